@@ -1,0 +1,159 @@
+"""The ap-evaluation-dataset format: the models and limits that its reader and export share."""
+
+import json
+from functools import lru_cache
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, field_validator
+
+from skynet_pipeline.spec import ExpectedMode
+from skynet_pipeline.wording import shortened
+
+FORMAT = "ap-evaluation-dataset"
+VERSION = 1
+MAX_CASES = 500
+MAX_BYTES = 50_000_000
+
+INPUT_FIELDS = ("question", "inputFields", "history")
+OUTPUT_FIELD = "expectedAnswers"
+#: A case that fills one of these can be judged without an expected answer.
+CRITERIA_FIELDS = ("jsonSchema", "expectedToolCalls")
+
+
+class _Model(BaseModel):
+    # Fields are spelled as in the file, and one that the format does not know is carried along.
+    model_config = ConfigDict(strict=True, frozen=True, extra="allow", defer_build=True)
+
+
+class InputField(_Model):
+    key: str
+    value: JsonValue
+
+
+class Turn(_Model):
+    role: Literal["USER", "AGENT"]
+    text: str
+
+
+class ToolCall(_Model):
+    name: str
+
+    @field_validator("name")
+    @classmethod
+    def _check_form(cls, name: str) -> str:
+        collection, _, function = name.partition(".")
+        if not (collection.strip() and function.strip()):
+            raise ValueError("must be spelled collection.function")
+        return name
+
+
+class Case(_Model):
+    question: str
+    expectedMode: ExpectedMode = "ANSWER_TEXT"
+    expectedAnswers: list[str] | None = None
+    inputFields: list[InputField] | None = None
+    history: list[Turn] | None = None
+    jsonSchema: dict[str, JsonValue] | None = None
+    expectedToolCalls: list[ToolCall] | None = None
+
+    @field_validator("question")
+    @classmethod
+    def _refuse_blank(cls, question: str) -> str:
+        if not question.strip():
+            raise ValueError("is missing")
+        return question
+
+    @field_validator("jsonSchema")
+    @classmethod
+    def _check_schema(cls, schema: dict[str, JsonValue] | None) -> dict[str, JsonValue] | None:
+        if schema is not None and (fault := _schema_fault(json.dumps(schema))):
+            raise ValueError(f"is not a valid JSON Schema: {fault}")
+        return schema
+
+
+class Channel(_Model):
+    type: Literal["TEST_WIDGET"] = "TEST_WIDGET"
+    params: dict[str, JsonValue] = {}
+
+
+class Header(BaseModel):
+    """What a file says about all of its cases."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str | None = None
+    channel: Channel | None = None
+
+    def filled_from(self, other: "Header") -> "Header":
+        """The editor's rule: what is already there stays, and what is empty is filled."""
+        has_name = self.name and self.name.strip()
+        has_params = self.channel and self.channel.params
+        return Header(
+            name=self.name if has_name else other.name or self.name,
+            channel=self.channel if has_params else other.channel or self.channel,
+        )
+
+
+def checked_case(given: object) -> dict[str, Any]:
+    """The case with its default mode and without null fields.
+
+    Raises ValueError with the reason that the platform would skip the case for.
+    """
+    if not isinstance(given, dict):
+        raise ValueError("the case is not a JSON object")
+    fields = {key: value for key, value in given.items() if value is not None}
+    try:
+        case = Case.model_validate(fields)
+    except ValidationError as error:
+        raise ValueError(reason_of(error)) from None
+    return {"question": case.question, "expectedMode": case.expectedMode} | fields
+
+
+def reason_of(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
+    cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{place.lstrip('.')} {'is missing' if fault['type'] == 'missing' else cause}"
+
+
+@lru_cache(maxsize=1024)
+def _schema_fault(text: str) -> str | None:
+    """Checked against the metaschemas that jsonschema ships, so no `$ref` is ever fetched."""
+    from jsonschema import Draft7Validator, Draft202012Validator, SchemaError, validators
+
+    schema = json.loads(text)
+    if not isinstance(schema.get("$schema", ""), str):
+        return "$schema is not text"
+    # The format names no draft, so a schema that names none may follow either common one.
+    faults = []
+    for default in (Draft202012Validator, Draft7Validator):
+        try:
+            # Patterns are ECMA 262, which Python's own regular expressions cannot judge.
+            draft: Any = validators.validator_for(schema, default)
+            draft.check_schema(schema, format_checker=None)
+        except SchemaError as error:
+            faults.append(error.message)
+        except ValueError as error:
+            faults.append(str(error))
+        else:
+            return None
+    return shortened(faults[0], 120)
+
+
+def encode_case(case: dict[str, Any]) -> bytes:
+    return _ENCODER.encode(case).encode()
+
+
+def encode_file(header: Header, cases: list[bytes]) -> bytes:
+    """A file with one encoded case on each line."""
+    fields: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    if header.name is not None:
+        fields["name"] = header.name
+    if header.channel is not None:
+        fields["channel"] = header.channel.model_dump()
+    lines = "".join(f'  "{key}": {_ENCODER.encode(value)},\n' for key, value in fields.items())
+    return b'{\n%s  "cases": [\n    %s\n  ]\n}\n' % (lines.encode(), CASE_SEPARATOR.join(cases))
+
+
+CASE_SEPARATOR = b",\n    "
+_ENCODER = json.JSONEncoder(ensure_ascii=False)

@@ -1,0 +1,78 @@
+"""Reading a saved dataset from Python."""
+
+from typing import Any, get_args
+
+import polars as pl
+
+from skynet_pipeline.splits.model import View
+from skynet_pipeline.store.library import Store, StoreLocation
+from skynet_pipeline.store.version import Version
+
+
+class Dataset:
+    """One saved version, as `load` gives it. It stays that version, whatever is published later.
+
+    A split is read when it is asked for, so code that uses only train never opens test. Frames
+    have `id`, `row`, and the structs `input`, `expected` (pairs mode) and `metadata` (if any).
+    """
+
+    def __init__(self, version: Version) -> None:
+        self._version = version
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{name}={n}" for name, n in self._version.manifest.counts.items())
+        return f"Dataset({self.name!r}, version={self.version}, {counts})"
+
+    @property
+    def name(self) -> str:
+        return self._version.name
+
+    @property
+    def version(self) -> int:
+        return self._version.number
+
+    @property
+    def held_out(self) -> bool:
+        """Whether `report` is a test split, which the optimiser never sees."""
+        return self._version.purposes.held_out
+
+    @property
+    def train(self) -> pl.DataFrame:
+        return self._version.view("train").frame
+
+    @property
+    def val(self) -> pl.DataFrame:
+        return self._version.view("val").frame
+
+    @property
+    def test(self) -> pl.DataFrame:
+        return self._version.view("test").frame
+
+    @property
+    def selection(self) -> pl.DataFrame:
+        """The cases to choose the best version on: val, else train."""
+        return self._version.view("selection").frame
+
+    @property
+    def report(self) -> pl.DataFrame:
+        """The cases to report the score on: test, else val, else train."""
+        return self._version.view("report").frame
+
+    @property
+    def contract_samples(self) -> pl.DataFrame:
+        """The first three cases of train, continuing into val."""
+        return self._version.view("contract").frame
+
+    def cases(self, split: View) -> list[dict[str, Any]]:
+        """Dicts of `id`, `input`, `expected` and, if any, `metadata`, with JSON fields decoded."""
+        if split not in get_args(View):
+            raise ValueError(f"{split!r} is not one of {', '.join(get_args(View))}")
+        return list(self._version.view(split).records())
+
+
+def load(name: str, version: int | None = None, store: StoreLocation | None = None) -> Dataset:
+    """The latest version of the dataset with this name or key, unless `version` names another.
+
+    `store` defaults to $SKYNET_PIPELINE_STORE, else `skynet_store` beside the datasets folder.
+    """
+    return Dataset(Store.at(store).find(name).open(version))

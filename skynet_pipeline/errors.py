@@ -1,0 +1,25 @@
+"""The errors a user can meet. Each message names the place, the cause and the fix."""
+
+
+class PipelineError(Exception):
+    """A fault in what the user gave us. It is shown without a traceback."""
+
+
+class SpecError(PipelineError):
+    """A spec or a flag is wrong, whatever the data holds."""
+
+
+class DataError(PipelineError):
+    """The data is refused."""
+
+
+class LimitError(DataError):
+    """A source is past a stated limit."""
+
+
+class StoreError(PipelineError):
+    """The store cannot give or take what was asked of it."""
+
+
+class DamageError(StoreError):
+    """A stored file is missing, or is not what its manifest says."""

@@ -1,0 +1,103 @@
+"""Specs as YAML files, and the folder that holds them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.spec.model import DatasetSpec
+from skynet_pipeline.wording import listed
+
+SUFFIXES = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class BrokenSpec:
+    """A spec file that cannot be used. It must not take the other datasets down with it."""
+
+    name: str
+    error: str
+
+
+def datasets_folder() -> Path:
+    return Path(os.environ.get("SKYNET_PIPELINE_DATASETS") or "datasets").expanduser().absolute()
+
+
+def spec_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.glob("[!.]*")
+        if path.suffix.lower() in SUFFIXES and not path.is_dir()
+    )
+
+
+def parse_spec(values: Mapping[str, Any], origin: str) -> DatasetSpec:
+    try:
+        return DatasetSpec.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(part for part in fault["loc"] if isinstance(part, str))
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise SpecError(": ".join(filter(None, (origin, place, cause)))) from None
+
+
+def read_spec(path: Path) -> DatasetSpec:
+    values = read_values(path)
+    return parse_spec(values, str(path)).relative_to(path.parent)
+
+
+def read_values(path: Path) -> dict[str, Any]:
+    """The keys of a spec file, before they are checked."""
+    try:
+        document = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        if not isinstance(document, yaml.MappingNode):
+            raise SpecError(f"{path}: a spec is a YAML mapping with at least `source: FILE`.")
+        values: dict[str, Any] = _as_typed(document)
+    except OSError as error:
+        raise SpecError(f"{path}: {error.strerror}. Check the path of the spec.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise SpecError(f"{path}: this is not valid YAML: {cause}") from None
+    return values | {"name": values.get("name") or path.stem}
+
+
+def read_specs(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
+    """Every spec, with an error in place of each that is wrong or shares its key."""
+    specs: dict[Path, DatasetSpec | BrokenSpec] = {}
+    owners: dict[str, list[Path]] = defaultdict(list)
+    for path in paths:
+        try:
+            specs[path] = spec = read_spec(path)
+            owners[spec.key.lower()].append(path)
+        except SpecError as error:
+            specs[path] = BrokenSpec(path.stem, str(error))
+    for key, sharing in owners.items():
+        for path in sharing if len(sharing) > 1 else ():
+            specs[path] = BrokenSpec(path.stem, shared_key_message(key, sharing))
+    return list(specs.values())
+
+
+def shared_key_message(key: str, owners: Iterable[object]) -> str:
+    return f"{listed(owners)} share the key {key!r}. Give each dataset its own `key`."
+
+
+def _as_typed(node: yaml.Node) -> Any:
+    """Scalars stay text for pydantic to read: YAML would make `no` false and `007` seven."""
+    if isinstance(node, yaml.SequenceNode):
+        return [_as_typed(item) for item in node.value]
+    if not isinstance(node, yaml.MappingNode):
+        return None if node.tag.endswith(":null") else node.value
+    values = {}
+    for key, value in node.value:
+        name = str(key.value)
+        if name in values:
+            raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {name!r}")
+        is_json = name == "channel_params"
+        values[name] = yaml.safe_load(yaml.serialize(value)) if is_json else _as_typed(value)
+    return values

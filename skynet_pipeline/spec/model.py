@@ -1,0 +1,283 @@
+"""The spec as a pydantic model."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
+
+from skynet_pipeline.names import KEY_PATTERN, fold, slug
+from skynet_pipeline.wording import nearest
+
+LIBRARY = "library:"
+ASSET = "asset:"
+SKYNET_MAX_CASES = 200_000
+
+Role = Literal["input", "output", "metadata", "skip"]
+ExpectedMode = Literal["ANSWER_TEXT", "INSTRUCTION"]
+#: Each is a module of `skynet_pipeline.exports`.
+ExportFormat = Literal[
+    "ap",
+    "jsonl",
+]
+WarningCheck = Literal[
+    "reading_notes",
+    "case_limit",
+    "skipped_cases",
+    "blank_outputs",
+    "conflicting_outputs",
+    "held_out",
+    "class_coverage",
+    "leakage",
+    "test_history",
+    "format_limits",
+]
+
+_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
+
+
+def _one_or_many(value: object) -> object:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _lower(value: object) -> object:
+    return fold(value) if isinstance(value, str) else value
+
+
+def _text_of_path(value: object) -> object:
+    return str(value) if isinstance(value, os.PathLike) else value
+
+
+def _without_credentials(location: str) -> str:
+    """Specs are saved in manifests and shown in the UI, so a URL may hold no secret."""
+    if "://" in location:
+        url = urlsplit(location)
+        if url.scheme in ("http", "https"):
+            raise ValueError("web addresses are not read; download the file, or use s3://")
+        if ":" in url.netloc.rpartition("@")[0] or "=" in url.query:
+            raise ValueError("keep credentials out of the URL; set them in the environment")
+    return location
+
+
+Location = Annotated[
+    str, Field(min_length=1), BeforeValidator(_text_of_path), AfterValidator(_without_credentials)
+]
+Locations = Annotated[tuple[Location, ...], BeforeValidator(_one_or_many)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                hint = nearest(fold(str(key)), cls.model_fields, cutoff=0)
+                raise ValueError(f"unknown key {key!r}.{hint}")
+        return given
+
+
+class ColumnSpec(_Section):
+    role: Annotated[Role, BeforeValidator(_lower)] = "input"
+    type: Annotated[Literal["text", "image"], BeforeValidator(_lower)] = "text"
+
+
+class Fractions(_Section):
+    train: float = 0
+    val: float = 0
+    test: float = 0
+
+    @model_validator(mode="after")
+    def _check_steps_and_sum(self) -> Self:
+        for split, fraction in self:
+            if not 0 <= fraction <= 1 or abs(fraction * 20 - round(fraction * 20)) > 1e-9:
+                raise ValueError(
+                    f"{split} is {fraction:g}; a fraction lies between 0 and 1, in steps of 0.05"
+                )
+        if not math.isclose(total := self.train + self.val + self.test, 1):
+            raise ValueError(f"The split fractions must sum to 1. These sum to {total:g}.")
+        return self
+
+
+class ApOptions(_Section):
+    question: str | None = None
+    expected_mode: ExpectedMode = "ANSWER_TEXT"
+    channel_params: dict[str, JsonValue] | None = None
+
+
+def _role_alone(value: object) -> object:
+    return {"role": value} if isinstance(value, str) else value
+
+
+class DatasetSpec(_Section):
+    """One dataset: where its cases are, how to read them and how to split them.
+
+    Only `source` is required. The fields are the keys of a dataset's YAML file.
+    """
+
+    source: Annotated[Locations, Field(min_length=1)]
+    name: str = Field("", min_length=1)
+    key: str = Field("", pattern=f"^{KEY_PATTERN}$")
+    columns: dict[str, Annotated[ColumnSpec, BeforeValidator(_role_alone)]] = {}
+    fractions: Fractions | None = None
+    seed: int | None = Field(None, ge=0, lt=2**63)
+    objective: str = ""
+    artifact: Location | None = None
+    exports: Annotated[tuple[ExportFormat, ...], BeforeValidator(_one_or_many)] = ("ap",)
+
+    sheet: str | None = Field(None, coerce_numbers_to_str=True)
+    header_row: int | None = Field(None, ge=0)
+    footer_rows: int | None = Field(None, ge=0)
+    separator: str | None = None
+    encoding: str | None = None
+    records: Names = ()
+    trim: bool = True
+    skip_blank_outputs: bool = False
+
+    min_pairs: int = Field(2, ge=2)
+    max_cases: int = Field(SKYNET_MAX_CASES, ge=1)
+    fail_on: Annotated[tuple[WarningCheck, ...], BeforeValidator(_one_or_many)] = ()
+
+    stable: bool | None = None
+    id_column: str | None = None
+    stratify_by: str | None = None
+    group_by: str | None = None
+    split_column: str | None = None
+    test_source: Locations = ()
+
+    leakage: Literal["warn", "prevent", "off"] = "warn"
+    similarity: float = Field(0.8, gt=0, le=1)
+    compare: Names = ()
+
+    ap: ApOptions = ApOptions()
+
+    schedule: str | None = None
+    timezone: str = "UTC"
+    watch: bool = False
+
+    @property
+    def is_stable(self) -> bool:
+        """`stable`, which is on by default for a dataset that runs by itself."""
+        return bool(self.schedule or self.watch) if self.stable is None else self.stable
+
+    @property
+    def controls(self) -> dict[str, str]:
+        """The settings that name a column to steer the split, and the columns they name."""
+        settings = ("id_column", "stratify_by", "group_by", "split_column")
+        return {setting: name for setting in settings if (name := getattr(self, setting))}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive_name_and_key(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        values = {key: value for key, value in given.items() if value is not None}
+        sources = _one_or_many(values.get("source"))
+        if "name" not in values and isinstance(sources, list | tuple) and sources:
+            values["name"] = _name_of(str(sources[0]))
+        if isinstance(name := values.get("name"), str):
+            values["name"] = name.strip()
+            values.setdefault("key", slug(name))
+        return values
+
+    @field_validator("fractions", mode="before")
+    @classmethod
+    def _read_slashed_fractions(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        if value == "recommended":
+            return None
+        if len(parts := value.split("/")) != 3:
+            raise ValueError("give three fractions, as in 0.8/0.1/0.1")
+        return dict(zip(Fractions.model_fields, parts, strict=True))
+
+    @field_validator("columns")
+    @classmethod
+    def _refuse_repeated_columns(cls, columns: dict[str, ColumnSpec]) -> dict[str, ColumnSpec]:
+        seen: dict[str, str] = {}
+        for name in columns:
+            if (first := seen.setdefault(fold(name), name)) != name:
+                raise ValueError(f"{first!r} and {name!r} name the same column; keep one")
+        return columns
+
+    @field_validator("exports")
+    @classmethod
+    def _drop_repeated_exports(cls, formats: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(formats))
+
+    @field_validator("leakage", mode="before")
+    @classmethod
+    def _read_bare_off(cls, value: object) -> object:
+        # Other YAML readers, Dagster's among them, hand over a bare `off` as false.
+        return "off" if value is False else value
+
+    @field_validator("separator")
+    @classmethod
+    def _read_separator(cls, value: str) -> str:
+        separator = _SEPARATOR_NAMES.get(value.lower(), value)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise ValueError("give one character, or comma, semicolon, tab or pipe")
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, value: str) -> str:
+        try:
+            "a".encode(value)
+        except (LookupError, UnicodeError):
+            raise ValueError(f"{value!r} is no encoding; try utf-8 or windows-1250") from None
+        return value
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, value: str) -> str:
+        try:
+            ZoneInfo(value)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{value!r} is no time zone; use one such as Europe/Kyiv") from None
+        return value
+
+    @model_validator(mode="after")
+    def _allow_one_upstream_asset(self) -> Self:
+        if sum(source.startswith(ASSET) for source in self.source + self.test_source) > 1:
+            raise ValueError("only one source can be an asset; join the frames upstream")
+        return self
+
+    def relative_to(self, folder: Path) -> Self:
+        """This spec, with its relative paths taken from `folder`."""
+
+        def anchor(location: str) -> str:
+            if "://" in location or location.startswith((LIBRARY, ASSET)):
+                return location
+            return os.path.normpath(folder.absolute() / Path(location).expanduser())
+
+        return self.model_copy(
+            update={
+                "source": tuple(map(anchor, self.source)),
+                "test_source": tuple(map(anchor, self.test_source)),
+                "artifact": self.artifact and anchor(self.artifact),
+            }
+        )
+
+
+def _name_of(source: str) -> str:
+    if source.startswith(LIBRARY):
+        return re.sub(r"@v?\d+$", "", source.removeprefix(LIBRARY))
+    path = source.removeprefix(ASSET).replace("\\", "/")
+    return PurePosixPath(re.sub(r"(?i)\.gz$", "", path)).stem

@@ -1,0 +1,28 @@
+"""The phrases that messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    every = list(items)
+    shown = ", ".join(map(str, every[:most]))
+    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+
+
+def quoted(names: Iterable[str], most: int = 12) -> str:
+    return listed((repr(shortened(name)) for name in names), most)
+
+
+def shortened(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence that suggests the closest known name, or nothing."""
+    matches = get_close_matches(name, list(known), n=1, cutoff=cutoff)
+    return f" Did you mean {matches[0]!r}?" if matches else ""
