@@ -1,0 +1,1 @@
+"""A table to cases: roles, modes, ids and images."""

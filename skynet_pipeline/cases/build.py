@@ -1,0 +1,133 @@
+"""One case for each row of a table."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import polars as pl
+
+from skynet_pipeline import ap_format
+from skynet_pipeline.cases.ids import combined, derived_ids
+from skynet_pipeline.cases.images import image_value
+from skynet_pipeline.cases.model import PARTS, Cases, Description, as_struct
+from skynet_pipeline.cases.roles import Roles, require
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.names import fold
+from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.readers.table import Skipped, Source, Table
+from skynet_pipeline.spec import DatasetSpec, Role
+from skynet_pipeline.wording import listed, shortened
+
+_ROLE_OF_PART: dict[str, Role] = {"input": "input", "expected": "output", "metadata": "metadata"}
+
+
+def build_cases(
+    table: Table, roles: Roles, spec: DatasetSpec, read_file: Callable[[Source, str], bytes]
+) -> Cases:
+    """`read_file` gives the bytes at a path that is written in a source."""
+    columns = {name: require(table, name, "`columns`").named(name) for name in roles.columns}
+    reasons = _reasons_to_skip(table, roles, spec, columns)
+    for name in roles.images:
+        limit = 1 if roles.mode == "single" else table.height
+        columns[name], reasons = _with_images(columns[name], reasons, table, read_file, limit)
+
+    keep, unused = reasons.is_null(), 0
+    if roles.mode == "single" and keep.any():
+        first = keep.arg_true()[0]
+        keep, unused = pl.int_range(len(keep), eager=True) == first, len(keep) - first - 1
+        reasons = reasons.head(first).extend_constant(None, unused + 1)
+    misfits = table.places.with_columns(reason=reasons).drop_nulls("reason")
+    skipped = [
+        Skipped(source=table.reading.sources[source].name, case=case, reason=reason)
+        for source, case, reason in misfits.select("source", "case", "reason").iter_rows()
+    ]
+
+    parts = {
+        part: [columns[name].where(keep) for name in roles.having(_ROLE_OF_PART[part])]
+        for part in PARTS
+    }
+    digests = [Column(fold(each.name), each.digests()) for each in parts["input"]]
+    steering = {
+        setting: require(table, name, setting).where(keep).text.str.strip_chars()
+        for setting, name in spec.controls.items()
+    }
+    ids = steering.get("id_column")
+    frame = table.places.filter(keep).with_columns(
+        *(as_struct(part, fields) for part, fields in parts.items() if fields),
+        *(output.named("").digests().alias("output") for output in parts["expected"]),
+        as_struct("digests", digests),
+        id=derived_ids(combined(each.values for each in digests)) if ids is None else ids,
+        **steering,
+    )
+    description = Description(
+        roles=roles,
+        json_fields=tuple(
+            each.name for fields in parts.values() for each in fields if each.is_json
+        ),
+        reading=table.reading.with_skipped(skipped),
+        unused=unused,
+    )
+    cases = Cases(frame, description)
+    if spec.id_column:
+        _check_given_ids(cases, spec.id_column)
+    return cases
+
+
+def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
+    """A blank output, unless the case is judged by a JSON schema or by its tool calls."""
+    lacks = output.blank
+    if fold(output.name) == fold(ap_format.OUTPUT_FIELD):
+        lacks = lacks | output.text.str.contains(r'^\[("\s*",?)*\]$')
+    for name in ap_format.CRITERIA_FIELDS:
+        if (criterion := find(others, name)) is not None and criterion.name != output.name:
+            lacks = lacks & (criterion.blank | (criterion.text == "[]"))
+    return lacks
+
+
+def _reasons_to_skip(
+    table: Table, roles: Roles, spec: DatasetSpec, columns: dict[str, Column]
+) -> pl.Series:
+    """For each row, why it makes no case, or null."""
+    blanks = [pl.lit(columns[name].blank) for name in roles.having("input")]
+    reason = pl.when(*blanks).then(pl.lit("it has no input"))
+    if spec.skip_blank_outputs and roles.output is not None:
+        metadata = [columns[name] for name in roles.having("metadata")]
+        blank_output = lacks_output(columns[roles.output], metadata)
+        return pl.select(reason.when(blank_output).then(pl.lit("its output is blank"))).to_series()
+    return table.places.select(reason).to_series()
+
+
+def _with_images(
+    column: Column,
+    reasons: pl.Series,
+    table: Table,
+    read_file: Callable[[Source, str], bytes],
+    limit: int,
+) -> tuple[Column, pl.Series]:
+    """The column with its first `limit` good images embedded, and a reason for each bad one."""
+
+    @cache
+    def embedded(source: int, cell: str) -> str:
+        return image_value(cell, partial(read_file, table.reading.sources[source]))
+
+    values, why = column.text.to_list(), reasons.to_list()
+    for at, source in enumerate(table.places["source"]):
+        if limit and why[at] is None:
+            try:
+                values[at] = values[at].strip() and embedded(source, values[at])
+                limit -= 1
+            except DataError as error:
+                why[at] = f"the image in {column.name!r}: {error}"
+    return Column(column.name, pl.Series(values, dtype=pl.String)), pl.Series(why, dtype=pl.String)
+
+
+def _check_given_ids(cases: Cases, name: str) -> None:
+    ids = cases.frame["id"]
+    if (ids == "").any():
+        places = listed(cases.where(ids == "").places())
+        raise DataError(f"`id_column` {name!r} is blank in {places}. Give every case an id.")
+    if (repeated := ids.is_duplicated()).any():
+        first = ids.filter(repeated)[0]
+        raise DataError(
+            f"`id_column` {name!r} repeats {shortened(first)!r} in "
+            f"{listed(cases.where(ids == first).places())}. Give every case its own id."
+        )

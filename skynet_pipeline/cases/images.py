@@ -1,0 +1,41 @@
+"""The three forms of image: a URL, a data URI, and the path of a file, which is embedded."""
+
+import base64
+import binascii
+import re
+from collections.abc import Callable
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.wording import shortened
+
+#: Gives the bytes at a path written in a source, or raises DataError with the reason it cannot.
+ReadFile = Callable[[str], bytes]
+
+_URL = re.compile(r"(?i)https?://[^\s/]+.*")
+_DATA_URI = re.compile(r"(?is)data:image/[\w.+-]+(?:;[\w-]+=[^;,]*)*;base64,(.+)")
+_SIGNATURES = {
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "jpeg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"(?s)RIFF....WEBP",
+}
+
+
+def image_value(cell: str, read_file: ReadFile) -> str:
+    """The cell as a URL or a data URI. A URL is never fetched."""
+    cell = cell.strip()
+    if _URL.fullmatch(cell):
+        return cell
+    if uri := _DATA_URI.fullmatch(cell):
+        try:
+            base64.b64decode("".join(uri[1].split()), validate=True)
+        except (binascii.Error, ValueError):
+            raise DataError("the data URI is not valid base64") from None
+        return cell
+    if cell.lower().startswith("data:"):
+        raise DataError("the data URI is not a base64 image")
+    data = read_file(cell)
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, data):
+            return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    raise DataError(f"{shortened(cell)!r} is not a PNG, JPEG, GIF or WebP file")

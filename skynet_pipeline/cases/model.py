@@ -1,0 +1,124 @@
+"""Cases, in the shape that they are stored in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from skynet_pipeline.cases.ids import combined
+from skynet_pipeline.cases.roles import Mode, Roles
+from skynet_pipeline.readers.column import BATCH, Column
+from skynet_pipeline.readers.table import Reading, Record
+
+Part = Literal["input", "expected", "metadata"]
+PARTS: tuple[Part, ...] = ("input", "expected", "metadata")
+
+
+class Description(Record):
+    """All that is known of a set of cases beside their values."""
+
+    roles: Roles
+    #: The fields that are stored as JSON text.
+    json_fields: tuple[str, ...]
+    #: Its `skipped` also lists the rows that could be read but make no case.
+    reading: Reading
+    #: In single mode, the rows after the first.
+    unused: int = 0
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`frame` has `id`, `row`, and a struct for each part that has fields.
+
+    Cases that were just built also have working columns, which are not stored: `source`, `case`
+    and `line` place them, `digests` has a digest of each input field and `output` one of the
+    expected value, and the text of each steering column stands under its setting's name.
+    """
+
+    frame: pl.DataFrame
+    description: Description
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @property
+    def roles(self) -> Roles:
+        return self.description.roles
+
+    @property
+    def mode(self) -> Mode:
+        return self.roles.mode
+
+    @property
+    def stored(self) -> pl.DataFrame:
+        return self.frame.select("id", "row", *(part for part in PARTS if part in self.frame))
+
+    def fields(self, part: Part) -> list[Column]:
+        if part not in self.frame:
+            return []
+        return [
+            Column(values.name, values, values.name in self.description.json_fields)
+            for values in self.frame[part].struct.unnest()
+        ]
+
+    @property
+    def output(self) -> Column | None:
+        return next(iter(self.fields("expected")), None)
+
+    @cached_property
+    def digests(self) -> dict[str, pl.Series]:
+        """Each input field's digests, by the field's folded name."""
+        return {each.name: each.alias("") for each in self.frame["digests"].struct.unnest()}
+
+    @cached_property
+    def input_digests(self) -> pl.Series:
+        return combined(self.digests.values())
+
+    def take(self, positions: npt.NDArray[np.integer] | pl.Series | Sequence[int]) -> Self:
+        return replace(self, frame=self.frame[pl.Series(positions, dtype=pl.Int64)])
+
+    def where(self, keep: pl.Series) -> Self:
+        return replace(self, frame=self.frame.filter(keep))
+
+    def head(self, count: int) -> Self:
+        return replace(self, frame=self.frame.head(count))
+
+    def batches(self) -> Iterator[Self]:
+        return (replace(self, frame=frame) for frame in self.frame.iter_slices(BATCH))
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each case as `id`, `input`, `expected` and, if there is any, `metadata`."""
+        for batch in self.batches():
+            parts = {part: _dicts(batch.fields(part)) for part in PARTS}
+            for at, id_ in enumerate(batch.frame["id"]):
+                yield {"id": id_, "input": None, "expected": None} | {
+                    part: dicts[at] for part, dicts in parts.items() if dicts
+                }
+
+    def places(self) -> list[str]:
+        """Where a person finds each case in their file."""
+        rows = self.frame.select("source", "case", "line").iter_rows()
+        return [self.description.reading.place(*row) for row in rows]
+
+    def labels(self) -> pl.Series:
+        """Each case's input as one text, for a person to recognise it by."""
+        images = self.roles.images
+        texts = [each.text for each in self.fields("input") if each.name not in images]
+        if not texts:
+            return pl.repeat("(image)", len(self), eager=True)
+        named = pl.DataFrame({str(at): text.replace("", None) for at, text in enumerate(texts)})
+        return named.select(pl.concat_str(pl.all(), separator=" | ", ignore_nulls=True)).to_series()
+
+
+def as_struct(name: str, columns: Sequence[Column]) -> pl.Series:
+    return pl.DataFrame([each.values.alias(each.name) for each in columns]).to_struct(name)
+
+
+def _dicts(columns: Sequence[Column]) -> list[dict[str, Any]]:
+    names = [column.name for column in columns]
+    rows = zip(*(column.decoded() for column in columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]

@@ -1,0 +1,1 @@
+"""Bytes to a table, one module for each format."""

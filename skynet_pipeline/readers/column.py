@@ -1,0 +1,119 @@
+"""A column of the user's values."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.names import fold
+
+_SCALARS: dict[type, type[pl.DataType]] = {
+    str: pl.String,
+    int: pl.Int64,
+    float: pl.Float64,
+    bool: pl.Boolean,
+}
+_AS_GIVEN = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+#: How many values leave polars at a time, where a Python loop over them is needed.
+BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """Values of one scalar type, or JSON text when they are nested or of several types.
+
+    The name is kept apart from the series: polars takes a name such as `*` for a pattern.
+    """
+
+    name: str
+    values: pl.Series
+    is_json: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", self.values.alias(""))
+
+    @classmethod
+    def of(cls, name: str, values: Sequence[Any]) -> Self:
+        """The column that holds these JSON values exactly."""
+        types = set(map(type, values)) - {type(None)} or {str}
+        fits = types != {int} or all(-(2**63) <= value < 2**63 for value in values if value)
+        if len(types) == 1 and fits and (dtype := _SCALARS.get(types.pop())):
+            return cls(name, pl.Series(values, dtype=dtype))
+        texts = [None if value is None else _AS_GIVEN.encode(value) for value in values]
+        return cls(name, pl.Series(texts, dtype=pl.String), is_json=True)
+
+    @classmethod
+    def joined(cls, name: str, parts: Sequence["Column"]) -> Self:
+        """The parts end to end, with no value retyped."""
+        typed = [part for part in parts if part.values.count()] or parts[:1]
+        if len({(part.values.dtype, part.is_json) for part in typed}) > 1:
+            return cls.of(name, [value for part in parts for value in part.decoded()])
+        dtype = typed[0].values.dtype
+        return cls(name, pl.concat(part.values.cast(dtype) for part in parts), typed[0].is_json)
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype == pl.String and not self.is_json
+
+    def named(self, name: str) -> Self:
+        return replace(self, name=name)
+
+    def where(self, keep: pl.Series) -> Self:
+        return self if keep.all() else replace(self, values=self.values.filter(keep))
+
+    def decoded(self) -> list[Any]:
+        values = self.values.to_list()
+        return [text and json.loads(text) for text in values] if self.is_json else values
+
+    @cached_property
+    def text(self) -> pl.Series:
+        """Each value as a spreadsheet cell would spell it, whatever file it came from."""
+        if self.is_text:
+            return self.values.fill_null("")
+        return pl.Series([as_text(value, _CANONICAL) for value in self.decoded()], dtype=pl.String)
+
+    @cached_property
+    def blank(self) -> pl.Series:
+        """Null or white space. `0`, `false` and `[]` are values."""
+        return ~self.text.str.contains(r"\S")
+
+    def digests(self) -> pl.Series:
+        """64 bits of the SHA-256 of each value's text, salted with the column's name.
+
+        polars' own hash would be faster, but it changes between versions.
+        """
+        salt = fold(self.name).encode() + b"\0"
+        cells = self.text.cast(pl.Binary)
+        digests = b"".join(
+            b"".join([sha256(salt + cell).digest() for cell in cells[at : at + BATCH].to_list()])
+            for at in range(0, len(cells), BATCH)
+        )
+        return pl.Series(np.frombuffer(digests, ">u8")[::4].astype(np.uint64))
+
+    def fingerprint(self) -> bytes:
+        """A digest of the name, the type and the exact values, free of any file format."""
+        digest = sha256(json.dumps([self.name, self.is_json, self.is_text]).encode())
+        texts = self.values if self.values.dtype == pl.String else self.text
+        lengths = texts.str.len_bytes().cast(pl.Int64).fill_null(-1)
+        digest.update(lengths.to_numpy().astype("<i8").tobytes())
+        for at in range(0, len(texts), BATCH):
+            digest.update(texts[at : at + BATCH].str.join().cast(pl.Binary).item())
+        return digest.digest()
+
+
+def as_text(value: Any, encoder: json.JSONEncoder = _AS_GIVEN) -> str:
+    """Text as it is, null as nothing, and any other value as JSON."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else encoder.encode(value)
+
+
+def find(columns: Sequence[Column], name: str) -> Column | None:
+    wanted = fold(name)
+    return next((column for column in columns if fold(column.name) == wanted), None)

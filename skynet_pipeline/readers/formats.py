@@ -1,0 +1,67 @@
+"""Which reader a file needs. Its first bytes decide before its extension, which may be wrong."""
+
+import gzip
+import io
+import re
+import zlib
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.readers import limits
+from skynet_pipeline.readers.table import Source, Table
+from skynet_pipeline.readers.text import undecodable
+from skynet_pipeline.spec import DatasetSpec
+
+# A reader is a module of this package with `read(data, source, spec) -> Table`. Each is imported
+# when a file needs it, which keeps `preview` quick.
+_BY_CONTENT = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    rb"PAR1[\x00-\x1f]": "parquet",
+    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': "json_rows",
+}
+_BY_EXTENSION = {
+    (".csv", ".tsv", ".tab", ".txt"): "delimited",
+    (".json", ".jsonl", ".ndjson"): "json_rows",
+    (".parquet",): "parquet",
+    # Many programs "export to Excel" by giving CSV one of these names.
+    (".xlsx", ".xlsm", ".xls"): "delimited",
+}
+_MARKUP = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)")
+
+
+def read_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
+    """The table in a file. A DataError leaves it to the caller to name the file."""
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpacked(data)
+    reader = import_module(f"{__package__}.{_reader_of(data, source.name)}")
+    try:
+        table: Table = reader.read(data, source, spec)
+    except UnicodeError as error:
+        raise undecodable(error) from None
+    return table
+
+
+def _reader_of(data: bytes, name: str) -> str:
+    for start, reader in _BY_CONTENT.items():
+        if re.match(start, data):
+            return reader
+    if _MARKUP.match(data):
+        raise DataError("it is a web page or XML, not a table. Save it as .xlsx or CSV.")
+    extension = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    for extensions, reader in _BY_EXTENSION.items():
+        if extension in extensions:
+            return reader
+    known = ", ".join(extension for extensions in _BY_EXTENSION for extension in extensions)
+    raise DataError(f"its format is not known. Save it as one of {known}.")
+
+
+def _unpacked(data: bytes) -> bytes:
+    try:
+        # Measured before it is kept, so that a file past the limit never fills the memory.
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while stream.read(2**22):
+                limits.check_bytes(stream.tell())
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"it is not a whole gzip file ({error}). Pack it again.") from None

@@ -1,0 +1,37 @@
+"""The limits on a source. Readers check each as early as they can know it."""
+
+from skynet_pipeline.errors import LimitError
+from skynet_pipeline.spec import DatasetSpec
+
+MAX_BYTES = 2 * 2**30
+MAX_COLUMNS = 2_000
+MAX_CELLS = 50_000_000
+MAX_DEPTH = 100
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise LimitError("it is past the limit of 2 GiB a source, unpacked. Split the file.")
+
+
+def check_shape(rows: int, columns: int, fix: str = "Split the file.") -> None:
+    if columns > MAX_COLUMNS:
+        raise LimitError(f"it has {columns:,} columns, past the limit of {MAX_COLUMNS:,}. {fix}")
+    if rows * columns > MAX_CELLS:
+        raise LimitError(
+            f"it spans {rows:,} rows of {columns:,} columns, past the limit of "
+            f"50 million cells. {fix}"
+        )
+
+
+def check_records(records: int, spec: DatasetSpec) -> None:
+    """Stop reading far past `max_cases`. Nearer to it, `case_limit` counts the cases exactly."""
+    if records > 2 * spec.max_cases + 50_000:
+        raise LimitError(
+            f"it has {records:,} rows or more, far past the limit of {spec.max_cases:,} cases. "
+            "Use fewer rows, or raise `max_cases`."
+        )
+
+
+def too_deep() -> LimitError:
+    return LimitError(f"its JSON is nested past the limit of {MAX_DEPTH} deep. Flatten it.")

@@ -1,0 +1,186 @@
+"""The one record type that every reader ends in."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Self
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from skynet_pipeline import ap_format
+from skynet_pipeline.names import fold
+from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.spec import ColumnSpec
+from skynet_pipeline.wording import quoted, shortened
+
+#: `row` counts the records of all sources from 1, skipped ones included, and `case` those of one
+#: source. `line` is the row that a spreadsheet program shows, where there is one.
+PLACES = pl.Schema({"row": pl.Int64, "source": pl.Int64, "case": pl.Int64, "line": pl.Int64})
+
+
+class Record(BaseModel):
+    """A value that is saved as JSON beside the data."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Note(Record):
+    """Something the reader decided. It warns when the author may have meant otherwise."""
+
+    text: str
+    warns: bool = True
+
+
+class Skipped(Record):
+    source: str
+    case: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Case {self.case}: {self.reason}"
+
+
+class Source(Record):
+    """One file of a table."""
+
+    name: str
+    location: str = ""
+    sha256: str = ""
+    records: int = 0
+    sheet: str | None = None
+    is_test: bool = False
+
+
+class Reading(Record):
+    """All that is known of a table beside its cells."""
+
+    sources: tuple[Source, ...]
+    notes: tuple[Note, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    #: Columns that no role is guessed for, such as an unnamed index.
+    incidental: tuple[str, ...] = ()
+    #: Roles that come with the source, as those of an ap file or a saved dataset do.
+    roles: dict[str, ColumnSpec] = {}
+    ap: ap_format.Header | None = None
+
+    @property
+    def title(self) -> str:
+        first, *others = self.sources
+        return f"{first.name} and {len(others)} more" if others else first.name
+
+    def with_skipped(self, more: Iterable[Skipped]) -> Self:
+        order = {source.name: at for at, source in enumerate(self.sources)}
+        skipped = sorted([*self.skipped, *more], key=lambda each: (order[each.source], each.case))
+        return self.model_copy(update={"skipped": tuple(skipped)})
+
+    def place(self, source: int, case: int, line: int | None) -> str:
+        """Where a person finds the record in their file."""
+        where = f"row {line}" if line else f"case {case}"
+        return f"{self.sources[source].name} {where}" if len(self.sources) > 1 else where
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[Column, ...]
+    places: pl.DataFrame
+    reading: Reading
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        columns: Iterable[Column],
+        cases: pl.Series,
+        lines: pl.Series | None = None,
+        **reading: object,
+    ) -> Self:
+        """The table of one source, whose rows are the records numbered `cases`."""
+        places = pl.DataFrame({"row": cases}).select(
+            "row", source=pl.lit(0), case="row", line=pl.lit(lines)
+        )
+        known = Reading.model_validate({"sources": (source,), **reading})
+        return cls(tuple(columns), places.cast(PLACES), known)
+
+    @property
+    def height(self) -> int:
+        return self.places.height
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def fingerprint(self) -> str:
+        digest = sha256(b"".join(column.fingerprint() for column in self.columns))
+        digest.update(self.places["row"].to_numpy().astype("<i8").tobytes())
+        digest.update(self.reading.ap.model_dump_json().encode() if self.reading.ap else b"")
+        return digest.hexdigest()
+
+
+def numbered(count: int) -> pl.Series:
+    return pl.int_range(1, count + 1, eager=True)
+
+
+def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[Note]]:
+    """Distinct names for (position, header) pairs: `name_2` for a repeat, `column_N` for none."""
+    given = list(headers)
+    reserved = {fold(header) for _, header in given}
+    names, notes, taken = [], [], set[str]()
+    for position, header in given:
+        name = stem = header.strip() or f"column_{position}"
+        repeat = 1
+        while fold(name) in taken or (name != header.strip() and fold(name) in reserved):
+            repeat += 1
+            name = f"{stem}_{repeat}"
+        if not header.strip():
+            notes.append(Note(text=f"column {position} has no name, so it is {name!r}"))
+        elif repeat > 1:
+            text = f"the header {shortened(stem)!r} is repeated, so column {position} is {name!r}"
+            notes.append(Note(text=text))
+        taken.add(fold(name))
+        names.append(name)
+    return names, notes
+
+
+def append(tables: Sequence[Table]) -> Table:
+    """The tables end to end, with their columns matched by name."""
+    if len(tables) == 1:
+        return tables[0]
+    spellings: dict[str, str] = {}
+    for table in tables:
+        spellings |= {fold(name): name for name in table.names if fold(name) not in spellings}
+    columns = tuple(
+        Column.joined(name, [_column_or_nulls(table, name) for table in tables])
+        for name in spellings.values()
+    )
+
+    places, notes, sources, ap = [], [], list[Source](), None
+    for table in tables:
+        reading = table.reading
+        rows_before = sum(source.records for source in sources)
+        places.append(
+            table.places.with_columns(pl.col("row") + rows_before, pl.col("source") + len(sources))
+        )
+        sources += reading.sources
+        notes += [
+            Note(text=f"{reading.title}: {note.text}", warns=note.warns) for note in reading.notes
+        ]
+        if absent := [name for name in spellings.values() if find(table.columns, name) is None]:
+            notes.append(Note(text=f"{reading.title}: has no column {quoted(absent)}"))
+        if reading.ap is not None:
+            ap = ap.filled_from(reading.ap) if ap else reading.ap
+
+    readings = [table.reading for table in tables]
+    merged = Reading(
+        sources=tuple(sources),
+        notes=tuple(notes),
+        skipped=tuple(skipped for reading in readings for skipped in reading.skipped),
+        incidental=tuple(name for reading in readings for name in reading.incidental),
+        roles={name: role for reading in readings for name, role in reading.roles.items()},
+        ap=ap,
+    )
+    return Table(columns, pl.concat(places), merged)
+
+
+def _column_or_nulls(table: Table, name: str) -> Column:
+    return find(table.columns, name) or Column.of(name, [None] * table.height)
