@@ -1,0 +1,146 @@
+"""The checks on a split."""
+
+import polars as pl
+
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
+from skynet_pipeline.splits.model import SPLITS, Splits, joined, purposes_of
+from skynet_pipeline.wording import counted, listed, shortened
+
+_MOST_CLASSES = 1_000
+
+
+def split_counts(split: Split, cases: Cases) -> Finding:
+    counts = [len(split.splits[name]) for name in SPLITS]
+    shown, asked = (" / ".join(f"{n:,}" for n in each) for each in (counts, split.targets))
+    ids = pl.concat(part.frame["id"] for part in split.splits.values())
+    expected, found = (
+        len(cases) - len(split.bridges),
+        int(cases.frame["id"].is_in(ids.implode()).sum()),
+    )
+    if not len(ids) == found == expected:
+        message = f"The splits hold {len(ids):,} rows and {found:,} of the {expected:,} cases."
+        return failed("split_counts", message, max(len(ids), expected) - found)
+    if counts == split.targets:
+        return passed("split_counts", f"{shown}, as the fractions ask.")
+    if split.is_free:
+        return failed("split_counts", f"The counts are {shown}, but the fractions ask for {asked}.")
+    return passed("split_counts", f"{shown}: as near to {asked} as history, pins and groups allow.")
+
+
+def test_isolation(splits: Splits) -> Finding:
+    test, seen = splits["test"], joined([splits["train"], splits["val"]])
+    exposed = test.frame["id"].is_in(seen.frame["id"].implode())
+    if "group_by" in test.frame:
+        groups = test.frame["group_by"]
+        exposed |= (groups != "") & groups.is_in(seen.frame["group_by"].implode())
+    if not exposed.any():
+        return passed("test_isolation", "No test case is in train, val or the contract samples.")
+    at_fault = test.where(exposed)
+    return failed(
+        "test_isolation",
+        f"{counted(len(at_fault), 'test case')} or their groups are also in train or val: "
+        f"{places_of(at_fault)}.",
+        len(at_fault),
+        rows_of(at_fault),
+    )
+
+
+def held_out(splits: Splits) -> Finding:
+    purposes = purposes_of(splits)
+    if purposes.margin_of_error is not None:
+        return passed(
+            "held_out",
+            f"An accuracy on {counted(len(splits['test']), 'test case')} is good to "
+            f"±{100 * purposes.margin_of_error:.1f} points (95% margin of error).",
+        )
+    if splits["train"].mode == "single":
+        fix = "Single mode has one case; name an output column to get a test split."
+    elif sum(purposes.counts.values()) < MIN_PAIRS_FOR_TEST:
+        fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."
+    else:
+        fix = "Give test a fraction above 0, and cases that are free to go there."
+    return failed(
+        "held_out", f"The score is reported on {purposes.reports_on}, so it is not held out. {fix}"
+    )
+
+
+def classes_of(cases: Cases) -> pl.Series | None:
+    """The `stratify_by` values, else the outputs where they repeat as labels do."""
+    if "stratify_by" in cases.frame:
+        return cases.frame["stratify_by"]
+    if cases.output is None:
+        return None
+    distinct = cases.output.text.n_unique()
+    return cases.output.text if distinct <= min(_MOST_CLASSES, len(cases) / 2) else None
+
+
+def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
+    cases = joined(list(splits.values()))
+    if (classes := classes_of(cases)) is None:
+        return passed("class_coverage", "The outputs are not class labels.")
+    names = pl.concat(pl.repeat(name, len(part), eager=True) for name, part in splits.items())
+    counts = (
+        pl.DataFrame({"class": classes, "split": names, "row": cases.frame["row"]})
+        .with_row_index("at")
+        .filter(pl.col("class") != "")
+        .group_by("class")
+        .agg(
+            *((pl.col("split") == name).sum().alias(name) for name in SPLITS),
+            pl.col("at").sort_by("row").first(),
+            pl.col("row").min(),
+        )
+    )
+    absences = [
+        pl.when((pl.col(name) == 0) & (len(splits[name]) > 0)).then(pl.lit(name)) for name in SPLITS
+    ]
+    gaps = (
+        counts.with_columns(missing=pl.concat_str(absences, separator=" and ", ignore_nulls=True))
+        .filter(pl.col("missing") != "")
+        .sort("row")
+    )
+    if gaps.is_empty():
+        return passed("class_coverage", f"All {counts.height:,} classes are in every split.")
+    first, examples = gaps.head(20), cases.take(gaps["at"].head(20))
+    named = [
+        f"{shortened(class_, 40)!r} ({place}) from {missing}"
+        for class_, missing, place in zip(
+            first["class"], first["missing"], examples.places(), strict=True
+        )
+    ]
+    fix = "" if spec.stratify_by else ", or set `stratify_by`"
+    return failed(
+        "class_coverage",
+        f"{gaps.height:,} of {counted(counts.height, 'class', 'classes')} missing from a split: "
+        f"{listed(named[:3])}{' and others' * (gaps.height > 3)}. Add cases of them{fix}.",
+        gaps.height,
+        rows_of(examples, **{name: first[name] for name in ("class", *SPLITS)}),
+    )
+
+
+def test_history(split: Split, spec: DatasetSpec, resplit: bool, damage: str | None) -> Finding:
+    if cause := damage or split.history_lost:
+        message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
+        return failed("test_history", message, 0)
+    test, seen = split.splits["test"], joined([split.splits["train"], split.splits["val"]])
+    tainted, spent = test.where(test.frame["trained"]), seen.where(seen.frame["tested"])
+    if not len(tainted) + len(spent):
+        return passed("test_history", "No case has crossed between test and train or val.")
+    if resplit:
+        advice = "--resplit exposes these, and `stable` keeps cases in place from here on."
+    elif spec.is_stable:
+        advice = "`stable` stops more from crossing; replace these cases to clear the warning."
+    else:
+        advice = "Set `stable: true` (--stable) to keep every case in its split."
+    at_fault = joined([tainted, spent])
+    now = pl.Series(["test"] * len(tainted) + ["train or val"] * len(spent))
+    return failed(
+        "test_history",
+        f"An earlier version trained or selected on {counted(len(tainted), 'test case')}, and "
+        f"train or val now holds {counted(len(spent), 'earlier test case')}. {advice}",
+        len(at_fault),
+        rows_of(at_fault, now_in=now),
+    )

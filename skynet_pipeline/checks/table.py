@@ -1,0 +1,61 @@
+"""The checks on a table. `source_limits` fails in the readers, before a table exists."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from skynet_pipeline.cases.roles import displaced_outputs
+from skynet_pipeline.checks.finding import Finding, failed, passed
+from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.readers.table import Note, Table
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.model import UNPLACED
+from skynet_pipeline.splits.pins import named_splits
+from skynet_pipeline.wording import counted, quoted
+
+_JSON_TYPES = {'"': "text", "t": "true or false", "f": "true or false", "[": "", "{": ""}
+
+
+def source_limits(table: Table) -> Finding:
+    shape = f"{counted(table.height, 'row')} of {counted(len(table.columns), 'column')}"
+    return passed("source_limits", f"{shape}, within the limits.")
+
+
+def reading_notes(table: Table, spec: DatasetSpec) -> Finding:
+    notes = [*table.reading.notes, *_notes_on_columns(table, spec)]
+    message = "; ".join(note.text for note in notes) or "nothing to decide"
+    if warnings := [{"note": note.text} for note in notes if note.warns]:
+        return failed("reading_notes", f"{message}.", len(warnings), warnings)
+    return passed("reading_notes", f"{message}.")
+
+
+def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:
+    if displaced := displaced_outputs(spec):
+        yield Note(text=f"only one column can be the output, so {quoted(displaced)} is skipped")
+    for column in table.columns:
+        if column.is_json and (odd := _first_odd_type(column)) is not None:
+            place = table.reading.place(*table.places.select("source", "case", "line").row(odd))
+            yield Note(
+                text=f"{column.name!r} mixes types, first in {place}, so it is stored as JSON text"
+            )
+    if spec.split_column and (column_ := find(table.columns, spec.split_column)):
+        unknown = column_.text.filter(
+            ~column_.blank & pl.Series(named_splits(column_.text) == UNPLACED)
+        )
+        if len(unknown):
+            yield Note(
+                text=f"{counted(len(unknown), 'row')} not pinned, because {column_.name!r} says "
+                f"{quoted(unknown.unique(maintain_order=True), 5)} and not train, val or test"
+            )
+
+
+def _first_odd_type(column: Column) -> int | None:
+    """Where a column first departs from the type of its first value, if it has any scalar."""
+    number = (
+        pl.when(pl.first().str.contains("[.eE]")).then(pl.lit("decimal")).otherwise(pl.lit("whole"))
+    )
+    kind = pl.first().str.head(1).replace_strict(_JSON_TYPES, default=number)
+    kinds = (
+        column.values.to_frame().select(pl.when(pl.first().is_not_null()).then(kind)).to_series()
+    )
+    return next(iter((kinds != kinds.drop_nulls().first()).arg_true()), None)

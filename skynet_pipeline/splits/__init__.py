@@ -1,0 +1,1 @@
+"""Cases to train, val and test."""

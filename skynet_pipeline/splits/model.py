@@ -1,0 +1,74 @@
+"""The three splits, and the fallbacks that say which of them serves each purpose."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Literal
+
+import polars as pl
+
+from skynet_pipeline.cases.model import PARTS, Cases
+from skynet_pipeline.readers.column import Column
+
+SplitName = Literal["train", "val", "test"]
+View = Literal["train", "val", "test", "selection", "report", "contract"]
+SPLITS: tuple[SplitName, ...] = ("train", "val", "test")
+#: Arrays hold a split as its position in SPLITS.
+TRAIN, VAL, TEST, UNPLACED = 0, 1, 2, -1
+CONTRACT_SAMPLES = 3
+
+Splits = Mapping[SplitName, Cases]
+
+
+@dataclass(frozen=True)
+class Purposes:
+    counts: Mapping[SplitName, int]
+
+    @property
+    def selects_on(self) -> SplitName:
+        return "val" if self.counts["val"] else "train"
+
+    @property
+    def reports_on(self) -> SplitName:
+        return "test" if self.counts["test"] else self.selects_on
+
+    @property
+    def held_out(self) -> bool:
+        return self.reports_on == "test"
+
+    @property
+    def margin_of_error(self) -> float | None:
+        """Half the 95% Wilson interval of an accuracy on test, at its widest: a score of 50%."""
+        z = 1.959964
+        return z / 2 / (self.counts["test"] + z * z) ** 0.5 if self.held_out else None
+
+    def view(self, name: View, split: Callable[[SplitName], Cases]) -> Cases:
+        """The cases for a purpose. `split` is asked only for the splits that it needs."""
+        if name == "contract":
+            return joined([split("train").head(CONTRACT_SAMPLES), split("val")]).head(
+                CONTRACT_SAMPLES
+            )
+        if name == "selection":
+            return split(self.selects_on)
+        return split(self.reports_on if name == "report" else name)
+
+
+def purposes_of(splits: Splits) -> Purposes:
+    return Purposes({name: len(cases) for name, cases in splits.items()})
+
+
+def joined(parts: list[Cases]) -> Cases:
+    return replace(parts[0], frame=pl.concat(part.frame for part in parts))
+
+
+def in_source_order(splits: Splits) -> Cases:
+    cases = joined(list(splits.values()))
+    return replace(cases, frame=cases.frame.sort("row"))
+
+
+def fingerprint(cases: Cases) -> str:
+    """A digest of the cases in their order. `row` is left out: it shifts when other cases go."""
+    digest = sha256(Column("id", cases.frame["id"]).fingerprint())
+    for part in PARTS:
+        digest.update(part.encode() + b"".join(each.fingerprint() for each in cases.fields(part)))
+    return digest.hexdigest()

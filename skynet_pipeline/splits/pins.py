@@ -1,0 +1,52 @@
+"""The splits that a case may go to, as a set of bits."""
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL
+from skynet_pipeline.splits.seed import Ints
+from skynet_pipeline.splits.similarity.grams import Flags
+
+ANY = 0b111
+_NAMES = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
+    **dict.fromkeys(("test", "testing"), TEST),
+}
+
+
+def only(split: Ints) -> Ints:
+    """The set of just that split, or of any where it is UNPLACED."""
+    return np.array([1 << TRAIN, 1 << VAL, 1 << TEST, ANY])[split]
+
+
+def sole_split(allowed: Ints) -> Ints:
+    """The one split in each set, or UNPLACED where there is a choice."""
+    return np.select([allowed == 1 << each for each in range(3)], range(3), UNPLACED)
+
+
+def named_splits(cells: pl.Series) -> Ints:
+    """The split that each cell of a `split_column` names, or UNPLACED."""
+    names = cells.str.strip_chars().str.to_lowercase()
+    return names.replace_strict(_NAMES, default=UNPLACED, return_dtype=pl.Int64).to_numpy()
+
+
+def from_test_source(cases: Cases) -> Flags:
+    is_test = np.array([source.is_test for source in cases.description.reading.sources])
+    return np.asarray(is_test[cases.frame["source"].to_numpy()])
+
+
+def pinned(cases: Cases) -> Ints:
+    """What the mode, `split_column` and `test_source` leave open to each case."""
+    if cases.mode == "single":
+        return only(np.full(len(cases), TRAIN))
+    allowed = np.full(len(cases), ANY)
+    if (is_test := from_test_source(cases)).any():
+        allowed = np.where(is_test, 1 << TEST, ANY ^ 1 << TEST)
+    if "split_column" in cases.frame:
+        allowed &= only(named_splits(cases.frame["split_column"]))
+    if not (allowed & 1 << TRAIN).any():
+        # An empty train takes over the val cases.
+        allowed[allowed == 1 << VAL] = 1 << TRAIN
+    return allowed

@@ -1,0 +1,1 @@
+"""Near-duplicates: cases whose inputs share most of their character 5-grams, or an image."""

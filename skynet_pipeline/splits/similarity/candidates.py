@@ -1,0 +1,150 @@
+"""Which texts are worth comparing: those that post the same token.
+
+MinHash bands are the tokens of ordinary text. Texts from one template crowd into the same bands
+whether or not they are alike enough, so a crowd posts its rarest grams instead. That is the prefix
+filter, which misses nothing (Xiao and others, "Efficient Similarity Joins for Near Duplicate
+Detection").
+"""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+from rensa import RMinHash
+
+from skynet_pipeline.splits.seed import Ints
+from skynet_pipeline.splits.similarity.grams import (
+    HASH_BITS,
+    Flags,
+    GramSets,
+    Hashes,
+    in_chunks,
+    lengths_of,
+)
+
+TOKEN_BITS = 40
+#: Keeps a threshold such as 0.8 from rounding against a pair that is exactly on it.
+SLACK = 1e-9
+
+_PERMUTATIONS = 96
+_MOST_MISSED = 0.002
+_COUNTERS = 2**22
+
+
+@dataclass(frozen=True)
+class Postings:
+    """A text posts a token, and can match the texts of that token up to a size of `reach`."""
+
+    tokens: Hashes
+    texts: Ints
+    reach: Ints
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(
+            np.concatenate([part.tokens for part in parts]),
+            np.concatenate([part.texts for part in parts]),
+            np.concatenate([part.reach for part in parts]),
+        )
+
+
+class Sketches:
+    """What is kept of each text's grams: their number, MinHash bands and a parity bitmap."""
+
+    def __init__(self, texts: pl.Series, threshold: float) -> None:
+        self.texts, self.threshold = texts, threshold
+        self.lengths = lengths_of(texts)
+        #: The bitmap has two to four bits for each character of an average text.
+        self.words = max(2, 2 ** int(np.ceil(np.log2(2 * self.lengths.mean() / 64))))
+        self._rows = _rows_per_band(threshold)
+        self.sizes = np.empty(len(texts), np.int64)
+        self._bands = np.empty((_PERMUTATIONS // self._rows, len(texts)), np.uint64)
+        self._bitmaps = np.empty((len(texts), self.words), np.uint64)
+        in_chunks(self.lengths + 16 * self.words, self._sketch)
+
+    def _sketch(self, chunk: slice) -> None:
+        grams = GramSets.of(self.texts[chunk])
+        hashes, count, bits = grams.hashes, len(grams.sizes), self.words * 64
+        self.sizes[chunk] = grams.sizes
+
+        parity = np.zeros(count * bits, np.uint8)
+        np.add.at(parity, grams.owners * bits + (hashes.view(np.int64) & bits - 1), np.uint8(1))
+        self._bitmaps[chunk] = np.packbits(parity & 1).view(np.uint64).reshape(count, -1)
+
+        used = len(self._bands) * self._rows
+        offsets = grams.offsets.astype(np.uint64)
+        rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, offsets, used, 1).to_rows()
+        minima = np.fromiter(chain.from_iterable(rows), np.uint64, count * used)
+        multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
+        bands = (minima.reshape(count, used) * multipliers).reshape(count, -1, self._rows).sum(2)
+        self._bands[:, chunk] = bands.T >> np.uint64(64 - TOKEN_BITS)
+
+    def may_match(self, left: Ints, right: Ints) -> Flags:
+        """False only where a match is impossible: each unshared gram flips at most one bit."""
+        most = (self.sizes[left] + self.sizes[right]) * (1 - self.threshold) / (1 + self.threshold)
+        flips = np.empty(len(left), np.int64)
+        step = max(1, 2**16 // self.words)
+        for at in range(0, len(left), step):
+            pairs = slice(at, at + step)
+            differing = self._bitmaps.take(left[pairs], 0) ^ self._bitmaps.take(right[pairs], 0)
+            flips[pairs] = np.bitwise_count(differing).sum(1)
+        return np.asarray(flips <= most + SLACK)
+
+    def by_band(self) -> Postings:
+        reach = (self.sizes / self.threshold + SLACK).astype(np.int64)
+        shared = [pl.Series(band).is_duplicated().arg_true().to_numpy() for band in self._bands]
+        return Postings.joined(
+            [
+                Postings(band[texts], texts.astype(np.int64), reach[texts])
+                for band, texts in zip(self._bands, shared, strict=True)
+            ]
+        )
+
+    def by_rare_grams(self, crowd: Ints) -> Postings:
+        """Two matching texts share one of the rarest `1 - threshold` of the grams of each."""
+        texts, lengths = self.texts[crowd], self.lengths[crowd]
+        rarity = _rarity(texts, lengths)
+
+        def of_chunk(chunk: slice) -> Postings:
+            grams = GramSets.of(texts[chunk])
+            owners, hashes = grams.owners, grams.hashes
+            level = rarity[hashes.view(np.int64) % _COUNTERS].astype(np.uint64)
+            token_mask = np.uint64(2**TOKEN_BITS - 1)
+            ranked = np.sort(
+                grams.keys - hashes | level << np.uint64(TOKEN_BITS) | hashes & token_mask
+            )
+            size = grams.sizes[owners]
+            left = size - (np.arange(len(ranked)) - grams.offsets[owners])
+            # The grams left from here on bound the overlap, and so the size of a partner.
+            reach = (left * (1 + self.threshold) / self.threshold - size + SLACK).astype(np.int64)
+            is_shared = (ranked >> np.uint64(TOKEN_BITS)) % 2 ** (HASH_BITS - TOKEN_BITS) > 0
+            posted = (left >= self.threshold * size - SLACK) & is_shared
+            return Postings(
+                ranked[posted] & token_mask, crowd[chunk][owners[posted]], reach[posted]
+            )
+
+        return Postings.joined(in_chunks(lengths, of_chunk))
+
+
+def _rarity(texts: pl.Series, lengths: Ints) -> npt.NDArray[np.uint8]:
+    """The logarithm of how many texts have each gram, by the low bits of its hash."""
+    counts = np.zeros(_COUNTERS, np.int64)
+
+    def slots(chunk: slice) -> npt.NDArray[np.int32]:
+        return (GramSets.of(texts[chunk]).keys % _COUNTERS).astype(np.int32)
+
+    for found in in_chunks(lengths, slots):
+        np.add.at(counts, found, 1)
+    return (np.log2(np.maximum(counts, 1)) * 8).astype(np.uint8)
+
+
+def _rows_per_band(threshold: float) -> int:
+    """The most selective banding that rarely misses even a pair right on the threshold."""
+    return max(
+        rows
+        for rows in range(1, _PERMUTATIONS + 1)
+        if rows == 1 or (1 - threshold**rows) ** (_PERMUTATIONS // rows) <= _MOST_MISSED
+    )
