@@ -1,0 +1,76 @@
+"""ap-evaluation-dataset files: one for each split, in parts where a split is past a limit."""
+
+import json
+from collections.abc import Iterator
+
+from skynet_pipeline import ap_format
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.exports.ap_cases import Mapping
+from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.names import file_stem
+from skynet_pipeline.readers.ap import parse
+from skynet_pipeline.splits.model import in_source_order, joined
+
+
+def render(subject: Subject) -> Iterator[File | Omission]:
+    mapping = Mapping.of(joined(list(subject.splits.values())), subject.options)
+    header = _header(subject)
+    room = ap_format.MAX_BYTES - len(ap_format.encode_file(header, []))
+    for stem, cases in subject.filled_splits():
+        parts: list[list[bytes]] = []
+        size = 0
+        for case in _encoded(cases, mapping, room):
+            if isinstance(case, Omission):
+                yield case
+                continue
+            size += len(ap_format.CASE_SEPARATOR) + len(case)
+            if not parts or len(parts[-1]) == ap_format.MAX_CASES or size > room:
+                parts.append([])
+                size = len(case)
+            parts[-1].append(case)
+        digits = max(3, len(str(len(parts))))
+        for number, part in enumerate(parts, 1):
+            suffix = f"-{number:0{digits}}" if len(parts) > 1 else ""
+            yield File(f"{stem}{suffix}.json", ap_format.encode_file(header, part))
+
+
+def count_cases(file: File) -> int:
+    try:
+        read = parse(json.loads(file.data), len(file.data), file.name)
+    except DataError as error:
+        raise ValueError(f"is not valid: {error}") from None
+    if read.skipped:
+        raise ValueError(f"has an invalid case ({read.skipped[0]})")
+    if len(read.cases) > ap_format.MAX_CASES:
+        raise ValueError(f"has {len(read.cases)} cases, past the limit of {ap_format.MAX_CASES}")
+    return len(read.cases)
+
+
+def render_whole(subject: Subject) -> tuple[File, int, list[Omission]]:
+    """The whole dataset in source order as one file, with its number of cases."""
+    cases = in_source_order(subject.splits)
+    results = list(_encoded(cases, Mapping.of(cases, subject.options), ap_format.MAX_BYTES))
+    encoded = [each for each in results if isinstance(each, bytes)]
+    file = File(f"{file_stem(subject.name)}.json", ap_format.encode_file(_header(subject), encoded))
+    return file, len(encoded), [each for each in results if isinstance(each, Omission)]
+
+
+def _header(subject: Subject) -> ap_format.Header:
+    """`ap.channel_params` comes first, then what the source said, then the dataset's name."""
+    params = subject.options.channel_params
+    stated = ap_format.Header(channel=ap_format.Channel(params=params) if params else None)
+    brought = subject.splits["train"].description.reading.ap or ap_format.Header()
+    return stated.filled_from(brought).filled_from(ap_format.Header(name=subject.name))
+
+
+def _encoded(cases: Cases, mapping: Mapping, room: int) -> Iterator[bytes | Omission]:
+    for row, id_, fields in mapping.ap_cases(cases):
+        try:
+            case = ap_format.encode_case(ap_format.checked_case(fields))
+            if len(case) > room:
+                raise ValueError("the case alone is past the limit of 50 MB")
+        except ValueError as error:
+            yield Omission(row=row, id=id_, reason=str(error), whole_case=True)
+        else:
+            yield case

@@ -1,0 +1,57 @@
+"""What an export is given, and what it gives back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Protocol, cast
+
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.names import file_stem
+from skynet_pipeline.readers.table import Record
+from skynet_pipeline.spec import ApOptions, ExportFormat
+from skynet_pipeline.splits.model import SplitName, Splits
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A published version, as the exports see it."""
+
+    name: str
+    splits: Splits
+    options: ApOptions
+    findings: tuple[Finding, ...]
+
+    def filled_splits(self) -> Iterator[tuple[str, Cases]]:
+        """Each split that has cases, with the stem of its file's name."""
+        return ((self.stem(name), cases) for name, cases in self.splits.items() if len(cases))
+
+    def stem(self, split: SplitName) -> str:
+        return f"{file_stem(self.name)}-{split}"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes
+
+
+class Omission(Record):
+    """Something of a case that the format cannot express, or the whole case."""
+
+    row: int
+    id: str
+    reason: str
+    whole_case: bool = False
+
+
+class Format(Protocol):
+    def render(self, subject: Subject) -> Iterator[File | Omission]:
+        """The files, and all that they leave out. The same subject gives the same bytes."""
+
+    def count_cases(self, file: File) -> int:
+        """Read a file back. Raises ValueError if it is not valid, or is past a limit."""
+
+
+def format_named(name: ExportFormat) -> Format:
+    return cast(Format, import_module(f"{__package__}.{name}"))

@@ -1,0 +1,1 @@
+"""The steps of a run, which the assets, `preview` and `cases` all call. It imports no Dagster."""

@@ -1,0 +1,180 @@
+"""Finding a spec's sources, and reading them into one table."""
+
+import glob
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from upath import UPath
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.readers import limits
+from skynet_pipeline.readers.formats import read_table
+from skynet_pipeline.readers.table import Source, Table, append
+from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
+from skynet_pipeline.store import files
+from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.version import Version
+
+
+@dataclass(frozen=True)
+class FileSource:
+    name: str
+    location: str
+    path: UPath
+    is_test: bool
+
+    def stamp(self) -> str:
+        """Changes whenever the file is written, and is cheap to ask for."""
+        with naming(self.location):
+            return f"{self.location} {self.path.fs.ukey(self.path.path)}"
+
+    def digest(self) -> str:
+        with naming(self.location):
+            limits.check_bytes(self.path.stat().st_size)
+            digest = sha256()
+            with self.path.open("rb") as stream:
+                while chunk := stream.read(2**22):
+                    digest.update(chunk)
+            return digest.hexdigest()
+
+    def table(self, spec: DatasetSpec) -> Table:
+        stamp = self.stamp()
+        with naming(self.location):
+            limits.check_bytes(self.path.stat().st_size)
+            data = self.path.read_bytes()
+        is_unchanged = self.stamp() == stamp
+        with naming(self.location):
+            if not is_unchanged:
+                raise DataError("it changed while it was being read. Run again once it is saved.")
+            digest = sha256(data).hexdigest()
+            source = Source(
+                name=self.name, location=self.location, sha256=digest, is_test=self.is_test
+            )
+            return read_table(data, source, spec)
+
+
+@dataclass(frozen=True)
+class SavedSource:
+    name: str
+    location: str
+    version: Version
+    is_test: bool
+
+    def stamp(self) -> str:
+        return self.digest()
+
+    def digest(self) -> str:
+        return self.version.manifest.content["table"]
+
+    def table(self, spec: DatasetSpec) -> Table:
+        """The saved table with its saved roles. What was its `test_source` still is."""
+        table = self.version.table()
+        sources = tuple(
+            each.model_copy(update={"is_test": self.is_test}) if spec.test_source else each
+            for each in table.reading.sources
+        )
+        saved = {"sources": sources, "roles": self.version.manifest.cases.roles.columns}
+        return replace(table, reading=table.reading.model_copy(update=saved))
+
+
+def find_sources(
+    spec: DatasetSpec, store: Store, upstream: UPath | None
+) -> list[FileSource | SavedSource]:
+    """In order, with the test sources last.
+
+    `upstream` holds the frame of an `asset:` source. Without it, such a source is left out.
+    """
+    tests = [each for at in spec.test_source for each in _found(at, store, upstream, True)]
+    held_out = {each.location for each in tests}
+    found = [
+        each
+        for at in spec.source
+        for each in _found(at, store, upstream, False)
+        if each.location not in held_out
+    ]
+    if held_out and not found and upstream is not None:
+        raise DataError(f"{spec.source[0]} is also the `test_source`. Name another file for one.")
+    uses = Counter(each.name for each in found + tests)
+    return [
+        replace(each, name=each.location) if uses[each.name] > 1 else each for each in found + tests
+    ]
+
+
+def read_sources(sources: list[FileSource | SavedSource], spec: DatasetSpec) -> Table:
+    tables: list[Table] = []
+    for source in sources:
+        tables.append(source.table(spec))
+        with naming(f"{source.location}, with the sources before it"):
+            rows = sum(table.height for table in tables)
+            limits.check_records(rows, spec)
+            limits.check_shape(rows, len({name for table in tables for name in table.names}))
+    return append(tables)
+
+
+def content_digest(sources: list[FileSource | SavedSource]) -> str:
+    return sha256(" ".join(each.digest() for each in sources).encode()).hexdigest()
+
+
+def read_artifact(spec: DatasetSpec) -> bytes:
+    if spec.artifact is None:
+        return b""
+    with naming(f"the artifact {spec.artifact}"):
+        return files.locate(spec.artifact).read_bytes()
+
+
+@contextmanager
+def naming(location: str) -> Iterator[None]:
+    """Puts the file's name before whatever is wrong with it."""
+    try:
+        yield
+    except DataError as error:
+        raise type(error)(f"{location}: {error}") from None
+    except FileNotFoundError:
+        raise DataError(f"{location}: the file is not found. Check its path.") from None
+    except Exception as error:
+        if (cause := files.cause_of(error)) is None:
+            raise
+        raise DataError(f"{location}: {cause}. Check that it can be reached and read.") from None
+
+
+def _found(
+    location: str, store: Store, upstream: UPath | None, is_test: bool
+) -> list[FileSource] | list[SavedSource]:
+    if location.startswith(LIBRARY):
+        return [SavedSource(location, location, store.open(location), is_test)]
+    if location.startswith(ASSET):
+        if upstream is None:
+            return []
+        with naming(location):
+            if not upstream.exists():
+                raise DataError("no frame has come from it yet. Materialise it in Dagster first.")
+        return [FileSource(location, location, upstream, is_test)]
+    with naming(location):
+        paths = _matching(files.locate(location))
+    return [FileSource(path.name, str(path), path, is_test) for path in paths]
+
+
+def _matching(path: UPath) -> list[UPath]:
+    """A path that exists is never a pattern, and neither is a folder on the way to one."""
+    if path.is_dir():
+        raise DataError("it is a folder. Name a file in it, or a glob such as *.csv.")
+    if path.exists():
+        return [path]
+    if not glob.has_magic(path.path):
+        raise FileNotFoundError
+    base = next((parent for parent in path.parents if parent.is_dir()), None)
+    if base is None:
+        raise FileNotFoundError
+    pattern = (
+        f"{glob.escape(base.path.rstrip('/'))}/{path.path.removeprefix(base.path).lstrip('/')}"
+    )
+    found = path.fs.glob(pattern)
+    matches = [base / name.removeprefix(base.path).lstrip("/") for name in sorted(found)]
+    # Excel keeps a lock file beside an open workbook, and LibreOffice a hidden one.
+    matches = [each for each in matches if not each.name.startswith(("~$", ".")) and each.is_file()]
+    if not matches:
+        raise DataError("no file matches. Check the pattern.")
+    return matches

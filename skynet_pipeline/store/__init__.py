@@ -1,0 +1,1 @@
+"""Saved datasets: versions, manifests and publishing. Only this package knows the store's paths."""

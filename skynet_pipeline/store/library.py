@@ -1,0 +1,143 @@
+"""The store: a folder for each dataset, with a manifest for each of its versions."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from upath import UPath
+
+from skynet_pipeline.errors import DamageError, StoreError
+from skynet_pipeline.names import KEY_PATTERN, fold, slug
+from skynet_pipeline.spec import LIBRARY
+from skynet_pipeline.spec.files import datasets_folder
+from skynet_pipeline.store import files
+from skynet_pipeline.store.manifest import Manifest
+from skynet_pipeline.store.version import Version
+from skynet_pipeline.wording import listed, quoted
+
+StoreLocation = str | os.PathLike[str] | UPath
+
+
+@dataclass(frozen=True)
+class SavedDataset:
+    """A dataset's folder, which may hold no version yet."""
+
+    folder: UPath
+
+    @property
+    def key(self) -> str:
+        return self.folder.name
+
+    @property
+    def manifests(self) -> UPath:
+        return self.folder / "versions"
+
+    @property
+    def name_path(self) -> UPath:
+        return self.folder / "name.json"
+
+    def manifest_path(self, number: int) -> UPath:
+        return self.manifests / f"{number:06}.json"
+
+    def pruned_path(self, number: int) -> UPath:
+        """Marks a version as pruned. Its manifest stays, so its number is never taken again."""
+        return self.manifests / f"{number:06}.pruned"
+
+    def numbers(self) -> list[int]:
+        """The versions that can be opened, oldest first."""
+        with files.reaching(self.manifests):
+            names = {path.name for path in files.children(self.manifests)}
+        return sorted(
+            int(match[1])
+            for name in names
+            if (match := re.fullmatch(r"(\d+)\.json", name)) and f"{match[1]}.pruned" not in names
+        )
+
+    def version(self, number: int) -> Version:
+        """A version whose number is known to exist."""
+        path = self.manifest_path(number)
+        with files.reaching(path):
+            data, renamed = path.read_bytes(), files.read_if_there(self.name_path)
+        manifest = Manifest.decode(data, path)
+        if manifest.version != number:
+            raise DamageError(f"{path} is damaged: it records version {manifest.version}.")
+        try:
+            name = json.loads(renamed)["name"] if renamed else manifest.name
+        except (ValueError, KeyError, TypeError):
+            raise DamageError(f"{self.name_path} is damaged. Delete it.") from None
+        return Version(name, manifest, self.folder)
+
+    def open(self, number: int | None = None) -> Version:
+        """The latest version, unless another is named."""
+        numbers = self.numbers()
+        if not numbers:
+            raise StoreError(f"{self.key!r} has no version in {self.folder.parent}. Run it first.")
+        if number is not None and number not in numbers:
+            state = "was pruned" if 0 < number < numbers[-1] else "does not exist"
+            raise StoreError(
+                f"version {number} of {self.key!r} {state}. "
+                f"Its versions are {listed(reversed(numbers), 10)}."
+            )
+        return self.version(number or numbers[-1])
+
+    def name(self) -> str:
+        """The key stands in where the name cannot be read, so that damage stays where it is."""
+        try:
+            return self.open().name
+        except StoreError:
+            return self.key
+
+
+@dataclass(frozen=True)
+class Store:
+    root: UPath
+
+    @classmethod
+    def at(cls, location: StoreLocation | None = None) -> Self:
+        default = (
+            os.environ.get("SKYNET_PIPELINE_STORE") or datasets_folder().parent / "skynet_store"
+        )
+        return cls(files.locate(location or default))
+
+    def dataset(self, key: str) -> SavedDataset:
+        # Lower case, so that a store means the same on a file system that ignores case.
+        return SavedDataset(self.root / key.lower())
+
+    def datasets(self) -> list[SavedDataset]:
+        """Those with at least one version."""
+        return [dataset for dataset in self.folders() if dataset.numbers()]
+
+    def folders(self) -> list[SavedDataset]:
+        with files.reaching(self.root):
+            children = files.children(self.root)
+        return [SavedDataset(path) for path in children if re.fullmatch(KEY_PATTERN, path.name)]
+
+    def find(self, name: str) -> SavedDataset:
+        """By its key, else by its name."""
+        if re.fullmatch(KEY_PATTERN, name) and self.dataset(name).numbers():
+            return self.dataset(name)
+        likely = self.dataset(slug(name))
+        if likely.numbers() and fold(likely.name()) in (fold(name), likely.key):
+            return likely
+        names = {dataset: dataset.name() for dataset in self.datasets()}
+        found = [dataset for dataset, known in names.items() if fold(known) == fold(name)]
+        if len(found) > 1:
+            keys = quoted(each.key for each in found)
+            raise StoreError(f"several datasets are named {name!r}. Use one of the keys {keys}.")
+        if not found:
+            holds = f"It holds {quoted(names.values())}." if names else "It is empty."
+            raise StoreError(f"the store {self.root} has no dataset {name!r}. {holds}")
+        return found[0]
+
+    def open(self, reference: str) -> Version:
+        """`NAME` or `NAME@VERSION`, with or without `library:` before it."""
+        name, number = parse_reference(reference)
+        return self.find(name).open(number)
+
+
+def parse_reference(reference: str) -> tuple[str, int | None]:
+    name = reference.removeprefix(LIBRARY)
+    match = re.fullmatch(r"(.+)@v?(\d+)", name)
+    return (match[1], int(match[2])) if match else (name, None)

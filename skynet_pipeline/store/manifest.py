@@ -1,0 +1,75 @@
+"""The record of a version. A version exists once its manifest does."""
+
+import json
+from datetime import datetime
+from hashlib import sha256
+from typing import Any, Self
+
+from pydantic import Field
+
+from skynet_pipeline.cases.model import Description
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.errors import DamageError, StoreError
+from skynet_pipeline.readers.table import Reading, Record
+from skynet_pipeline.splits.model import SplitName
+
+FORMAT_VERSION = 1
+
+
+class FileRecord(Record):
+    sha256: str
+    size: int
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(sha256=sha256(data).hexdigest(), size=len(data))
+
+
+class TableRecord(Record):
+    reading: Reading
+    json_fields: tuple[str, ...]
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    name: str
+    version: int
+    created_at: datetime
+    #: The folder under data/ that holds the files.
+    folder: str = Field(pattern=r"^\d+-[0-9a-f]+$")
+    spec: dict[str, Any]
+    seed: int
+    counts: dict[SplitName, int]
+    table: TableRecord
+    cases: Description
+    #: Digests of the content of the table and of each split, free of Parquet's encoding.
+    content: dict[str, str]
+    checks: tuple[Finding, ...]
+    files: dict[str, FileRecord]
+
+    def encode(self) -> bytes:
+        fields = self.model_dump(mode="json")
+        sealed = fields | {"sha256": _seal(fields)}
+        return json.dumps(sealed, ensure_ascii=False, indent=1).encode() + b"\n"
+
+    @classmethod
+    def decode(cls, data: bytes, place: object) -> Self:
+        try:
+            fields = dict(json.loads(data))
+            if fields["format_version"] > FORMAT_VERSION:
+                raise StoreError(
+                    f"{place} has store format {fields['format_version']}, which is newer than "
+                    f"this release reads ({FORMAT_VERSION}). Upgrade skynet-pipeline."
+                )
+            if fields.pop("sha256") != _seal(fields):
+                raise ValueError
+            return cls.model_validate(fields)
+        except (ValueError, KeyError, TypeError):
+            raise DamageError(
+                f"{place} is damaged: it is not the manifest that was written."
+            ) from None
+
+
+def _seal(fields: dict[str, Any]) -> str:
+    """No other file holds the manifest's digest, so it holds its own."""
+    return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,116 @@
+"""Publishing a version: the files first, in a folder of their own, and then the manifest.
+
+The manifest is written only if its number is free. That one write is the commit, so a run that
+dies before it leaves no version, and of two racing runs only one takes the number.
+"""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from secrets import token_hex
+
+import polars as pl
+from upath import UPath
+
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.errors import StoreError
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.model import fingerprint, purposes_of
+from skynet_pipeline.store import files
+from skynet_pipeline.store.leases import leased
+from skynet_pipeline.store.library import SavedDataset
+from skynet_pipeline.store.manifest import FileRecord, Manifest
+from skynet_pipeline.store.tables import packed
+from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
+
+# Fixed, because polars would otherwise cut row groups by the chunks that a frame happens to have.
+_ROW_GROUP = 32_768
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All that a version holds."""
+
+    spec: DatasetSpec
+    table: Table
+    split: Split
+    leakage: pl.DataFrame
+    findings: tuple[Finding, ...]
+
+    @cached_property
+    def content(self) -> dict[str, str]:
+        with ThreadPoolExecutor(2) as pool:
+            table = pool.submit(self.table.fingerprint)
+            splits = {
+                name: pool.submit(fingerprint, each) for name, each in self.split.splits.items()
+            }
+        return {"table": table.result()} | {name: each.result() for name, each in splits.items()}
+
+    def equals(self, version: Version) -> bool:
+        same_types = self.split.splits["train"].roles.images == version.manifest.cases.roles.images
+        return same_types and self.content == version.manifest.content and not version.damage()
+
+
+def publish(dataset: SavedDataset, draft: Draft, number: int) -> Version | None:
+    """The new version, or None if another run has taken the number."""
+    folder = dataset.folder / "data" / f"{number:06}-{token_hex(4)}"
+    with files.reaching(dataset.folder), leased(folder):
+        try:
+            manifest = _write_files(draft, folder, number)
+        except BaseException:
+            with suppress(OSError):
+                files.remove(folder)
+            raise
+        # Should this write fail, the files stay: it may have reached the store all the same.
+        if not files.create(dataset.manifest_path(number), manifest.encode(), drafts=folder):
+            files.remove(folder)
+            return None
+        with suppress(OSError):
+            files.remove(dataset.name_path)
+    return Version(manifest.name, manifest, dataset.folder)
+
+
+def parquet_bytes(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.rechunk().write_parquet(buffer, row_group_size=_ROW_GROUP, compression_level=1)
+    return buffer.getvalue()
+
+
+def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
+    splits = draft.split.splits
+    table_frame, table_record = packed(draft.table)
+    frames = {
+        TABLE: table_frame,
+        **{split_file(name): cases.stored for name, cases in splits.items()},
+        HISTORY: draft.split.ledger,
+        LEAKAGE: draft.leakage,
+    }
+
+    def write(name: str) -> FileRecord:
+        files.write(folder / name, data := parquet_bytes(frames[name]))
+        return FileRecord.of(data)
+
+    with ThreadPoolExecutor(2) as pool:
+        records = dict(zip(frames, pool.map(write, frames), strict=True))
+    manifest = Manifest(
+        name=draft.spec.name,
+        version=number,
+        created_at=datetime.now(UTC),
+        folder=folder.name,
+        spec=draft.spec.model_dump(mode="json", exclude_defaults=True),
+        seed=draft.split.seed,
+        counts=dict(purposes_of(splits).counts),
+        table=table_record,
+        cases=splits["train"].description,
+        content=draft.content,
+        checks=draft.findings,
+        files=records,
+    )
+    if not set(files.files_under(folder)) >= set(frames):
+        raise StoreError(f"{folder} was removed while it was being written. Run again.")
+    return manifest

@@ -1,0 +1,22 @@
+"""A table as one frame and one record, which is how it is stored."""
+
+import polars as pl
+
+from skynet_pipeline.cases.model import as_struct
+from skynet_pipeline.readers.column import Column
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.store.manifest import TableRecord
+
+
+def packed(table: Table) -> tuple[pl.DataFrame, TableRecord]:
+    json_fields = tuple(column.name for column in table.columns if column.is_json)
+    frame = table.places.with_columns(as_struct("cells", table.columns))
+    return frame, TableRecord(reading=table.reading, json_fields=json_fields)
+
+
+def unpacked(frame: pl.DataFrame, record: TableRecord) -> Table:
+    columns = tuple(
+        Column(values.name, values, values.name in record.json_fields)
+        for values in frame["cells"].struct.unnest()
+    )
+    return Table(columns, frame.drop("cells"), record.reading)

@@ -1,0 +1,96 @@
+"""One published version. Every file is checked against the manifest as it is read."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from upath import UPath
+
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.errors import DamageError
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.history import History
+from skynet_pipeline.splits.model import SPLITS, Purposes, SplitName, Splits, View, joined
+from skynet_pipeline.store import files
+from skynet_pipeline.store.manifest import FileRecord, Manifest
+from skynet_pipeline.store.tables import unpacked
+
+TABLE = "table.parquet"
+HISTORY = "history.parquet"
+LEAKAGE = "leakage.parquet"
+
+
+def split_file(split: SplitName) -> str:
+    # Hugging Face finds a split by the file's name, and polars and DuckDB by the folder's.
+    return f"splits/split={split}/{split}-00000.parquet"
+
+
+@dataclass(frozen=True)
+class Version:
+    #: The dataset's name today, which a rename may have changed since the manifest was written.
+    name: str
+    manifest: Manifest
+    dataset_folder: UPath
+
+    @property
+    def number(self) -> int:
+        return self.manifest.version
+
+    @property
+    def folder(self) -> UPath:
+        return self.dataset_folder / "data" / self.manifest.folder
+
+    @property
+    def splits_path(self) -> UPath:
+        return self.folder / "splits"
+
+    @property
+    def purposes(self) -> Purposes:
+        return Purposes(self.manifest.counts)
+
+    @property
+    def spec(self) -> DatasetSpec:
+        names = {"name": self.name, "key": self.dataset_folder.name}
+        return DatasetSpec.model_validate(self.manifest.spec | names)
+
+    def read(self, name: str) -> bytes:
+        path = self.folder / name
+        with files.reaching(path):
+            data = files.read_if_there(path)
+        if data is None:
+            raise DamageError(f"{path} is missing: it was deleted, or its version was pruned.")
+        if FileRecord.of(data) != self.manifest.files[name]:
+            raise DamageError(f"{path} is damaged: it is not the file that its manifest records.")
+        return data
+
+    def damage(self) -> list[str]:
+        faults = []
+        for name in self.manifest.files:
+            try:
+                self.read(name)
+            except DamageError as error:
+                faults.append(str(error))
+        return faults
+
+    def split(self, name: SplitName) -> Cases:
+        return Cases(pl.read_parquet(self.read(split_file(name))), self.manifest.cases)
+
+    def splits(self) -> Splits:
+        return {name: self.split(name) for name in SPLITS}
+
+    def view(self, name: View) -> Cases:
+        return self.purposes.view(name, self.split)
+
+    def table(self) -> Table:
+        return unpacked(pl.read_parquet(self.read(TABLE)), self.manifest.table)
+
+    def leakage(self) -> pl.DataFrame:
+        return pl.read_parquet(self.read(LEAKAGE))
+
+    def history(self) -> History:
+        return History(
+            ledger=pl.read_parquet(self.read(HISTORY)),
+            seed=self.manifest.seed,
+            id_column=self.manifest.spec.get("id_column"),
+            latest_cases=lambda: joined(list(self.splits().values())),
+        )
