@@ -1,0 +1,1 @@
+"""The `skynet-pipeline` command. Only `run` imports Dagster."""

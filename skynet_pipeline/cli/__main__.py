@@ -1,0 +1,3 @@
+from skynet_pipeline.cli.main import main
+
+main()

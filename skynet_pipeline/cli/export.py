@@ -1,0 +1,27 @@
+"""`export`."""
+
+from pathlib import Path
+
+import click
+
+from skynet_pipeline.cli.options import FORMATS, store_option
+from skynet_pipeline.cli.output import print_line, print_warning
+from skynet_pipeline.pipeline.exporting import export_to_folder
+from skynet_pipeline.spec import ExportFormat
+from skynet_pipeline.store.library import Store
+
+
+@click.command()
+@click.argument("name", metavar="NAME[@VERSION]")
+@click.option("--format", "format_", type=FORMATS, required=True)
+@click.option("--to", "folder", type=click.Path(file_okay=False, path_type=Path), required=True)
+@store_option
+def export(name: str, format_: ExportFormat, folder: Path, store: str | None) -> None:
+    """Write a saved version in an export format."""
+    receipt = export_to_folder(Store.at(store).open(name), format_, folder)
+    for omission in receipt.omissions:
+        print_warning(f"Case {omission.row}: {omission.reason}")
+    if not receipt.check.passed:
+        print_warning(receipt.check.message)
+    for file in receipt.files:
+        print_line(str(folder / file))

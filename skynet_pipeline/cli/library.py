@@ -1,0 +1,163 @@
+"""`library`: saved datasets and their versions."""
+
+from typing import Any
+
+import click
+
+from skynet_pipeline.cli import upkeep
+from skynet_pipeline.cli.options import json_option, store_option
+from skynet_pipeline.cli.output import (
+    print_error,
+    print_field,
+    print_json,
+    print_line,
+    print_table,
+    short_path,
+)
+from skynet_pipeline.cli.summary import print_faults, print_summary
+from skynet_pipeline.errors import StoreError
+from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.splits.diff import diff as diff_splits
+from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.version import LEAKAGE
+from skynet_pipeline.wording import listed, shortened
+
+_MOST_SHOWN = 10
+
+
+@click.group()
+def library() -> None:
+    """Saved datasets and their versions."""
+
+
+@library.command("list")
+@store_option
+@json_option
+def list_(store: str | None, as_json: bool) -> None:
+    """List the saved datasets."""
+    opened, rows, faults = Store.at(store), [], 0
+    for dataset in opened.datasets():
+        try:
+            latest = dataset.open()
+        except StoreError as error:
+            print_error(str(error))
+            faults += 1
+            continue
+        rows.append(
+            {
+                "dataset": latest.name,
+                "key": dataset.key,
+                "version": latest.number,
+                "versions": dataset.numbers(),
+                "counts": latest.manifest.counts,
+                "created_at": latest.manifest.created_at.isoformat(timespec="seconds"),
+            }
+        )
+    if as_json:
+        for row in rows:
+            print_json(row)
+    elif rows:
+        print_table(
+            ("dataset", "key", "version", "train", "val", "test", "published"),
+            (_list_row(row) for row in rows),
+        )
+    elif not faults:
+        print_line(f"{short_path(opened.root)} has no datasets yet.")
+    raise SystemExit(int(faults > 0))
+
+
+def _list_row(row: dict[str, Any]) -> list[object]:
+    counts = [f"{count:,}" for count in row["counts"].values()]
+    return [row["dataset"], row["key"], row["version"], *counts, row["created_at"]]
+
+
+@library.command()
+@click.argument("name", metavar="NAME[@VERSION]")
+@click.option("--leakage", is_flag=True, help="Print the near-duplicate pairs, side by side.")
+@store_option
+@json_option
+def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
+    """Show a saved version."""
+    version = Store.at(store).open(name)
+    if leakage:
+        _print_pairs(version.leakage().to_dicts(), as_json)
+        return
+    manifest, report = version.manifest, Report.of_saved(version)
+    numbers = SavedDataset(version.dataset_folder).numbers()
+    if as_json:
+        more = {
+            "key": version.dataset_folder.name,
+            "versions": numbers,
+            "created_at": manifest.created_at.isoformat(timespec="seconds"),
+            "sources": [each.model_dump() for each in manifest.table.reading.sources],
+            "spec": manifest.spec,
+            "leakage_path": str(version.folder / LEAKAGE),
+        }
+        print_json(report.as_json(without=("status", "exports", "error")) | more)
+        return
+    print_line(f"{version.name}: version {version.number}", bold=True)
+    print_field("published", f"{manifest.created_at:%Y-%m-%d %H:%M} UTC")
+    print_field(
+        "source", listed(short_path(each.location) for each in manifest.table.reading.sources)
+    )
+    print_summary(report)
+    print_field("versions", listed(reversed(numbers), 10))
+    print_faults(report)
+
+
+def _print_pairs(pairs: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        for pair in pairs:
+            print_json(pair)
+    elif not pairs:
+        print_line("No near-duplicate pairs are saved with this version.")
+    else:
+        print_table(
+            ("similarity", "case", "in test", "case", "split", "near-duplicate"),
+            (
+                (
+                    f"{pair['similarity']:.2f}",
+                    pair["test_row"],
+                    shortened(pair["test_input"], 300),
+                    pair["other_row"],
+                    pair["other_split"],
+                    shortened(pair["other_input"], 300),
+                )
+                for pair in pairs
+            ),
+        )
+
+
+@library.command()
+@click.argument("before", metavar="NAME@A")
+@click.argument("after", metavar="NAME@B")
+@store_option
+@json_option
+def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
+    """List the cases added, removed, changed and moved between splits."""
+    old, new = (Store.at(store).open(name) for name in (before, after))
+    changes = diff_splits(old.splits(), new.splits())
+    if as_json:
+        print_json(changes)
+        return
+    tally = ", ".join(f"{len(cases):,} {change}" for change, cases in changes.items())
+    print_line(f"{old.name}@{old.number} → {new.name}@{new.number}: {tally}", bold=True)
+    rows = [
+        (
+            change,
+            case["row"],
+            " → ".join(filter(None, (case.get("was"), case["split"]))),
+            shortened(case["input"]),
+            listed(case.get("fields", ())),
+        )
+        for change, cases in changes.items()
+        for case in cases[:_MOST_SHOWN]
+    ]
+    if rows:
+        print_table(("", "case", "split", "input", "fields"), rows)
+    if len(rows) < sum(map(len, changes.values())):
+        print_line(f"  The first {_MOST_SHOWN} of each kind are shown; --json lists them all.")
+
+
+for command in (upkeep.verify, upkeep.rename, upkeep.delete, upkeep.prune):
+    library.add_command(command)

@@ -1,0 +1,46 @@
+"""The entry point, and the exit codes."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from skynet_pipeline.cli import ap, export, init, library, run, views
+from skynet_pipeline.cli.output import exit_code, print_error
+from skynet_pipeline.errors import PipelineError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PipelineError as error:
+            print_error(str(error))
+            ctx.exit(exit_code(error))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="skynet-pipeline")
+def cli() -> None:
+    """Turn a spreadsheet of evaluation cases into checked train, val and test splits."""
+
+
+for command in (
+    run.run,
+    views.preview,
+    views.cases,
+    init.init,
+    export.export,
+    library.library,
+    ap.ap,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    # Results are JSON and users' text, whatever the locale says.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    cli(prog_name="skynet-pipeline")

@@ -1,0 +1,77 @@
+"""The flags that override a spec."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from skynet_pipeline.spec import ExportFormat
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ROLE_FLAGS = ("input", "image", "output", "metadata", "skip")
+FORMATS = click.Choice(get_args(ExportFormat))
+
+store_option = click.option(
+    "--store",
+    metavar="PATH",
+    help="A folder or URL. Default: $SKYNET_PIPELINE_STORE, else skynet_store.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+def _one(name: str, metavar: str, text: str) -> Callable[[F], F]:
+    return click.option(f"--{name}", metavar=metavar, help=text)
+
+
+def _many(name: str, metavar: str, text: str, *key: str) -> Callable[[F], F]:
+    return click.option(
+        f"--{name}", *key, metavar=metavar, multiple=True, help=f"{text} Repeatable."
+    )
+
+
+def _switch(name: str, text: str) -> Callable[[F], F]:
+    return click.option(f"--{name}/--no-{name}", default=None, help=text)
+
+
+# Values stay text here: the spec's model reads and checks them, as it does those of a YAML file.
+_SPEC_OPTIONS: list[Callable[[Any], Any]] = [
+    _one("name", "NAME", "The dataset's name. Default: the file's stem."),
+    _many("input", "COLUMN", "An input."),
+    _many("image", "COLUMN", "An input that holds images."),
+    _many("output", "COLUMN", "The expected value. Only the last one named counts."),
+    _many("metadata", "COLUMN", "Travels with the case, outside input and expected."),
+    _many("skip", "COLUMN", "Is not used."),
+    _one("fractions", "T/V/T", "Train, val and test, as in 0.8/0.1/0.1."),
+    _one("seed", "N", "Default: derived from the cases, objective and artifact."),
+    _one("objective", "TEXT", "What is being optimised. It feeds the default seed."),
+    _one("artifact", "FILE", "The prompt or program. Its content feeds the default seed."),
+    _many("export", "FORMAT", f"One of {', '.join(get_args(ExportFormat))}.", "exports"),
+    _one("sheet", "NAME", "Default: the first visible sheet with data."),
+    _one("header-row", "N", "Default: found. 0 means no header."),
+    _one("footer-rows", "N", "Rows under the table to leave out. Default: found."),
+    _one("separator", "CHAR", "Or comma, semicolon, tab or pipe. Default: found."),
+    _one("encoding", "NAME", "Default: found."),
+    _many("records", "KEY", "The JSON key that holds the rows."),
+    _switch("trim", "Trim white space around cells. Default: on."),
+    _switch("skip-blank-outputs", "Skip rows whose output is blank."),
+    _one("min-pairs", "N", "Default: 2, and never lower."),
+    _one("max-cases", "N", "Default: 200000."),
+    _many("fail-on", "CHECK", "A warning check that blocks instead."),
+    _switch("stable", "Keep each case in the split that an earlier version gave it."),
+    _one("id-column", "COLUMN", "Holds each case's id."),
+    _one("stratify-by", "COLUMN", "Give each split its share of each value."),
+    _one("group-by", "COLUMN", "Keep the cases with one value in one split."),
+    _one("split-column", "COLUMN", "Pins the rows whose cell names a split."),
+    _many("test-source", "FILE", "Is the whole test split."),
+    _one("leakage", "MODE", "warn (default), prevent or off."),
+    _one("similarity", "X", "From which two inputs are near-duplicates. Default: 0.8."),
+    _many("compare", "COLUMN", "An input to compare for leakage. Default: all."),
+]
+
+
+def spec_options(command: F) -> F:
+    for option in reversed(_SPEC_OPTIONS):
+        command = option(command)
+    return command

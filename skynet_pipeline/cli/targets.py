@@ -1,0 +1,67 @@
+"""What a TARGET and the flags stand for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skynet_pipeline.cli.options import ROLE_FLAGS
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.names import fold
+from skynet_pipeline.spec import LIBRARY, DatasetSpec
+from skynet_pipeline.spec.files import SUFFIXES, parse_spec, read_spec
+from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.version import Version
+
+Flags = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Target:
+    spec: DatasetSpec
+    anonymous: bool = False
+    #: The version that `library:NAME` stands for, if no flag asks for something else.
+    saved: Version | None = None
+
+
+def given(flags: Flags) -> Flags:
+    return {key: value for key, value in flags.items() if value is not None and value != ()}
+
+
+def resolve(target: str, flags: Flags, store: Store) -> Target:
+    flags = given(flags)
+    if target.startswith(LIBRARY):
+        version = store.open(target)
+        # The table brings its saved roles and test source, and the seed stands for the artifact.
+        kept = version.spec.model_dump(exclude={"columns", "test_source", "artifact"})
+        values = kept | {"source": target, "seed": version.manifest.seed}
+        return Target(_with_flags(values, flags), saved=None if flags else version)
+    if Path(target).suffix.lower() in SUFFIXES:
+        return Target(_with_flags(read_spec(Path(target)).model_dump(), flags))
+    return Target(_with_flags({"source": target}, flags), anonymous="name" not in flags)
+
+
+def _with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
+    overrides = {key: value for key, value in flags.items() if key not in ROLE_FLAGS}
+    if "name" in flags and flags["name"] != values.get("name"):
+        overrides["key"] = None
+    columns = _columns(values.get("columns", {}), flags)
+    return parse_spec(values | overrides | {"columns": columns}, "").relative_to(Path())
+
+
+def _columns(stated: dict[str, dict[str, str]], flags: Flags) -> dict[str, dict[str, str]]:
+    """The spec's columns, with each that a flag names moved to the end in its new role."""
+    columns = {fold(name): (name, column) for name, column in stated.items()}
+    flagged: dict[str, str] = {}
+    for flag in ROLE_FLAGS:
+        role = "input" if flag == "image" else flag
+        for name in flags.get(flag, ()):
+            if flagged.setdefault(fold(name), role) != role:
+                raise SpecError(
+                    f"{name!r} is given as {flagged[fold(name)]} and as {role}. Keep one."
+                )
+            _, before = columns.pop(fold(name), (name, {}))
+            columns[fold(name)] = (
+                name,
+                before | {"role": role} | ({"type": flag} if flag == "image" else {}),
+            )
+    return dict(columns.values())

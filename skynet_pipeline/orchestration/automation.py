@@ -1,0 +1,86 @@
+"""A dataset's job, its schedule, and the sensor that watches its sources."""
+
+import json
+from hashlib import sha256
+from typing import Any
+
+import dagster as dg
+
+from skynet_pipeline.errors import DataError, PipelineError
+from skynet_pipeline.orchestration.assets import upstream_asset
+from skynet_pipeline.orchestration.step import Binding
+from skynet_pipeline.pipeline.sources import content_digest, find_sources
+from skynet_pipeline.store.library import Store
+
+_WATCH_SECONDS = 15
+
+
+def dataset_job(
+    binding: Binding, assets: list[dg.AssetsDefinition], executor: dg.ExecutorDefinition | None
+) -> Any:
+    """Dagster does not export the type of a job that is not resolved yet."""
+    return dg.define_asset_job(
+        binding.name("job"),
+        selection=assets,
+        description="Reads, splits, checks, publishes and exports the dataset.",
+        # A process for each step would spend most of the run importing Dagster.
+        executor_def=executor or dg.in_process_executor,
+    )
+
+
+def dataset_schedule(binding: Binding, job: Any) -> dg.ScheduleDefinition:
+    return dg.ScheduleDefinition(
+        name=binding.name("schedule"),
+        job=job,
+        cron_schedule=binding.spec.schedule,
+        execution_timezone=binding.spec.timezone,
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+
+
+def watch_sensor(binding: Binding, job: Any) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=binding.name("watch"),
+        job=job,
+        description="Runs the dataset when the content of a source has changed and come to rest.",
+        minimum_interval_seconds=_WATCH_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def watch(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        try:
+            return _look(context, binding)
+        except PipelineError as error:
+            return dg.SkipReason(str(error))
+
+    return watch
+
+
+def _look(context: dg.SensorEvaluationContext, binding: Binding) -> dg.RunRequest | dg.SkipReason:
+    """The cursor holds the last stamp `seen`, the last one `read`, and the `content` then.
+
+    A digest in the run key would do, but for a file that changes back to an earlier content.
+    """
+    cursor = json.loads(context.cursor or "{}")
+    spec, store = binding.spec, Store.at(binding.store)
+    upstream = upstream_asset(spec)
+    sources = find_sources(spec, store, upstream=None)
+    frame = _data_version(context.instance, upstream) if upstream else ""
+    stamp = sha256(" ".join([frame, *(each.stamp() for each in sources)]).encode()).hexdigest()
+
+    if stamp != cursor.get("seen"):
+        context.update_cursor(json.dumps(cursor | {"seen": stamp}))
+        return dg.SkipReason("A source was just written. Waiting to see that it is complete.")
+    if stamp == cursor.get("read"):
+        return dg.SkipReason("No source has changed.")
+    content = frame + content_digest(sources)
+    context.update_cursor(json.dumps({"seen": stamp, "read": stamp, "content": content}))
+    if content == cursor.get("content"):
+        return dg.SkipReason("A source was saved again with the same content.")
+    return dg.RunRequest()
+
+
+def _data_version(instance: dg.DagsterInstance, asset: dg.AssetKey) -> str:
+    event = instance.get_latest_materialization_event(asset)
+    if event is None or event.asset_materialization is None:
+        raise DataError(f"{asset.to_user_string()} has not been materialised yet.")
+    return (event.asset_materialization.tags or {}).get("dagster/data_version", event.run_id)

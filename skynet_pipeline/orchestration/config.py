@@ -1,0 +1,27 @@
+"""What the Launchpad offers for one run."""
+
+import dagster as dg
+from pydantic import Field
+
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec.files import parse_spec
+
+
+class FractionsConfig(dg.Config):
+    train: float
+    val: float
+    test: float
+
+
+class SplitConfig(dg.Config):
+    seed: int | None = Field(None, description="Replaces the spec's seed for this run.")
+    fractions: FractionsConfig | None = Field(
+        None, description="Replaces the spec's fractions: steps of 0.05 that sum to 1."
+    )
+    resplit: bool = Field(
+        False, description="Start the history again. Earlier test cases may reach the optimiser."
+    )
+
+    def applied_to(self, spec: DatasetSpec) -> DatasetSpec:
+        changes = self.model_dump(exclude={"resplit"}, exclude_none=True)
+        return parse_spec(spec.model_dump() | changes, "run config")

@@ -1,0 +1,91 @@
+"""Specs to Dagster definitions."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import dagster as dg
+
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.names import slug
+from skynet_pipeline.orchestration.assets import dataset_assets, dataset_resources
+from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
+from skynet_pipeline.orchestration.metadata import plain
+from skynet_pipeline.orchestration.step import Binding
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec.files import BrokenSpec, read_specs, shared_key_message, spec_files
+from skynet_pipeline.store.library import StoreLocation
+
+SpecLike = DatasetSpec | str | os.PathLike[str]
+
+
+def build_definitions(
+    specs: SpecLike | Iterable[SpecLike],
+    *,
+    store: StoreLocation | None = None,
+    executor: dg.ExecutorDefinition | None = None,
+) -> dg.Definitions:
+    """Assets, checks, a job and any automation for each dataset, to merge with your own.
+
+    Each of `specs` is a `DatasetSpec`, a spec file or a folder of them. No data is read. A spec
+    file that is wrong becomes one asset, `KEY/spec`, which shows the error.
+
+    `store` defaults to $SKYNET_PIPELINE_STORE, else `skynet_store` beside the datasets folder.
+    `executor` runs the datasets' jobs; by default all the steps of a run share one process.
+    """
+    given = [specs] if isinstance(specs, DatasetSpec | str | os.PathLike) else list(specs)
+    paths = [Path(each) for each in given if not isinstance(each, DatasetSpec)]
+    found = [
+        *(each.relative_to(Path()) for each in given if isinstance(each, DatasetSpec)),
+        *read_specs(
+            file for path in paths for file in (spec_files(path) if path.is_dir() else [path])
+        ),
+    ]
+    _refuse_shared_keys([each for each in found if isinstance(each, DatasetSpec)])
+
+    parts, errors = [], defaultdict(list)
+    for spec in found:
+        try:
+            if isinstance(spec, BrokenSpec):
+                raise SpecError(spec.error)
+            parts.append(_definitions(Binding(spec, store), executor))
+        except SpecError as error:
+            errors[slug(spec.name)].append(str(error))
+    broken = [_broken(key, " ".join(messages)) for key, messages in errors.items()]
+    return dg.Definitions.merge(dg.Definitions(assets=broken), dg.Definitions(), *parts)
+
+
+def _definitions(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Definitions:
+    spec, assets = binding.spec, dataset_assets(binding)
+    job = dataset_job(binding, assets, executor)
+    try:
+        schedules = [dataset_schedule(binding, job)] if spec.schedule else []
+    except dg.DagsterInvalidDefinitionError:
+        raise SpecError(
+            f"{spec.name}: schedule: {spec.schedule!r} is not a cron expression such as 0 3 * * *."
+        ) from None
+    return dg.Definitions(
+        assets=assets,
+        jobs=[job],
+        schedules=schedules,
+        sensors=[watch_sensor(binding, job)] if spec.watch else [],
+        resources=dataset_resources(binding),
+    )
+
+
+def _refuse_shared_keys(specs: list[DatasetSpec]) -> None:
+    owners = defaultdict(list)
+    for spec in specs:
+        owners[spec.key.lower()].append(repr(spec.name))
+    for key, names in owners.items():
+        if len(names) > 1:
+            raise SpecError(shared_key_message(key, names))
+
+
+def _broken(key: str, error: str) -> dg.AssetsDefinition:
+    @dg.asset(key=[key, "spec"], group_name=key, description=f"Broken spec: {plain(error)}")
+    def broken() -> None:
+        raise dg.Failure(error, allow_retries=False)
+
+    return broken

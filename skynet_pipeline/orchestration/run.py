@@ -1,0 +1,50 @@
+"""Materialising one dataset in this process, for the command line."""
+
+import os
+from uuid import uuid4
+
+import dagster as dg
+
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.orchestration.assets import dataset_assets, dataset_resources, upstream_asset
+from skynet_pipeline.orchestration.automation import dataset_job
+from skynet_pipeline.orchestration.step import Binding
+from skynet_pipeline.pipeline.steps import Steps
+from skynet_pipeline.store.workspace import Workspace
+
+
+def materialize(steps: Steps) -> None:
+    """Run the dataset's job. What happens is written to `steps.report`."""
+    spec, report, run_id = steps.spec, steps.report, str(uuid4())
+    binding = Binding(spec, steps.store.root, steps.anonymous, report)
+    assets = dataset_assets(binding)
+    # The upstream asset lives in the host project, so its latest frame is read in its place.
+    assets = assets[1:] if upstream_asset(spec) else assets
+    definitions = dg.Definitions(
+        assets, jobs=[dataset_job(binding, assets, None)], resources=dataset_resources(binding)
+    )
+    config = {
+        "ops": {binding.name("splits"): {"config": {"resplit": steps.resplit}}},
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+    try:
+        with _instance() as instance:
+            result = definitions.resolve_job_def(binding.name("job")).execute_in_process(
+                config, instance, raise_on_error=False, run_id=run_id
+            )
+    finally:
+        Workspace(steps.dataset, run_id).clear(pin=True)
+    if not (result.success or report.has_failed):
+        for event in result.get_step_failure_events():
+            error = event.step_failure_data.error
+            report.errors.append(f"{event.step_key}: {error and (error.cause or error).message}")
+        report.errors = report.errors or ["the run was interrupted."]
+
+
+def _instance() -> dg.DagsterInstance:
+    if not os.environ.get("DAGSTER_HOME"):
+        return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
+    try:
+        return dg.DagsterInstance.get()
+    except dg.DagsterError as error:
+        raise SpecError(" ".join(str(error).split())) from None
