@@ -33,6 +33,11 @@ ExpectedMode = Literal["ANSWER_TEXT", "INSTRUCTION"]
 ExportFormat = Literal[
     "ap",
     "jsonl",
+    "inspect",
+    "deepeval",
+    "promptfoo",
+    "skynet",
+    "xlsx",
 ]
 WarningCheck = Literal[
     "reading_notes",
