@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, field_validator
+from pydantic_core import to_json
 
 from skynet_pipeline.spec import ExpectedMode
 from skynet_pipeline.wording import shortened
@@ -13,6 +14,7 @@ FORMAT = "ap-evaluation-dataset"
 VERSION = 1
 MAX_CASES = 500
 MAX_BYTES = 50_000_000
+CASE_SEPARATOR = b",\n    "
 
 INPUT_FIELDS = ("question", "inputFields", "history")
 OUTPUT_FIELD = "expectedAnswers"
@@ -141,7 +143,7 @@ def _schema_fault(text: str) -> str | None:
 
 
 def encode_case(case: dict[str, Any]) -> bytes:
-    return _ENCODER.encode(case).encode()
+    return to_json(case)
 
 
 def encode_file(header: Header, cases: list[bytes]) -> bytes:
@@ -151,9 +153,5 @@ def encode_file(header: Header, cases: list[bytes]) -> bytes:
         fields["name"] = header.name
     if header.channel is not None:
         fields["channel"] = header.channel.model_dump()
-    lines = "".join(f'  "{key}": {_ENCODER.encode(value)},\n' for key, value in fields.items())
+    lines = "".join(f'  "{key}": {to_json(value).decode()},\n' for key, value in fields.items())
     return b'{\n%s  "cases": [\n    %s\n  ]\n}\n' % (lines.encode(), CASE_SEPARATOR.join(cases))
-
-
-CASE_SEPARATOR = b",\n    "
-_ENCODER = json.JSONEncoder(ensure_ascii=False)

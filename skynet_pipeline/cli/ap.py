@@ -83,7 +83,7 @@ def download(name: str, folder: Path, store: str | None) -> None:
         raise DataError(f"{path} is this dataset's source. Pass another --to.")
     _write(path, file.data)
     for omission in omissions:
-        print_warning(f"Case {omission.row}: {omission.reason}")
+        print_warning(str(omission))
     if count > ap_format.MAX_CASES or len(file.data) > ap_format.MAX_BYTES:
         print_warning(
             f"the file has {count:,} cases in {len(file.data):,} bytes, and the platform loads "

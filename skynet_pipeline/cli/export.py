@@ -19,8 +19,8 @@ from skynet_pipeline.store.library import Store
 def export(name: str, format_: ExportFormat, folder: Path, store: str | None) -> None:
     """Write a saved version in an export format."""
     receipt = export_to_folder(Store.at(store).open(name), format_, folder)
-    for omission in receipt.omissions:
-        print_warning(f"Case {omission.row}: {omission.reason}")
+    for omission in sorted(receipt.omissions, key=lambda each: each.row):
+        print_warning(str(omission))
     if not receipt.check.passed:
         print_warning(receipt.check.message)
     for file in receipt.files:

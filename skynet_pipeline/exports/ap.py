@@ -1,7 +1,8 @@
 """ap-evaluation-dataset files: one for each split, in parts where a split is past a limit."""
 
-import json
 from collections.abc import Iterator
+
+from pydantic_core import from_json
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
@@ -10,11 +11,11 @@ from skynet_pipeline.exports.ap_cases import Mapping
 from skynet_pipeline.exports.model import File, Omission, Subject
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.ap import parse
-from skynet_pipeline.splits.model import in_source_order, joined
+from skynet_pipeline.splits.model import in_source_order
 
 
 def render(subject: Subject) -> Iterator[File | Omission]:
-    mapping = Mapping.of(joined(list(subject.splits.values())), subject.options)
+    mapping = Mapping.of(subject)
     header = _header(subject)
     room = ap_format.MAX_BYTES - len(ap_format.encode_file(header, []))
     for stem, cases in subject.filled_splits():
@@ -37,8 +38,8 @@ def render(subject: Subject) -> Iterator[File | Omission]:
 
 def count_cases(file: File) -> int:
     try:
-        read = parse(json.loads(file.data), len(file.data), file.name)
-    except DataError as error:
+        read = parse(from_json(file.data), len(file.data), file.name)
+    except (DataError, ValueError) as error:
         raise ValueError(f"is not valid: {error}") from None
     if read.skipped:
         raise ValueError(f"has an invalid case ({read.skipped[0]})")
@@ -50,7 +51,7 @@ def count_cases(file: File) -> int:
 def render_whole(subject: Subject) -> tuple[File, int, list[Omission]]:
     """The whole dataset in source order as one file, with its number of cases."""
     cases = in_source_order(subject.splits)
-    results = list(_encoded(cases, Mapping.of(cases, subject.options), ap_format.MAX_BYTES))
+    results = list(_encoded(cases, Mapping.of(subject), ap_format.MAX_BYTES))
     encoded = [each for each in results if isinstance(each, bytes)]
     file = File(f"{file_stem(subject.name)}.json", ap_format.encode_file(_header(subject), encoded))
     return file, len(encoded), [each for each in results if isinstance(each, Omission)]

@@ -6,18 +6,22 @@ Every export that has a notion of these starts from here, so that all agree on w
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.exports.model import Subject
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, as_text, find
-from skynet_pipeline.spec import ApOptions
+from skynet_pipeline.splits.model import joined
 from skynet_pipeline.wording import quoted
 
 _FIELDS = {fold(name): name for name in ap_format.Case.model_fields}
 _STRUCTURED = ("inputFields", "history", *ap_format.CRITERIA_FIELDS)
+#: The format's authors, as chat APIs call them.
+CHAT_ROLES = {"USER": "user", "AGENT": "assistant"}
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,12 @@ class Mapping:
     #: The inputs that become `inputFields`.
     other_inputs: list[str]
     expected_mode: str
+    #: Fields of an ap source that the format does not know.
+    carried: list[str]
 
     @classmethod
-    def of(cls, cases: Cases, options: ApOptions) -> Self:
+    def of(cls, subject: Subject) -> Self:
+        cases, options = joined(list(subject.splits.values())), subject.options
         inputs, output = cases.fields("input"), cases.output
         fields = {
             field: column.name
@@ -39,10 +46,14 @@ class Mapping:
             if (field := _FIELDS.get(fold(column.name))) and _can_be(column, field)
         }
         if output is not None:
-            # An output that is called `question` is still the answer, and must not be asked.
             field = _FIELDS.get(fold(output.name), "")
-            is_criterion = field in ap_format.CRITERIA_FIELDS and _can_be(output, field)
-            fields[field if is_criterion else ap_format.OUTPUT_FIELD] = output.name
+            # With guessed roles, a sheet laid out as the format has any of its fields as output.
+            has_answers = ap_format.OUTPUT_FIELD in fields and _can_be(output, field)
+            # An output that is called `question` is still the answer, and must not be asked.
+            is_itself = field in ap_format.CRITERIA_FIELDS or (
+                has_answers and field not in ("", "question")
+            )
+            fields[field if is_itself else ap_format.OUTPUT_FIELD] = output.name
 
         if options.question is not None:
             if (named := find(inputs, options.question)) is None:
@@ -58,19 +69,27 @@ class Mapping:
             for first in sorted(texts, key=lambda each: not each.is_text)[:1]:
                 fields["question"] = first.name
         others = [each.name for each in inputs if each.name not in fields.values()]
-        return cls(fields, others, options.expected_mode)
+        reading = cases.description.reading
+        carried = [
+            name
+            for name in cases.roles.having("metadata")
+            if reading.ap and name in reading.roles and fold(name) not in _FIELDS
+        ]
+        return cls(fields, others, options.expected_mode, carried)
 
     def ap_cases(self, cases: Cases) -> Iterator[tuple[int, str, dict[str, Any]]]:
         """Each case's row, id and fields. The fields are not checked against the format."""
-        used = {*self.fields.values(), *self.other_inputs}
+        used = {*self.fields.values(), *self.other_inputs, *self.carried}
         for batch in cases.batches():
             columns = [each for part in PARTS for each in batch.fields(part) if each.name in used]
             names = [each.name for each in columns]
+            places = (batch.frame["row"].to_list(), batch.frame["id"].to_list())
             rows = zip(*(each.decoded() for each in columns), strict=True)
-            for row, id_, values in zip(batch.frame["row"], batch.frame["id"], rows, strict=True):
+            for row, id_, values in zip(*places, rows, strict=True):
                 yield row, id_, self._case(dict(zip(names, values, strict=True)))
 
-    def _case(self, cells: dict[str, Any]) -> dict[str, Any]:
+    def named_fields(self, cells: dict[str, Any]) -> dict[str, Any]:
+        """The fields that have a column of their own, unchecked."""
         case: dict[str, Any] = {"question": "", "expectedMode": self.expected_mode}
         for field, name in self.fields.items():
             value = cells[name]
@@ -79,24 +98,57 @@ class Mapping:
             if field == "question":
                 case[field] = as_text(value)
             elif field == ap_format.OUTPUT_FIELD:
-                case[field] = _answers(_parsed(value) if fold(name) == fold(field) else value)
+                case[field] = _answers(_parsed(value) if self._answers_are_json else value)
+            elif field == "history":
+                case[field] = _turns(_parsed(value))
             else:
                 case[field] = _parsed(value) if field in _STRUCTURED else value
-        more = [
-            {"key": name, "value": as_text(cells[name])}
-            for name in self.other_inputs
-            if cells[name] is not None
-        ]
-        if more and isinstance(given := case.get("inputFields", []), list):
-            case["inputFields"] = given + more
+        return case
+
+    @cached_property
+    def _answers_are_json(self) -> bool:
+        return fold(self.fields[ap_format.OUTPUT_FIELD]) == fold(ap_format.OUTPUT_FIELD)
+
+    def _case(self, cells: dict[str, Any]) -> dict[str, Any]:
+        case = self.named_fields(cells)
+        if self.other_inputs:
+            more = [
+                {"key": name, "value": as_text(cells[name])}
+                for name in self.other_inputs
+                if cells[name] is not None
+            ]
+            if more and isinstance(given := case.get("inputFields", []), list):
+                case["inputFields"] = given + more
+        for name in self.carried:
+            case[name] = cells[name]
         return case
 
 
+def cells_of(record: dict[str, Any]) -> dict[str, Any]:
+    """A case's values by column, with the output last."""
+    return {**record["input"], **record.get("metadata", {}), **(record["expected"] or {})}
+
+
 def _can_be(column: Column, field: str) -> bool:
-    """A column called `history` that holds only prose is an ordinary column."""
-    if field not in _STRUCTURED or column.blank.all():
+    """A column called `history` that holds no array of objects is an ordinary column."""
+    if field != "history" or column.blank.all():
         return True
-    return bool(column.text.str.contains(r"^\s*[\[{]").any())
+    return bool(column.text.str.contains(r"^\s*\[\s*[{\]]").any())
+
+
+def _turns(history: Any) -> Any:
+    """A turn may also be spelled as chat APIs spell it."""
+    if not isinstance(history, list):
+        return history
+    return [_turn(each) for each in history]
+
+
+def _turn(turn: Any) -> Any:
+    if isinstance(turn, dict) and turn.keys() == {"role", "content"}:
+        for role, chat_role in CHAT_ROLES.items():
+            if turn["role"] == chat_role:
+                return {"role": role, "text": turn["content"]}
+    return turn
 
 
 def _parsed(value: Any) -> Any:

@@ -7,15 +7,26 @@ from collections.abc import Iterator
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases, Part
-from skynet_pipeline.exports.model import File, Subject
+from skynet_pipeline.exports.ap_cases import Mapping
+from skynet_pipeline.exports.json_files import LINE_BREAKS
+from skynet_pipeline.exports.model import File, Omission, Subject
 
-# JSON allows these unescaped, but readers that split on every Unicode line break would cut here.
-_LINE_BREAKS = {"\u0085": r"\u0085", "\u2028": r"\u2028", "\u2029": r"\u2029"}
 
-
-def render(subject: Subject) -> Iterator[File]:
+def render(subject: Subject) -> Iterator[File | Omission]:
     for stem, cases in subject.filled_splits():
         yield File(f"{stem}.jsonl", b"".join(json_lines(cases)))
+    if subject.options.expected_mode == "INSTRUCTION":
+        yield from _unmarked_instructions(subject)
+
+
+def _unmarked_instructions(subject: Subject) -> Iterator[Omission]:
+    """A mode that only the spec gives is the one thing that the lines do not hold."""
+    mode = Mapping.of(subject).fields.get("expectedMode")
+    for cases in subject.splits.values():
+        marks = [each for part in PARTS for each in cases.fields(part) if each.name == mode]
+        unmarked = cases.where(marks[0].blank) if marks else cases
+        for row, id_ in unmarked.frame.select("row", "id").iter_rows():
+            yield Omission(row=row, id=id_, reason="nothing marks its output as an instruction")
 
 
 def count_cases(file: File) -> int:
@@ -30,7 +41,7 @@ def json_lines(cases: Cases) -> Iterator[bytes]:
     for batch in cases.batches():
         parts = [part for part in PARTS if part != "metadata" or part in batch.frame]
         members = {"id": _encoded(pl.col("id"))} | {part: _part(batch, part) for part in parts}
-        lines = batch.frame.select(_object(members).str.replace_many(_LINE_BREAKS))
+        lines = batch.frame.select(_object(members).str.replace_many(LINE_BREAKS))
         buffer = io.BytesIO()
         lines.write_csv(buffer, include_header=False, quote_style="never")
         yield buffer.getvalue()

@@ -44,6 +44,9 @@ class Omission(Record):
     reason: str
     whole_case: bool = False
 
+    def __str__(self) -> str:
+        return f"Case {self.row}: {self.reason}{' (left out)' if self.whole_case else ''}"
+
 
 class Format(Protocol):
     def render(self, subject: Subject) -> Iterator[File | Omission]:

@@ -42,12 +42,33 @@ def export_to_folder(version: Version, name: ExportFormat, folder: Path) -> Rece
             receipt = write_export(subject_of(version, version.spec.ap), name, Path(draft))
             if receipt.check.under(version.spec).blocks:
                 raise DataError(receipt.check.message)
-            # Only listed files are ours to remove. The list grows first, in case of a kill.
-            earlier = (files.read_if_there(UPath(ledger)) or b"").decode().split("\n")
-            files.replace(UPath(ledger), "\n".join([*earlier, *receipt.files]).encode())
+            earlier = _entries(files.read_if_there(UPath(ledger)) or b"")
+            current = {(record.sha256, file) for file, record in receipt.files.items()}
+            known = earlier | current
+            names = {file for _, file in known}
+            there = sorted(path for path in folder.iterdir() if path.name in names)
+            for path in there:
+                if (FileRecord.of(path.read_bytes()).sha256, path.name) not in known:
+                    raise DataError(
+                        f"{path} would be lost: it has been edited, or no export wrote it. "
+                        "Move it, or pass another --to."
+                    )
+            # The ledger grows first, so that a run after a kill still knows every file.
+            files.replace(UPath(ledger), _ledger(known))
             for file in receipt.files:
                 (Path(draft) / file).replace(folder / file)
-        for stale in {path.name for path in folder.iterdir()} & {*earlier} - {*receipt.files}:
-            (folder / stale).unlink()
-        files.replace(UPath(ledger), "\n".join(receipt.files).encode())
+        for path in there:
+            if path.name not in receipt.files:
+                path.unlink()
+        files.replace(UPath(ledger), _ledger(current))
     return receipt
+
+
+def _ledger(entries: set[tuple[str, str]]) -> bytes:
+    """The digest and name of each file that is ours to replace, as `sha256sum` lists them."""
+    return "".join(f"{digest}  {file}\n" for digest, file in sorted(entries)).encode()
+
+
+def _entries(ledger: bytes) -> set[tuple[str, str]]:
+    lines = (line.partition("  ") for line in ledger.decode(errors="replace").split("\n"))
+    return {(digest, file) for digest, _, file in lines if file}

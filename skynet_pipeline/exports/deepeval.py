@@ -1,0 +1,57 @@
+"""DeepEval: an array of single-turn goldens, for `add_goldens_from_json_file`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from skynet_pipeline.exports.json_files import count_objects
+from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.samples import Sample, sample_files
+
+# DeepEval loads the file or URL that such a marker names, and has no way to escape one.
+_MARKER = re.compile(r"\[DEEPEVAL:(?:IMAGE|PDF):")
+_NAMEABLE_IMAGE = re.compile(r"https?://[^\]\n]+")
+
+
+def render(subject: Subject) -> Iterator[File | Omission]:
+    return sample_files(subject, ".deepeval.json", _entries)
+
+
+def count_cases(file: File) -> int:
+    return count_objects(
+        file,
+        lambda each: all(
+            isinstance(text, str) for text in (each["input"], each.get("expected_output", ""))
+        ),
+    )
+
+
+def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
+    if any(map(_MARKER.search, (sample.prompt, *sample.answers, *sample.instructions))):
+        yield sample.omission("DeepEval would take its text for an image marker", whole_case=True)
+        return
+    embedded = {
+        name: url for name, url in sample.images.items() if not _NAMEABLE_IMAGE.fullmatch(url)
+    }
+    # Conversational goldens have turns, but no expected output, and cannot share a dataset.
+    unplaced = {
+        "a chat history": sample.history,
+        "an embedded image": embedded,
+        "each accepted answer after the first": sample.answers[1:],
+        "a JSON schema": sample.json_schema is not None,
+    }
+    for part in filter(unplaced.get, unplaced):
+        yield sample.omission(f"{part} is only in `additional_metadata`")
+
+    markers = [
+        f"[DEEPEVAL:IMAGE:{url}]" for name, url in sample.images.items() if name not in embedded
+    ]
+    optional = {
+        "expected_tools": [{"name": name} for name in sample.tool_calls],
+        "expectations": sample.instructions and {"must": sample.instructions},
+        "additional_metadata": sample.details | embedded,
+    }
+    entry = {"name": sample.id, "input": "\n".join(filter(None, [sample.prompt, *markers]))}
+    if sample.answers:
+        entry["expected_output"] = sample.answers[0]
+    yield entry | {key: value for key, value in optional.items() if value}

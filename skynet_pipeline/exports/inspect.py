@@ -1,0 +1,39 @@
+"""Inspect AI: JSON Lines of `id`, `input`, `target` and `metadata`, for `json_dataset`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from skynet_pipeline.exports.json_files import count_objects
+from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.samples import Sample, sample_files
+
+
+def render(subject: Subject) -> Iterator[File | Omission]:
+    return sample_files(subject, ".inspect.jsonl", _entries)
+
+
+def count_cases(file: File) -> int:
+    return count_objects(file, lambda each: isinstance(each["input"], str | list) and each["input"])
+
+
+def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
+    messages = sample.messages(lambda url: {"type": "image", "image": url})
+    if not messages:
+        yield sample.omission("it has no input to ask", whole_case=True)
+        return
+    criteria = {
+        "a judge's instruction": sample.instructions,
+        "a JSON schema": sample.json_schema is not None,
+        "a list of tool calls": sample.tool_calls,
+    }
+    for criterion in filter(criteria.get, criteria):
+        yield sample.omission(f"{criterion} is no target, and is only in `metadata`")
+    entry: dict[str, Any] = {
+        "id": sample.id,
+        "input": messages if sample.history or sample.images else sample.prompt,
+    }
+    if sample.answers:
+        entry["target"] = sample.answers if len(sample.answers) > 1 else sample.answers[0]
+    if sample.details:
+        entry["metadata"] = sample.details
+    yield entry

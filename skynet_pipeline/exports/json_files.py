@@ -1,0 +1,51 @@
+"""Files of JSON objects, one on each line: JSON Lines, or an array."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from skynet_pipeline.exports.model import File, Omission
+
+#: JSON allows these unescaped, but readers that split on every Unicode line break would cut here.
+LINE_BREAKS = {"\u0085": r"\u0085", "\u2028": r"\u2028", "\u2029": r"\u2029"}
+
+
+def json_file(name: str, items: Iterable[dict[str, Any] | Omission]) -> Iterator[File | Omission]:
+    """The omissions, then the objects as the file that the name says, unless there are none."""
+    start, between, end = (b"", b"\n", b"\n") if _is_lines(name) else (b"[\n", b",\n", b"\n]\n")
+    buffer = io.BytesIO()
+    for item in items:
+        if isinstance(item, Omission):
+            yield item
+            continue
+        line = to_json(item)
+        if not line.isascii():
+            for character, escape in LINE_BREAKS.items():
+                line = line.replace(character.encode(), escape.encode())
+        buffer.write((between if buffer.tell() else start) + line)
+    if buffer.tell():
+        buffer.write(end)
+        yield File(name, buffer.getvalue())
+
+
+def count_objects(file: File, is_valid: Callable[[dict[str, Any]], object]) -> int:
+    try:
+        found = map(from_json, io.BytesIO(file.data)) if _is_lines(file.name) else _array(file)
+        verdicts = [isinstance(each, dict) and bool(is_valid(each)) for each in found]
+    except (ValueError, LookupError, TypeError) as error:
+        raise ValueError(f"is not valid: {error!r}") from None
+    if not all(verdicts):
+        raise ValueError(f"has an invalid case (number {verdicts.index(False) + 1})")
+    return len(verdicts)
+
+
+def _array(file: File) -> list[Any]:
+    if not isinstance(document := from_json(file.data), list):
+        raise ValueError("not an array")
+    return document
+
+
+def _is_lines(name: str) -> bool:
+    return name.endswith(".jsonl")

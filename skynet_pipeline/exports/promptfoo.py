@@ -1,0 +1,69 @@
+"""promptfoo: JSON Lines of tests, each with its assertions.
+
+promptfoo acts on `{{…}}`, `file://` and `$ref` wherever it finds them in a test. So all of a case
+travels as one JSON text in `vars.case.json`, and the assertions only point into it.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from skynet_pipeline.exports.json_files import count_objects
+from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.samples import Sample, sample_files
+
+# In JSON these occur only inside strings, where the escape means the same and opens no template.
+_TEMPLATE_OPENING = re.compile(r"\{(?=[{%#])")
+_ONE_OF = "JSON.parse(context.vars.case.json).answers.includes(output)"
+#: The only draft that promptfoo's validator has loaded.
+_DRAFT = "http://json-schema.org/draft-07/schema"
+
+
+def render(subject: Subject) -> Iterator[File | Omission]:
+    return sample_files(subject, ".promptfoo.jsonl", _entries)
+
+
+def count_cases(file: File) -> int:
+    return count_objects(file, lambda each: "input" in from_json(each["vars"]["case"]["json"]))
+
+
+def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
+    case = sample.record | {
+        "prompt": sample.prompt,
+        "messages": sample.messages(lambda url: {"type": "image_url", "image_url": {"url": url}}),
+        "answers": sample.answers,
+    }
+    assertions = []
+    if len(sample.answers) == 1:
+        assertions.append(_pointing("equals", "answers[0]"))
+    elif sample.answers:
+        assertions.append({"type": "javascript", "value": _ONE_OF})
+    if sample.instructions:
+        case["instructions"] = sample.instructions
+        assertions += [
+            _pointing("llm-rubric", f"instructions[{at}]") for at in range(len(sample.instructions))
+        ]
+    if (schema := sample.json_schema) is not None:
+        if schema.get("$schema", _DRAFT).rstrip("#") == _DRAFT:
+            # It is read as YAML, which refuses some characters unless they are escaped.
+            case["schema"] = json.dumps(schema)
+            assertions.append(_pointing("is-json", "schema"))
+        else:
+            yield sample.omission("a JSON schema of another draft than 7 is not asserted")
+    if sample.tool_calls:
+        yield sample.omission("a list of tool calls is not asserted")
+    if not assertions and sample.record["expected"] is not None:
+        yield sample.omission("it has nothing to assert, so any output passes")
+    packed = _TEMPLATE_OPENING.sub(r"\\u007b", to_json(case).decode())
+    yield {
+        "description": f"Case {sample.row}",
+        "vars": {"case": {"json": packed}},
+        "assert": assertions,
+    }
+
+
+def _pointing(kind: str, path: str) -> dict[str, str]:
+    return {"type": kind, "value": f"{{{{ (case.json | load).{path} }}}}"}

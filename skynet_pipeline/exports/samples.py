@@ -1,0 +1,120 @@
+"""Cases as the evaluation tools see them: a prompt, what came before it, and what judges it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from skynet_pipeline import ap_format
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.exports.ap_cases import CHAT_ROLES, Mapping, cells_of
+from skynet_pipeline.exports.json_files import json_file
+from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.readers.column import as_text
+from skynet_pipeline.readers.table import name_columns
+
+_ALWAYS_VALID = {"question", ap_format.OUTPUT_FIELD}
+
+
+@dataclass(slots=True)
+class Sample:
+    row: int
+    #: The case as `cases` prints it.
+    record: dict[str, Any]
+    #: A lone text input as it is. Several are `name: value` lines.
+    prompt: str
+    #: URLs and data URIs, by column.
+    images: dict[str, str]
+    #: Earlier turns, as `role` and `content`.
+    history: list[dict[str, Any]]
+    #: Any one of these is right.
+    answers: list[str]
+    instructions: list[str]
+    json_schema: dict[str, Any] | None
+    tool_calls: list[str]
+    #: By column: the metadata, and each value that the prompt or the answer does not hold as it is.
+    details: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return str(self.record["id"])
+
+    def messages(self, image_part: Callable[[str], dict[str, Any]]) -> list[dict[str, Any]]:
+        """The history, then the prompt and its images as the user's turn."""
+        text = [{"type": "text", "text": self.prompt}] if self.prompt else []
+        content = [*text, *map(image_part, self.images.values())] if self.images else self.prompt
+        return self.history + ([{"role": "user", "content": content}] if content else [])
+
+    def omission(self, reason: str, whole_case: bool = False) -> Omission:
+        return Omission(row=self.row, id=self.id, reason=reason, whole_case=whole_case)
+
+
+def sample_files(
+    subject: Subject, suffix: str, entries: Callable[[Sample], Iterator[dict[str, Any] | Omission]]
+) -> Iterator[File | Omission]:
+    """A JSON file for each split. `entries` gives a sample's object, and what that leaves out."""
+    mapping = Mapping.of(subject)
+    for stem, cases in subject.filled_splits():
+        items = (
+            item
+            for each in _samples(cases, mapping)
+            for item in (entries(each) if isinstance(each, Sample) else (each,))
+        )
+        yield from json_file(stem + suffix, items)
+
+
+def _samples(cases: Cases, mapping: Mapping) -> Iterator[Sample | Omission]:
+    """A case whose history or criteria are malformed is left out, as it is from an ap file."""
+    images = [name for name in cases.roles.having("input") if name in cases.roles.images]
+    texts = [
+        name
+        for name in cases.roles.having("input")
+        if name not in images and name in (mapping.fields.get("question"), *mapping.other_inputs)
+    ]
+    needs_check = bool(mapping.fields.keys() - _ALWAYS_VALID)
+    instruction_key = instruction_column(cases)
+    for row, record in zip(cases.frame["row"], cases.records(), strict=True):
+        cells = cells_of(record)
+        fields = mapping.named_fields(cells)
+        try:
+            if needs_check:
+                # A blank question is a fault only in an ap file.
+                ap_format.checked_case(fields | {"question": "?"})
+        except ValueError as error:
+            yield Omission(row=row, id=record["id"], reason=str(error), whole_case=True)
+            continue
+        lines = [(name, cells[name]) for name in texts if cells[name] is not None]
+        lines += [(each["key"], each["value"]) for each in fields.get("inputFields", ())]
+        is_lone = len(lines) == 1 and lines[0][0] == mapping.fields.get("question")
+        expected = fields.get(ap_format.OUTPUT_FIELD, [])
+        is_judged = fields["expectedMode"] == "INSTRUCTION"
+
+        details = {name: value for name, value in cells.items() if value is not None}
+        for name in (*images, *(texts if is_lone else ())):
+            details.pop(name, None)
+        if output := mapping.fields.get(ap_format.OUTPUT_FIELD):
+            details.pop(output, None)
+            if len(expected) > (0 if is_judged else 1):
+                details[instruction_key if is_judged else output] = expected
+        yield Sample(
+            row=row,
+            record=record,
+            prompt=as_text(lines[0][1])
+            if is_lone
+            else "\n".join(f"{name}: {as_text(value)}" for name, value in lines),
+            images={name: cells[name] for name in images if cells[name]},
+            history=[
+                {"role": CHAT_ROLES[turn["role"]], "content": turn["text"]}
+                for turn in fields.get("history", ())
+            ],
+            answers=[] if is_judged else expected,
+            instructions=[each for each in expected if each.strip()] if is_judged else [],
+            json_schema=fields.get("jsonSchema"),
+            tool_calls=[each["name"] for each in fields.get("expectedToolCalls", ())],
+            details=details,
+        )
+
+
+def instruction_column(cases: Cases) -> str:
+    """Where a judge's instruction is kept in a format that would take it for an answer."""
+    names, _ = name_columns(enumerate([*cases.roles.columns, "judgeInstruction"]))
+    return names[-1]
