@@ -30,6 +30,8 @@ def reading_notes(table: Table, spec: DatasetSpec) -> Finding:
 
 
 def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:
+    if not table.height:
+        yield Note(text="there are no rows to make cases of")
     if displaced := displaced_outputs(spec):
         yield Note(text=f"only one column can be the output, so {quoted(displaced)} is skipped")
     for column in table.columns:

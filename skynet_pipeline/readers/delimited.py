@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -54,9 +54,16 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         grid = _grid(rows(), spec)
     except csv.Error:
         raise _quoting_error(rows(), lines_before=1 if declared else 0) from None
-    name = "none" if separator == _NO_SEPARATOR else _SEPARATORS.get(separator, repr(separator))
-    notes = [encoding_note, Note(text=f"separator {name}", warns=False)]
+    notes = [encoding_note, _separator_note(separator, grid)]
     return table_of_grid(grid, source, spec, notes)
+
+
+def _separator_note(separator: str, grid: pl.DataFrame) -> Note:
+    if separator != _NO_SEPARATOR:
+        return Note(text=f"separator {_SEPARATORS.get(separator, repr(separator))}", warns=False)
+    in_doubt = bool(grid[:, 0].head(_SAMPLE_ROWS).str.contains_any(list(_SEPARATORS)).any())
+    hint = " (set `separator` if there are more)" if in_doubt else ""
+    return Note(text=f"one column{hint}", warns=in_doubt)
 
 
 def _grid(rows: Iterator[list[str]], spec: DatasetSpec) -> pl.DataFrame:
@@ -95,9 +102,8 @@ def _sample(lines: Iterable[str], separator: str) -> list[list[str]]:
 
 def _is_padded(rows: list[list[str]]) -> bool:
     """Whether the file is typed `a, b`, where a quote after the space still opens a cell."""
-    widest = max(rows[:5], key=len, default=[])
-    cells = [cell for row in rows if len(row) > 1 for cell in row[1:2] if cell]
-    return len(widest) > 1 and all(cell.startswith(" ") for cell in cells)
+    seconds = [cell for row in rows for cell in row[1:2] if cell]
+    return bool(seconds) and all(cell.startswith(" ") for cell in seconds)
 
 
 def _find_separator(lines: list[str], by_extension: str | None) -> str:
@@ -121,21 +127,19 @@ def _fit(lines: list[str], separator: str) -> float:
     rows = _sample(lines, separator)
     wide = [row for row in rows if len(row) > 1]
     if not wide:
-        return 0
+        # Nothing but separators is an empty table, not one column of them.
+        return float(not rows and any(separator in line for line in lines))
     width, rows_of_width = Counter(map(len, wide)).most_common(1)[0]
     start = next(at for at, row in enumerate(rows) if len(row) == width)
     # A comma with a space after it is more often prose than a separator.
-    is_prose = all(cell.startswith(" ") for cell in chain.from_iterable(row[1:2] for row in wide))
+    is_prose = _is_padded(wide)
     if len(rows[0]) == 1:
         # Either a title stands above the header, or this is one column of text.
         agreeing = sum(len(row) > 1 for row in rows[start:]) / len(rows[start:])
-        if is_prose or agreeing < 0.8 or rows_of_width < 2 or start > 20:
+        if is_prose or agreeing <= 0.5 or rows_of_width < 2 or start > 20:
             return 0
     score = rows_of_width / len(rows) + (len(rows[0]) == width) / 2
     # The wrong separator leaves the quotes of the right one inside its cells.
-    leaves_quotes = any(
-        re.search(rf'"[{re.escape(others)}]|[{re.escape(others)}]"', cell)
-        for others in ["".join(_SEPARATORS).replace(separator, "")]
-        for cell in rows[start]
-    )
+    others = re.escape("".join(_SEPARATORS).replace(separator, ""))
+    leaves_quotes = any(re.search(f'"[{others}]|[{others}]"', cell) for cell in rows[start])
     return score / (2 if leaves_quotes else 1) - is_prose / 1000

@@ -39,6 +39,8 @@ def read_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         table: Table = reader.read(data, source, spec)
     except UnicodeError as error:
         raise undecodable(error) from None
+    if not table.columns:
+        raise DataError("it has no columns. Add a header and at least one row.")
     return table
 
 

@@ -32,11 +32,11 @@ def find_header(rows: Sequence[Row], wanted: set[str]) -> tuple[int, bool, list[
     """
     start = _after_titles(rows)
     matches = [len(wanted & set(map(fold, row.cells))) for row in rows[:_MOST_TITLE_ROWS]]
-    if matches[start] < max(matches) and (not matches[start] or max(matches) == len(wanted)):
-        candidate = matches.index(max(matches))
-        # A lone name further down is as likely to be a value as a header.
-        if max(matches) == len(wanted) and (len(wanted) > 1 or candidate <= start + 2):
-            start = candidate
+    if matches[start] < len(wanted) == max(matches):
+        named = matches.index(len(wanted))
+        # A lone name in a row like the first is as likely to be a value as a header.
+        is_value = len(wanted) == 1 and named > start and rows[named].filled <= rows[start].filled
+        start = start if is_value else named
     first, body = rows[start], rows[start + 1 :]
 
     notes = []

@@ -13,7 +13,7 @@ from skynet_pipeline.readers.json_text import check_depth, documents
 from skynet_pipeline.readers.table import Note, Source, Table, name_columns, numbered
 from skynet_pipeline.readers.text import choose_encoding, open_text
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.wording import listed, quoted
+from skynet_pipeline.wording import counted, listed, quoted
 
 #: Holds each row's key when `records` names several arrays.
 _ORIGIN = "records"
@@ -63,7 +63,9 @@ def _arrays(document: Any, wanted: tuple[str, ...]) -> dict[str, list[Any]]:
     if not candidates and all(isinstance(value, list) for value in document.values()):
         candidates = arrays
     if len(candidates) > 1:
-        sizes = listed((f"{key!r} ({len(rows):,} rows)" for key, rows in candidates.items()), 12)
+        sizes = listed(
+            (f"{key!r} ({counted(len(rows), 'row')})" for key, rows in candidates.items()), 12
+        )
         raise DataError(
             f"its rows could be any of {sizes}. Set `records` (--records) to one or several."
         )

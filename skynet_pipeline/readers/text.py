@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from math import inf
 
 from charset_normalizer import from_bytes
 
@@ -9,22 +10,29 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.table import Note
 
 # Open-ended detection misreads short files, so the choice is among what Excel commonly saves.
-_LIKELY = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1251", "cp1252"]
+_LIKELY = ["utf_8", "utf_16", "cp1251", "cp1252"]
 _FIX = "Save it as UTF-8, or set `encoding` (--encoding)."
 
 
 def choose_encoding(data: bytes, given: str | None) -> tuple[str, Note]:
-    found = given or (
-        (match := from_bytes(data, cp_isolation=_LIKELY, preemptive_behaviour=False).best())
-        and match.encoding
-    )
-    if not found:
-        raise DataError(f"its encoding is not UTF-8, UTF-16, Windows-1251 or -1252. {_FIX}")
-    encoding = codecs.lookup(found).name
+    encoding = codecs.lookup(given or _likeliest(data)).name
     doubtful = not given and not encoding.startswith("utf")
     shown = f"Windows-{encoding[2:]} ({encoding})" if encoding.startswith("cp125") else encoding
     hint = " (set `encoding` if letters look wrong)" if doubtful else ""
     return encoding, Note(text=f"encoding {shown}{hint}", warns=doubtful)
+
+
+def _likeliest(data: bytes) -> str:
+    # Cases are full of symbols, which the library takes for noise: so no threshold on that, and
+    # whatever is valid UTF-8 is UTF-8.
+    matches = from_bytes(data, threshold=inf, cp_isolation=_LIKELY, preemptive_behaviour=False)
+    best = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
+    if best is None or (not best.bom and b"\0" in data[:8]):
+        raise DataError(
+            "its encoding is not UTF-8, UTF-16 with a byte-order mark, Windows-1251 or "
+            f"Windows-1252. {_FIX}"
+        )
+    return best.encoding
 
 
 def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:

@@ -5,9 +5,7 @@ import json
 
 import pytest
 
-from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.table import Source
-from skynet_pipeline.spec import DatasetSpec
+from tests.readers.tables import read
 
 
 def manifest(folder):
@@ -15,7 +13,7 @@ def manifest(folder):
 
 
 def table_of(path, **keys):
-    return read_table(path.read_bytes(), Source(name=path.name), DatasetSpec(source=path, **keys))
+    return read(path.read_bytes(), path.name, **keys)
 
 
 def test_every_reported_fault_is_read_right(project, shared, subtests):

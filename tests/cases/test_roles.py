@@ -1,0 +1,114 @@
+import openpyxl
+import pytest
+
+from tests.project import check, pairs
+
+TICKETS = "message,label,id\nI was charged twice,billing,17\nIt is late,delivery,18\n"
+
+
+def roles(project, text, *flags):
+    report = project.preview(project.write("a.csv", text), *flags)
+    return " ".join(column["role"] for column in report["columns"])
+
+
+def test_a_row_becomes_an_input_dict_and_an_expected_dict(project):
+    flags = ("--input=message", "--output=label", "--skip=id")
+    case = project.cases(project.write("a.csv", TICKETS), *flags)[0]
+    assert list(case) == ["id", "input", "expected"]
+    assert case["input"] == {"message": "I was charged twice"}
+    assert case["expected"] == {"label": "billing"}
+
+
+def test_metadata_travels_outside_input_and_expected(project):
+    case = project.cases(project.write("a.csv", TICKETS), "--metadata=id")[0]
+    assert (case["metadata"], list(case["input"])) == ({"id": "17"}, ["message"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ((), "input input output"),
+        (("--skip=id",), "input output skip"),
+        (("--output=label",), "input output input"),
+        (("--input=message",), "input skip skip"),
+        (("--input=message", "--output=label"), "input output skip"),
+        (("--id-column=id",), "input output skip"),
+        (("--group-by=id", "--output=label"), "input output skip"),
+        (("--split-column=id",), "input output skip"),
+        (("--skip=id", "--skip=label"), "input skip skip"),
+    ],
+)
+def test_roles_that_are_not_named_are_guessed(project, flags, expected):
+    assert roles(project, TICKETS, *flags) == expected
+
+
+def test_an_unnamed_index_and_stray_notes_get_no_role(project):
+    assert roles(project, ",q,a,\n0,x,y,\n1,z,w,check\n2,v,u,\n") == "skip input output skip"
+
+
+def test_a_second_output_turns_the_first_to_skip(project):
+    flags = ("--input=message", "--output=id", "--output=label")
+    assert roles(project, TICKETS, *flags) == "input output skip"
+    notes = check(project.preview("a.csv", *flags), "reading_notes")
+    assert not notes["passed"]
+    assert "'id' is skipped" in notes["message"]
+
+
+def test_names_match_loosely_and_are_spelled_as_the_user_wrote_them(project):
+    path = project.write("a.csv", TICKETS.replace("message,label", " MESSAGE ,label"))
+    case = project.cases(path, "--input=Message", "--output=LABEL")[0]
+    assert (list(case["input"]), list(case["expected"])) == (["Message"], ["LABEL"])
+
+
+def test_names_that_look_like_patterns_or_our_own_are_names(project):
+    names = ["*", "^.*$", "id", "row", "input", "line", "{}", "label"]
+    path = project.write("a.csv", [{name: f"{name} {n}" for name in names} for n in range(6)])
+    project.run(path, "--export=jsonl", "--export=ap", "--stable", "--stratify-by=*")
+    for cases in (project.cases(path), project.cases("library:a")):
+        assert cases[0]["input"] == {name: f"{name} 0" for name in names[:-1]}
+
+
+def test_an_unknown_column_is_refused_with_the_nearest(project):
+    message = project.refusal("run", project.write("a.csv", TICKETS), "--output=lable")
+    assert all(words in message for words in ("a.csv", "'lable'", "Did you mean 'label'"))
+
+
+def test_a_table_with_no_input_left_is_refused(project):
+    path = project.write("a.csv", "q\nx\ny\n")
+    assert "no column is left" in project.refusal("cases", path, "--output=q")
+
+
+def test_a_new_last_column_does_not_turn_the_label_into_an_input(project):
+    project.run(path := project.write("a.csv", pairs(6)))
+    project.write("a.csv", [row | {"comment": "fine"} for row in pairs(6)])
+    result = check(project.run(path, code=1), "mode_rules")
+    assert "'label' would be guessed as input, but was output" in result["message"]
+    assert project.run(path, "--input=text", "--output=label")["version"] == 2
+
+
+def test_a_new_first_sheet_is_not_read_in_silence(project):
+    book = openpyxl.Workbook()
+    for row in (["q", "a"], ["x", "y"], ["z", "w"]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    project.run("a.xlsx")
+    book.move_sheet(book.copy_worksheet(book.active), -1)
+    book.save("a.xlsx")
+    assert "it was 'Sheet' before" in check(project.run("a.xlsx", code=1), "mode_rules")["message"]
+    assert project.run("a.xlsx", "--sheet=Sheet")["status"] == "unchanged"
+
+
+def test_single_mode_uses_the_first_row_for_everything(project):
+    report = project.run(project.write("a.csv", pairs(7)), "--input=text", "--fractions=0/0/1")
+    assert (report["mode"], report["held_out"]) == ("single", False)
+    assert report["counts"] == {"train": 1, "val": 0, "test": 0}
+    assert "6 rows unused" in check(report, "mode_rules")["message"]
+    for view in ("train", "selection", "report", "contract"):
+        (case,) = project.cases("library:a", "--split", view)
+        assert (case["input"], case["expected"]) == ({"text": pairs(1)[0]["text"]}, None)
+
+
+def test_zero_and_false_are_labels(project):
+    path = project.write("a.json", [{"q": "a", "y": 0}, {"q": "b", "y": False}, {"q": 0, "y": []}])
+    cases = project.cases(path, "--skip-blank-outputs")
+    assert repr([case["expected"]["y"] for case in cases]) == "[0, False, []]"

@@ -1,0 +1,130 @@
+"""Each check fails on data that deserves it. Those not here are tested with their rule."""
+
+from dataclasses import replace
+
+import pytest
+
+from skynet_pipeline.checks import splits as checks
+from skynet_pipeline.splits.model import joined
+from tests.project import check, pairs, sentence
+from tests.splits.histories import Versions
+
+
+def test_clean_data_passes_every_check(project):
+    report = project.run(project.write("a.csv", pairs(60)), "--stratify-by=label")
+    assert [each["name"] for each in report["checks"] if not each["passed"]] == []
+    assert len(report["checks"]) == 15
+
+
+@pytest.mark.parametrize(
+    ("size", "flags", "name", "words"),
+    [
+        (1, (), "minimum_pairs", "a.csv gives 1 pair, and pairs mode needs at least 2"),
+        (9, ("--min-pairs=10",), "minimum_pairs", "lower `min_pairs`"),
+        (9, ("--max-cases=8",), "case_limit", "9 cases, past the limit of 8"),
+        (9, ("--output=absent",), "mode_rules", "'absent'"),
+        (9, ("--compare=label",), "mode_rules", "not an input"),
+        (4, ("--fail-on=held_out",), "held_out", "at least 5 pairs"),
+    ],
+)
+def test_a_blocking_check_leaves_the_latest_version_as_it_was(project, size, flags, name, words):
+    project.run(project.write("a.csv", pairs(20)))
+    before = project.cases("library:a")
+    report = project.run(project.write("a.csv", pairs(size, start=50)), *flags, code=1)
+    result = check(report, name)
+    assert (report["status"], result["passed"], result["blocking"]) == ("refused", False, True)
+    assert words in result["message"]
+    assert project.cases("library:a") == before
+
+
+def test_200_001_cases_are_refused_unless_the_limit_is_raised(project):
+    path = project.write("a.csv", "q,a\n" + "".join(f"q{n},x\n" for n in range(200_001)))
+    assert "past the limit of 200,000" in project.refusal("run", path)
+    result = check(project.preview(path, "--max-cases=300000", "--leakage=off"), "case_limit")
+    assert (result["passed"], result["blocking"]) == (False, False)
+    assert "Skynet would refuse" in result["message"]
+
+
+def test_blank_outputs_name_their_rows_and_can_be_skipped(project):
+    rows = pairs(9)
+    rows[2]["label"] = rows[5]["label"] = " "
+    result = check(project.preview(path := project.write("a.csv", rows)), "blank_outputs")
+    assert (result["passed"], result["count"]) == (False, 2)
+    assert "row 4, row 7" in result["message"]
+    report = project.preview(path, "--skip-blank-outputs")
+    assert check(report, "blank_outputs")["passed"]
+    assert "Case 3: its output is blank; Case 6" in check(report, "skipped_cases")["message"]
+
+
+def test_conflicting_outputs_name_their_rows(project):
+    rows = [*pairs(6), pairs(1)[0] | {"label": "other"}, pairs(2)[1]]
+    result = check(project.preview(project.write("a.csv", rows)), "conflicting_outputs")
+    assert (result["passed"], result["count"]) == (False, 2)
+    assert "row 2, row 8" in result["message"]
+
+
+def test_class_coverage_names_a_class_that_a_split_lacks(project):
+    rows = [*pairs(60), {"text": sentence(99), "label": "rare"}]
+    report = project.preview(project.write("a.csv", rows), "--stratify-by=label")
+    result = check(report, "class_coverage")
+    assert (result["passed"], result["count"]) == (False, 1)
+    assert "'rare' (row 62)" in result["message"]
+
+
+def test_free_text_outputs_are_not_classes(project):
+    rows = [row | {"label": sentence(n + 100)} for n, row in enumerate(pairs(30))]
+    assert check(project.preview(project.write("a.csv", rows)), "class_coverage")["passed"]
+
+
+def test_leakage_warns_blocks_or_is_off(project):
+    project.write(
+        "test.csv", [row | {"text": row["text"].upper() + "?"} for row in pairs(3, start=18)]
+    )
+    args = (project.write("a.csv", pairs(20)), "--test-source=test.csv")
+    result = check(project.preview(*args), "leakage")
+    assert (result["passed"], result["blocking"], result["count"]) == (False, False, 2)
+    assert project.run(*args, "--fail-on=leakage", code=1)["status"] == "refused"
+    assert check(project.preview(*args, "--similarity=1"), "leakage")["passed"]
+    assert check(project.preview(*args, "--leakage=off"), "leakage")["count"] == 0
+
+
+def test_compare_chooses_the_inputs_that_count(project):
+    rows = [{"rules": " ".join(map(sentence, range(100, 130)))} | row for row in pairs(20)]
+    assert check(project.preview(path := project.write("a.csv", rows)), "leakage")["count"] == 3
+    assert check(project.preview(path, "--compare=text"), "leakage")["count"] == 0
+
+
+def test_the_margin_of_error_follows_the_test_size(project):
+    report = project.preview(project.write("a.csv", pairs(200)), "--fractions=0.5/0/0.5")
+    # The Wilson interval for 50 of 100 is 0.4038 to 0.5962.
+    assert report["margin_of_error"] == pytest.approx(0.0962, abs=1e-4)
+
+
+@pytest.fixture
+def versions():
+    versions = Versions(group_by="group")
+    versions.add([row | {"group": n} for n, row in enumerate(pairs(20))])
+    return versions
+
+
+def test_split_counts_fails_on_a_lost_case_and_on_wrong_counts(versions):
+    split, (train, val, test) = versions.last, versions.last.splits.values()
+    assert checks.split_counts(split, versions.cases).passed
+    for wrong in (
+        {"test": test.head(2)},
+        {"test": joined([test.head(2), test.head(1)])},
+        {"train": joined([train, val]), "val": val.head(0)},
+    ):
+        assert checks.split_counts(
+            replace(split, splits=split.splits | wrong), versions.cases
+        ).blocks
+
+
+def test_test_isolation_fails_on_a_shared_case_or_group(versions):
+    splits = versions.last.splits
+    assert checks.test_isolation(splits).passed
+    leaked = splits["test"].head(1)
+    renamed = replace(leaked, frame=leaked.frame.with_columns(id=leaked.frame["id"] + "x"))
+    for extra in (leaked, renamed):
+        finding = checks.test_isolation(splits | {"val": joined([splits["val"], extra])})
+        assert (finding.blocks, finding.count) == (True, 1)

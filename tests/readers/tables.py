@@ -1,0 +1,20 @@
+"""Reading bytes as the pipeline does, and seeing the result as plain rows."""
+
+from skynet_pipeline.readers.formats import read_table
+from skynet_pipeline.readers.table import Source
+from skynet_pipeline.spec import DatasetSpec
+
+
+def read(content, name="a.csv", **keys):
+    data = content.encode() if isinstance(content, str) else content
+    return read_table(data, Source(name=name), DatasetSpec(source=name, **keys))
+
+
+def rows(table):
+    """The column names, then each row's values."""
+    values = zip(*(column.decoded() for column in table.columns), strict=True)
+    return [table.names, *map(list, values)]
+
+
+def warnings(table):
+    return "; ".join(note.text for note in table.reading.notes if note.warns)

@@ -1,0 +1,85 @@
+import pytest
+
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.names import file_stem, slug
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec.files import read_spec
+
+
+def spec_of(project, text):
+    return read_spec(project.write("datasets/Мои кейсы.yaml", f"source: a.csv\n{text}"))
+
+
+def test_only_the_source_is_required(project):
+    spec = spec_of(project, "")
+    assert (spec.name, spec.key, spec.exports) == ("Мои кейсы", "moi_keysy", ("ap",))
+    assert spec.source == (str(project.folder / "datasets" / "a.csv"),)
+
+
+def test_yaml_does_not_retype_names(project):
+    spec = spec_of(
+        project, "name: 007\nsheet: 1.10\nleakage: off\ncolumns: {no: input, 2024: output}"
+    )
+    assert (spec.name, spec.sheet, spec.leakage) == ("007", "1.10", "off")
+    assert list(spec.columns) == ["no", "2024"]
+
+
+def test_channel_params_keep_their_types(project):
+    spec = spec_of(project, "ap: {channel_params: {plan: gold, seats: 3, vip: true}}")
+    assert spec.ap.channel_params == {"plan": "gold", "seats": 3, "vip": True}
+
+
+@pytest.mark.parametrize(
+    ("keys", "stable"),
+    [
+        ({}, False),
+        ({"watch": True}, True),
+        ({"schedule": "@daily"}, True),
+        ({"watch": True, "stable": False}, False),
+    ],
+)
+def test_automation_turns_stable_on(keys, stable):
+    assert DatasetSpec(source="a.csv", **keys).is_stable is stable
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("stratify: label", "unknown key 'stratify'. Did you mean 'stratify_by'"),
+        ("ap: {qestion: q}", "ap: unknown key 'qestion'. Did you mean 'question'"),
+        ("fractions: {train: 0.8, val: 0.1, test: 0.2}", "The split fractions must sum to 1."),
+        ("fractions: {train: 0.72, val: 0.14, test: 0.14}", "steps of 0.05"),
+        ("fractions: {train: 1.5, val: -0.5}", "between 0 and 1"),
+        ("fractions: nan/0/0", "between 0 and 1"),
+        ("fractions: 0.5/0.5", "three fractions"),
+        ("min_pairs: 1", "min_pairs: .*2"),
+        ("seed: -1", "seed"),
+        ("columns: {a: label}", "columns.a.role: .*'input'"),
+        ("columns: {a: input, A: output}", "same column"),
+        ("columns:\n  a: input\n  a: output", "line 4 repeats the key 'a'"),
+        ("fail_on: [leaks]", "'leakage'"),
+        ("exports: [pdf]", "'jsonl'"),
+        ("key: my-key", "key"),
+        ("timezone: Mars/Olympus", "no time zone"),
+        ("encoding: klingon", "no encoding"),
+        ("separator: '::'", "one character"),
+        ("test_source: s3://me:hunter2@bucket/a.csv", "credentials"),
+        ("test_source: https://example.invalid/a.csv", "web addresses"),
+        ("columns: [", "not valid YAML.*line"),
+    ],
+)
+def test_a_wrong_spec_is_refused_with_its_file_and_cause(project, text, cause):
+    with pytest.raises(SpecError, match=f"кейсы.yaml: .*{cause}") as refusal:
+        spec_of(project, text)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "name", ["../../etc/passwd", "CON", "..", "a\nb:*?", "-rf", "я" * 400, "\u200b"]
+)
+def test_any_name_gives_a_safe_key_and_file_name(tmp_path, name):
+    DatasetSpec(source="a.csv", key=slug(name))
+    path = tmp_path / f"{file_stem(name)}-train-001.json"
+    path.touch()
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.name[0] not in ".-"

@@ -1,0 +1,44 @@
+"""Versions of a dataset, split one after another in memory."""
+
+import json
+
+from skynet_pipeline.cases.build import build_cases
+from skynet_pipeline.cases.roles import assign_roles
+from skynet_pipeline.readers.formats import read_table
+from skynet_pipeline.readers.table import Source, append
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import split_cases
+from skynet_pipeline.splits.history import History
+from skynet_pipeline.splits.model import joined
+
+COLUMNS = {"text": "input", "label": "output"}
+
+
+def cases_of(rows, spec, test_rows=()):
+    tables = [
+        read_table(json.dumps(each).encode(), Source(name=name, is_test=name == "test.json"), spec)
+        for name, each in (("a.json", rows), ("test.json", test_rows))
+        if each
+    ]
+    table = append(tables)
+    return build_cases(table, assign_roles(table, spec), spec, read_file=None)
+
+
+class Versions:
+    def __init__(self, **keys):
+        self.keys = {"source": "a.json", "columns": COLUMNS} | keys
+        self.history = None
+
+    def add(self, rows, test_rows=(), resplit=False, **keys):
+        """The split of each row, in source order, or None for a row that was skipped."""
+        self.spec = DatasetSpec(**self.keys | keys)
+        self.cases = cases_of(rows, self.spec, test_rows)
+        self.last = split = split_cases(self.cases, self.spec, b"", self.history, resplit)
+        latest = joined(list(split.splits.values()))
+        self.history = History(split.ledger, split.seed, self.spec.id_column, lambda: latest)
+        of_row = {row: name for name, part in split.splits.items() for row in part.frame["row"]}
+        return [of_row.get(row + 1) for row in range(len(rows) + len(test_rows))]
+
+
+def totals(splits):
+    return [splits.count(name) for name in ("train", "val", "test")]

@@ -1,0 +1,138 @@
+"""The search for near-duplicates, against a comparison of every pair."""
+
+import csv
+import random
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skynet_pipeline.readers.column import Column
+from skynet_pipeline.splits.similarity import search
+from skynet_pipeline.splits.similarity.inputs import Inputs
+from tests.project import check, sentence
+
+
+def grams(text):
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return {text[at : at + 5] for at in range(max(1, len(text) - 4))} - {""}
+
+
+def every_pair(left, right, threshold=0.8):
+    """The exact similarity of each pair at or above the threshold, by counting shared grams."""
+    sets, holders = [grams(text) for text in right], defaultdict(list)
+    for at, each in enumerate(sets):
+        for gram in each:
+            holders[gram].append(at)
+    holders = {gram: np.array(each) for gram, each in holders.items()}
+    sizes, found = np.array([len(each) for each in sets]), {}
+    for at, own in enumerate(map(grams, left)):
+        shared = np.zeros(len(right))
+        for gram in own & holders.keys():
+            shared[holders[gram]] += 1
+        similarity = shared / np.maximum(1, sizes + len(own) - shared)
+        found |= {(at, int(n)): similarity[n] for n in np.flatnonzero(similarity >= threshold)}
+    return found
+
+
+def matches(left, right, threshold=0.8, most=10):
+    seekers = np.arange(len(left) + len(right)) < len(left)
+    result = Inputs.of([Column.of("t", left + right)], [], threshold).matches(
+        seekers, ~seekers, most
+    )
+    return {(a, b - len(left)): value for a, b, value in result.pairs.rows()}, result.unsure
+
+
+def from_template(count, seed):
+    """Texts that all are about 0.7 alike, and among them some that are barely near-duplicates."""
+    dice, frame = random.Random(seed), " ".join(map(sentence, range(4)))
+    slots = [sentence(dice.random())[:30] for _ in range(count)]
+    for at in range(0, count, 10):
+        slots[at] = dice.choice(slots)[: dice.randint(8, 20)] + slots[at][:14]
+    return [f"{frame} {slot}" for slot in slots]
+
+
+texts = st.lists(st.text("abß ﬁAS\n", max_size=14), min_size=1, max_size=8)
+
+
+@given(texts, texts, st.sampled_from([0.3, 0.5, 0.8, 1]))
+def test_short_texts_match_by_the_definition(left, right, threshold):
+    assert matches(left, right, threshold) == (every_pair(left, right, threshold), 0)
+
+
+def test_a_crowd_from_one_template_is_searched_exactly():
+    every = from_template(6000, seed=1)
+    expected = every_pair(every[:2000], every[2000:])
+    assert len(expected) > 20
+    assert matches(every[:2000], every[2000:]) == (expected, 0)
+
+
+def test_clusters_are_the_components_of_every_pair():
+    every = from_template(3000, seed=2) + [
+        f"{sentence(7) * 2} {sentence(8)} {n}" for n in range(900)
+    ]
+    labels = Inputs.of([Column.of("t", every)], [], 0.8).clusters()
+    expected = list(range(len(every)))
+    links = list(every_pair(every, every))
+    while changed := [(a, b) for a, b in links if expected[a] < expected[b]]:
+        for a, b in changed:
+            expected[b] = min(expected[a], expected[b])
+    assert labels.tolist() == expected
+
+
+def test_the_pairs_of_a_case_are_capped_but_no_case_is_missed():
+    every = [f"{sentence(1)} {sentence(2)} {n}" for n in range(3000)]
+    found, _ = matches(every[:500], every[500:], most=3)
+    assert sorted(a for a, _ in found) == sorted(list(range(500)) * 3)
+
+
+def test_a_search_that_is_cut_short_says_so(monkeypatch):
+    monkeypatch.setattr(search, "_BASE_EFFORT", -1)
+    monkeypatch.setattr(search, "_EFFORT_PER_GRAM", 0)
+    every = from_template(6000, seed=1)
+    assert matches(every[:2000], every[2000:])[1] > 0
+
+
+def test_an_identical_image_is_a_duplicate_whatever_the_text():
+    fields = [
+        Column.of("q", [sentence(n) for n in range(4)]),
+        Column.of("photo", ["data:image/png;base64,AA", "data:image/x-png;base64,AA", "", ""]),
+    ]
+    assert Inputs.of(fields, ["photo"], 0.8).clusters().tolist() == [0, 0, 2, 3]
+
+
+@pytest.fixture
+def banking(shared):
+    def texts(name):
+        with (shared / "real" / name).open(newline="", encoding="utf-8") as file:
+            return [row["text"] for row in csv.DictReader(file)]
+
+    return texts("banking77_train.csv"), texts("banking77_test.csv")
+
+
+def test_banking77s_official_test_set_has_103_leaks(project, shared, banking):
+    train, test = banking
+    files = [shared / "real" / f"banking77_{name}.csv" for name in ("train", "test")]
+    report = project.run(files[0], "--name=b", "--test-source", files[1], "--export=jsonl")
+    assert check(report, "leakage")["count"] == 103
+    saved = project.lines("library", "show", "b", "--leakage", "--json")
+    found = {(p["test_row"] - len(train) - 1, p["other_row"] - 1): p["similarity"] for p in saved}
+    assert found == every_pair(test, train)
+
+
+def test_prevent_leaves_banking77_no_near_duplicate_across_splits(project, shared):
+    args = (
+        shared / "real" / "banking77_train.csv",
+        "--name=b",
+        "--leakage=prevent",
+        "--export=jsonl",
+    )
+    assert project.run(*args)["counts"] == {"train": 7002, "val": 1501, "test": 1500}
+    train, val, test = (
+        [case["input"]["text"] for case in project.cases("library:b", "--split", name)]
+        for name in ("train", "val", "test")
+    )
+    assert every_pair(test, train + val) == every_pair(val, train) == {}
