@@ -10,9 +10,10 @@ from skynet_pipeline.cli.output import print_error, print_json, print_line, prin
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
-from skynet_pipeline.spec.files import datasets_folder, read_specs, spec_files
+from skynet_pipeline.spec.files import BrokenSpec, datasets_folder, read_specs, spec_files
 from skynet_pipeline.store import upkeep
 from skynet_pipeline.store.library import SavedDataset, Store, parse_reference
+from skynet_pipeline.store.pruning import plan_pruning
 from skynet_pipeline.wording import counted, listed
 
 
@@ -28,7 +29,7 @@ def verify(name: str | None, store: str | None, as_json: bool) -> None:
     if not datasets:
         raise StoreError(f"the store {library.root} has no datasets. Check --store.")
     for dataset in datasets:
-        numbers = dataset.numbers() if number is None else [dataset.open(number).number]
+        numbers = dataset.numbers() if number is None else [dataset.resolve(number)]
         faults = upkeep.verify(dataset, numbers) + (
             [] if number else upkeep.lost_manifests(dataset)
         )
@@ -53,7 +54,7 @@ def rename(name: str, new_name: str, store: str | None, as_json: bool) -> None:
     library, new_name = Store.at(store), new_name.strip()
     if not new_name:
         raise SpecError("the new name is blank. Give a name.")
-    dataset, target = library.find(name), library.dataset(slug(new_name))
+    dataset, target = _whole_dataset(library, name), library.dataset(slug(new_name))
     if users := _specs_using(dataset):
         raise StoreError(
             f"{listed(users)} uses {name!r}, and would begin a new history without it. "
@@ -73,7 +74,7 @@ def rename(name: str, new_name: str, store: str | None, as_json: bool) -> None:
 @json_option
 def delete(name: str, yes: bool, store: str | None, as_json: bool) -> None:
     """Delete a dataset: every version, and the history that `stable` needs."""
-    dataset = Store.at(store).find(name)
+    dataset = _whole_dataset(Store.at(store), name)
     title, numbers = dataset.name(), dataset.numbers()
     _confirm(f"Delete {title!r}, with {counted(len(numbers), 'version')} and its history?", yes)
     upkeep.delete(dataset)
@@ -106,14 +107,19 @@ def prune(
 ) -> None:
     """Remove what dead runs left and, with --keep, old versions. The history is kept."""
     library = Store.at(store)
-    datasets = [library.find(name)] if name else library.folders()
-    plans = [upkeep.plan_pruning(each, keep, timedelta(hours=older_than)) for each in datasets]
+    datasets = [_whole_dataset(library, name)] if name else library.folders()
+    grace, specs = timedelta(hours=older_than), read_specs(spec_files(datasets_folder()))
+    plans = [
+        plan_pruning(each, keep, grace, {n for spec in specs for n in _read(spec, each) if n})
+        for each in datasets
+    ]
     if versions := sum(len(plan.versions) for plan in plans):
         names = listed(repr(plan.dataset.name()) for plan in plans if plan.versions)
         _confirm(f"Remove {counted(versions, 'old version')} of {names}?", yes)
     for plan in plans:
-        plan.carry_out()
-        title, leftovers = plan.dataset.name(), len(plan.leftovers)
+        title, leftovers = plan.dataset.name(), plan.carry_out()
+        if not (leftovers or plan.dataset.numbers()):
+            continue
         if as_json:
             print_json({"dataset": title, "versions": plan.versions, "leftovers": leftovers})
         else:
@@ -121,6 +127,18 @@ def prune(
                 f"{counted(len(plan.versions), 'version')} and {counted(leftovers, 'leftover')}"
             )
             print_line(f"{title}: removed {removed}")
+
+
+def _whole_dataset(store: Store, name: str) -> SavedDataset:
+    try:
+        return store.find(name.removeprefix(LIBRARY))
+    except StoreError:
+        if parse_reference(name)[1] is None:
+            raise
+    raise SpecError(
+        f"{name!r} names one version, and this command takes a whole dataset. "
+        "To remove old versions, use `library prune NAME --keep N`."
+    )
 
 
 def _confirm(question: str, yes: bool) -> None:
@@ -137,16 +155,19 @@ def _confirm(question: str, yes: bool) -> None:
 
 def _specs_using(dataset: SavedDataset) -> list[str]:
     """The spec files that publish to the dataset, or read from it."""
-    names = {dataset.key, fold(dataset.name())}
-
-    def uses(spec: DatasetSpec) -> bool:
-        saved = [each for each in spec.source + spec.test_source if each.startswith(LIBRARY)]
-        read = {fold(parse_reference(each)[0]) for each in saved}
-        return spec.key.lower() == dataset.key or bool(read & names)
-
     paths = spec_files(datasets_folder())
     return [
         str(path)
         for path, spec in zip(paths, read_specs(paths), strict=True)
-        if (uses(spec) if isinstance(spec, DatasetSpec) else slug(spec.name) == dataset.key)
+        if _read(spec, dataset)
+        or dataset.key == (spec.key.lower() if isinstance(spec, DatasetSpec) else slug(spec.name))
+    ]
+
+
+def _read(spec: DatasetSpec | BrokenSpec, dataset: SavedDataset) -> list[int | None]:
+    """The versions of the dataset that are sources of the spec. None is the latest."""
+    sources = spec.source + spec.test_source if isinstance(spec, DatasetSpec) else ()
+    references = [parse_reference(each) for each in sources if each.startswith(LIBRARY)]
+    return [
+        number for name, number in references if fold(name) in (dataset.key, fold(dataset.name()))
     ]

@@ -1,7 +1,9 @@
 """The files that image cells name: under the source's folder, or saved with a library source."""
 
 import base64
+import errno
 import posixpath
+import stat
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +20,7 @@ from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
 
 MAX_IMAGE_BYTES = 50_000_000
+_LONGEST_KEY = 1024
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,25 @@ class ImageFiles:
         shown = repr(shortened(cell))
         if source.location.startswith(ASSET):
             raise DataError(f"{shown} is not a URL or a data URI, and an asset has no folder")
-        try:
-            path = _under(files.locate(source.location).parent, cell.replace("\\", "/"))
-            if path is None:
-                raise DataError(f"{shown} is outside the source's folder")
-            if not path.is_file():
-                raise FileNotFoundError
-            if path.stat().st_size > MAX_IMAGE_BYTES:
-                raise DataError(f"{shown} is past the limit of 50 MB an image")
-            return path.read_bytes()
-        except (OSError, ValueError, RuntimeError):
-            raise DataError(
-                f"{shown} is not a URL, a data URI or a file that can be read"
-            ) from None
+        folder = files.locate(source.location).parent
+        # Only a fault of the cell skips a case. A failing disk or network must not change a split.
+        with files.reaching(folder):
+            try:
+                path = _under(folder, cell.replace("\\", "/"))
+                if path is None:
+                    raise DataError(f"{shown} is outside the source's folder")
+                status = path.stat()
+                if not stat.S_ISREG(status.st_mode):
+                    raise FileNotFoundError
+                if status.st_size > MAX_IMAGE_BYTES:
+                    raise DataError(f"{shown} is past the limit of 50 MB an image")
+                return path.read_bytes()
+            except (OSError, ValueError, RuntimeError) as error:
+                if isinstance(error, OSError) and not _names_no_file(error):
+                    raise
+                raise DataError(
+                    f"{shown} is not a URL, a data URI or a file that can be read"
+                ) from None
 
     @cached_property
     def _saved(self) -> dict[tuple[str, str], str]:
@@ -67,6 +76,11 @@ class ImageFiles:
         return saved
 
 
+def _names_no_file(error: OSError) -> bool:
+    bad_paths = (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
+    return isinstance(error, FileNotFoundError) or error.errno in bad_paths
+
+
 def _under(folder: UPath, relative: str) -> UPath | None:
     """The path, unless it leads out of the folder, by `..` or through a link."""
     if "://" in relative:
@@ -75,4 +89,9 @@ def _under(folder: UPath, relative: str) -> UPath | None:
         target = (local / relative).resolve()
         return UPath(target) if target.is_relative_to(local.resolve()) else None
     relative = posixpath.normpath(relative)
-    return None if relative.startswith(("../", "/")) else folder / relative
+    if relative == ".." or relative.startswith(("../", "/")):
+        return None
+    if not relative.isprintable() or len(f"{folder.path}/{relative}".encode()) > _LONGEST_KEY:
+        # An object store would answer that the request is bad, as it does when it is at fault.
+        raise FileNotFoundError
+    return folder / relative

@@ -171,10 +171,16 @@ def _matching(path: UPath) -> list[UPath]:
     pattern = (
         f"{glob.escape(base.path.rstrip('/'))}/{path.path.removeprefix(base.path).lstrip('/')}"
     )
-    found = path.fs.glob(pattern)
-    matches = [base / name.removeprefix(base.path).lstrip("/") for name in sorted(found)]
+    # The listing's own word for what is a file: an object store's `is_file` takes a failed request
+    # for a no, which would drop a source in silence.
+    found = path.fs.glob(pattern, detail=True)
+    matches = [
+        base / name.removeprefix(base.path).lstrip("/")
+        for name, info in sorted(found.items())
+        if info["type"] == "file" or (info.get("islink") and path.fs.isfile(name))
+    ]
     # Excel keeps a lock file beside an open workbook, and LibreOffice a hidden one.
-    matches = [each for each in matches if not each.name.startswith(("~$", ".")) and each.is_file()]
+    matches = [each for each in matches if not each.name.startswith(("~$", "."))]
     if not matches:
         raise DataError("no file matches. Check the pattern.")
     return matches

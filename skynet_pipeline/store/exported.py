@@ -73,22 +73,22 @@ class Export:
                     local.mkdir()
                     yield local
                 finally:
-                    files.remove(draft)
+                    with files.if_possible():
+                        files.remove(draft)
 
     def publish(self, draft: Path, receipt: Receipt) -> None:
         if (local := files.on_disk(self.folder)) is None:
             for name in receipt.files:
                 files.write(self.folder / name, (draft / name).read_bytes())
-        elif not (local.exists() and self._holds(receipt)):
+        else:
             local.parent.mkdir(exist_ok=True)
-            if local.exists():
-                files.remove(self.folder)
             try:
                 draft.rename(local)
             except OSError:
-                # A racing run got there first, with the same bytes.
+                # A racing run got there first, with the same bytes, or the folder is damaged.
                 if not self._holds(receipt):
-                    raise
+                    files.remove(self.folder)
+                    draft.rename(local)
         files.replace(self.receipt_path, receipt.model_dump_json(indent=1).encode())
         for name in set(files.files_under(self.folder)) - set(receipt.files):
             files.remove(self.folder / name)
@@ -98,6 +98,7 @@ class Export:
 
     def _holds(self, receipt: Receipt) -> bool:
         return set(files.files_under(self.folder)) == set(receipt.files) and all(
-            FileRecord.of((self.folder / name).read_bytes()) == record
+            (data := files.read_if_there(self.folder / name)) is not None
+            and FileRecord.of(data) == record
             for name, record in receipt.files.items()
         )

@@ -1,22 +1,41 @@
 """The few file operations that the store is built on, for a disk and for an object store."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
+from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
 from upath import UPath
 
-from skynet_pipeline.errors import StoreError
+from skynet_pipeline.errors import SpecError, StoreError
+from skynet_pipeline.spec.model import Location
+
+DRAFT_PATTERN = r"\.draft-[0-9a-f]{12}"
+
+_LOCATION = TypeAdapter(Location)
+# Their errors for no credentials, no connection and a cut connection are not OSErrors.
+_CLIENTS = ("botocore", "aiobotocore", "aiohttp")
+_NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
+_PUT_ATTEMPTS = 3
 
 
 def locate(location: str | os.PathLike[str] | UPath) -> UPath:
     text = str(location)
     if "://" not in text:
         return UPath(Path(text).expanduser().absolute())
+    try:
+        _LOCATION.validate_python(text)
+    except ValidationError as error:
+        # The URL is not repeated, since it may hold a secret.
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise SpecError(f"the store's URL: {cause}.") from None
     options: dict[str, Any] = dict(location.storage_options) if isinstance(location, UPath) else {}
     # A cached listing would hide the version that another machine has just published.
     options["use_listings_cache"] = False
@@ -24,7 +43,8 @@ def locate(location: str | os.PathLike[str] | UPath) -> UPath:
         path: UPath = UPath(text, **options)
         path.fs  # noqa: B018
     except (ImportError, ValueError) as error:
-        hint = "Install the `s3` extra." if text.startswith("s3") else "Check the address."
+        is_extra = text.startswith("s3") and isinstance(error, ImportError)
+        hint = "Install the `s3` extra." if is_extra else "Check the address."
         raise StoreError(f"{text}: {error}. {hint}") from None
     return path
 
@@ -35,9 +55,9 @@ def on_disk(path: UPath) -> Path | None:
 
 def cause_of(error: Exception) -> str | None:
     """What went wrong, if the error is a failure of the disk or the object store."""
-    # botocore's errors for no credentials and no connection are not OSErrors.
-    if isinstance(error, OSError) or type(error).__module__.startswith("botocore"):
-        return getattr(error, "strerror", None) or str(error) or type(error).__name__
+    if isinstance(error, OSError) or type(error).__module__.partition(".")[0] in _CLIENTS:
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        return cause.rstrip(".")
     return None
 
 
@@ -55,13 +75,23 @@ def reaching(path: UPath) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def if_possible() -> Iterator[None]:
+    """For tidying up, whose failure must not hide the outcome of the work itself."""
+    try:
+        yield
+    except Exception as error:
+        if cause_of(error) is None:
+            raise
+
+
 def write(path: UPath, data: bytes, durable: bool = True) -> None:
-    """For a file that no reader looks for yet. Every write of the store ends up here."""
+    """For a file that no reader looks for yet."""
     local = on_disk(path)
     if local is None:
         path.fs.pipe_file(path.path, data)
         return
-    local.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(local.parent, durable)
     with local.open("wb") as file:
         file.write(data)
         if durable:
@@ -71,31 +101,39 @@ def write(path: UPath, data: bytes, durable: bool = True) -> None:
         _sync_folder(local.parent)
 
 
-def replace(path: UPath, data: bytes) -> None:
+def replace(path: UPath, data: bytes, durable: bool = True) -> None:
     """Readers see the old file or the new one, whole."""
     if (local := on_disk(path)) is None:
         write(path, data)
         return
-    with _draft(path.parent, data) as draft:
+    with _draft(path.parent, data, durable) as draft:
         draft.replace(local)
+    if durable:
+        _sync_folder(local.parent)
 
 
-def create(path: UPath, data: bytes, drafts: UPath) -> bool:
+def create(path: UPath, data: bytes) -> bool:
     """Write the whole file unless there is one. True if the file now there holds `data`."""
-    try:
-        if (local := on_disk(path)) is None:
-            path.fs.pipe_file(path.path, data, mode="create")
-        else:
-            with _draft(drafts, data) as draft:
-                local.parent.mkdir(parents=True, exist_ok=True)
-                os.link(draft, local)
-            _sync_folder(local.parent)
-    except OSError:
-        # Object stores report a lost race in different ways, and may fail a put that arrived.
-        if (found := read_if_there(path)) is None:
-            raise
-        return found == data
-    return True
+    local = on_disk(path)
+    # S3 may turn away every one of several simultaneous puts, and asks for another try.
+    attempts = 1 if local else _PUT_ATTEMPTS
+    while True:
+        try:
+            if local is None:
+                path.fs.pipe_file(path.path, data, mode="create")
+            else:
+                with _draft(path.parent, data) as draft:
+                    _link(draft, local)
+                _sync_folder(local.parent)
+            return True
+        except Exception as error:
+            if cause_of(error) is None:
+                raise
+            # Object stores report a lost race in different ways, and may fail a put that arrived.
+            if (found := read_if_there(path)) is not None:
+                return found == data
+            if not (attempts := attempts - 1):
+                raise
 
 
 def read_if_there(path: UPath) -> bytes | None:
@@ -115,34 +153,81 @@ def children(folder: UPath) -> list[UPath]:
 
 def files_under(folder: UPath) -> list[str]:
     """Paths relative to `folder`."""
-    return sorted(name.removeprefix(f"{folder.path}/") for name in folder.fs.find(folder.path))
+    return sorted(name.removeprefix(f"{folder.path}/") for name in _found(folder))
+
+
+def last_written(path: UPath) -> datetime | None:
+    """When anything at or under the path was last written. None if nothing is there."""
+    on_a_disk = on_disk(path) is not None
+    names = path.fs.find(path.path, withdirs=True) if on_a_disk else _found(path)
+    return max((path.fs.modified(name).astimezone(UTC) for name in names), default=None)
 
 
 def remove(path: UPath) -> None:
-    with suppress(FileNotFoundError):
-        local = on_disk(path)
-        if local is None:
-            path.fs.rm(path.path, recursive=True)
-        elif local.is_dir():
+    if (local := on_disk(path)) is None:
+        # fsspec's `rm` takes the path for a glob, and hides the files that it could not delete.
+        for name in _found(path):
+            with suppress(FileNotFoundError):
+                path.fs.rm_file(name)
+        return
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if local.is_dir():
             shutil.rmtree(local)
         else:
             local.unlink()
 
 
+def make_folder(folder: Path, durable: bool = True) -> None:
+    """A synced file is lost to a power cut all the same, unless the way to it is synced too."""
+    if folder.is_dir():
+        return
+    if not folder.parent.exists():
+        make_folder(folder.parent, durable)
+    folder.mkdir(exist_ok=True)
+    if durable:
+        _sync_folder(folder.parent)
+
+
+def _found(path: UPath) -> list[str]:
+    if on_disk(path) is not None:
+        return list(path.fs.find(path.path))
+    found = path.fs.find(path.path, detail=True)
+    return [name for name, info in found.items() if info["type"] == "file"]
+
+
 @contextmanager
-def _draft(folder: UPath, data: bytes) -> Iterator[Path]:
+def _draft(folder: UPath, data: bytes, durable: bool = True) -> Iterator[Path]:
     draft = folder / f".draft-{token_hex(6)}"
     try:
-        write(draft, data)
+        write(draft, data, durable)
         yield Path(draft.path)
     finally:
-        remove(draft)
+        with if_possible():
+            remove(draft)
+
+
+def _link(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        # exFAT and some network shares have no hard links. A rename overwrites, so take turns.
+        with FileLock(path.with_name(".lock")):
+            if path.exists():
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
+            draft.rename(path)
 
 
 def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    if os.name != "posix":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot sync a folder.
+        if error.errno not in (errno.EINVAL, errno.EOPNOTSUPP):
+            raise
+    finally:
+        os.close(descriptor)

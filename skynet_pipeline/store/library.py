@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +19,8 @@ from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed, quoted
 
 StoreLocation = str | os.PathLike[str] | UPath
+
+RECORD_PATTERN = r"([0-9]{6,})\.(json|published|pruned)"
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class SavedDataset:
         return self.folder / "versions"
 
     @property
+    def data(self) -> UPath:
+        return self.folder / "data"
+
+    @property
     def name_path(self) -> UPath:
         return self.folder / "name.json"
 
@@ -45,32 +52,40 @@ class SavedDataset:
         """Marks a version as pruned. Its manifest stays, so its number is never taken again."""
         return self.manifests / f"{number:06}.pruned"
 
+    def witness_path(self, number: int) -> UPath:
+        """Written after the commit. Else a version that lost its manifest would be a dead run."""
+        return self.data / f"{number:06}.published"
+
     def numbers(self) -> list[int]:
-        """The versions that can be opened, oldest first."""
-        with files.reaching(self.manifests):
-            names = {path.name for path in files.children(self.manifests)}
-        return sorted(
-            int(match[1])
-            for name in names
-            if (match := re.fullmatch(r"(\d+)\.json", name)) and f"{match[1]}.pruned" not in names
-        )
+        """The versions that were published and not pruned, oldest first."""
+        with files.reaching(self.folder):
+            paths = files.children(self.data) + files.children(self.manifests)
+        records = [match for path in paths if (match := re.fullmatch(RECORD_PATTERN, path.name))]
+        pruned = {int(match[1]) for match in records if match[2] == "pruned"}
+        return sorted({int(match[1]) for match in records} - pruned)
 
     def version(self, number: int) -> Version:
         """A version whose number is known to exist."""
         path = self.manifest_path(number)
         with files.reaching(path):
-            data, renamed = path.read_bytes(), files.read_if_there(self.name_path)
+            data, renamed = files.read_if_there(path), files.read_if_there(self.name_path)
+        if data is None:
+            raise DamageError(f"{path} is missing.")
         manifest = Manifest.decode(data, path)
         if manifest.version != number:
             raise DamageError(f"{path} is damaged: it records version {manifest.version}.")
         try:
-            name = json.loads(renamed)["name"] if renamed else manifest.name
+            renaming = json.loads(renamed) if renamed is not None else {"up_to": 0}
+            name = renaming["name"] if number <= renaming["up_to"] else manifest.name
         except (ValueError, KeyError, TypeError):
             raise DamageError(f"{self.name_path} is damaged. Delete it.") from None
         return Version(name, manifest, self.folder)
 
     def open(self, number: int | None = None) -> Version:
         """The latest version, unless another is named."""
+        return self.version(self.resolve(number))
+
+    def resolve(self, number: int | None) -> int:
         numbers = self.numbers()
         if not numbers:
             raise StoreError(f"{self.key!r} has no version in {self.folder.parent}. Run it first.")
@@ -80,7 +95,19 @@ class SavedDataset:
                 f"version {number} of {self.key!r} {state}. "
                 f"Its versions are {listed(reversed(numbers), 10)}."
             )
-        return self.version(number or numbers[-1])
+        return number or numbers[-1]
+
+    def damage(self, number: int) -> list[str]:
+        try:
+            return self.version(number).damage()
+        except DamageError as error:
+            return [str(error)]
+
+    def require_known_format(self) -> None:
+        """Nothing is removed from a dataset that a newer release has written to."""
+        for number in self.numbers()[-1:]:
+            with suppress(DamageError):
+                self.version(number)
 
     def name(self) -> str:
         """The key stands in where the name cannot be read, so that damage stays where it is."""

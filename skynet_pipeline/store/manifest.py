@@ -14,6 +14,7 @@ from skynet_pipeline.readers.table import Reading, Record
 from skynet_pipeline.splits.model import SplitName
 
 FORMAT_VERSION = 1
+FOLDER_PATTERN = r"[0-9]{6,}-[0-9a-f]{8}"
 
 
 class FileRecord(Record):
@@ -36,7 +37,7 @@ class Manifest(Record):
     version: int
     created_at: datetime
     #: The folder under data/ that holds the files.
-    folder: str = Field(pattern=r"^\d+-[0-9a-f]+$")
+    folder: str = Field(pattern=f"^{FOLDER_PATTERN}$")
     spec: dict[str, Any]
     seed: int
     counts: dict[SplitName, int]

@@ -6,7 +6,6 @@ dies before it leaves no version, and of two racing runs only one takes the numb
 
 import io
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -21,8 +20,7 @@ from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import Split
 from skynet_pipeline.splits.model import fingerprint, purposes_of
-from skynet_pipeline.store import files
-from skynet_pipeline.store.leases import leased
+from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FileRecord, Manifest
 from skynet_pipeline.store.tables import packed
@@ -58,20 +56,27 @@ class Draft:
 
 def publish(dataset: SavedDataset, draft: Draft, number: int) -> Version | None:
     """The new version, or None if another run has taken the number."""
-    folder = dataset.folder / "data" / f"{number:06}-{token_hex(4)}"
-    with files.reaching(dataset.folder), leased(folder):
+    folder = dataset.data / f"{number:06}-{token_hex(4)}"
+    with files.reaching(dataset.folder), leases.leased(folder):
         try:
             manifest = _write_files(draft, folder, number)
+            is_whole = leases.claim(folder) and {*files.files_under(folder)} >= {*manifest.files}
+            # A dataset that was deleted or renamed meanwhile has no version for this to follow.
+            follows = max(dataset.numbers(), default=0) == number - 1
+            if follows and not is_whole:
+                raise StoreError(f"{folder} was removed while it was being written. Run again.")
+            if follows and number == 1:
+                files.remove(dataset.name_path)
         except BaseException:
-            with suppress(OSError):
-                files.remove(folder)
+            _abandon(folder)
             raise
         # Should this write fail, the files stay: it may have reached the store all the same.
-        if not files.create(dataset.manifest_path(number), manifest.encode(), drafts=folder):
-            files.remove(folder)
+        if not (follows and files.create(dataset.manifest_path(number), manifest.encode())):
+            _abandon(folder)
             return None
-        with suppress(OSError):
-            files.remove(dataset.name_path)
+        with files.if_possible():
+            files.write(dataset.witness_path(number), b"")
+        leases.release(folder)
     return Version(manifest.name, manifest, dataset.folder)
 
 
@@ -79,6 +84,12 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     frame.rechunk().write_parquet(buffer, row_group_size=_ROW_GROUP, compression_level=1)
     return buffer.getvalue()
+
+
+def _abandon(folder: UPath) -> None:
+    with files.if_possible():
+        files.remove(folder)
+        leases.release(folder)
 
 
 def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
@@ -97,7 +108,7 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
 
     with ThreadPoolExecutor(2) as pool:
         records = dict(zip(frames, pool.map(write, frames), strict=True))
-    manifest = Manifest(
+    return Manifest(
         name=draft.spec.name,
         version=number,
         created_at=datetime.now(UTC),
@@ -111,6 +122,3 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
         checks=draft.findings,
         files=records,
     )
-    if not set(files.files_under(folder)) >= set(frames):
-        raise StoreError(f"{folder} was removed while it was being written. Run again.")
-    return manifest

@@ -72,6 +72,16 @@ class Version:
                 faults.append(str(error))
         return faults
 
+    def strays(self) -> list[str]:
+        """Files that a tool which reads the whole of `splits_path` would take for cases."""
+        with files.reaching(self.folder):
+            names = set(files.files_under(self.folder)) - set(self.manifest.files)
+        return [
+            f"{self.folder / name} is not in its manifest. Move it out of the store."
+            for name in sorted(names)
+            if name.startswith("splits/") and name.endswith(".parquet")
+        ]
+
     def split(self, name: SplitName) -> Cases:
         return Cases(pl.read_parquet(self.read(split_file(name))), self.manifest.cases)
 

@@ -1,7 +1,7 @@
 """What the steps of one run hand to each other, so that they can run on different machines."""
 
 import io
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -32,6 +32,13 @@ def runs_folder(dataset: SavedDataset) -> UPath:
     return dataset.folder / "runs"
 
 
+def run_paths(dataset: SavedDataset) -> list[UPath]:
+    """The folder and the pin of each run. Dagster's run ids are UUIDs."""
+    pattern = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.version)?"
+    paths = files.children(runs_folder(dataset))
+    return [path for path in paths if re.fullmatch(pattern, path.name)]
+
+
 def upstream_path(dataset: SavedDataset) -> UPath:
     """The latest frame of the asset that the dataset's source names."""
     return dataset.folder / "upstream.parquet"
@@ -54,6 +61,9 @@ class Workspace:
 
     def put_table(self, table: Table, findings: list[Finding]) -> None:
         frame, record = packed(table)
+        with files.reaching(self._folder):
+            # Cases from an earlier reading must not be published with this table.
+            files.remove(self._folder / "cases.json")
         self._put("table", frame, _StagedTable(table=record, findings=tuple(findings)))
 
     def table(self) -> tuple[Table, tuple[Finding, ...]] | None:
@@ -75,7 +85,7 @@ class Workspace:
     def put_upstream(self, frame: pl.DataFrame) -> None:
         data = parquet_bytes(frame)
         with files.reaching(self._folder):
-            files.write(self._folder / "upstream.parquet", data, durable=False)
+            files.replace(self._folder / "upstream.parquet", data, durable=False)
             files.replace(upstream_path(self.dataset), data)
 
     def upstream(self) -> UPath:
@@ -87,7 +97,7 @@ class Workspace:
     def pin(self, number: int) -> Version:
         """Make this the version that the run sees, unless the run has seen one already."""
         with files.reaching(self._pin):
-            files.create(self._pin, str(number).encode(), drafts=runs_folder(self.dataset))
+            files.create(self._pin, str(number).encode())
             return self.dataset.open(int(self._pin.read_bytes()))
 
     def pinned(self) -> Version | None:
@@ -97,7 +107,7 @@ class Workspace:
 
     def clear(self, pin: bool = False) -> None:
         """What cannot be removed now is left for `library prune`."""
-        with suppress(OSError):
+        with files.if_possible():
             files.remove(self._folder)
             if pin:
                 files.remove(self._pin)
@@ -107,8 +117,8 @@ class Workspace:
         frame.write_ipc(buffer)
         with files.reaching(self._folder):
             files.remove(self._folder / f"{name}.json")
-            files.write(self._folder / f"{name}.arrow", buffer.getvalue(), durable=False)
-            files.write(self._folder / f"{name}.json", record.model_dump_json().encode(), False)
+            files.replace(self._folder / f"{name}.arrow", buffer.getvalue(), durable=False)
+            files.replace(self._folder / f"{name}.json", record.model_dump_json().encode(), False)
 
     def _get(self, name: str) -> tuple[pl.DataFrame, bytes] | None:
         with files.reaching(self._folder):

@@ -1,0 +1,114 @@
+"""Removing old versions, and what dead runs left. Only names that the store gives are touched."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from upath import UPath
+
+from skynet_pipeline.errors import DamageError
+from skynet_pipeline.store import files, leases
+from skynet_pipeline.store.exported import DRAFT, exports_folder
+from skynet_pipeline.store.library import SavedDataset
+from skynet_pipeline.store.manifest import FOLDER_PATTERN
+from skynet_pipeline.store.workspace import run_paths
+
+
+@dataclass(frozen=True)
+class Pruning:
+    dataset: SavedDataset
+    versions: list[int]
+    grace: timedelta
+
+    def carry_out(self) -> int:
+        """The number of leftovers removed. They are judged now, however old the plan is."""
+        dataset = self.dataset
+        with files.reaching(dataset.folder):
+            for number in self.versions:
+                _prune_version(dataset, number)
+            removed = sum(self._remove_if_dead(folder) for folder in leased_folders(dataset))
+            for path in run_paths(dataset) + drafts(dataset):
+                if leases.is_idle(path, self.grace):
+                    files.remove(path)
+                    removed += 1
+        return removed
+
+    def _remove_if_dead(self, folder: UPath) -> bool:
+        dataset = self.dataset
+        if _is_needed(dataset, folder):
+            if leases.is_idle(leases.lease_of(folder), self.grace):
+                leases.release(folder)
+            return False
+        if not leases.is_abandoned(folder, self.grace):
+            return False
+        with leases.seized(folder) as is_ours:
+            # Whoever holds the lease, a number that is taken can never be this folder's again.
+            is_settled = is_ours or _is_taken(dataset, folder)
+            # Asked again under the lease, for a run may have committed since.
+            if not is_settled or _is_needed(dataset, folder):
+                return False
+            files.remove(folder)
+        leases.release(folder)
+        return True
+
+
+def plan_pruning(
+    dataset: SavedDataset, keep: int | None, grace: timedelta, in_use: Collection[int] = ()
+) -> Pruning:
+    """All but the last `keep` versions and those `in_use`.
+
+    The latest version always stays, and with it the whole history that `stable` needs.
+    """
+    dataset.require_known_format()
+    numbers = dataset.numbers()
+    versions = [number for number in numbers[:-keep] if number not in in_use] if keep else []
+    if versions and (faults := dataset.damage(numbers[-1])):
+        raise DamageError(f"{faults[0]} Older versions are kept while the latest is damaged.")
+    return Pruning(dataset, versions, grace)
+
+
+def leased_folders(dataset: SavedDataset) -> list[UPath]:
+    """Versions' files and exports, finished or not. A lease alone stands for its folder."""
+    paths = files.children(dataset.data) + files.children(exports_folder(dataset.folder))
+    folders = {path.with_name(path.name.removesuffix(leases.SUFFIX)): None for path in paths}
+    pattern = f"{FOLDER_PATTERN}|{DRAFT}[0-9a-f]{{8}}"
+    return [folder for folder in folders if re.fullmatch(pattern, folder.name)]
+
+
+def drafts(dataset: SavedDataset) -> list[UPath]:
+    """Single files that were never given their final names."""
+    if files.on_disk(dataset.folder) is None:
+        return []
+    paths = (dataset.folder / name for name in files.files_under(dataset.folder))
+    return [path for path in paths if re.fullmatch(files.DRAFT_PATTERN, path.name)]
+
+
+def _number_of(folder: UPath) -> int | None:
+    return None if folder.name.startswith(DRAFT) else int(folder.name.partition("-")[0])
+
+
+def _is_taken(dataset: SavedDataset, folder: UPath) -> bool:
+    number = _number_of(folder)
+    return number is not None and dataset.manifest_path(number).exists()
+
+
+def _is_needed(dataset: SavedDataset, folder: UPath) -> bool:
+    number = _number_of(folder)
+    if number is None or number not in dataset.numbers():
+        return False
+    try:
+        return dataset.version(number).manifest.folder == folder.name
+    except DamageError:
+        return True
+
+
+def _prune_version(dataset: SavedDataset, number: int) -> None:
+    files.write(dataset.pruned_path(number), b"")
+    try:
+        version = dataset.version(number)
+    except DamageError:
+        # Now that it is marked as pruned, its files count as leftovers.
+        return
+    files.remove(version.folder)
+    files.remove(exports_folder(dataset.folder) / version.folder.name)
