@@ -20,6 +20,12 @@ INPUT_FIELDS = ("question", "inputFields", "history")
 OUTPUT_FIELD = "expectedAnswers"
 #: A case that fills one of these can be judged without an expected answer.
 CRITERIA_FIELDS = ("jsonSchema", "expectedToolCalls")
+#: In JSON's words, where pydantic would use Python's.
+_CAUSES = {
+    "missing": "is missing",
+    "dict_type": "should be an object",
+    "model_type": "should be an object",
+}
 
 
 class _Model(BaseModel):
@@ -115,7 +121,7 @@ def reason_of(error: ValidationError) -> str:
     fault = error.errors()[0]
     place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
     cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"{place.lstrip('.')} {'is missing' if fault['type'] == 'missing' else cause}"
+    return f"{place.lstrip('.')} {_CAUSES.get(fault['type'], cause)}"
 
 
 @lru_cache(maxsize=1024)

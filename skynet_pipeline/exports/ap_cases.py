@@ -98,7 +98,7 @@ class Mapping:
             if field == "question":
                 case[field] = as_text(value)
             elif field == ap_format.OUTPUT_FIELD:
-                case[field] = _answers(_parsed(value) if self._answers_are_json else value)
+                case[field] = _answers(value, self._answers_are_json)
             elif field == "history":
                 case[field] = _turns(_parsed(value))
             else:
@@ -163,7 +163,9 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-def _answers(value: Any) -> list[str]:
+def _answers(value: Any, may_be_json_text: bool) -> list[str]:
     """A list of texts is several accepted answers. Any other value is one."""
-    is_several = isinstance(value, list) and all(isinstance(each, str) for each in value)
-    return value if is_several else [as_text(value)]
+    several = _parsed(value) if may_be_json_text else value
+    if isinstance(several, list) and all(isinstance(each, str) for each in several):
+        return several
+    return [as_text(value)]
