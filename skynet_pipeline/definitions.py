@@ -2,9 +2,12 @@
 
 import dagster as dg
 
+from skynet_pipeline.orchestration.executors import executor_from_environment
 from skynet_pipeline.orchestration.factory import build_definitions
 from skynet_pipeline.spec.files import datasets_folder
 
+_executor = executor_from_environment()
+
 defs = dg.Definitions.merge(
-    build_definitions(datasets_folder()), dg.Definitions(executor=dg.in_process_executor)
+    build_definitions(datasets_folder(), executor=_executor), dg.Definitions(executor=_executor)
 )

@@ -33,8 +33,8 @@ def runs_folder(dataset: SavedDataset) -> UPath:
 
 
 def run_paths(dataset: SavedDataset) -> list[UPath]:
-    """The folder and the pin of each run. Dagster's run ids are UUIDs."""
-    pattern = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.version)?"
+    """Each run's pin and folders. Dagster's run ids are UUIDs, and a step may add its name."""
+    pattern = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.version|-\w+)?"
     paths = files.children(runs_folder(dataset))
     return [path for path in paths if re.fullmatch(pattern, path.name)]
 
