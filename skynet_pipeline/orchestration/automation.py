@@ -6,9 +6,9 @@ from typing import Any
 
 import dagster as dg
 
-from skynet_pipeline.errors import DataError, PipelineError
-from skynet_pipeline.orchestration.assets import upstream_asset
-from skynet_pipeline.orchestration.step import Binding
+from skynet_pipeline.errors import DataError, PipelineError, SpecError
+from skynet_pipeline.orchestration.binding import Binding
+from skynet_pipeline.orchestration.recipe import DATA_VERSION_TAG
 from skynet_pipeline.pipeline.sources import content_digest, find_sources
 from skynet_pipeline.store.library import Store
 
@@ -29,13 +29,19 @@ def dataset_job(
 
 
 def dataset_schedule(binding: Binding, job: Any) -> dg.ScheduleDefinition:
-    return dg.ScheduleDefinition(
-        name=binding.name("schedule"),
-        job=job,
-        cron_schedule=binding.spec.schedule,
-        execution_timezone=binding.spec.timezone,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
+    spec = binding.spec
+    try:
+        return dg.ScheduleDefinition(
+            name=binding.name("schedule"),
+            job=job,
+            cron_schedule=spec.schedule,
+            execution_timezone=spec.timezone,
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+    except dg.DagsterInvalidDefinitionError:
+        raise SpecError(
+            f"{spec.name}: schedule: {spec.schedule!r} is not a cron expression such as 0 3 * * *."
+        ) from None
 
 
 def watch_sensor(binding: Binding, job: Any) -> dg.SensorDefinition:
@@ -61,10 +67,8 @@ def _look(context: dg.SensorEvaluationContext, binding: Binding) -> dg.RunReques
     A digest in the run key would do, but for a file that changes back to an earlier content.
     """
     cursor = json.loads(context.cursor or "{}")
-    spec, store = binding.spec, Store.at(binding.store)
-    upstream = upstream_asset(spec)
-    sources = find_sources(spec, store, upstream=None)
-    frame = _data_version(context.instance, upstream) if upstream else ""
+    sources = find_sources(binding.spec, Store.at(binding.store), upstream=None)
+    frame = _data_version(context.instance, binding.upstream) if binding.upstream else ""
     stamp = sha256(" ".join([frame, *(each.stamp() for each in sources)]).encode()).hexdigest()
 
     if stamp != cursor.get("seen"):
@@ -80,7 +84,7 @@ def _look(context: dg.SensorEvaluationContext, binding: Binding) -> dg.RunReques
 
 
 def _data_version(instance: dg.DagsterInstance, asset: dg.AssetKey) -> str:
-    event = instance.get_latest_materialization_event(asset)
-    if event is None or event.asset_materialization is None:
+    records = instance.fetch_materializations(asset, limit=1).records
+    if not records or (latest := records[0].asset_materialization) is None:
         raise DataError(f"{asset.to_user_string()} has not been materialised yet.")
-    return (event.asset_materialization.tags or {}).get("dagster/data_version", event.run_id)
+    return (latest.tags or {}).get(DATA_VERSION_TAG, str(records[0].storage_id))

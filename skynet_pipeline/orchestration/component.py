@@ -5,8 +5,9 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel, Field
 
-from skynet_pipeline.orchestration.factory import build_definitions
-from skynet_pipeline.spec.files import parse_spec
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.orchestration.factory import build_definitions, definitions_of
+from skynet_pipeline.spec.files import BrokenSpec, parse_spec
 
 
 class _ScaffoldParams(BaseModel):
@@ -42,5 +43,9 @@ class DatasetComponent(dg.Component, dg.Model, dg.Resolvable):
             store = str(folder / store)
         if isinstance(self.spec, str):
             return build_definitions(folder / self.spec, store=store)
-        spec = parse_spec(self.spec, str(folder / "defs.yaml")).relative_to(folder)
-        return build_definitions(spec, store=store)
+        try:
+            spec = parse_spec(self.spec, str(folder / "defs.yaml"))
+        except SpecError as error:
+            name = str(self.spec.get("name") or folder.name)
+            return definitions_of([BrokenSpec(name, str(error))], store)
+        return build_definitions(spec.relative_to(folder), store=store)

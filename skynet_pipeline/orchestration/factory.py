@@ -9,10 +9,11 @@ import dagster as dg
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import slug
-from skynet_pipeline.orchestration.assets import dataset_assets, dataset_resources
+from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
-from skynet_pipeline.orchestration.metadata import plain
-from skynet_pipeline.orchestration.step import Binding
+from skynet_pipeline.orchestration.binding import Binding
+from skynet_pipeline.orchestration.io_manager import dataset_resources
+from skynet_pipeline.orchestration.metadata import as_code
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, read_specs, shared_key_message, spec_files
 from skynet_pipeline.store.library import StoreLocation
@@ -38,37 +39,57 @@ def build_definitions(
     paths = [Path(each) for each in given if not isinstance(each, DatasetSpec)]
     found = [
         *(each.relative_to(Path()) for each in given if isinstance(each, DatasetSpec)),
-        *read_specs(
-            file for path in paths for file in (spec_files(path) if path.is_dir() else [path])
-        ),
+        *_read(paths),
     ]
     _refuse_shared_keys([each for each in found if isinstance(each, DatasetSpec)])
+    return definitions_of(found, store, executor)
 
-    parts, errors = [], defaultdict(list)
-    for spec in found:
+
+def standalone_definitions(folder: Path, executor: dg.ExecutorDefinition) -> dg.Definitions:
+    """A whole code location. Dagster would refuse all of it for one source that it cannot find."""
+    fault = "source: an `asset:` source is read only in the Dagster project that defines it."
+    specs = [
+        BrokenSpec(each.key, f"{each.name}: {fault} Call `build_definitions` there.")
+        if isinstance(each, DatasetSpec) and Binding(each, None).upstream
+        else each
+        for each in _read([folder])
+    ]
+    datasets = definitions_of(specs, None, executor)
+    return dg.Definitions.merge(datasets, dg.Definitions(executor=executor))
+
+
+def definitions_of(
+    specs: Iterable[DatasetSpec | BrokenSpec],
+    store: StoreLocation | None,
+    executor: dg.ExecutorDefinition | None = None,
+) -> dg.Definitions:
+    working, errors = [], defaultdict(list)
+    for spec in specs:
+        if isinstance(spec, BrokenSpec):
+            errors[slug(spec.name)].append(spec.error)
+            continue
         try:
-            if isinstance(spec, BrokenSpec):
-                raise SpecError(spec.error)
-            parts.append(_definitions(Binding(spec, store), executor))
+            working.append(_dataset(Binding(spec, store), executor))
         except SpecError as error:
-            errors[slug(spec.name)].append(str(error))
+            errors[spec.key].append(str(error))
     broken = [_broken(key, " ".join(messages)) for key, messages in errors.items()]
-    return dg.Definitions.merge(dg.Definitions(assets=broken), dg.Definitions(), *parts)
+    # Merging takes two definitions at least, and there may be no dataset.
+    return dg.Definitions.merge(dg.Definitions(assets=broken), dg.Definitions(), *working)
 
 
-def _definitions(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Definitions:
+def _read(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
+    return read_specs(
+        file for path in paths for file in (spec_files(path) if path.is_dir() else [path])
+    )
+
+
+def _dataset(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Definitions:
     spec, assets = binding.spec, dataset_assets(binding)
     job = dataset_job(binding, assets, executor)
-    try:
-        schedules = [dataset_schedule(binding, job)] if spec.schedule else []
-    except dg.DagsterInvalidDefinitionError:
-        raise SpecError(
-            f"{spec.name}: schedule: {spec.schedule!r} is not a cron expression such as 0 3 * * *."
-        ) from None
     return dg.Definitions(
         assets=assets,
         jobs=[job],
-        schedules=schedules,
+        schedules=[dataset_schedule(binding, job)] if spec.schedule else [],
         sensors=[watch_sensor(binding, job)] if spec.watch else [],
         resources=dataset_resources(binding),
     )
@@ -84,7 +105,7 @@ def _refuse_shared_keys(specs: list[DatasetSpec]) -> None:
 
 
 def _broken(key: str, error: str) -> dg.AssetsDefinition:
-    @dg.asset(key=[key, "spec"], group_name=key, description=f"Broken spec: {plain(error)}")
+    @dg.asset(key=[key, "spec"], group_name=key, description=f"Broken spec: {as_code(error)}")
     def broken() -> None:
         raise dg.Failure(error, allow_retries=False)
 

@@ -1,11 +1,13 @@
 """Hands a split to a downstream asset."""
 
+from typing import get_args
+
 import dagster as dg
 import polars as pl
 
-from skynet_pipeline.orchestration.step import Binding, version_seen_by
+from skynet_pipeline.orchestration.binding import Binding
+from skynet_pipeline.orchestration.step import version_seen_by
 from skynet_pipeline.splits.model import View
-from skynet_pipeline.store.library import Store
 
 _VIEWS: dict[str, View] = {
     "train": "train",
@@ -15,7 +17,7 @@ _VIEWS: dict[str, View] = {
 }
 
 
-class SplitIOManager(dg.IOManager):
+class _SplitIOManager(dg.IOManager):
     def __init__(self, binding: Binding, run: dg.DagsterRun | None) -> None:
         self._binding, self._run = binding, run
 
@@ -23,15 +25,23 @@ class SplitIOManager(dg.IOManager):
         """The step has published all three splits at once, so there is nothing left to write."""
 
     def load_input(self, context: dg.InputContext) -> pl.DataFrame | pl.LazyFrame:
-        dataset = Store.at(self._binding.store).dataset(self._binding.spec.key)
+        if (view := _VIEWS.get(context.asset_key.path[-1])) is None:
+            raise dg.Failure(
+                f"{context.asset_key.to_user_string()} gives no frame. Name it in `deps`, "
+                f"or take one of {', '.join(_VIEWS)}.",
+                allow_retries=False,
+            )
+        dataset = self._binding.dataset()
         version = version_seen_by(self._run, dataset) if self._run else dataset.open()
-        frame = version.view(_VIEWS[context.asset_key.path[-1]]).frame
-        return frame.lazy() if context.dagster_type.typing_type is pl.LazyFrame else frame
+        # Read whole even for a lazy frame, so that the file is checked against its manifest.
+        frame = version.view(view).frame
+        wanted = context.dagster_type.typing_type
+        return frame.lazy() if pl.LazyFrame in (wanted, *get_args(wanted)) else frame
 
 
-def split_io_manager(binding: Binding) -> dg.IOManagerDefinition:
+def dataset_resources(binding: Binding) -> dict[str, dg.IOManagerDefinition]:
     @dg.io_manager(description="Gives train, val, test or the contract samples as a polars frame.")
-    def splits(context: dg.InitResourceContext) -> SplitIOManager:
-        return SplitIOManager(binding, context.run)
+    def splits(context: dg.InitResourceContext) -> _SplitIOManager:
+        return _SplitIOManager(binding, context.run)
 
-    return splits
+    return {binding.io_manager_key: splits}

@@ -1,6 +1,7 @@
 """What the Dagster UI shows of an asset or a check.
 
-Users' values go into tables and text entries, which the UI does not render as Markdown.
+Users' values go into tables and text entries, which the UI does not render as Markdown. Every
+description is Markdown, so none holds a user's text unless `as_code` has wrapped it.
 """
 
 import re
@@ -8,10 +9,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dagster as dg
+import polars as pl
+from upath import UPath
 
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.checks.splits import classes_of
+from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.store.version import Version
@@ -19,26 +22,26 @@ from skynet_pipeline.wording import shortened
 
 Metadata = dict[str, Any]
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS, _MOST_CLASSES = 5, 20, 100
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _MOST_ROWS, _LONGEST_CELL = 5, 20, 100, 200
 
 
-def plain(text: str) -> str:
-    """For descriptions, which are always Markdown: punctuation that could act is escaped."""
-    return re.sub(r"([\\`*_\[\]<>#|~&!$])", r"\\\1", " ".join(text.split()))
+def as_code(text: str) -> str:
+    """A Markdown code span. Escaping would not do: the UI still makes a link of an address."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
 
 
-def check_result(finding: Finding, asset: dg.AssetKey) -> dg.AssetCheckResult:
-    metadata: Metadata = {"count": finding.count, "message": dg.MetadataValue.text(finding.message)}
-    if finding.rows:
-        metadata["rows"] = text_table(finding.rows)
-    return dg.AssetCheckResult(
-        asset_key=asset,
-        check_name=finding.name,
-        passed=finding.passed,
-        severity=dg.AssetCheckSeverity.ERROR if finding.blocking else dg.AssetCheckSeverity.WARN,
-        description=plain(finding.message),
-        metadata=metadata,
-    )
+def of_finding(finding: Finding) -> Metadata:
+    shown = {
+        "message": dg.MetadataValue.text(finding.message),
+        "count": dg.MetadataValue.int(finding.count),
+    }
+    return shown | ({"rows": _text_table(finding.rows)} if finding.rows else {})
+
+
+def of_sources(locations: list[str]) -> Metadata:
+    listing = _text_table({"source": each} for each in locations[:_MOST_ROWS])
+    return {"files": len(locations), "sources": listing}
 
 
 def of_table(table: Table) -> Metadata:
@@ -46,17 +49,15 @@ def of_table(table: Table) -> Metadata:
     return {
         "dagster/row_count": table.height,
         "dagster/column_schema": dg.TableSchema(columns),
-        "preview": _preview({each.name: each for each in table.columns}),
-    }
+    } | _preview({each.name: each for each in table.columns})
 
 
-def of_cases(cases: Cases, upstream: dg.AssetKey, flat_upstream: bool = False) -> Metadata:
+def of_cases(cases: Cases) -> Metadata:
     """Made of these cases alone, so that no test case shows on another split."""
-    fields = {f"{part}.{each.name}": each for part in PARTS for each in cases.fields(part)}
-    roles = cases.roles.columns
+    fields, roles = _fields(cases), cases.roles.columns
     schema = [
         dg.TableColumn("id", "string", "Stays the same when a label is corrected or a row moves."),
-        dg.TableColumn("row", "int", "The case's position in the source, from 1."),
+        dg.TableColumn("row", "int64", "The case's position in the source, from 1."),
         *(
             dg.TableColumn(
                 name,
@@ -66,27 +67,38 @@ def of_cases(cases: Cases, upstream: dg.AssetKey, flat_upstream: bool = False) -
             for name, each in fields.items()
         ),
     ]
-    lineage = {
-        name: [dg.TableColumnDep(upstream, each.name if flat_upstream else name)]
-        for name, each in fields.items()
-    }
-    metadata: Metadata = {
+    return {
         "dagster/row_count": len(cases),
         "dagster/column_schema": dg.TableSchema(schema),
-        "dagster/column_lineage": dg.TableColumnLineage(lineage),
         "mode": cases.mode,
-    }
-    if len(cases):
-        metadata["preview"] = _preview({"id": Column("id", cases.frame["id"])} | fields)
-    if len(cases) and (classes := classes_of(cases)) is not None:
-        counts = (
-            classes.alias("class").value_counts().sort("count", "class", descending=[True, False])
-        )
-        metadata["class_balance"] = text_table(
-            {"class": name, "cases": count, "share": f"{count / len(cases):.1%}"}
-            for name, count in counts.head(_MOST_CLASSES).iter_rows()
-        )
-    return metadata
+    } | _preview({"id": Column("id", cases.frame["id"])} | fields)
+
+
+def lineage_from_table(cases: Cases, table: Table, table_key: dg.AssetKey) -> Metadata:
+    # A field is spelled as the spec names it, which may not be as the file does.
+    in_table = {fold(name): name for name in table.names}
+    return _lineage(
+        {
+            name: [dg.TableColumnDep(table_key, in_table[fold(each.name)])]
+            for name, each in _fields(cases).items()
+        }
+    )
+
+
+def lineage_from_cases(cases: Cases, *upstreams: dg.AssetKey) -> Metadata:
+    names = ["id", "row", *_fields(cases)]
+    return _lineage({name: [dg.TableColumnDep(key, name) for key in upstreams] for name in names})
+
+
+def class_balance(classes: pl.Series | None) -> Metadata:
+    if classes is None or classes.is_empty():
+        return {}
+    counts = classes.alias("class").value_counts().sort("count", "class", descending=[True, False])
+    rows = (
+        {"class": name, "cases": count, "share": f"{count / len(classes):.1%}"}
+        for name, count in counts.head(_MOST_ROWS).iter_rows()
+    )
+    return {"class_balance": _text_table(rows)}
 
 
 def of_version(version: Version) -> Metadata:
@@ -94,21 +106,34 @@ def of_version(version: Version) -> Metadata:
     return {"version": version.number, "seed": dg.MetadataValue.text(str(version.manifest.seed))}
 
 
+def of_path(path: UPath) -> Metadata:
+    return {"path": dg.MetadataValue.path(str(path))}
+
+
+def _fields(cases: Cases) -> dict[str, Column]:
+    return {f"{part}.{each.name}": each for part in PARTS for each in cases.fields(part)}
+
+
+def _lineage(deps: Mapping[str, list[dg.TableColumnDep]]) -> Metadata:
+    return {"dagster/column_lineage": dg.TableColumnLineage(deps)}
+
+
 def _type_of(column: Column) -> str:
     return "json" if column.is_json else str(column.values.dtype).lower()
 
 
-def _preview(columns: Mapping[str, Column]) -> dg.MetadataValue[Any]:
+def _preview(columns: Mapping[str, Column]) -> Metadata:
     firsts = {
         name: Column(name, each.values.head(_PREVIEW_ROWS), each.is_json).text
         for name, each in list(columns.items())[:_PREVIEW_COLUMNS]
     }
-    return text_table(
-        dict(zip(firsts, row, strict=True)) for row in zip(*firsts.values(), strict=True)
-    )
+    rows = [dict(zip(firsts, row, strict=True)) for row in zip(*firsts.values(), strict=True)]
+    return {"preview": _text_table(rows)} if rows else {}
 
 
-def text_table(rows: Iterable[Mapping[str, object]]) -> dg.MetadataValue[Any]:
-    texts = [{key: shortened(str(value), 200) for key, value in row.items()} for row in rows]
+def _text_table(rows: Iterable[Mapping[str, object]]) -> dg.MetadataValue[Any]:
+    texts = [
+        {key: shortened(str(value), _LONGEST_CELL) for key, value in row.items()} for row in rows
+    ]
     schema = dg.TableSchema([dg.TableColumn(name) for name in (texts[0] if texts else ())])
     return dg.MetadataValue.table([dg.TableRecord(row) for row in texts], schema)

@@ -4,11 +4,13 @@ import os
 from uuid import uuid4
 
 import dagster as dg
+import yaml
 
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.orchestration.assets import dataset_assets, dataset_resources, upstream_asset
+from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job
-from skynet_pipeline.orchestration.step import Binding
+from skynet_pipeline.orchestration.binding import Binding
+from skynet_pipeline.orchestration.io_manager import dataset_resources
 from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.store.workspace import Workspace
 
@@ -19,7 +21,7 @@ def materialize(steps: Steps) -> None:
     binding = Binding(spec, steps.store.root, steps.anonymous, report)
     assets = dataset_assets(binding)
     # The upstream asset lives in the host project, so its latest frame is read in its place.
-    assets = assets[1:] if upstream_asset(spec) else assets
+    assets = assets[1:] if binding.upstream else assets
     definitions = dg.Definitions(
         assets, jobs=[dataset_job(binding, assets, None)], resources=dataset_resources(binding)
     )
@@ -46,5 +48,5 @@ def _instance() -> dg.DagsterInstance:
         return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
     try:
         return dg.DagsterInstance.get()
-    except dg.DagsterError as error:
-        raise SpecError(" ".join(str(error).split())) from None
+    except (dg.DagsterError, yaml.YAMLError) as error:
+        raise SpecError(f"$DAGSTER_HOME cannot be used: {' '.join(str(error).split())}") from None

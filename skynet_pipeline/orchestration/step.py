@@ -1,42 +1,95 @@
-"""One Dagster step of a dataset: its inputs, and the results that it reports."""
+"""One running step of a dataset, and where its inputs come from.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+Steps may run on different machines, so they hand data on through the store alone. A step that is
+handed nothing, because the run leaves out the step before it, works its input out from the source,
+blocking checks included.
+"""
+
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import dagster as dg
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.finding import CHECKS, Finding, Stage
-from skynet_pipeline.errors import PipelineError
-from skynet_pipeline.orchestration.metadata import check_result
-from skynet_pipeline.pipeline.report import BlockedError, Report
+from skynet_pipeline.orchestration.binding import Binding
+from skynet_pipeline.orchestration.config import SplitConfig
+from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.store.library import SavedDataset, Store, StoreLocation
+from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.store.workspace import Workspace
 
-Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+#: Which step hands its data to which. Later steps read the published version.
+_NEXT = {"source": "table", "table": "cases", "cases": "splits"}
+_PREVIOUS = {after: before for before, after in _NEXT.items()}
+_EARLIER: dict[Stage, tuple[Stage, ...]] = {"cases": ("table",), "splits": ("table", "cases")}
 
 
 @dataclass(frozen=True)
-class Binding:
-    """A spec and its store, which is not reached until a step runs."""
+class Step:
+    context: dg.AssetExecutionContext
+    binding: Binding
+    steps: Steps
+    workspace: Workspace
+    #: Whether the next step is in this run, and waits for this one's data.
+    hands_on: bool
+    #: What came with the data, and has been reported by the step that found it.
+    handed_findings: list[Finding] = field(default_factory=list)
 
-    spec: DatasetSpec
-    store: StoreLocation | None
-    anonymous: bool = False
-    #: The command line watches a run through this. No step reads anything from it.
-    report: Report | None = None
+    @classmethod
+    def start(cls, name: str, context: dg.AssetExecutionContext, binding: Binding) -> Self:
+        def is_in_run(other: str | None) -> bool:
+            return other is not None and _has_step(context, binding.name(other))
 
-    def key(self, path: str) -> dg.AssetKey:
-        return dg.AssetKey([self.spec.key, *path.split("/")])
+        hands_on = bool(context.selected_asset_keys) and is_in_run(_NEXT.get(name))
+        # A step with no neighbour may run beside the others, and must not clear their data.
+        own = "" if hands_on or is_in_run(_PREVIOUS.get(name)) else f"-{name}"
+        workspace = Workspace(binding.dataset(), context.run.run_id + own)
+        steps = Steps(
+            binding.spec,
+            Store.at(binding.store),
+            binding.report or Report(binding.spec.name),
+            anonymous=binding.anonymous,
+            workspace=workspace,
+        )
+        return cls(context, binding, steps, workspace, hands_on)
 
-    def name(self, *path: str) -> str:
-        """For an op, a job or a resource. Two underscores, because a derived key has only one."""
-        return "__".join([self.spec.key, *path])
+    def configured(self, config: SplitConfig) -> Self:
+        spec = config.applied_to(self.steps.spec)
+        return replace(self, steps=replace(self.steps, spec=spec, resplit=config.resplit))
+
+    def table(self) -> Table:
+        if (handed := self.workspace.table()) is None:
+            return self.steps.table()
+        self._accept(handed[1])
+        return handed[0]
+
+    def cases(self, table: Table) -> Cases:
+        if (handed := self.workspace.cases()) is None:
+            return self.steps.cases(table)
+        self._accept(handed[1])
+        return handed[0]
+
+    def version(self) -> Version:
+        return version_seen_by(self.context.run, self.workspace.dataset)
+
+    def pin(self, version: Version) -> None:
+        Workspace(self.workspace.dataset, self.context.run.run_id).pin(version.number)
+
+    def findings(self, stage: Stage, export: str = "") -> list[Finding]:
+        found = self.steps.report.findings
+        return [found[name, export] for name in CHECKS[stage] if (name, export) in found]
+
+    def unshown_faults(self, stage: Stage) -> list[Finding]:
+        """Failed checks of earlier assets, which this step ran in their place, or ran again."""
+        found = (finding for each in _EARLIER.get(stage, ()) for finding in self.findings(each))
+        return [each for each in found if not each.passed and each not in self.handed_findings]
+
+    def _accept(self, findings: tuple[Finding, ...]) -> None:
+        self.handed_findings.extend(findings)
+        self.steps.record(findings)
 
 
 def version_seen_by(run: dg.DagsterRun, dataset: SavedDataset) -> Version:
@@ -44,64 +97,12 @@ def version_seen_by(run: dg.DagsterRun, dataset: SavedDataset) -> Version:
     workspace = Workspace(dataset, run.run_id)
     if version := workspace.pinned():
         return version
-    earlier = run.parent_run_id and Workspace(dataset, run.parent_run_id).pinned()
-    return workspace.pin((earlier or dataset.open()).number)
+    earlier = (Workspace(dataset, id_) for id_ in (run.parent_run_id, run.root_run_id) if id_)
+    inherited = next(filter(None, map(Workspace.pinned, earlier)), None)
+    return workspace.pin((inherited or dataset.open()).number)
 
 
-@dataclass(frozen=True)
-class Step:
-    context: dg.AssetExecutionContext
-    steps: Steps
-    workspace: Workspace
-
-    @classmethod
-    def of(
-        cls, context: dg.AssetExecutionContext, binding: Binding, spec: DatasetSpec, resplit: bool
-    ) -> Self:
-        store = Store.at(binding.store)
-        workspace = Workspace(store.dataset(spec.key), context.run.run_id)
-        report = binding.report or Report(spec.name)
-        return cls(
-            context, Steps(spec, store, report, resplit, binding.anonymous, workspace), workspace
-        )
-
-    def table(self) -> Table:
-        """This run's table. If the selection left that asset out, it is read and checked here."""
-        if (staged := self.workspace.table()) is None:
-            table = self.steps.table()
-            # Handed on, so that the cases and the table of one version come from one reading.
-            self.workspace.put_table(table, self.findings("table"))
-            return table
-        self.steps.record(staged[1])
-        return staged[0]
-
-    def cases(self, table: Table) -> Cases:
-        if (staged := self.workspace.cases()) is None:
-            return self.steps.cases(table)
-        self.steps.record(staged[1])
-        return staged[0]
-
-    def is_followed_by(self, *keys: dg.AssetKey) -> bool:
-        selection = self.context.run.asset_selection
-        return selection is None or any(key in selection for key in keys)
-
-    def version(self) -> Version:
-        return version_seen_by(self.context.run, self.workspace.dataset)
-
-    def findings(self, stage: Stage, export: str = "") -> list[Finding]:
-        found = self.steps.report.findings
-        return [found[name, export] for name in CHECKS[stage] if (name, export) in found]
-
-    def check_results(self, stage: Stage, export: str = "") -> Iterator[dg.AssetCheckResult]:
-        """Every check has run. Dagster takes the results of the selected ones only."""
-        selected = {key.name: key.asset_key for key in self.context.selected_asset_check_keys}
-        for finding in self.findings(stage, export):
-            if finding.name in selected:
-                yield check_result(finding, selected[finding.name])
-
-    def failure(self, error: PipelineError) -> dg.Failure:
-        if not isinstance(error, BlockedError):
-            self.steps.report.errors.append(str(error))
-        self.workspace.clear()
-        # Running again cannot mend refused data, but it may find the store reachable.
-        return dg.Failure(str(error), allow_retries=not isinstance(error, BlockedError))
+def _has_step(context: dg.AssetExecutionContext, name: str) -> bool:
+    """The run's job holds only what was selected, and a re-execution may narrow that again."""
+    narrowed = context.run.step_keys_to_execute
+    return name in narrowed if narrowed else context.job_def.has_node(name)

@@ -1,0 +1,21 @@
+"""A job that fails until the file `mended` exists. Re-executing it needs a module to load from."""
+
+from pathlib import Path
+
+import dagster as dg
+import polars as pl
+
+from skynet_pipeline import build_definitions
+
+
+@dg.asset(ins={"cases": dg.AssetIn(["d", "test"])})
+def score(cases: pl.DataFrame) -> None:
+    Path("mended").stat()
+    cases.write_parquet("scored.parquet")
+
+
+def job():
+    own = dg.Definitions(
+        [score], jobs=[dg.define_asset_job("all")], executor=dg.in_process_executor
+    )
+    return dg.Definitions.merge(build_definitions("datasets"), own).resolve_job_def("all")

@@ -1,0 +1,88 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from skynet_pipeline import load
+from tests.project import pairs
+
+PYPROJECT = """
+[project]
+name = "shop"
+version = "0"
+
+[tool.dg]
+directory_type = "project"
+
+[tool.dg.project]
+root_module = "shop"
+
+[tool.dg.cli]
+suppress_warnings = ["project_and_activated_venv_mismatch"]
+"""
+DEFINITIONS = """
+from pathlib import Path
+import dagster as dg
+
+defs = dg.load_from_defs_folder(path_within_project=Path(__file__).parent)
+"""
+TYPE = "skynet_pipeline.DatasetComponent"
+
+
+@pytest.fixture
+def dg(project, dagster_home):
+    """Runs `dg` in a new project."""
+    project.write("pyproject.toml", PYPROJECT)
+    project.write("shop/__init__.py", "")
+    project.write("shop/defs/__init__.py", "")
+    project.write("shop/definitions.py", DEFINITIONS)
+
+    def run(*args):
+        done = subprocess.run(
+            [Path(sys.executable).with_name("dg"), *args],
+            env=os.environ | {"PYTHONPATH": str(project.folder)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_dg_lists_scaffolds_checks_and_launches_the_component(project, dg):
+    assert TYPE in dg("list", "components", "--json")
+    dg("scaffold", "defs", TYPE, "tickets", "--source", "all.csv")
+    project.write("shop/defs/tickets/all.csv", pairs(40))
+    dg("check", "yaml")
+    dg("launch", "--assets", "*")
+    assert len(load("tickets").train) == 28
+
+
+def test_components_of_every_form_load_together_beside_a_broken_one(project, dg, monkeypatch):
+    def component(name, attributes):
+        project.write(f"shop/defs/{name}/defs.yaml", f"type: {TYPE}\nattributes:\n  {attributes}")
+
+    monkeypatch.setenv("CASES", "cases.csv")
+    project.write("shop/defs/inline/cases.csv", pairs(40))
+    component(
+        "inline",
+        'store: kept\n  spec:\n    source: "{{ env.CASES }}"\n    leakage: off\n'
+        "    columns: {text: input, label: {role: output}}\n"
+        "    fractions: {train: 0.5, val: 0.25, test: 0.25}",
+    )
+    project.spec("filed", source="absent.csv", schedule="@daily")
+    component("folder", "spec: ../../../datasets")
+    component("broken", "spec: {source: a.csv, sead: 1}")
+
+    listed = json.loads(dg("list", "defs", "--json"))
+    assets = {each["asset_key"]: each for each in listed["assets"]}
+    assert {"cases/train", "filed/train"} < set(assets)
+    assert "Did you mean 'seed'?" in assets["broken/spec"]["description"]
+    assert [each["name"] for each in listed["schedules"]] == ["filed__schedule"]
+
+    dg("launch", "--job", "cases__job")
+    assert len(load("cases", store=project.folder / "shop/defs/inline/kept").test) == 10

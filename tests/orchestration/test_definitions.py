@@ -1,0 +1,160 @@
+import subprocess
+import sys
+
+import dagster as dg
+import pytest
+
+from skynet_pipeline import DatasetSpec, build_definitions, load
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.orchestration.factory import standalone_definitions
+from skynet_pipeline.spec.files import datasets_folder
+from tests.orchestration.host import failure, key
+from tests.project import REPOSITORY, pairs
+
+
+def specs_of(definitions):
+    dg.Definitions.validate_loadable(definitions)
+    return {each.key.to_user_string(): each for each in definitions.resolve_all_asset_specs()}
+
+
+def test_the_graph_is_pinned(host):
+    host.dataset(exports=["ap", "jsonl"], fail_on="leakage", schedule="0 3 * * *", watch=True)
+    definitions = host.definitions()
+    specs = specs_of(definitions)
+
+    splits = {"d/train", "d/val", "d/test"}
+    assert {
+        name: {dep.asset_key.to_user_string() for dep in spec.deps} for name, spec in specs.items()
+    } == {
+        "d/source": set(),
+        "d/table": {"d/source"},
+        "d/cases": {"d/table"},
+        "d/train": {"d/cases"},
+        "d/val": {"d/cases"},
+        "d/test": {"d/cases"},
+        "d/contract_samples": {"d/train", "d/val"},
+        "d/export/ap": splits,
+        "d/export/jsonl": splits,
+    }
+    assert {spec.group_name for spec in specs.values()} == {"d"}
+    assert {
+        f"{check.asset_key.to_user_string()} {check.name}": check.blocking
+        for asset in definitions.assets
+        for check in asset.check_specs
+    } == {
+        "d/table source_limits": True,
+        "d/table reading_notes": False,
+        "d/cases mode_rules": True,
+        "d/cases minimum_pairs": True,
+        "d/cases case_limit": True,
+        "d/cases skipped_cases": False,
+        "d/cases blank_outputs": False,
+        "d/cases conflicting_outputs": False,
+        "d/test split_counts": True,
+        "d/test test_isolation": True,
+        "d/test held_out": False,
+        "d/test class_coverage": False,
+        "d/test leakage": True,
+        "d/test test_history": False,
+        "d/export/ap format_limits": True,
+        "d/export/jsonl format_limits": True,
+    }
+    named = [*definitions.jobs, *definitions.schedules, *definitions.sensors]
+    assert [each.name for each in named] == ["d__job", "d__schedule", "d__watch"]
+
+
+def test_loading_reads_no_data_and_reaches_no_store(project):
+    spec = DatasetSpec(source="absent.csv", watch=True)
+    assert "absent/train" in specs_of(build_definitions(spec, store="unknown://store"))
+    assert list(project.folder.iterdir()) == []
+
+
+def test_the_workspace_loads_without_a_warning():
+    code = "from skynet_pipeline.definitions import defs; defs.validate_loadable(defs)"
+    subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=REPOSITORY, check=True)
+
+
+def test_datasets_merge_with_each_other_and_with_a_hosts_own_names(host):
+    @dg.asset
+    def train():
+        return 1
+
+    host.dataset()
+    other = build_definitions(DatasetSpec(source="datasets/d.csv", name="other"))
+    host.run(
+        "*",
+        train,
+        *other.assets,
+        resources={"io_manager": dg.InMemoryIOManager(), **other.resources},
+    )
+    assert load("other").train.equals(load("d").train)
+    own = dg.Definitions([train], jobs=[dg.define_asset_job("d", [train])])
+    assert len(specs_of(dg.Definitions.merge(host.definitions(), other, own))) == 17
+
+
+@pytest.mark.parametrize("name", ["2024 survey", "class", "input", "Відгуки", "default"])
+def test_any_name_makes_a_dataset_that_runs(host, name):
+    host.dataset(name=name)
+    host.run()
+    assert len(load(name).train) == 28
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("source: d.csv\nsead: 1", "Did you mean 'seed'?"),
+        ("source: [", "not valid YAML"),
+        ("source: d.csv\nschedule: nightly", "'nightly' is not a cron expression"),
+        ("source: d.csv\nschedule: '0 0 30 2 *'", "is not a cron expression"),
+        ("source: d.csv\nschedule: '@daily'\ntimezone: Mars", "is no time zone"),
+        ("source: asset:bad/train", "own assets"),
+    ],
+)
+def test_a_broken_spec_shows_its_error_and_leaves_the_others_working(host, text, error):
+    host.dataset()
+    host.project.write("datasets/bad.yaml", text)
+    specs = specs_of(host.definitions())
+
+    assert [name for name in specs if name.startswith("bad/")] == ["bad/spec"]
+    assert error in specs["bad/spec"].description
+    assert error in failure(host.run(succeeds=False))
+    assert host.versions == 1
+
+
+def test_without_a_host_project_an_asset_source_is_a_broken_spec(host):
+    host.dataset()
+    host.project.spec("orphan", source="asset:nowhere")
+    specs = specs_of(standalone_definitions(datasets_folder(), dg.in_process_executor))
+    assert "d/train" in specs
+    assert "project that defines it" in specs["orphan/spec"].description
+
+
+def test_a_broken_spec_may_have_the_key_of_a_working_one(host):
+    host.project.write("datasets/d.csv", pairs(40))
+    host.project.spec("good", source="d.csv", key="d")
+    host.project.write("datasets/d.yaml", "source: [")
+    host.project.write("datasets/d.yml", "sauce: d.csv")
+
+    description = specs_of(host.definitions())["d/spec"].description
+    assert "d.yaml" in description
+    assert "d.yml" in description
+    host.run(dg.AssetSelection.all() - dg.AssetSelection.assets(key("d/spec")))
+    assert host.versions == 1
+
+
+def test_spec_files_that_share_a_key_are_both_refused(host):
+    host.dataset()
+    host.project.spec("one", source="d.csv", key="same")
+    host.project.spec("two", source="d.csv", key="Same")
+    specs = specs_of(host.definitions())
+    assert {name for name in specs if not name.startswith("d/")} == {"one/spec", "two/spec"}
+    assert "share the key 'same'" in specs["two/spec"].description
+
+
+def test_specs_in_code_that_share_a_key_raise():
+    with pytest.raises(SpecError, match="share the key 'a_b'"):
+        build_definitions([DatasetSpec(source="a b.csv"), DatasetSpec(source="a-b.csv")])
+
+
+def test_an_empty_folder_gives_no_assets(project):
+    assert specs_of(build_definitions(project.folder)) == {}

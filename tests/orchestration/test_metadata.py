@@ -1,0 +1,74 @@
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from skynet_pipeline import load
+from tests.orchestration.host import checks, key, materialized, rows
+from tests.project import pairs
+
+
+def test_a_split_shows_its_version_seed_path_rows_and_roles(host):
+    host.dataset(seed=2**62 + 1)
+    shown = materialized(host.run())["d/val"].metadata
+    val = load("d").val
+
+    assert (shown["version"].value, shown["status"].value) == (1, "published")
+    assert shown["seed"].value == str(2**62 + 1)
+    assert pl.read_parquet(Path(shown["path"].value).read_bytes()).equals(val)
+    assert shown["dagster/row_count"].value == 6
+    assert [row["id"] for row in rows(shown["preview"])] == val["id"].head(5).to_list()
+    columns = {each.name: each.description for each in shown["dagster/column_schema"].value.columns}
+    assert (columns["input.text"], columns["expected.label"]) == ("Role: input.", "Role: output.")
+
+
+def test_even_a_small_split_shows_its_class_balance(host):
+    host.dataset(pairs(20))
+    shown = materialized(host.run())
+    for split in ("train", "val", "test"):
+        labels = Counter(case["expected"]["label"] for case in load("d").cases(split))
+        balance = rows(shown[f"d/{split}"].metadata["class_balance"])
+        assert {row["class"]: int(row["cases"]) for row in balance} == labels
+
+
+def test_column_lineage_leads_back_to_the_column_as_the_file_spells_it(host):
+    host.dataset(columns={"TEXT": "input", "label": "output"})
+    shown = materialized(host.run())
+
+    def origins(path, column):
+        deps = shown[path].metadata["dagster/column_lineage"].value.deps_by_column[column]
+        return [(dep.asset_key, dep.column_name) for dep in deps]
+
+    assert origins("d/train", "input.TEXT") == [(key("d/cases"), "input.TEXT")]
+    assert origins("d/cases", "input.TEXT") == [(key("d/table"), "text")]
+
+
+def test_no_test_case_shows_on_train_val_or_the_contract_samples(host):
+    twins = [{"text": each["text"] + "!", "label": each["label"]} for each in pairs(10)]
+    host.dataset(pairs(10) + twins, stratify_by="text", seed=1)
+    result = host.run()
+    shown = materialized(result)
+    assert not checks(result)["leakage"].passed
+
+    for case in load("d").cases("test"):
+        for secret in (case["id"], repr(case["input"]["text"])):
+            assert secret in repr(shown["d/test"])
+            for path in ("d/train", "d/val", "d/contract_samples"):
+                assert secret not in repr(shown[path])
+    checked = {each.asset_key.path[-1] for each in result.get_asset_check_evaluations()}
+    assert not checked & {"train", "val", "contract_samples"}
+
+
+def test_a_failed_check_shows_the_rows_at_fault_and_the_fix(host):
+    host.dataset([*pairs(20), {"text": "forgotten", "label": ""}])
+    shown = checks(host.run())["blank_outputs"].metadata
+    assert [row["input"] for row in rows(shown["rows"])] == ["forgotten"]
+    assert "Fill it in" in shown["message"].value
+    assert shown["count"].value == 1
+
+
+def test_an_empty_split_has_its_schema_and_no_preview(host):
+    host.dataset([{"task": "Write a slogan"}])
+    shown = materialized(host.run())["d/test"].metadata
+    assert (shown["dagster/row_count"].value, "preview" in shown) == (0, False)
+    assert shown["dagster/column_schema"].value.columns[-1].name == "input.task"
