@@ -109,12 +109,13 @@ def checked_case(given: object) -> dict[str, Any]:
     """
     if not isinstance(given, dict):
         raise ValueError("the case is not a JSON object")
-    fields = {key: value for key, value in given.items() if value is not None}
+    if None in given.values():
+        given = {key: value for key, value in given.items() if value is not None}
     try:
-        case = Case.model_validate(fields)
+        case = Case.model_validate(given)
     except ValidationError as error:
         raise ValueError(reason_of(error)) from None
-    return {"question": case.question, "expectedMode": case.expectedMode} | fields
+    return {"question": case.question, "expectedMode": case.expectedMode, **given}
 
 
 def reason_of(error: ValidationError) -> str:

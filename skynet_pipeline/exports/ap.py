@@ -38,7 +38,7 @@ def render(subject: Subject) -> Iterator[File | Omission]:
 
 def count_cases(file: File) -> int:
     try:
-        read = parse(from_json(file.data), len(file.data), file.name)
+        read = parse(from_json(file.data, cache_strings="keys"), len(file.data), file.name)
     except (DataError, ValueError) as error:
         raise ValueError(f"is not valid: {error}") from None
     if read.skipped:
@@ -68,7 +68,9 @@ def _header(subject: Subject) -> ap_format.Header:
 def _encoded(cases: Cases, mapping: Mapping, room: int) -> Iterator[bytes | Omission]:
     for row, id_, fields in mapping.ap_cases(cases):
         try:
-            case = ap_format.encode_case(ap_format.checked_case(fields))
+            # `count_cases` checks every case, so here only those that may be at fault are checked.
+            is_sure = not mapping.passes_through and fields["question"].strip()
+            case = ap_format.encode_case(fields if is_sure else ap_format.checked_case(fields))
             if len(case) > room:
                 raise ValueError("the case alone is past the limit of 50 MB")
         except ValueError as error:

@@ -106,6 +106,11 @@ class Mapping:
         return case
 
     @cached_property
+    def passes_through(self) -> bool:
+        """Whether cells become fields as they are. If not, only a blank question can be invalid."""
+        return bool(self.carried or self.fields.keys() - {"question", ap_format.OUTPUT_FIELD})
+
+    @cached_property
     def _answers_are_json(self) -> bool:
         return fold(self.fields[ap_format.OUTPUT_FIELD]) == fold(ap_format.OUTPUT_FIELD)
 

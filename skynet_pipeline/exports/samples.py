@@ -12,8 +12,6 @@ from skynet_pipeline.exports.model import File, Omission, Subject
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.table import name_columns
 
-_ALWAYS_VALID = {"question", ap_format.OUTPUT_FIELD}
-
 
 @dataclass(slots=True)
 class Sample:
@@ -70,13 +68,12 @@ def _samples(cases: Cases, mapping: Mapping) -> Iterator[Sample | Omission]:
         for name in cases.roles.having("input")
         if name not in images and name in (mapping.fields.get("question"), *mapping.other_inputs)
     ]
-    needs_check = bool(mapping.fields.keys() - _ALWAYS_VALID)
     instruction_key = instruction_column(cases)
     for row, record in zip(cases.frame["row"], cases.records(), strict=True):
         cells = cells_of(record)
         fields = mapping.named_fields(cells)
         try:
-            if needs_check:
+            if mapping.passes_through:
                 # A blank question is a fault only in an ap file.
                 ap_format.checked_case(fields | {"question": "?"})
         except ValueError as error:

@@ -30,6 +30,9 @@ def _rows(cases: Cases, mapping: Mapping) -> Iterator[dict[str, Any] | Omission]
         for field in ap_format.CRITERIA_FIELDS
         if mapping.fields.get(field) not in (None, cases.roles.output)
     ]
+    # Every row gets the same keys, for a reader that takes its columns from the first.
+    may_be_judged = mapping.expected_mode != "ANSWER_TEXT" or "expectedMode" in mapping.fields
+    has_aside = may_be_judged and any(_is_judged(each) for *_, each in mapping.ap_cases(cases))
     for row, record in zip(cases.frame["row"], cases.records(), strict=True):
         cells = cells_of(record)
         fields = mapping.named_fields(cells)
@@ -38,9 +41,16 @@ def _rows(cases: Cases, mapping: Mapping) -> Iterator[dict[str, Any] | Omission]
             for field in criteria
             if fields.get(field, []) != []
         ]
-        is_judged = fields["expectedMode"] != "ANSWER_TEXT"
-        if answers and is_judged and fields.get(ap_format.OUTPUT_FIELD):
-            reasons.append(f"a judge's instruction is no answer, and is moved to {aside!r}")
-            cells |= {aside: cells[answers], answers: None}
+        if answers and has_aside:
+            value = cells.pop(answers)
+            if _is_judged(fields):
+                reasons.append(f"a judge's instruction is no answer, and is moved to {aside!r}")
+                cells |= {aside: value, answers: None}
+            else:
+                cells |= {aside: None, answers: value}
         yield from (Omission(row=row, id=record["id"], reason=each) for each in reasons)
         yield cells
+
+
+def _is_judged(fields: dict[str, Any]) -> bool:
+    return fields["expectedMode"] != "ANSWER_TEXT" and bool(fields.get(ap_format.OUTPUT_FIELD))

@@ -168,3 +168,16 @@ def test_skynet_rows_have_the_output_last_and_no_skipped_column(project):
     rows = [{"label": row["label"], "n": 1, "text": row["text"]} for row in pairs(3)]
     entries, _ = exported(project, "skynet", rows, "--input", "text", "--output", "label")
     assert {tuple(each) for each in entries} == {("text", "label")}
+
+
+def test_promptfoo_lists_a_case_that_any_output_would_pass(project):
+    _, listed = exported(project, "promptfoo", [{"q": "x", "a": "1"}, {"q": "y", "a": ""}])
+    assert listed == ["Case 2: it has nothing to assert, so any output passes"]
+
+
+def test_skynet_rows_all_have_the_same_keys_when_one_has_an_instruction(project):
+    rows, _ = exported(project, "skynet", ap_document([RICH["plain"], RICH["judged"]]))
+    assert {row["question"]: list(row.items())[-2:] for row in rows} == {
+        "plain": [("judgeInstruction", None), ("expectedAnswers", ["plain"])],
+        "judged": [("judgeInstruction", [INSTRUCTION]), ("expectedAnswers", None)],
+    }

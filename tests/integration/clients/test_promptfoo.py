@@ -1,0 +1,65 @@
+import json
+
+import yaml
+
+from tests.exports.examples import INSTRUCTION, MESSAGES, PNG, ROW, export
+
+#: promptfoo's exit code when it ran and a test failed.
+SOME_FAILED = 100
+#: Passes, and gives what it was asked as its reason.
+JUDGE = """
+module.exports = class {
+  id() { return "judge"; }
+  async callApi(prompt) { return { output: JSON.stringify({ pass: true, reason: prompt }) }; }
+};
+"""
+
+
+def evaluate(project, client, **changes):
+    config, command, _ = client.documented("promptfoo")
+    changed = json.dumps(yaml.safe_load(config) | changes) if changes else config
+    project.write("promptfooconfig.yaml", changed)
+    client.shell(command, codes=(0, SOME_FAILED))
+    results = json.loads((project.folder / "results.json").read_text())["results"]
+    assert results["stats"]["errors"] == 0
+    return sorted(results["results"], key=lambda each: each["testIdx"])
+
+
+def test_promptfoo_sends_each_text_unchanged_and_scores_it(project, client, quiz):
+    export(project, "quiz", "promptfoo")
+    results = evaluate(project, client)
+    assert [each["response"]["output"] for each in results] == [text for text, _ in quiz.pairs]
+    assert [each["success"] for each in results] == [text == answer for text, answer in quiz.pairs]
+
+
+def test_promptfoo_asserts_any_answer_a_schema_and_an_instruction(project, client, rich):
+    rich("promptfoo")
+    project.write("judge.cjs", JUDGE)
+    results = evaluate(
+        project,
+        client,
+        tests=["file://exports/rich-train.promptfoo.jsonl"],
+        defaultTest={"options": {"provider": "file://judge.cjs"}},
+    )
+    by_description = {each["testCase"]["description"]: each for each in results}
+    result = {name: by_description[f"Case {row}"] for name, row in ROW.items()}
+    failed = {name for name, each in result.items() if not each["success"]}
+    assert failed == {"none of them", "fields", "history", "other shape"}
+    [verdict] = result["judged"]["gradingResult"]["componentResults"]
+    assert INSTRUCTION in verdict["reason"]
+
+
+def test_promptfoo_sends_history_and_images_as_messages(project, client, rich):
+    rich("promptfoo")
+    project.write("judge.cjs", JUDGE)
+    results = evaluate(
+        project,
+        client,
+        **yaml.safe_load(client.documented("promptfoo")[2]),
+        tests="file://exports/*-train.promptfoo.jsonl",
+        defaultTest={"options": {"provider": "file://judge.cjs"}},
+    )
+    sent = [json.loads(each["response"]["output"]) for each in results]
+    photo = [{"type": "text", "text": "embedded"}, {"type": "image_url", "image_url": {"url": PNG}}]
+    assert [*MESSAGES, {"role": "user", "content": "history"}] in sent
+    assert [{"role": "user", "content": photo}] in sent
