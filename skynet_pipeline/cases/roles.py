@@ -100,6 +100,7 @@ def require(table: Table, name: str, named_by: str) -> Column:
         raise DataError(
             f"{named_by} names the column {name!r}, which is not there."
             f"{nearest(name, table.names)} "
-            f"The columns are {quoted(table.names)}. Name one of them, or check `header_row`."
+            f"The columns are {quoted(table.names)}. "
+            "Name one of them, or check `header_row` and `sheet`."
         )
     return column

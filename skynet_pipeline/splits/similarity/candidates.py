@@ -32,6 +32,7 @@ SLACK = 1e-9
 _PERMUTATIONS = 96
 _MOST_MISSED = 0.002
 _COUNTERS = 2**22
+_SAMPLE = 32
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ class Sketches:
     def __init__(self, texts: pl.Series, threshold: float) -> None:
         self.texts, self.threshold = texts, threshold
         self.lengths = lengths_of(texts)
-        #: The bitmap has two to four bits for each character of an average text.
-        self.words = max(2, 2 ** int(np.ceil(np.log2(2 * self.lengths.mean() / 64))))
+        sample = GramSets.of(texts.gather_every(len(texts) // _SAMPLE + 1))
+        #: The bitmap has two to four bits for each gram of an average text.
+        self.words = 2 ** max(1, int(np.ceil(np.log2(2 * sample.sizes.mean() / 64))))
         self._rows = _rows_per_band(threshold)
         self.sizes = np.empty(len(texts), np.int64)
         self._bands = np.empty((_PERMUTATIONS // self._rows, len(texts)), np.uint64)
@@ -94,14 +96,20 @@ class Sketches:
         return np.asarray(flips <= most + SLACK)
 
     def by_band(self) -> Postings:
-        reach = (self.sizes / self.threshold + SLACK).astype(np.int64)
         shared = [pl.Series(band).is_duplicated().arg_true().to_numpy() for band in self._bands]
         return Postings.joined(
             [
-                Postings(band[texts], texts.astype(np.int64), reach[texts])
+                Postings(band[texts], texts.astype(np.int64), self._reach(texts))
                 for band, texts in zip(self._bands, shared, strict=True)
             ]
         )
+
+    def as_one(self, crowd: Ints) -> Postings:
+        """Everyone under one token, for when comparing every pair is the least work."""
+        return Postings(np.zeros(len(crowd), np.uint64), crowd, self._reach(crowd))
+
+    def _reach(self, texts: Ints) -> Ints:
+        return (self.sizes[texts] / self.threshold + SLACK).astype(np.int64)
 
     def by_rare_grams(self, crowd: Ints) -> Postings:
         """Two matching texts share one of the rarest `1 - threshold` of the grams of each."""

@@ -110,10 +110,14 @@ def _closest(pairs: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
 def _normalised(fields: Sequence[pl.Series]) -> pl.Series:
     """The fields as one text: NFKC, case-folded, with white space collapsed."""
     frame = pl.DataFrame({str(at): field for at, field in enumerate(fields)})
+    text = pl.concat_str(pl.all(), separator=" ")
     parts = [pl.Series(dtype=pl.String)]
     for batch in frame.iter_slices(BATCH):
-        texts = batch.select(pl.concat_str(pl.all(), separator=" ")).to_series()
-        parts.append(pl.Series(list(map(fold, texts.to_list())), dtype=pl.String))
+        texts = batch.select(text).to_series()
+        # polars has no case folding, but on tidy ASCII, lower case is all that `fold` does.
+        untidy = texts.str.contains("[^ -~]|  |^ | $").arg_true()
+        folded = pl.Series(list(map(fold, texts[untidy])), dtype=pl.String)
+        parts.append(texts.str.to_lowercase().scatter(untidy, folded))
     return pl.concat(parts, rechunk=True)
 
 

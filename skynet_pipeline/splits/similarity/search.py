@@ -85,9 +85,12 @@ def search(texts: pl.Series, threshold: float, goal: Goal) -> Ints:
     if not len(crowd):
         return crowd
     del bands
-    rare_grams = _Sweep(sketches.by_rare_grams(crowd), judge)
-    rare_grams.run(effort=judge.effort + _BASE_EFFORT + _EFFORT_PER_GRAM * sketches.sizes.sum())
-    return np.unique(rare_grams.seekers[rare_grams.unfinished()])
+    effort = _BASE_EFFORT + _EFFORT_PER_GRAM * sketches.sizes.sum()
+    exact = _Sweep(sketches.as_one(crowd), judge)
+    if exact.candidates() * sketches.words > sketches.sizes[crowd].sum() * _EFFORT_PER_GRAM:
+        exact = min(exact, _Sweep(sketches.by_rare_grams(crowd), judge), key=_Sweep.candidates)
+    exact.run(effort=judge.effort + effort)
+    return np.unique(exact.seekers[exact.unfinished()])
 
 
 class _Judge:
@@ -137,6 +140,9 @@ class _Sweep:
         useful = starts < stops
         self.seekers, self._next, self._stops = seekers[useful], starts[useful], stops[useful]
         self._buckets = np.searchsorted(self._firsts, self._next, side="right") - 1
+
+    def candidates(self) -> int:
+        return int((self._stops - self._next).sum())
 
     def unfinished(self, stops: Ints | None = None) -> Ints:
         waiting = np.flatnonzero(self._next < (self._stops if stops is None else stops))

@@ -1,0 +1,39 @@
+"""`python -m benchmarks [SUITE…]`. Exits with 1 if a target is missed."""
+
+import argparse
+import compileall
+import tempfile
+from pathlib import Path
+
+import skynet_pipeline
+from benchmarks import growth, suites
+from benchmarks.inputs import BANKING77
+
+SUITES = {
+    "speed": suites.speed,
+    "scale": suites.scale,
+    "paths": suites.paths,
+    "crowds": suites.crowds,
+    "growth": growth.growth,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument(
+    "suites", nargs="*", metavar="SUITE", help=f"Of {', '.join(SUITES)}. Default: all."
+)
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--chart", type=Path, help="Where the speed suite draws its result.")
+options = parser.parse_args()
+if unknown := set(options.suites) - set(SUITES):
+    parser.error(f"there is no suite {unknown.pop()!r}")
+if not BANKING77.is_file():
+    parser.error("set BANKING77 to banking_data/train.csv of PolyAI-LDN/task-specific-datasets")
+
+# An installed package is compiled, as the peers are.
+compileall.compile_dir(Path(skynet_pipeline.__file__).parent, quiet=1)
+verdicts = []
+with tempfile.TemporaryDirectory() as scratch:
+    for name in options.suites or SUITES:
+        print(f"\n{name}: {SUITES[name].__doc__}", flush=True)
+        verdicts += SUITES[name](suites.Bench(Path(scratch), options.rounds, options.chart))
+raise SystemExit(not all(verdicts))

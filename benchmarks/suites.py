@@ -1,0 +1,136 @@
+"""What is measured. Each suite prints its costs and says whether each target is met."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from benchmarks.measuring import Command, Cost, compare, cost_of, judge, pipeline, run_of
+
+CASES = 200_000
+JSONL = "--export=jsonl"
+NO_AUDIT = "--leakage=off"
+
+
+@dataclass(frozen=True)
+class Bench:
+    scratch: Path
+    rounds: int
+    chart: Path | None
+
+    def file(self, rows: int, kind: str = "tickets", suffix: str = ".csv") -> Path:
+        path = self.scratch / f"{kind}-{rows}{suffix}"
+        if not path.exists():
+            cost_of([sys.executable, "-m", "benchmarks.inputs", kind, rows, path])
+        return path
+
+    def compare(self, commands: dict[str, Command], once: bool = False) -> dict[str, Cost]:
+        return compare(commands, 1 if once else self.rounds, self.scratch)
+
+
+def speed(bench: Bench) -> list[bool]:
+    """200,000 cases, from CSV to split Parquet and JSON Lines."""
+    source = bench.file(CASES)
+
+    def peer(name: str) -> Command:
+        return lambda out: [sys.executable, "-m", "benchmarks.peers", name, source, out]
+
+    costs = bench.compare(
+        {
+            "bare polars, no checks": peer("polars"),
+            "pandas with scikit-learn": peer("pandas"),
+            "Hugging Face datasets": peer("datasets"),
+            "skynet-pipeline, leakage off": run_of(source, JSONL, NO_AUDIT),
+            "skynet-pipeline, with the audit": run_of(source, JSONL),
+            "skynet-pipeline, 20 rows": run_of(bench.file(20), JSONL, NO_AUDIT),
+        }
+    )
+    polars, pandas, datasets, off, audit, start_up = costs.values()
+    if bench.chart:
+        bars = [f"{name}={cost.seconds}={cost.megabytes}" for name, cost in costs.items()][:-1]
+        subprocess.run([sys.executable, "-m", "benchmarks.chart", bench.chart, *bars], check=True)
+    work = off.seconds - start_up.seconds
+    return [
+        judge("time, leakage off / Hugging Face datasets", off.seconds / datasets.seconds, 0.5),
+        judge("time, leakage off / pandas", off.seconds / pandas.seconds, 0.75),
+        judge("the same less a 20-row run / bare polars", work / polars.seconds, 2),
+        judge("time with the audit / Hugging Face datasets", audit.seconds / datasets.seconds, 1),
+        judge("memory with the audit / pandas", audit.megabytes / pandas.megabytes, 1),
+    ]
+
+
+def scale(bench: Bench) -> list[bool]:
+    """Tenfold steps, with the audit on."""
+    sizes = (CASES // 10, CASES, CASES * 10)
+    runs = {f"{n:,} cases": run_of(bench.file(n), JSONL, f"--max-cases={n}") for n in sizes}
+    return _steps(bench.compare(runs, once=True), most=12)
+
+
+def crowds(bench: Bench) -> list[bool]:
+    """Inputs that make a search for duplicates quadratic. Four times the cases would cost 16×."""
+    verdicts = []
+    for kind in ("identical", "template-alike", "template-apart", "long"):
+        for mode in ("warn", "prevent"):
+            runs = {
+                f"{n:,} {kind}, {mode}": run_of(bench.file(n, kind), JSONL, f"--leakage={mode}")
+                for n in ((250, 1000) if kind == "long" else (CASES // 4, CASES))
+            }
+            verdicts += _steps(bench.compare(runs, once=True), most=6)
+    return verdicts
+
+
+def paths(bench: Bench) -> list[bool]:
+    """Other ways through the product, beside the plain one. 200,000 cases, with leakage off."""
+    source, flags = bench.file(CASES), (JSONL, NO_AUDIT)
+
+    def after(store: Path, *args: object) -> Command:
+        def command(out: Path) -> list[object]:
+            shutil.copytree(store, out, dirs_exist_ok=True)
+            return pipeline("run", *args, "--store", out)
+
+        return command
+
+    cost_of(run_of(source, *flags)(published := bench.scratch / "published"))
+    one, fifty, grown = _histories(bench)
+    stable = (grown, "--stable", JSONL)
+    costs = bench.compare(
+        {
+            "CSV to JSON Lines": run_of(source, *flags),
+            "from XLSX": run_of(bench.file(CASES, suffix=".xlsx"), *flags),
+            "from JSON": run_of(bench.file(CASES, suffix=".json"), *flags),
+            "to ap files": run_of(source, NO_AUDIT),
+            "an unchanged rerun": after(published, source, *flags),
+            "preview": lambda out: pipeline("preview", source, NO_AUDIT, "--store", out),
+            "20,000 stable cases after 1 version": after(one, *stable),
+            "20,000 stable cases after 50 versions": after(fifty, *stable),
+            "the defaults: the audit, and ap files": run_of(source),
+            "preview of 20 rows": lambda out: pipeline("preview", bench.file(20), "--store", out),
+        }
+    )
+    *_, young, old, defaults, small = costs.values()
+    return [
+        judge("stable after 50 versions / after 1", old.seconds / young.seconds, 1.25),
+        judge("time with the defaults", defaults.seconds, 20, " s"),
+        judge("memory with the defaults", defaults.megabytes, 1500, " MB"),
+        judge("preview of 20 rows", small.seconds, 1, " s"),
+    ]
+
+
+def _histories(bench: Bench) -> tuple[Path, Path, Path]:
+    """Two stores whose latest versions hold the same cases, and the file for the next one."""
+    one, fifty, grown = (bench.scratch / name for name in ("one", "fifty", "grown.csv"))
+    cost_of([sys.executable, "-m", "benchmarks.history", bench.file(26_000), grown, one, fifty])
+    return one, fifty, grown
+
+
+def _steps(costs: dict[str, Cost], most: float) -> list[bool]:
+    return [
+        judge(f"{measure}, the step to {name}", after / before, most)
+        for (_, small), (name, large) in pairwise(costs.items())
+        for measure, before, after in (
+            ("time", small.seconds, large.seconds),
+            ("memory", small.megabytes, large.megabytes),
+        )
+    ]

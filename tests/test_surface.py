@@ -1,0 +1,105 @@
+"""What users script against. Entries may be added here, but never changed or removed."""
+
+import inspect
+import re
+
+import click
+import polars as pl
+
+import skynet_pipeline
+from skynet_pipeline.cli.main import cli
+from skynet_pipeline.spec import ApOptions, ExportFormat
+from tests.project import REPOSITORY, pairs
+
+SPEC_KEYS = """source name key columns fractions seed objective artifact exports sheet header_row
+footer_rows separator encoding records trim skip_blank_outputs min_pairs max_cases fail_on stable
+id_column stratify_by group_by split_column test_source leakage similarity compare ap schedule
+timezone watch"""
+SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
+header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
+no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable id-column stratify-by group-by
+split-column test-source leakage similarity compare store"""
+COMMANDS = {
+    "run": f"{SPEC_FLAGS} json resplit",
+    "preview": f"{SPEC_FLAGS} json",
+    "cases": f"{SPEC_FLAGS} split",
+    "init": SPEC_FLAGS,
+    "export": "format to store",
+    "library list": "store json",
+    "library show": "store json leakage",
+    "library diff": "store json",
+    "library verify": "store json",
+    "library rename": "store json",
+    "library delete": "store json yes",
+    "library prune": "store json yes keep older-than",
+    "ap template": "to",
+    "ap merge": "to",
+    "ap download": "to store",
+}
+REPORT = """dataset status version mode seed counts selects_on reports_on held_out margin_of_error
+splits_path exports checks skipped error"""
+CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skipped_cases
+blank_outputs conflicting_outputs split_counts test_isolation held_out class_coverage leakage
+test_history format_limits"""
+FORMATS = "ap jsonl inspect deepeval promptfoo skynet xlsx"
+
+
+def flags_of(command, path=""):
+    if isinstance(command, click.Group):
+        for name, each in command.commands.items():
+            yield from flags_of(each, f"{path} {name}".strip())
+    else:
+        spellings = (flag for each in command.params for flag in each.opts + each.secondary_opts)
+        yield path, {flag[2:] for flag in spellings if flag.startswith("--")}
+
+
+def test_python_names():
+    names = "Dataset DatasetComponent DatasetSpec build_definitions load"
+    assert skynet_pipeline.__all__ == dir(skynet_pipeline) == names.split()
+    assert list(inspect.signature(skynet_pipeline.load).parameters) == ["name", "version", "store"]
+    parameters = inspect.signature(skynet_pipeline.build_definitions).parameters
+    assert list(parameters) == ["specs", "store", "executor"]
+    members = "cases contract_samples held_out name report selection test train val version"
+    assert [name for name in dir(skynet_pipeline.Dataset) if name[0] != "_"] == members.split()
+
+
+def test_spec_keys():
+    assert list(skynet_pipeline.DatasetSpec.model_fields) == SPEC_KEYS.split()
+    assert list(ApOptions.model_fields) == ["question", "expected_mode", "channel_params"]
+    assert list(ExportFormat.__args__) == FORMATS.split()
+
+
+def test_commands_and_flags():
+    assert dict(flags_of(cli)) == {name: set(flags.split()) for name, flags in COMMANDS.items()}
+
+
+def test_json_keys_and_parquet_columns(project):
+    rows = [row | {"by": "me"} for row in pairs(9)] + [{"text": "", "label": "a", "by": ""}]
+    report = project.run(path := project.write("a.csv", rows), "--metadata=by")
+    assert list(report) == REPORT.split()
+    assert [each["name"] for each in report["checks"]] == CHECKS.split()
+    assert list(report["checks"][0]) == ["name", "passed", "blocking", "count", "message"]
+    assert list(report["skipped"][0]) == ["source", "case", "reason"]
+    assert list(project.preview(path, "--metadata=by")["columns"][0]) == [
+        "name",
+        "role",
+        "type",
+        "guessed",
+    ]
+    assert list(project.cases("library:a")[0]) == ["id", "input", "expected", "metadata"]
+    for split in ("train", "val", "test"):
+        file = f"{report['splits_path']}/split={split}/{split}-00000.parquet"
+        assert list(pl.read_parquet_schema(file)) == ["id", "row", "input", "expected", "metadata"]
+
+
+def test_asset_keys():
+    spec = skynet_pipeline.DatasetSpec(source="a.csv", exports=FORMATS.split())
+    keys = skynet_pipeline.build_definitions(spec).resolve_all_asset_keys()
+    steps = "source table cases train val test contract_samples"
+    expected = [*steps.split(), *(f"export/{name}" for name in FORMATS.split())]
+    assert {key.to_user_string() for key in keys} == {f"a/{path}" for path in expected}
+
+
+def test_the_reference_names_every_key_and_check():
+    named = set(re.findall(r"`(\w+)`", (REPOSITORY / "docs" / "reference.md").read_text()))
+    assert {*SPEC_KEYS.split(), *REPORT.split(), *CHECKS.split()} <= named
