@@ -1,0 +1,83 @@
+"""`skynet-pipeline run` in a process of its own, forked from one that has done the imports."""
+
+import contextlib
+import itertools
+import json
+import multiprocessing
+import os
+import signal
+import threading
+
+from skynet_pipeline.cli.main import cli
+from skynet_pipeline.store import leases
+from skynet_pipeline.store.library import Store
+from tests.store.faults import around_writes
+
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    [
+        "pytest",
+        "s3fs",
+        "skynet_pipeline.cli.main",
+        "skynet_pipeline.orchestration.run",
+        "dagster._core.storage.event_log",
+        "dagster._core.storage.runs",
+    ]
+)
+
+
+def start(source, kill=None, line=None):
+    """`kill` is a write's number and a delay after its start. Racers wait at the `line`."""
+    process = PROCESSES.Process(target=_run, args=(dict(os.environ), source, kill, line))
+    process.daemon = True
+    process.start()
+    return process
+
+
+def finish(process):
+    process.join(600)
+    return process.exitcode
+
+
+def outcome(source):
+    """What the run printed, and how many writes it made."""
+    return json.loads(source.with_suffix(".out").read_text()), int(
+        source.with_suffix(".writes").read_text()
+    )
+
+
+def _run(environment, source, kill, line):
+    os.environ.clear()
+    os.environ.update(environment)
+    writes, (at, delay) = itertools.count(), kill or (None, None)
+    killer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGKILL))
+
+    @contextlib.contextmanager
+    def guard(in_part):
+        number = next(writes)
+        if number == at:
+            in_part()
+            killer.start()
+        elif kill and number > at + 2:
+            # However the threads are scheduled, the kill lands among these three writes.
+            threading.Event().wait()
+        yield
+
+    def claim(folder, claim=leases.claim):
+        leases.claim = claim
+        line.wait(600)
+        return claim(folder)
+
+    if line:
+        leases.claim = claim
+    with (
+        source.with_suffix(".out").open("w") as output,
+        contextlib.redirect_stdout(output),
+        around_writes(Store.at().root, guard),
+    ):
+        try:
+            cli(["run", str(source), "--name", "qa", "--stable", "--json"])
+        finally:
+            if killer.ident:
+                killer.join()
+            source.with_suffix(".writes").write_text(str(next(writes)))

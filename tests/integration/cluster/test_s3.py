@@ -1,0 +1,76 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from skynet_pipeline.errors import StoreError
+from skynet_pipeline.pipeline.sources import find_sources
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.store import files, leases
+from skynet_pipeline.store.library import Store
+from tests.project import REPOSITORY, csv_text, pairs
+from tests.store.saved import assert_whole, leftovers, publish
+
+
+def put(path, rows):
+    files.write(path, csv_text(rows).encode())
+    return str(path)
+
+
+def test_sources_on_s3_give_the_cases_that_the_same_files_give_on_disk(project, s3):
+    folder, image = s3.parent / "in [1]", (REPOSITORY / "datasets/photos/01.png").read_bytes()
+    photos = ["img/a.png"] * 8 + ["img/none.png", "../a.png", "img", "x" * 2000]
+    rows = [{"photo": photo} | row for photo, row in zip(photos, pairs(12), strict=True)]
+    content = {"a.csv": csv_text(rows[:5]), "b.csv": csv_text(rows[5:]), "~$a.csv": "lock"}
+    for name, data in ({k: v.encode() for k, v in content.items()} | {"img/a.png": image}).items():
+        files.write(folder / name, data)
+        project.write(f"in/{name}", data)
+    roles = ("--image", "photo", "--input", "text", "--output", "label")
+    report = project.run(f"{folder}/*.csv", "--name", "qa", *roles)
+    assert len(report["skipped"]) == 4
+    assert project.cases("library:qa") == project.cases("in/*.csv", *roles)
+    assert "not found" in project.refusal("run", f"{s3.parent}/none.csv")
+
+
+def test_a_source_on_s3_has_a_new_stamp_only_when_it_is_written(project, s3):
+    path = s3.parent / "qa.csv"
+    (source,) = find_sources(DatasetSpec(source=put(path, pairs(10))), Store.at(), None)
+    stamp = source.stamp()
+    assert source.stamp() == stamp
+    put(path, pairs(10)[::-1])
+    assert source.stamp() != stamp
+
+
+def test_a_missing_bucket_is_refused_when_it_is_read(project, s3):
+    assert "no-such-bucket" in project.refusal("run", "s3://no-such-bucket/qa.csv")
+
+
+def test_wrong_credentials_are_not_taken_for_an_empty_store(project, s3):
+    publish(project, 10)
+    command = [sys.executable, "-m", "skynet_pipeline.cli", "library", "list"]
+    env = os.environ | {"AWS_SECRET_ACCESS_KEY": "wrong-secret"}
+    result = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "the right permissions" in result.stderr
+    assert "wrong-secret" not in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_server_that_ignores_conditional_puts_is_refused(project, s3, monkeypatch):
+    request = type(s3.fs)._call_s3
+
+    async def unconditional(self, *args, IfNoneMatch=None, **options):  # noqa: N803
+        return await request(self, *args, **options)
+
+    monkeypatch.setattr(type(s3.fs), "_call_s3", unconditional)
+    with pytest.raises(StoreError, match="ignores conditional puts"):
+        publish(project, 10)
+    assert (assert_whole(), leftovers()) == ({}, [])
+
+
+def test_a_run_cannot_commit_a_folder_that_pruning_has_seized(s3):
+    folder = s3 / "qa/data/000001-0123abcd"
+    with leases.seized(folder) as is_ours:
+        assert is_ours
+        assert not leases.claim(folder)
