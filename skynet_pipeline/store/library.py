@@ -75,7 +75,7 @@ class SavedDataset:
         if manifest.version != number:
             raise DamageError(f"{path} is damaged: it records version {manifest.version}.")
         try:
-            renaming = json.loads(renamed) if renamed is not None else {"up_to": 0}
+            renaming = json.loads(b'{"up_to": 0}' if renamed is None else renamed)
             name = renaming["name"] if number <= renaming["up_to"] else manifest.name
         except (ValueError, KeyError, TypeError):
             raise DamageError(f"{self.name_path} is damaged. Delete it.") from None
