@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from skynet_pipeline import load
-from tests.orchestration.host import failure, key
+from tests.orchestration.host import QUIET, failure, key
 from tests.project import pairs
 
 
@@ -68,3 +68,10 @@ def test_a_frame_can_be_the_test_source_of_a_file(host):
     host.dataset(test_source="asset:raw/tickets")
     host.run("*", giving(pl.DataFrame(pairs(7, start=100))))
     assert len(load("d").test) == 7
+
+
+def test_the_datasets_job_loads_what_the_upstream_asset_stored_earlier(host):
+    upstream = giving(pl.DataFrame(pairs(40)))
+    host.run("raw/tickets", upstream)
+    host.definitions(upstream).resolve_job_def("d__job").execute_in_process(QUIET, host.instance)
+    assert len(load("d").train) == 28
