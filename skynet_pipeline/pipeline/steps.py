@@ -1,7 +1,7 @@
 """The steps of a run. Each adds its findings to the report, and raises if one of them blocks."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -76,7 +76,10 @@ class Steps:
             cases = build_cases(table, roles, self.spec, ImageFiles(self.spec, self.store).read)
             compared_fields(cases, self.spec)
         self.report.description = cases.description
-        previous = self._previous(self._last_number())
+        previous = None
+        # The split reads this version again, and is the step that knows of `--resplit`.
+        with suppress(DamageError):
+            previous = self._previous(self._last_number())
         findings = case_checks.check_cases(cases, self.spec, _description(previous))
         self.record(each for each in findings if not (any_number and each.name == "minimum_pairs"))
         return cases
