@@ -3,13 +3,17 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 
-.PHONY: run ui test test-integration lint
+.PHONY: run ui stack test test-integration lint bench
 
 run: $(UV)  ## Materialise the example datasets into ./skynet_store
 	$(RUN) --no-default-groups skynet-pipeline run
 
 ui: $(UV)  ## Start the Dagster UI, with schedules and sensors
 	DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --extra ui dagster dev --workspace workspace.yaml --host 127.0.0.1
+
+stack: $(UV)  ## Start S3, Redis, Postgres, two Celery workers and the UI on loopback
+	.ci/install-servers
+	$(RUN) --all-extras python deploy/stack.py
 
 test: $(UV)  ## Run the tests that need no server
 	$(RUN) pytest --numprocesses auto --ignore tests/integration
@@ -22,6 +26,9 @@ lint: $(UV)  ## Check style, types and the direction of imports
 	$(RUN) ruff format --check .
 	$(RUN) --all-extras mypy
 	$(RUN) lint-imports --no-cache
+
+bench: $(UV)  ## Measure speed and memory beside other tools; choose with SUITES="speed scale"
+	$(RUN) --group bench python -m benchmarks $(SUITES)
 
 $(UV):
 	$(PYTHON) -m venv .tools
