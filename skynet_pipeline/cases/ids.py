@@ -15,5 +15,5 @@ def derived_ids(input_digests: pl.Series) -> pl.Series:
     """The input's digest in hexadecimal, and which occurrence of that input this is."""
     digits = input_digests.to_numpy().astype(">u8").tobytes().hex(" ", 8).split()
     cases = pl.DataFrame({"digest": input_digests, "digits": pl.Series(digits, dtype=pl.String)})
-    occurrence = pl.int_range(1, pl.len() + 1).over("digest")
+    occurrence = pl.col("digest").cum_count().over("digest")
     return cases.select(id=pl.format("{}-{}", "digits", occurrence)).to_series()

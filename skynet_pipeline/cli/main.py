@@ -1,5 +1,6 @@
 """The entry point, and the exit codes."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -43,4 +44,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    cli(prog_name="skynet-pipeline")
+    # Imports and rows make many objects and few cycles, so searching for cycles less often, and not
+    # at all on the way out, saves a fifth of a short run.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="skynet-pipeline")
+    finally:
+        gc.freeze()

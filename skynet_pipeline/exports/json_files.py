@@ -9,7 +9,15 @@ from pydantic_core import from_json, to_json
 from skynet_pipeline.exports.model import File, Omission
 
 #: JSON allows these unescaped, but readers that split on every Unicode line break would cut here.
-LINE_BREAKS = {"\u0085": r"\u0085", "\u2028": r"\u2028", "\u2029": r"\u2029"}
+_LINE_BREAKS = {each.encode(): b"\\u%04x" % ord(each) for each in "\u0085\u2028\u2029"}
+
+
+def with_line_breaks_escaped(data: bytes) -> bytes:
+    for character, escape in _LINE_BREAKS.items():
+        # One byte is far quicker to look for than several.
+        if character[-1] in data:
+            data = data.replace(character, escape)
+    return data
 
 
 def json_file(name: str, items: Iterable[dict[str, Any] | Omission]) -> Iterator[File | Omission]:
@@ -20,14 +28,10 @@ def json_file(name: str, items: Iterable[dict[str, Any] | Omission]) -> Iterator
         if isinstance(item, Omission):
             yield item
             continue
-        line = to_json(item)
-        if not line.isascii():
-            for character, escape in LINE_BREAKS.items():
-                line = line.replace(character.encode(), escape.encode())
-        buffer.write((between if buffer.tell() else start) + line)
+        buffer.write((between if buffer.tell() else start) + to_json(item))
     if buffer.tell():
         buffer.write(end)
-        yield File(name, buffer.getvalue())
+        yield File(name, with_line_breaks_escaped(buffer.getvalue()))
 
 
 def count_objects(file: File, is_valid: Callable[[dict[str, Any]], object]) -> int:

@@ -8,7 +8,7 @@ import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases, Part
 from skynet_pipeline.exports.ap_cases import Mapping
-from skynet_pipeline.exports.json_files import LINE_BREAKS
+from skynet_pipeline.exports.json_files import with_line_breaks_escaped
 from skynet_pipeline.exports.model import File, Omission, Subject
 
 
@@ -38,28 +38,28 @@ def count_cases(file: File) -> int:
 
 
 def json_lines(cases: Cases) -> Iterator[bytes]:
+    parts = [part for part in PARTS if part != "metadata" or part in cases.frame]
     for batch in cases.batches():
-        parts = [part for part in PARTS if part != "metadata" or part in batch.frame]
-        members = {"id": _encoded(pl.col("id"))} | {part: _part(batch, part) for part in parts}
-        lines = batch.frame.select(_object(members).str.replace_many(LINE_BREAKS))
         buffer = io.BytesIO()
-        lines.write_csv(buffer, include_header=False, quote_style="never")
-        yield buffer.getvalue()
+        if cases.description.json_fields:
+            # polars would write JSON text as a string, so the lines are put together here.
+            members = {"id": _encoded(pl.col("id"))} | {part: _part(batch, part) for part in parts}
+            lines = batch.frame.select(_object(members))
+            lines.write_csv(buffer, include_header=False, quote_style="never")
+        else:
+            structs = {part: part if part in cases.frame else None for part in parts}
+            batch.frame.select("id", **structs).write_ndjson(buffer)
+        yield with_line_breaks_escaped(buffer.getvalue())
 
 
 def _part(cases: Cases, part: Part) -> pl.Expr:
-    fields = cases.fields(part)
-    if not fields:
-        return pl.lit("null")
-    if not any(each.is_json for each in fields):
-        return pl.col(part).struct.json_encode()
-    values = {each.name: pl.lit(each.values) for each in fields}
-    return _object(
-        {
-            each.name: value.fill_null("null") if each.is_json else _encoded(value)
-            for each, value in zip(fields, values.values(), strict=True)
-        }
-    )
+    members = {
+        each.name: pl.lit(each.values).fill_null("null")
+        if each.is_json
+        else _encoded(pl.lit(each.values))
+        for each in cases.fields(part)
+    }
+    return _object(members) if members else pl.lit("null")
 
 
 def _encoded(value: pl.Expr) -> pl.Expr:

@@ -108,7 +108,7 @@ def _read_table(step: Step) -> list[Made]:
     table = step.steps.table()
     if step.hands_on:
         step.workspace.put_table(table, step.findings("table"))
-    return [Made("table", table.fingerprint(), metadata.of_table(table))]
+    return [Made("table", table.fingerprint, metadata.of_table(table))]
 
 
 def _build_cases(step: Step) -> list[Made]:
@@ -134,7 +134,7 @@ def _publish_splits(step: Step, config: SplitConfig) -> list[Made]:
     if not step.context.selected_asset_keys:
         step.steps.split(cases)  # Only checks were asked for, and they publish nothing.
         return []
-    version = step.steps.publish(table, cases)
+    version = step.steps.publish(table, cases).loaded()
     step.pin(version)
 
     # Judged on all the cases, because too few repeat in a small split to look like classes.

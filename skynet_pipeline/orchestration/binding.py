@@ -7,6 +7,7 @@ import dagster as dg
 from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.spec import ASSET, DatasetSpec
 from skynet_pipeline.store.library import SavedDataset, Store, StoreLocation
+from skynet_pipeline.store.workspace import MemoryWorkspace, Workspace
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Binding:
     anonymous: bool = False
     #: The command line watches a run through this. No step reads anything from it.
     report: Report | None = None
+    #: The command line runs every step in its own process.
+    memory: MemoryWorkspace | None = None
 
     def key(self, path: str) -> dg.AssetKey:
         return dg.AssetKey([self.spec.key, *path.split("/")])
@@ -40,3 +43,6 @@ class Binding:
 
     def dataset(self) -> SavedDataset:
         return Store.at(self.store).dataset(self.spec.key)
+
+    def workspace(self, run_id: str) -> Workspace:
+        return self.memory or Workspace(self.dataset(), run_id)

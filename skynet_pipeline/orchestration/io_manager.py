@@ -31,8 +31,8 @@ class _SplitIOManager(dg.IOManager):
                 f"or take one of {', '.join(_VIEWS)}.",
                 allow_retries=False,
             )
-        dataset = self._binding.dataset()
-        version = version_seen_by(self._run, dataset) if self._run else dataset.open()
+        binding, run = self._binding, self._run
+        version = version_seen_by(run, binding) if run else binding.dataset().open()
         # Read whole even for a lazy frame, so that the file is checked against its manifest.
         frame = version.view(view).frame
         wanted = context.dagster_type.typing_type

@@ -12,13 +12,14 @@ from skynet_pipeline.orchestration.automation import dataset_job
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.io_manager import dataset_resources
 from skynet_pipeline.pipeline.steps import Steps
-from skynet_pipeline.store.workspace import Workspace
+from skynet_pipeline.store.workspace import MemoryWorkspace
 
 
 def materialize(steps: Steps) -> None:
     """Run the dataset's job. What happens is written to `steps.report`."""
     spec, report, run_id = steps.spec, steps.report, str(uuid4())
-    binding = Binding(spec, steps.store.root, steps.anonymous, report)
+    memory = MemoryWorkspace(steps.dataset, run_id)
+    binding = Binding(spec, steps.store.root, steps.anonymous, report, memory)
     assets = dataset_assets(binding)
     # The upstream asset lives in the host project, so its latest frame is read in its place.
     assets = assets[1:] if binding.upstream else assets
@@ -29,13 +30,10 @@ def materialize(steps: Steps) -> None:
         "ops": {binding.name("splits"): {"config": {"resplit": steps.resplit}}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
-    try:
-        with _instance() as instance:
-            result = definitions.resolve_job_def(binding.name("job")).execute_in_process(
-                config, instance, raise_on_error=False, run_id=run_id
-            )
-    finally:
-        Workspace(steps.dataset, run_id).clear(pin=True)
+    with _instance() as instance:
+        result = definitions.resolve_job_def(binding.name("job")).execute_in_process(
+            config, instance, raise_on_error=False, run_id=run_id
+        )
     if not (result.success or report.has_failed):
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error

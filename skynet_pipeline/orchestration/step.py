@@ -1,6 +1,6 @@
 """One running step of a dataset, and where its inputs come from.
 
-Steps may run on different machines, so they hand data on through the store alone. A step that is
+Steps may run on different machines, so they hand data on through a workspace alone. A step that is
 handed nothing, because the run leaves out the step before it, works its input out from the source,
 blocking checks included.
 """
@@ -17,7 +17,7 @@ from skynet_pipeline.orchestration.config import SplitConfig
 from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.store.workspace import Workspace
 
@@ -46,7 +46,7 @@ class Step:
         hands_on = bool(context.selected_asset_keys) and is_in_run(_NEXT.get(name))
         # A step with no neighbour may run beside the others, and must not clear their data.
         own = "" if hands_on or is_in_run(_PREVIOUS.get(name)) else f"-{name}"
-        workspace = Workspace(binding.dataset(), context.run.run_id + own)
+        workspace = binding.workspace(context.run.run_id + own)
         steps = Steps(
             binding.spec,
             Store.at(binding.store),
@@ -73,10 +73,10 @@ class Step:
         return handed[0]
 
     def version(self) -> Version:
-        return version_seen_by(self.context.run, self.workspace.dataset)
+        return version_seen_by(self.context.run, self.binding)
 
     def pin(self, version: Version) -> None:
-        Workspace(self.workspace.dataset, self.context.run.run_id).pin(version.number)
+        self.binding.workspace(self.context.run.run_id).pin(version)
 
     def findings(self, stage: Stage, export: str = "") -> list[Finding]:
         found = self.steps.report.findings
@@ -92,14 +92,14 @@ class Step:
         self.steps.record(findings)
 
 
-def version_seen_by(run: dg.DagsterRun, dataset: SavedDataset) -> Version:
+def version_seen_by(run: dg.DagsterRun, binding: Binding) -> Version:
     """The one version that all steps of a run see, and that a re-execution of it sees again."""
-    workspace = Workspace(dataset, run.run_id)
+    workspace = binding.workspace(run.run_id)
     if version := workspace.pinned():
         return version
-    earlier = (Workspace(dataset, id_) for id_ in (run.parent_run_id, run.root_run_id) if id_)
-    inherited = next(filter(None, map(Workspace.pinned, earlier)), None)
-    return workspace.pin((inherited or dataset.open()).number)
+    earlier = (binding.workspace(id_) for id_ in (run.parent_run_id, run.root_run_id) if id_)
+    inherited = next(filter(None, (each.pinned() for each in earlier)), None)
+    return workspace.pin(inherited or workspace.dataset.open())
 
 
 def _has_step(context: dg.AssetExecutionContext, name: str) -> bool:

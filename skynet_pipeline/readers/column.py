@@ -21,7 +21,7 @@ _SCALARS: dict[type, type[pl.DataType]] = {
 _AS_GIVEN = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 #: How many values leave polars at a time, where a Python loop over them is needed.
-BATCH = 20_000
+BATCH = 5_000
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,11 @@ class Column:
 
         polars' own hash would be faster, but it changes between versions.
         """
-        salt = fold(self.name).encode() + b"\0"
-        cells = self.text.cast(pl.Binary)
-        digests = b"".join(
-            b"".join([sha256(salt + cell).digest() for cell in cells[at : at + BATCH].to_list()])
-            for at in range(0, len(cells), BATCH)
-        )
-        return pl.Series(np.frombuffer(digests, ">u8")[::4].astype(np.uint64))
+        salt, texts = fold(self.name).encode() + b"\0", self.text
+        if (texts.approx_n_unique() or 0) * 2 >= len(texts):  # type: ignore[operator]
+            return _digests(salt, texts)
+        distinct = texts.unique()
+        return texts.replace_strict(distinct, _digests(salt, distinct))
 
     def fingerprint(self) -> bytes:
         """A digest of the name, the type and the exact values, free of any file format."""
@@ -105,6 +103,16 @@ class Column:
         for at in range(0, len(texts), BATCH):
             digest.update(texts[at : at + BATCH].str.join().cast(pl.Binary).item())
         return digest.digest()
+
+
+def _digests(salt: bytes, texts: pl.Series) -> pl.Series:
+    # Copying a hash costs less than starting one.
+    salted, digests = sha256(salt).copy, bytearray()
+    for at in range(0, len(texts), BATCH):
+        for cell in texts[at : at + BATCH].cast(pl.Binary).to_list():
+            (digest := salted()).update(cell)
+            digests += digest.digest()
+    return pl.Series(np.frombuffer(digests, ">u8")[::4].astype(np.uint64))
 
 
 def as_text(value: Any, encoder: json.JSONEncoder = _AS_GIVEN) -> str:

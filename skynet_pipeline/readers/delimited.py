@@ -28,7 +28,7 @@ _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 #: Stands in for the separator of a file with one column, where a comma is just text.
 _NO_SEPARATOR = "\U0010ffff"
 _SAMPLE_ROWS = 200
-_BATCH_ROWS = 4_000
+_BATCH_ROWS = 500
 
 csv.field_size_limit(limits.MAX_BYTES - 1)
 

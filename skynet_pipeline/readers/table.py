@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from typing import Self
 
@@ -110,6 +111,7 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @cached_property
     def fingerprint(self) -> str:
         digest = sha256(b"".join(column.fingerprint() for column in self.columns))
         digest.update(self.places["row"].to_numpy().astype("<i8").tobytes())

@@ -42,12 +42,8 @@ class Draft:
 
     @cached_property
     def content(self) -> dict[str, str]:
-        with ThreadPoolExecutor(2) as pool:
-            table = pool.submit(self.table.fingerprint)
-            splits = {
-                name: pool.submit(fingerprint, each) for name, each in self.split.splits.items()
-            }
-        return {"table": table.result()} | {name: each.result() for name, each in splits.items()}
+        splits = {name: fingerprint(each) for name, each in self.split.splits.items()}
+        return {"table": self.table.fingerprint} | splits
 
     def equals(self, version: Version) -> bool:
         same_types = self.split.splits["train"].roles.images == version.manifest.cases.roles.images
@@ -107,7 +103,8 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
         return FileRecord.of(data)
 
     with ThreadPoolExecutor(2) as pool:
-        records = dict(zip(frames, pool.map(write, frames), strict=True))
+        written, content = pool.map(write, frames), draft.content
+        records = dict(zip(frames, written, strict=True))
     return Manifest(
         name=draft.spec.name,
         version=number,
@@ -118,7 +115,7 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
         counts=dict(purposes_of(splits).counts),
         table=table_record,
         cases=splits["train"].description,
-        content=draft.content,
+        content=content,
         checks=draft.findings,
         files=records,
     )

@@ -1,6 +1,7 @@
 """One published version. Every file is checked against the manifest as it is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import polars as pl
 from upath import UPath
@@ -31,6 +32,7 @@ class Version:
     name: str
     manifest: Manifest
     dataset_folder: UPath
+    _loaded: Splits = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def number(self) -> int:
@@ -82,7 +84,13 @@ class Version:
             if name.startswith("splits/") and name.endswith(".parquet")
         ]
 
+    def loaded(self) -> Self:
+        """This version with its splits read once, for several steps to share."""
+        return replace(self, _loaded=self.splits())
+
     def split(self, name: SplitName) -> Cases:
+        if name in self._loaded:
+            return self._loaded[name]
         return Cases(pl.read_parquet(self.read(split_file(name))), self.manifest.cases)
 
     def splits(self) -> Splits:

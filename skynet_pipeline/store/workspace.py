@@ -44,7 +44,7 @@ def upstream_path(dataset: SavedDataset) -> UPath:
     return dataset.folder / "upstream.parquet"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Workspace:
     """Only data that has passed its blocking checks is put here."""
 
@@ -94,10 +94,10 @@ class Workspace:
         with files.reaching(own):
             return own if own.exists() else upstream_path(self.dataset)
 
-    def pin(self, number: int) -> Version:
+    def pin(self, version: Version) -> Version:
         """Make this the version that the run sees, unless the run has seen one already."""
         with files.reaching(self._pin):
-            files.create(self._pin, str(number).encode())
+            files.create(self._pin, str(version.number).encode())
             return self.dataset.open(int(self._pin.read_bytes()))
 
     def pinned(self) -> Version | None:
@@ -105,12 +105,10 @@ class Workspace:
             number = files.read_if_there(self._pin)
         return self.dataset.open(int(number)) if number else None
 
-    def clear(self, pin: bool = False) -> None:
-        """What cannot be removed now is left for `library prune`."""
+    def clear(self) -> None:
+        """The pin stays. What cannot be removed now is left for `library prune`."""
         with files.if_possible():
             files.remove(self._folder)
-            if pin:
-                files.remove(self._pin)
 
     def _put(self, name: str, frame: pl.DataFrame, record: Record) -> None:
         buffer = io.BytesIO()
@@ -125,3 +123,34 @@ class Workspace:
             record = files.read_if_there(self._folder / f"{name}.json")
             data = record and files.read_if_there(self._folder / f"{name}.arrow")
         return (pl.read_ipc(data), record) if record and data else None
+
+
+@dataclass
+class MemoryWorkspace(Workspace):
+    """For a run that is known to stay in one process, where the files would only cost time."""
+
+    _table: tuple[Table, tuple[Finding, ...]] | None = None
+    _cases: tuple[Cases, tuple[Finding, ...]] | None = None
+    _version: Version | None = None
+
+    def put_table(self, table: Table, findings: list[Finding]) -> None:
+        self._table, self._cases = (table, tuple(findings)), None
+
+    def table(self) -> tuple[Table, tuple[Finding, ...]] | None:
+        return self._table
+
+    def put_cases(self, cases: Cases, findings: list[Finding]) -> None:
+        self._cases = cases, tuple(findings)
+
+    def cases(self) -> tuple[Cases, tuple[Finding, ...]] | None:
+        return self._cases
+
+    def pin(self, version: Version) -> Version:
+        self._version = self._version or version
+        return self._version
+
+    def pinned(self) -> Version | None:
+        return self._version
+
+    def clear(self) -> None:
+        self._table = self._cases = None
