@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, field_validator
 from pydantic_core import to_json
 
-from skynet_pipeline.spec import ExpectedMode
+from skynet_pipeline.spec import ExpectedMode, Role
 from skynet_pipeline.wording import shortened
 
 FORMAT = "ap-evaluation-dataset"
@@ -16,10 +16,14 @@ MAX_CASES = 500
 MAX_BYTES = 50_000_000
 CASE_SEPARATOR = b",\n    "
 
-INPUT_FIELDS = ("question", "inputFields", "history")
 OUTPUT_FIELD = "expectedAnswers"
 #: A case that fills one of these can be judged without an expected answer.
 CRITERIA_FIELDS = ("jsonSchema", "expectedToolCalls")
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(("question", "inputFields", "history"), "input"),
+    OUTPUT_FIELD: "output",
+    **dict.fromkeys(("expectedMode", *CRITERIA_FIELDS), "metadata"),
+}
 #: In JSON's words, where pydantic would use Python's.
 _CAUSES = {
     "missing": "is missing",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
@@ -61,7 +62,7 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
         free = [name for name in unnamed if fold(name) not in never]
         guesses = dict.fromkeys(free, "input")
         if "output" not in given and len(free) > 1:
-            guesses[free[-1]] = "output"
+            guesses |= _guessed_output(table, free)
     named |= {
         fold(name): _Named(name, ColumnSpec(role=guesses.get(name, "skip"))) for name in unnamed
     }
@@ -74,6 +75,21 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
             "name one with --input, or under `columns`."
         )
     return roles
+
+
+def _guessed_output(table: Table, free: list[str]) -> dict[str, Role]:
+    """The last column, unless the sheet is laid out as the ap format is and so says which."""
+    if fold(ap_format.OUTPUT_FIELD) in map(fold, free):
+        roles = {fold(name): role for name, role in ap_format.ROLES.items()}
+        return {name: roles[fold(name)] for name in free if fold(name) in roles}
+    last, in_first = require(table, free[-1], "").values, table.places["source"] == 0
+    if in_first.any() and last.count() and not last.filter(in_first).count():
+        raise DataError(
+            f"the last column, {free[-1]!r}, is not in {table.reading.sources[0].name}, so the "
+            "output cannot be guessed. Give the sources the same columns, or name the roles with "
+            "--input and --output, or under `columns`."
+        )
+    return {free[-1]: "output"}
 
 
 def displaced_outputs(spec: DatasetSpec) -> list[str]:

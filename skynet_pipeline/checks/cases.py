@@ -8,6 +8,7 @@ from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Reading
 from skynet_pipeline.spec import SKYNET_MAX_CASES, DatasetSpec
+from skynet_pipeline.splits.pins import from_test_source
 from skynet_pipeline.wording import counted, listed, quoted
 
 
@@ -46,6 +47,9 @@ def _changed_guesses(now: Description, before: Description, spec: DatasetSpec) -
         for name in now.roles.guessed
         if (role := now.roles.columns[name].role) != earlier.get(fold(name))
     ]
+    output = before.roles.output
+    if now.roles.guessed and output and now.roles.output is None:
+        changes.append(f"there would be no output, but it was {output!r} in the previous version")
     sheets = {source.name: source.sheet for source in before.reading.sources}
     only_sheet = before.reading.sources[0].sheet if len(now.reading.sources) == 1 else None
     for source in now.reading.sources if spec.sheet is None else ():
@@ -58,6 +62,14 @@ def _changed_guesses(now: Description, before: Description, spec: DatasetSpec) -
 def minimum_pairs(cases: Cases, spec: DatasetSpec) -> Finding:
     reading = cases.description.reading
     least, noun = (spec.min_pairs, "pair") if cases.mode == "pairs" else (1, "case")
+    tests = [source.name for source in reading.sources if source.is_test]
+    if tests and cases.mode == "pairs" and not from_test_source(cases).any():
+        return failed(
+            "minimum_pairs",
+            f"the `test_source` {listed(tests)} gives no case. Add rows to it, and name its "
+            "columns as the source does.",
+            0,
+        )
     if len(cases) >= least:
         return passed(
             "minimum_pairs", f"{counted(len(cases), noun)}; at least {least}.", len(cases)

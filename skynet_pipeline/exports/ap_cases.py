@@ -47,12 +47,8 @@ class Mapping:
         }
         if output is not None:
             field = _FIELDS.get(fold(output.name), "")
-            # With guessed roles, a sheet laid out as the format has any of its fields as output.
-            has_answers = ap_format.OUTPUT_FIELD in fields and _can_be(output, field)
             # An output that is called `question` is still the answer, and must not be asked.
-            is_itself = field in ap_format.CRITERIA_FIELDS or (
-                has_answers and field not in ("", "question")
-            )
+            is_itself = field in ap_format.CRITERIA_FIELDS
             fields[field if is_itself else ap_format.OUTPUT_FIELD] = output.name
 
         if options.question is not None:

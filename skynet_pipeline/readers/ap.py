@@ -47,8 +47,10 @@ def is_ap(document: Any, spec: DatasetSpec) -> bool:
     if spec.records or "cases" not in document:
         return False
     cases = document["cases"] if isinstance(document["cases"], list) else []
-    has_question = any(isinstance(case, dict) and "question" in case for case in cases)
-    return "format" in document or ("version" in document and has_question)
+    signs = {"question"} if "version" in document else {"question", ap_format.OUTPUT_FIELD}
+    return "format" in document or any(
+        isinstance(case, dict) and case.keys() >= signs for case in cases
+    )
 
 
 def parse(document: Any, size: int, name: str) -> ApFile:
@@ -87,9 +89,7 @@ def read(document: Any, size: int, source: Source, notes: list[Note]) -> Table:
     notes = [*notes, Note(text=ap_format.FORMAT, warns=False)]
     if unknown := keys[len(_FIELDS) :]:
         notes.append(Note(text=f"not fields of the format, kept as metadata: {quoted(unknown)}"))
-    roles = dict.fromkeys(names, ColumnSpec(role="metadata"))
-    roles |= dict.fromkeys(ap_format.INPUT_FIELDS, ColumnSpec(role="input"))
-    roles[ap_format.OUTPUT_FIELD] = ColumnSpec(role="output")
+    roles = {name: ColumnSpec(role=ap_format.ROLES.get(name, "metadata")) for name in names}
     return Table.of(
         source.model_copy(update={"records": len(document["cases"])}),
         (

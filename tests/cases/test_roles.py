@@ -112,3 +112,22 @@ def test_zero_and_false_are_labels(project):
     path = project.write("a.json", [{"q": "a", "y": 0}, {"q": "b", "y": False}, {"q": 0, "y": []}])
     cases = project.cases(path, "--skip-blank-outputs")
     assert repr([case["expected"]["y"] for case in cases]) == "[0, False, []]"
+
+
+def test_a_sheet_laid_out_as_the_ap_format_has_its_answers_as_the_output(project):
+    text = "Question,ExpectedAnswers,topic,expectedMode\nq,a,t,ANSWER_TEXT\nr,b,t,ANSWER_TEXT\n"
+    assert roles(project, text) == "input output input metadata"
+
+
+def test_a_column_that_only_a_later_source_has_is_not_guessed_as_the_output(project):
+    project.write("a.csv", pairs(5))
+    project.write("b.csv", [row | {"note": "checked"} for row in pairs(5, start=5)])
+    assert "'note', is not in a.csv" in project.refusal("cases", "?.csv")
+    assert len(project.cases("?.csv", "--input=text", "--output=label")) == 10
+
+
+def test_losing_the_output_column_does_not_publish_a_single_case(project):
+    project.run(project.write("a.csv", pairs(20)))
+    path = project.write("a.csv", [{"text": row["text"]} for row in pairs(20)])
+    assert "no output, but it was 'label'" in project.refusal("run", path)
+    assert project.run(path, "--input=text")["mode"] == "single"

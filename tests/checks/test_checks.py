@@ -128,3 +128,16 @@ def test_test_isolation_fails_on_a_shared_case_or_group(versions):
     for extra in (leaked, renamed):
         finding = checks.test_isolation(splits | {"val": joined([splits["val"], extra])})
         assert (finding.blocks, finding.count) == (True, 1)
+
+
+@pytest.mark.parametrize("test_file", ["text,label\n", "txet,label\nhello,a\n"])
+def test_a_test_source_that_gives_no_case_blocks(project, test_file):
+    flags = ("--input=text", "--output=label", "--test-source", project.write("t.csv", test_file))
+    report = project.run(project.write("a.csv", pairs(20)), *flags, code=1)
+    assert "t.csv gives no case" in check(report, "minimum_pairs")["message"]
+
+
+def test_a_test_source_is_held_out_even_below_five_pairs(project):
+    flags = ("--test-source", project.write("t.csv", pairs(1, start=9)))
+    report = project.run(project.write("a.csv", pairs(2)), *flags)
+    assert report["counts"] == {"train": 1, "val": 1, "test": 1}
