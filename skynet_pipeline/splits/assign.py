@@ -16,6 +16,7 @@ from skynet_pipeline.splits.pins import from_test_source, pinned
 from skynet_pipeline.splits.recognition import NONE, Recognition, fresh_ledger, recognise
 from skynet_pipeline.splits.seed import Ints, derived_seed, shuffled
 from skynet_pipeline.splits.units import ContradictionError, Units, form_units
+from skynet_pipeline.wording import listed
 
 _BRIDGE = "it is a near-duplicate that would join two splits which history has settled"
 
@@ -43,10 +44,8 @@ def split_cases(
     known_by = traits(cases, spec)
     past = recognise(cases, known_by, history, spec) if history else None
     binding = past if spec.is_stable and not resplit else None
-    if binding and binding.lost:
-        raise ContradictionError(
-            f"{binding.lost}. Name the earlier inputs again, or start over with --resplit."
-        )
+    if binding:
+        _require_sound(binding, cases)
     seed = spec.seed
     if seed is None:
         seed = (
@@ -59,7 +58,7 @@ def split_cases(
     targets = split_counts(len(units.kept), spec.fractions, int(given_test.sum()))
     if cases.mode == "single":
         targets = [1, 0, 0]
-    fixed = _with_twins(units, binding, bool(given_test.any())) if binding else units.fixed
+    fixed = _with_followers(units, binding, bool(given_test.any())) if binding else units.fixed
 
     shuffle = shuffled(len(units.kept), seed)
     free = shuffle[~given_test[shuffle]]
@@ -95,15 +94,29 @@ def split_cases(
     )
 
 
-def _with_twins(units: Units, history: Recognition, has_given_test: bool) -> Ints:
-    """A further copy of a known input follows that input, unless its unit is bound elsewhere."""
-    of_twin = history.split_of(history.twin[units.kept])
+def _require_sound(history: Recognition, cases: Cases) -> None:
+    if history.lost:
+        raise ContradictionError(
+            f"{history.lost}. Name the earlier inputs again, or start over with --resplit."
+        )
+    if len(renumbered := history.renumbered()):
+        raise ContradictionError(
+            f"the inputs of {listed(cases.take(renumbered).places())} had other ids in the "
+            "previous version, and would cross between test and train or val. Give the cases "
+            "their earlier ids, remove `id_column`, or start over with --resplit."
+        )
+
+
+def _with_followers(units: Units, history: Recognition, has_given_test: bool) -> Ints:
+    """A new case follows a known input or group that it repeats, unless it is bound elsewhere."""
+    leaders = np.where(history.twin == NONE, history.kin, history.twin)
+    of_leader = history.split_of(leaders[units.kept])
     if has_given_test:
-        of_twin[of_twin == TEST] = UNPLACED
-    followers = np.flatnonzero(of_twin != UNPLACED)
+        of_leader[of_leader == TEST] = UNPLACED
+    followers = np.flatnonzero(of_leader != UNPLACED)
     led, firsts = np.unique(units.labels[followers], return_index=True)
     of_unit = np.full(len(units.labels), UNPLACED)
-    of_unit[led] = of_twin[followers[firsts]]
+    of_unit[led] = of_leader[followers[firsts]]
     return np.where(units.fixed == UNPLACED, of_unit[units.labels], units.fixed)
 
 

@@ -34,6 +34,8 @@ class Recognition:
     twin: Ints
     #: Whether the case's input is that of its entry.
     unedited: Flags
+    #: For each case, a row that had its `group_by` value, or NONE.
+    kin: Ints
     #: Why the history does not carry over, if it does not.
     lost: str | None = None
 
@@ -44,6 +46,13 @@ class Recognition:
         """Whether each case was ever "trained" on, or ever "tested" on."""
         flags = np.append(self.ledger[flag].to_numpy(), False)
         return np.asarray(flags[self.entry] | flags[self.twin])
+
+    def renumbered(self) -> Ints:
+        """The cases whose input had another id in the latest version, on the other side of test."""
+        in_latest = (self.twin != NONE) & (self.twin < self.ledger["row"].count())
+        has_moved = in_latest & ~np.isin(self.twin, self.entry[self.unedited])
+        crosses = (self.split_of(self.entry) == TEST) != (self.split_of(self.twin) == TEST)
+        return np.flatnonzero((self.entry != NONE) & has_moved & crosses)
 
     def carried_over(self, ledger: pl.DataFrame, order: Ints) -> pl.DataFrame:
         """`ledger`, whose rows are the cases at `order`, with what this history adds to it."""
@@ -93,7 +102,15 @@ def recognise(
             twin[twins["case"].to_numpy()] = twins["entry"].to_numpy()
     if spec.leakage != "off":
         _recognise_edits(cases, history, spec, entry, (entry == NONE) & (twin == NONE))
-    return Recognition(ledger, entry, twin, unedited, lost)
+    return Recognition(ledger, entry, twin, unedited, _kin(cases, traits, ledger), lost)
+
+
+def _kin(cases: Cases, traits: pl.DataFrame, ledger: pl.DataFrame) -> Ints:
+    if "group_by" not in cases.frame:
+        return np.full(len(cases), NONE)
+    known = ledger.with_row_index("entry").drop_nulls("group").unique("group", keep="first")
+    rows = traits["group"].replace_strict(known["group"], known["entry"], default=NONE)
+    return np.where(cases.frame["group_by"] == "", NONE, rows.cast(pl.Int64))
 
 
 @dataclass(frozen=True)

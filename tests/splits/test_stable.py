@@ -46,6 +46,20 @@ def test_a_given_id_outlasts_any_edit():
     assert versions.add(rewritten[::-1])[::-1] == first
 
 
+def test_ids_that_were_renumbered_block():
+    versions = Versions(stable=True, id_column="n")
+    versions.add([row | {"n": n} for n, row in enumerate(pairs(40, start=1))])
+    with pytest.raises(ContradictionError, match="had other ids"):
+        versions.add([row | {"n": n} for n, row in enumerate(pairs(41))])
+
+
+def test_a_group_keeps_its_split_when_all_of_its_cases_are_replaced():
+    versions = Versions(stable=True, group_by="g")
+    first = versions.add([row | {"g": n // 2} for n, row in enumerate(pairs(40))])
+    replaced = [row | {"g": n // 2} for n, row in enumerate(pairs(40, start=100))]
+    assert versions.add(replaced[::-1]) == first[::-1]
+
+
 def test_equal_inputs_in_different_splits_do_not_trade_places():
     rows = [{"text": "the same question", "label": f"answer {n}"} for n in range(20)]
     versions = Versions(stable=True)
