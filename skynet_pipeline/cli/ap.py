@@ -10,12 +10,15 @@ from skynet_pipeline.cli.output import print_line, print_warning
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports import ap_editor
 from skynet_pipeline.exports.ap import render_whole
+from skynet_pipeline.exports.model import File, Omission
 from skynet_pipeline.pipeline.exporting import subject_of
 from skynet_pipeline.pipeline.sources import naming
 from skynet_pipeline.readers.ap import ApFile, check_size, parse
 from skynet_pipeline.readers.json_text import one_document
 from skynet_pipeline.store import files
-from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.exported import options_of
+from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import counted
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -76,11 +79,18 @@ def merge(sources: tuple[Path, ...], target: Path) -> None:
 def download(name: str, folder: Path, store: str | None) -> None:
     """Write a whole saved dataset, test included, in source order as one file."""
     version = Store.at(store).open(name)
-    file, count, omissions = render_whole(subject_of(version, version.spec.ap))
+    file, count, omissions = _whole(version)
     path = folder / file.name
     sources = version.manifest.table.reading.sources
     if path.exists() and path.resolve() in {Path(each.location).resolve() for each in sources}:
         raise DataError(f"{path} is this dataset's source. Pass another --to.")
+    with naming(str(path)):
+        there = path.read_bytes() if path.exists() else file.data
+    if there != file.data and not _is_download(there, SavedDataset(version.dataset_folder)):
+        raise DataError(
+            f"{path} would be lost: it is no download of a saved version. "
+            "Move it, or pass another --to."
+        )
     _write(path, file.data)
     for omission in omissions:
         print_warning(str(omission))
@@ -90,6 +100,15 @@ def download(name: str, folder: Path, store: str | None) -> None:
             f"{ap_format.MAX_CASES} cases and 50 MB. `export --format ap` writes parts that fit."
         )
     print_line(str(path))
+
+
+def _whole(version: Version) -> tuple[File, int, list[Omission]]:
+    return render_whole(subject_of(version, options_of(version)))
+
+
+def _is_download(data: bytes, dataset: SavedDataset) -> bool:
+    versions = map(dataset.version, reversed(dataset.numbers()))
+    return any(_whole(version)[0].data == data for version in versions)
 
 
 def _read(path: Path) -> ApFile:

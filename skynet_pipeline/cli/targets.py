@@ -9,6 +9,7 @@ from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import SUFFIXES, parse_spec, read_spec
+from skynet_pipeline.store.exported import options_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
 
@@ -33,7 +34,7 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
         version = store.open(target)
         # The table brings its saved roles and test source, and the seed stands for the artifact.
         kept = version.spec.model_dump(exclude={"columns", "test_source", "artifact"})
-        values = kept | {"source": target, "seed": version.manifest.seed}
+        values = kept | {"source": target, "seed": version.manifest.seed, "ap": options_of(version)}
         return Target(_with_flags(values, flags), saved=None if flags else version)
     if Path(target).suffix.lower() in SUFFIXES:
         return Target(_with_flags(read_spec(Path(target)).model_dump(), flags))

@@ -10,7 +10,7 @@ from skynet_pipeline.exports.model import File, Subject, format_named
 from skynet_pipeline.exports.verdict import format_limits
 from skynet_pipeline.spec import ApOptions, ExportFormat
 from skynet_pipeline.store import files
-from skynet_pipeline.store.exported import Receipt
+from skynet_pipeline.store.exported import Receipt, options_of
 from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
 
@@ -39,7 +39,7 @@ def export_to_folder(version: Version, name: ExportFormat, folder: Path) -> Rece
     with files.reaching(UPath(folder)):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
-            receipt = write_export(subject_of(version, version.spec.ap), name, Path(draft))
+            receipt = write_export(subject_of(version, options_of(version)), name, Path(draft))
             if receipt.check.under(version.spec).blocks:
                 raise DataError(receipt.check.message)
             earlier = _entries(files.read_if_there(UPath(ledger)) or b"")

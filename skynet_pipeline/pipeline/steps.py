@@ -33,7 +33,7 @@ from skynet_pipeline.spec import DatasetSpec, ExportFormat
 from skynet_pipeline.splits.assign import Split, split_cases
 from skynet_pipeline.splits.model import purposes_of
 from skynet_pipeline.splits.similarity.inputs import compared_fields
-from skynet_pipeline.store.exported import Export, Receipt
+from skynet_pipeline.store.exported import Export, Receipt, save_options
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.publishing import Draft, publish
 from skynet_pipeline.store.version import Version
@@ -125,6 +125,8 @@ class Steps:
             draft = Draft(self.spec, table, split, pairs, tuple(report.findings.values()))
             is_same = latest is not None and draft.equals(latest)
             if version := latest if is_same else publish(self.dataset, draft, number + 1):
+                if is_same:
+                    save_options(version, self.spec.ap)
                 report.describe(version)
                 report.status = "unchanged" if is_same else "published"
                 report.begins_history = not is_same and (self.resplit or latest is None)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.errors import DamageError
 from skynet_pipeline.exports.model import Omission
 from skynet_pipeline.readers.table import Record
 from skynet_pipeline.spec import ApOptions
@@ -32,6 +33,28 @@ class Receipt(Record):
 
 def exports_folder(dataset_folder: UPath) -> UPath:
     return dataset_folder / "exports"
+
+
+def _options_path(version: Version) -> UPath:
+    return exports_folder(version.dataset_folder) / version.manifest.folder / "options.json"
+
+
+def options_of(version: Version) -> ApOptions:
+    """Those of the last run that gave this version. New options alone make no new version."""
+    with files.reaching(path := _options_path(version)):
+        data = files.read_if_there(path)
+    try:
+        return version.spec.ap if data is None else ApOptions.model_validate_json(data)
+    except ValueError:
+        raise DamageError(f"{path} is damaged. Delete it, and run the dataset again.") from None
+
+
+def save_options(version: Version, options: ApOptions) -> None:
+    with files.reaching(path := _options_path(version)):
+        if options == version.spec.ap:
+            files.remove(path)
+        else:
+            files.replace(path, options.model_dump_json().encode())
 
 
 @dataclass(frozen=True)

@@ -142,3 +142,13 @@ def test_the_example_datasets_run(project, monkeypatch):
     assert modes == {"shapes": "pairs", "slogan": "single", "support": "pairs"}
     photo = skynet_pipeline.load("shapes").cases("train")[0]["input"]["photo"]
     assert photo.startswith("data:image/png;base64,")
+
+
+def test_a_saved_dataset_can_be_run_and_previewed_without_its_file(project):
+    first = project.run(path := project.write("a.csv", pairs(40)), "--objective=Route it")
+    path.unlink()
+    again, shown = project.run("library:a", "--export=jsonl"), project.preview("library:a")
+    assert (again["status"], list(again["exports"])) == ("unchanged", ["jsonl"])
+    assert again["seed"] == shown["seed"] == first["seed"]
+    project.run("library:a", "--name=b")
+    assert project.cases("library:b", "--split=test") == project.cases("library:a", "--split=test")

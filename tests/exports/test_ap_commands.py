@@ -179,3 +179,13 @@ def test_merge_refuses_to_pass_50_mb(project):
     project.write("a.json", ap_document([{"question": "x" * 25_000_000}]))
     assert "50 MB" in project.refusal("ap", "merge", "a.json", "a.json", "--to", "out.json")
     assert not Path("out.json").exists()
+
+
+def test_a_download_replaces_an_earlier_download_and_nothing_else(project):
+    for count in (2, 3):
+        project.run(project.write("in/d.json", ap_document(questions(count))))
+        project.cli("ap", "download", "d")
+    assert objects_in("d.json")["cases"] == questions(3)
+    mine = project.write("d.json", "my own notes")
+    assert "would be lost" in project.refusal("ap", "download", "d")
+    assert mine.read_text() == "my own notes"

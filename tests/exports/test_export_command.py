@@ -149,3 +149,16 @@ def test_format_limits_blocks_a_file_that_its_client_would_refuse(name, file, do
     finding = format_limits(name, [File(file, json.dumps(document).encode())], [], 1)
     assert finding.blocks
     assert words in finding.message
+
+
+def test_options_that_made_no_new_version_still_reach_its_exports(project):
+    project.write("datasets/d.csv", pairs(10))
+    for mode, version in (("ANSWER_TEXT", 1), ("INSTRUCTION", 1), ("ANSWER_TEXT", 1)):
+        spec = project.spec("d", source="d.csv", ap={"expected_mode": mode})
+        assert project.run(spec)["version"] == version
+        project.cli("export", "d", "--format=ap", "--to=out")
+        project.cli("ap", "download", "d", "--to", folder := Path(mode))
+        for path in (Path("out/d-train.json"), folder / "d.json"):
+            assert {each["expectedMode"] for each in json.loads(path.read_text())["cases"]} == {
+                mode
+            }
