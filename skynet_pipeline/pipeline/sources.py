@@ -87,14 +87,15 @@ def find_sources(
 
     `upstream` holds the frame of an `asset:` source. Without it, such a source is left out.
     """
-    tests = [each for at in spec.test_source for each in _found(at, store, upstream, True)]
-    held_out = {each.location for each in tests}
-    found = [
-        each
-        for at in spec.source
-        for each in _found(at, store, upstream, False)
-        if each.location not in held_out
-    ]
+
+    def each_once(locations: tuple[str, ...], is_test: bool) -> dict[str, FileSource | SavedSource]:
+        return {
+            each.location: each for at in locations for each in _found(at, store, upstream, is_test)
+        }
+
+    held_out = each_once(spec.test_source, True)
+    tests = list(held_out.values())
+    found = [each for at, each in each_once(spec.source, False).items() if at not in held_out]
     if held_out and not found and upstream is not None:
         raise DataError(f"{spec.source[0]} is also the `test_source`. Name another file for one.")
     uses = Counter(each.name for each in found + tests)

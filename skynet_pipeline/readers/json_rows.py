@@ -22,15 +22,14 @@ _ORIGIN = "records"
 def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
     ap.check_size_early(data)
     encoding, encoding_note = choose_encoding(data, spec.encoding)
-    found = []
-    for document in documents(open_text(data, encoding).read()):
+    found, notes = [], [encoding_note]
+    for document in documents(open_text(data, encoding).read(), notes):
         found.append(document)
         limits.check_records(len(found), spec)
     if not found:
         raise DataError("it is empty. Add an array of objects, or one object on each line.")
     check_depth(found[0] if len(found) == 1 else found)
 
-    notes = [encoding_note]
     is_lines = len(found) > 1 or re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name)
     if len(found) == 1 and ap.is_ap(found[0], spec):
         return ap.read(found[0], len(data), source, notes)
@@ -38,8 +37,21 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         return _table({"": found}, source, spec, [*notes, Note(text="JSON Lines", warns=False)])
     arrays = _arrays(found[0], spec.records)
     if "" not in arrays:
-        notes.append(Note(text=f"rows under {quoted(arrays)}", warns=False))
+        notes.append(_note_on_arrays(found[0], list(arrays), spec))
     return _table(arrays, source, spec, notes)
+
+
+def _note_on_arrays(document: dict[str, Any], keys: list[str], spec: DatasetSpec) -> Note:
+    text = f"rows under {quoted(keys)}"
+    if len(keys) > 1 and not spec.split_column and any("test" in fold(key) for key in keys):
+        return Note(text=f"{text} are split anew (`split_column: {_ORIGIN}` keeps them apart)")
+    beside = [key for key in document if not f"{keys[0]}.".startswith(f"{key}.")]
+    if beside and not spec.records:
+        return Note(
+            text=f"{text}, with {quoted(beside)} ignored (`records` confirms it; put one case "
+            "in an array)"
+        )
+    return Note(text=text, warns=False)
 
 
 def _arrays(document: Any, wanted: tuple[str, ...]) -> dict[str, list[Any]]:

@@ -1,4 +1,4 @@
-"""JSON text to values, with nothing lost.
+"""JSON text to values, with nothing lost in silence.
 
 The parser is the standard library's: it keeps big integers, can tell a repeated key, and reads
 one document after another, so JSON and JSON Lines need no second parser.
@@ -9,12 +9,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NoReturn
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
+from skynet_pipeline.readers.table import Note
 from skynet_pipeline.readers.text import choose_encoding, open_text
-from skynet_pipeline.wording import shortened
+from skynet_pipeline.wording import counted, shortened
 
 _BETWEEN = re.compile(r"\s*")
 _HALF_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
@@ -28,13 +30,17 @@ class _UnfaithfulError(ValueError):
         self.marker = marker
 
 
-def documents(text: str) -> Iterator[Any]:
-    """Each JSON document in the text."""
+def documents(text: str, notes: list[Note]) -> Iterator[Any]:
+    """Each JSON document in the text. After the last, `notes` is told of rounded numbers."""
+    rounded: list[str] = []
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_object, parse_constant=_constant, parse_float=partial(_float, rounded)
+    )
     may_hold_half_pair = _HALF_PAIR.search(text) is not None
     start = _skip_space(text, 0)
     while start < len(text):
         try:
-            value, end = _DECODER.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start)
             if may_hold_half_pair:
                 json.dumps(value, ensure_ascii=False).encode()
         except RecursionError:
@@ -52,11 +58,14 @@ def documents(text: str) -> Iterator[Any]:
             raise _broken(text, start, start, "holds a number of over 4,300 digits") from None
         yield value
         start = _skip_space(text, end)
+    if rounded:
+        numbers = f"{counted(len(rounded), 'number')} such as {shortened(rounded[0])}"
+        notes.append(Note(text=f"{numbers} rounded to 64 bits (in quotes, all digits are kept)"))
 
 
 def one_document(data: bytes) -> Any:
     """The document of a file that has exactly one, else None."""
-    found = list(documents(open_text(data, choose_encoding(data, None)[0]).read()))
+    found = list(documents(open_text(data, choose_encoding(data, None)[0]).read(), []))
     check_depth(found)
     return found[0] if len(found) == 1 else None
 
@@ -97,10 +106,12 @@ def _constant(word: str) -> NoReturn:
     raise _UnfaithfulError(f"holds {word}, which JSON does not allow; write null", word)
 
 
-def _float(digits: str) -> float:
+def _float(rounded: list[str], digits: str) -> float:
     if math.isinf(number := float(digits)):
         raise _UnfaithfulError(f"holds {shortened(digits)}, too large a number; quote it", digits)
+    # Programs write a float with up to 17 significant digits, and mean just that float.
+    if len(digits) > 17 or not number:
+        significant = digits.lower().partition("e")[0].replace(".", "").strip("-0")
+        if len(significant) > (17 if number else 0):
+            rounded.append(digits)
     return number
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant, parse_float=_float)

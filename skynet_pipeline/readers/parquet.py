@@ -48,7 +48,13 @@ def _column(name: str, cells: pa.ChunkedArray) -> Column:
     if pa.types.is_float32(cells.type):
         # By way of its shortest spelling, or 0.1 would become 0.10000000149011612.
         cells = cells.cast(pa.string()).cast(pa.float64())
-    values = list(map(_json_value, cells.to_pylist(maps_as_pydicts="strict")))
+    try:
+        values = list(map(_json_value, cells.to_pylist(maps_as_pydicts="strict")))
+    except (OverflowError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        raise DataError(
+            f"its column {name!r} has a value that cannot be read ({shortened(str(error), 100)}). "
+            "Write that column as text."
+        ) from None
     check_depth(values)
     return Column.of(name, values)
 

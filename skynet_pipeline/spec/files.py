@@ -11,7 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.spec.model import DatasetSpec
+from skynet_pipeline.spec.model import DatasetSpec, from_home
 from skynet_pipeline.wording import listed
 
 SUFFIXES = (".yaml", ".yml")
@@ -26,7 +26,7 @@ class BrokenSpec:
 
 
 def datasets_folder() -> Path:
-    return Path(os.environ.get("SKYNET_PIPELINE_DATASETS") or "datasets").expanduser().absolute()
+    return from_home(os.environ.get("SKYNET_PIPELINE_DATASETS") or "datasets").absolute()
 
 
 def spec_files(folder: Path) -> list[Path]:
@@ -61,7 +61,7 @@ def read_values(path: Path) -> dict[str, Any]:
         values: dict[str, Any] = _as_typed(document)
     except OSError as error:
         raise SpecError(f"{path}: {error.strerror}. Check the path of the spec.") from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise SpecError(f"{path}: this is not valid YAML: {cause}") from None
     return values | {"name": values.get("name") or path.stem}

@@ -147,8 +147,8 @@ class DatasetSpec(_Section):
     exports: Annotated[tuple[ExportFormat, ...], BeforeValidator(_one_or_many)] = ("ap",)
 
     sheet: str | None = Field(None, coerce_numbers_to_str=True)
-    header_row: int | None = Field(None, ge=0)
-    footer_rows: int | None = Field(None, ge=0)
+    header_row: int | None = Field(None, ge=0, lt=2**31)
+    footer_rows: int | None = Field(None, ge=0, lt=2**31)
     separator: str | None = None
     encoding: str | None = None
     records: Names = ()
@@ -270,7 +270,7 @@ class DatasetSpec(_Section):
         def anchor(location: str) -> str:
             if "://" in location or location.startswith((LIBRARY, ASSET)):
                 return location
-            return os.path.normpath(folder.absolute() / Path(location).expanduser())
+            return os.path.normpath(folder.absolute() / from_home(location))
 
         return self.model_copy(
             update={
@@ -279,6 +279,11 @@ class DatasetSpec(_Section):
                 "artifact": self.artifact and anchor(self.artifact),
             }
         )
+
+
+def from_home(path: str) -> Path:
+    """`~` expanded. `Path.expanduser` would raise for a file whose name only begins with one."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _name_of(source: str) -> str:

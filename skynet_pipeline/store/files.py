@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from upath import UPath
 
 from skynet_pipeline.errors import SpecError, StoreError
-from skynet_pipeline.spec.model import Location
+from skynet_pipeline.spec.model import Location, from_home
 
 DRAFT_PATTERN = r"\.draft-[0-9a-f]{12}"
 
@@ -29,7 +29,7 @@ _PUT_ATTEMPTS = 3
 def locate(location: str | os.PathLike[str] | UPath) -> UPath:
     text = str(location)
     if "://" not in text:
-        return UPath(Path(text).expanduser().absolute())
+        return UPath(from_home(text).absolute())
     try:
         _LOCATION.validate_python(text)
     except ValidationError as error:

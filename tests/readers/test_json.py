@@ -3,6 +3,8 @@ import io
 import json
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -121,3 +123,48 @@ def test_parquet_values_become_json_values():
     ]
     with pytest.raises(DataError, match="not a whole Parquet"):
         read(buffer.getvalue()[:-20], "a.parquet")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([2**31 - 1], pa.date32()),
+        pa.array([[("k", 1), ("k", 2)]], pa.map_(pa.string(), pa.int8())),
+    ],
+)
+def test_a_parquet_value_that_python_cannot_hold_is_refused_by_column(column):
+    pq.write_table(pa.table({"odd": column}), buffer := io.BytesIO())
+    with pytest.raises(DataError, match="column 'odd'"):
+        read(buffer.getvalue(), "a.parquet")
+
+
+@pytest.mark.parametrize(
+    ("number", "is_rounded"),
+    [
+        ("3.14159265358979323846", True),
+        ("1e-400", True),
+        ("0.10000000000000001", False),
+        ("-0.000e5", False),
+        ("1.50000000000000000000", False),
+    ],
+)
+def test_a_number_that_a_float_cannot_hold_warns(number, is_rounded):
+    assert (number in warnings(read(f'[{{"a": {number}}}]', "a.json"))) is is_rounded
+
+
+def test_keys_beside_the_rows_warn_until_records_names_the_rows():
+    text = json.dumps({"question": "q", "answer": "a", "history": RECORDS})
+    assert "'question', 'answer' ignored" in warnings(read(text, "a.json"))
+    assert warnings(read(text, "a.json", records="history")) == ""
+
+
+def test_pooling_a_test_array_with_others_warns():
+    text, both = json.dumps({"train": RECORDS, "test": RECORDS}), ["train", "test"]
+    assert "split anew" in warnings(read(text, "a.json", records=both))
+    assert warnings(read(text, "a.json", records=both, split_column="records")) == ""
+
+
+def test_ap_cases_without_a_format_or_a_version_are_refused():
+    text = json.dumps({"cases": [{"question": "q", "expectedAnswers": ["a"]}]})
+    with pytest.raises(DataError, match="`format` is missing"):
+        read(text, "a.json")

@@ -100,3 +100,13 @@ def test_the_size_limit_counts_unpacked_bytes(project, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     path = project.write("a.csv.gz", gzip.compress(b"a,b\n" * 5_000))
     assert "unpacked" in project.refusal("cases", path)
+
+
+def test_a_file_that_is_named_twice_is_read_once(project):
+    project.write("datasets/a.csv", pairs(5))
+    assert len(project.cases(project.spec("d", source=["a.csv", "a*.csv"]))) == 5
+
+
+def test_a_name_that_begins_with_a_tilde_is_just_a_name(project):
+    project.write("~$a.csv", pairs(5))
+    assert len(project.cases("~$a.csv")) == 5

@@ -83,3 +83,11 @@ def test_any_name_gives_a_safe_key_and_file_name(tmp_path, name):
     path.touch()
     assert list(tmp_path.iterdir()) == [path]
     assert path.name[0] not in ".-"
+
+
+@pytest.mark.parametrize(
+    "text", ["ap: {channel_params: {day: 2024-02-30}}", "header_row: 99999999999"]
+)
+def test_a_value_out_of_range_is_an_error_of_the_spec(project, text):
+    with pytest.raises(SpecError, match="Мои кейсы"):
+        spec_of(project, text)
