@@ -58,8 +58,8 @@ def _run(environment, source, kill, line):
         if number == at:
             in_part()
             killer.start()
-        elif kill and number > at + 2:
-            # However the threads are scheduled, the kill lands among these three writes.
+        elif killer.ident and number > at + 2:
+            # However the threads are scheduled, the run gets no further than this.
             threading.Event().wait()
         yield
 
