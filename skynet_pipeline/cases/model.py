@@ -12,7 +12,8 @@ import polars as pl
 from skynet_pipeline.cases.ids import combined
 from skynet_pipeline.cases.roles import Mode, Roles
 from skynet_pipeline.readers.column import BATCH, Column
-from skynet_pipeline.readers.table import Reading, Record
+from skynet_pipeline.readers.table import Reading
+from skynet_pipeline.record import Record
 
 Part = Literal["input", "expected", "metadata"]
 PARTS: tuple[Part, ...] = ("input", "expected", "metadata")

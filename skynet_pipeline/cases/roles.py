@@ -7,7 +7,8 @@ from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Record, Table
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ColumnSpec, DatasetSpec, Role
 from skynet_pipeline.wording import nearest, quoted
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.readers.table import Record
+from skynet_pipeline.record import Record
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import listed, shortened
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed, places_of, rows_of
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import Split
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
@@ -104,7 +104,7 @@ def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
     )
     if gaps.is_empty():
         return passed("class_coverage", f"All {counts.height:,} classes are in every split.")
-    first, examples = gaps.head(20), cases.take(gaps["at"].head(20))
+    first, examples = gaps.head(MOST_ROWS), cases.take(gaps["at"].head(MOST_ROWS))
     named = [
         f"{shortened(class_, 40)!r} ({place}) from {missing}"
         for class_, missing, place in zip(

@@ -6,7 +6,7 @@ import click
 
 from skynet_pipeline.cli.options import FORMATS, store_option
 from skynet_pipeline.cli.output import print_line, print_warning
-from skynet_pipeline.pipeline.exporting import export_to_folder
+from skynet_pipeline.pipeline.export_folder import export_to_folder
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.library import Store
 

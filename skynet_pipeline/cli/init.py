@@ -14,9 +14,9 @@ from skynet_pipeline.cli.summary import print_faults
 from skynet_pipeline.cli.targets import given, resolve
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
+from skynet_pipeline.pipeline.core import Pipeline
 from skynet_pipeline.pipeline.report import BlockedError, Report
 from skynet_pipeline.pipeline.sources import naming
-from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
 from skynet_pipeline.store.library import Store
 
@@ -48,7 +48,7 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     path = datasets_folder() / f"{file_stem(spec.name)}.yaml"
     report = Report(spec.name)
     try:
-        table = Steps(spec, library, report).table()
+        table = Pipeline(spec, library, report).table()
     except BlockedError:
         raise SystemExit(1) from None
     finally:

@@ -18,8 +18,7 @@ from skynet_pipeline.cli.summary import print_faults, print_summary
 from skynet_pipeline.cli.targets import Flags, Target, resolve
 from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.pipeline.report import Report
-from skynet_pipeline.pipeline.steps import Steps
-from skynet_pipeline.spec.files import datasets_folder, shared_key_message, spec_files
+from skynet_pipeline.spec.files import datasets_folder, shared_keys, spec_files
 from skynet_pipeline.store.library import Store
 
 
@@ -46,7 +45,7 @@ def run(
             with progress(report.dataset) as report.progress:
                 from skynet_pipeline.orchestration.run import materialize
 
-                materialize(Steps(target.spec, library, report, resplit, target.anonymous))
+                materialize(target.spec, library, report, resplit, target.anonymous)
         except PipelineError as error:
             report.errors.append(str(error))
             worst = max(worst, exit_code(error))
@@ -73,17 +72,13 @@ def _resolved(
 ) -> dict[str, Target | PipelineError]:
     """A target that is wrong, or shares its key, does not stop the others."""
     targets: dict[str, Target | PipelineError] = {}
-    owners: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         try:
-            targets[name] = target = resolve(name, flags, store)
-            owners.setdefault(target.spec.key.lower(), []).append(name)
+            targets[name] = resolve(name, flags, store)
         except PipelineError as error:
             targets[name] = error
-    for key, sharing in owners.items():
-        if len(sharing) > 1:
-            targets |= dict.fromkeys(sharing, SpecError(shared_key_message(key, sharing)))
-    return targets
+    specs = ((name, each.spec) for name, each in targets.items() if isinstance(each, Target))
+    return targets | {name: SpecError(error) for name, error in shared_keys(specs).items()}
 
 
 def _print_outcome(report: Report, store: Store) -> None:

@@ -110,7 +110,9 @@ def prune(
     datasets = [_whole_dataset(library, name)] if name else library.folders()
     grace, specs = timedelta(hours=older_than), read_specs(spec_files(datasets_folder()))
     plans = [
-        plan_pruning(each, keep, grace, {n for spec in specs for n in _read(spec, each) if n})
+        plan_pruning(
+            each, keep, grace, {n for spec in specs for n in _versions_read_by(spec, each) if n}
+        )
         for each in datasets
     ]
     if versions := sum(len(plan.versions) for plan in plans):
@@ -159,12 +161,12 @@ def _specs_using(dataset: SavedDataset) -> list[str]:
     return [
         str(path)
         for path, spec in zip(paths, read_specs(paths), strict=True)
-        if _read(spec, dataset)
+        if _versions_read_by(spec, dataset)
         or dataset.key == (spec.key.lower() if isinstance(spec, DatasetSpec) else slug(spec.name))
     ]
 
 
-def _read(spec: DatasetSpec | BrokenSpec, dataset: SavedDataset) -> list[int | None]:
+def _versions_read_by(spec: DatasetSpec | BrokenSpec, dataset: SavedDataset) -> list[int | None]:
     """The versions of the dataset that are sources of the spec. None is the latest."""
     sources = spec.source + spec.test_source if isinstance(spec, DatasetSpec) else ()
     references = [parse_reference(each) for each in sources if each.startswith(LIBRARY)]

@@ -12,8 +12,8 @@ from skynet_pipeline.cli.summary import print_faults, print_summary
 from skynet_pipeline.cli.targets import Target, resolve
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
+from skynet_pipeline.pipeline.core import Pipeline
 from skynet_pipeline.pipeline.report import BlockedError, Report
-from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.splits.model import View, in_source_order, purposes_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
@@ -37,9 +37,9 @@ def preview(target: str, store: str | None, as_json: bool, **flags: Any) -> None
             report, first = Report.of_saved(resolved.saved), resolved.saved.view("contract")
         else:
             with suppress(BlockedError), progress(report.dataset) as report.progress:
-                steps = _steps(resolved, library, report)
-                first = steps.cases(steps.table())
-                steps.split(first)
+                pipeline = _pipeline(resolved, library, report)
+                first = pipeline.cases(pipeline.table())
+                pipeline.split(first)
     except PipelineError as error:
         report.errors.append(str(error))
         code = exit_code(error)
@@ -67,7 +67,7 @@ def cases(target: str, split: View | None, store: str | None, **flags: Any) -> N
             found = saved.view(split) if split else in_source_order(saved.splits())
         else:
             with progress(report.dataset) as report.progress:
-                found = _cases(_steps(resolved, library, report), split)
+                found = _cases(_pipeline(resolved, library, report), split)
     except BlockedError:
         raise SystemExit(1) from None
     finally:
@@ -76,15 +76,15 @@ def cases(target: str, split: View | None, store: str | None, **flags: Any) -> N
         click.echo(lines, nl=False)
 
 
-def _steps(target: Target, store: Store, report: Report) -> Steps:
-    return Steps(target.spec, store, report, anonymous=target.anonymous)
+def _pipeline(target: Target, store: Store, report: Report) -> Pipeline:
+    return Pipeline(target.spec, store, report, anonymous=target.anonymous)
 
 
-def _cases(steps: Steps, view: View | None) -> Cases:
-    every = steps.cases(steps.table(), any_number=view is None)
+def _cases(pipeline: Pipeline, view: View | None) -> Cases:
+    every = pipeline.cases(pipeline.table(), any_number=view is None)
     if view is None:
         return every
-    splits = steps.split(every)[0].splits
+    splits = pipeline.split(every)[0].splits
     return purposes_of(splits).view(view, splits.__getitem__)
 
 

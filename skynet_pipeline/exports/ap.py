@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.exports.ap_cases import Mapping
+from skynet_pipeline.exports.ap_cases import FieldMap
 from skynet_pipeline.exports.model import File, Omission, Subject
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.ap import parse
@@ -15,13 +15,13 @@ from skynet_pipeline.splits.model import in_source_order
 
 
 def render(subject: Subject) -> Iterator[File | Omission]:
-    mapping = Mapping.of(subject)
+    field_map = FieldMap.of(subject)
     header = _header(subject)
     room = ap_format.MAX_BYTES - len(ap_format.encode_file(header, []))
     for stem, cases in subject.filled_splits():
         parts: list[list[bytes]] = []
         size = 0
-        for case in _encoded(cases, mapping, room):
+        for case in _encoded(cases, field_map, room):
             if isinstance(case, Omission):
                 yield case
                 continue
@@ -51,7 +51,7 @@ def count_cases(file: File) -> int:
 def render_whole(subject: Subject) -> tuple[File, int, list[Omission]]:
     """The whole dataset in source order as one file, with its number of cases."""
     cases = in_source_order(subject.splits)
-    results = list(_encoded(cases, Mapping.of(subject), ap_format.MAX_BYTES))
+    results = list(_encoded(cases, FieldMap.of(subject), ap_format.MAX_BYTES))
     encoded = [each for each in results if isinstance(each, bytes)]
     file = File(f"{file_stem(subject.name)}.json", ap_format.encode_file(_header(subject), encoded))
     return file, len(encoded), [each for each in results if isinstance(each, Omission)]
@@ -65,11 +65,11 @@ def _header(subject: Subject) -> ap_format.Header:
     return stated.filled_from(brought).filled_from(ap_format.Header(name=subject.name))
 
 
-def _encoded(cases: Cases, mapping: Mapping, room: int) -> Iterator[bytes | Omission]:
-    for row, id_, fields in mapping.ap_cases(cases):
+def _encoded(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:
+    for row, id_, fields in field_map.ap_cases(cases):
         try:
             # `count_cases` checks every case, so here only those that may be at fault are checked.
-            is_sure = not mapping.passes_through and fields["question"].strip()
+            is_sure = not field_map.passes_through and fields["question"].strip()
             case = ap_format.encode_case(fields if is_sure else ap_format.checked_case(fields))
             if len(case) > room:
                 raise ValueError("the case alone is past the limit of 50 MB")

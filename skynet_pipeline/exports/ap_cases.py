@@ -25,7 +25,7 @@ CHAT_ROLES = {"USER": "user", "AGENT": "assistant"}
 
 
 @dataclass(frozen=True)
-class Mapping:
+class FieldMap:
     """Which column gives which field. It is decided once, for all the splits."""
 
     #: Field of the format → column.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases, Part
-from skynet_pipeline.exports.ap_cases import Mapping
+from skynet_pipeline.exports.ap_cases import FieldMap
 from skynet_pipeline.exports.json_files import with_line_breaks_escaped
 from skynet_pipeline.exports.model import File, Omission, Subject
 
@@ -21,7 +21,7 @@ def render(subject: Subject) -> Iterator[File | Omission]:
 
 def _unmarked_instructions(subject: Subject) -> Iterator[Omission]:
     """A mode that only the spec gives is the one thing that the lines do not hold."""
-    mode = Mapping.of(subject).fields.get("expectedMode")
+    mode = FieldMap.of(subject).fields.get("expectedMode")
     for cases in subject.splits.values():
         marks = [each for part in PARTS for each in cases.fields(part) if each.name == mode]
         unmarked = cases.where(marks[0].blank) if marks else cases

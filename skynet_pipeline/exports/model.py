@@ -8,7 +8,7 @@ from typing import Protocol, cast
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.names import file_stem
-from skynet_pipeline.readers.table import Record
+from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, ExportFormat
 from skynet_pipeline.splits.model import SplitName, Splits
 

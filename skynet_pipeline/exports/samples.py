@@ -6,7 +6,7 @@ from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.exports.ap_cases import CHAT_ROLES, Mapping, cells_of
+from skynet_pipeline.exports.ap_cases import CHAT_ROLES, FieldMap, cells_of
 from skynet_pipeline.exports.json_files import json_file
 from skynet_pipeline.exports.model import File, Omission, Subject
 from skynet_pipeline.readers.column import as_text
@@ -50,30 +50,31 @@ def sample_files(
     subject: Subject, suffix: str, entries: Callable[[Sample], Iterator[dict[str, Any] | Omission]]
 ) -> Iterator[File | Omission]:
     """A JSON file for each split. `entries` gives a sample's object, and what that leaves out."""
-    mapping = Mapping.of(subject)
+    field_map = FieldMap.of(subject)
     for stem, cases in subject.filled_splits():
         items = (
             item
-            for each in _samples(cases, mapping)
+            for each in _samples(cases, field_map)
             for item in (entries(each) if isinstance(each, Sample) else (each,))
         )
         yield from json_file(stem + suffix, items)
 
 
-def _samples(cases: Cases, mapping: Mapping) -> Iterator[Sample | Omission]:
+def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
     """A case whose history or criteria are malformed is left out, as it is from an ap file."""
     images = [name for name in cases.roles.having("input") if name in cases.roles.images]
     texts = [
         name
         for name in cases.roles.having("input")
-        if name not in images and name in (mapping.fields.get("question"), *mapping.other_inputs)
+        if name not in images
+        and name in (field_map.fields.get("question"), *field_map.other_inputs)
     ]
     instruction_key = instruction_column(cases)
     for row, record in zip(cases.frame["row"], cases.records(), strict=True):
         cells = cells_of(record)
-        fields = mapping.named_fields(cells)
+        fields = field_map.named_fields(cells)
         try:
-            if mapping.passes_through:
+            if field_map.passes_through:
                 # A blank question is a fault only in an ap file.
                 ap_format.checked_case(fields | {"question": "?"})
         except ValueError as error:
@@ -81,14 +82,14 @@ def _samples(cases: Cases, mapping: Mapping) -> Iterator[Sample | Omission]:
             continue
         lines = [(name, cells[name]) for name in texts if cells[name] is not None]
         lines += [(each["key"], each["value"]) for each in fields.get("inputFields", ())]
-        is_lone = len(lines) == 1 and lines[0][0] == mapping.fields.get("question")
+        is_lone = len(lines) == 1 and lines[0][0] == field_map.fields.get("question")
         expected = fields.get(ap_format.OUTPUT_FIELD, [])
         is_judged = fields["expectedMode"] == "INSTRUCTION"
 
         details = {name: value for name, value in cells.items() if value is not None}
         for name in (*images, *(texts if is_lone else ())):
             details.pop(name, None)
-        if output := mapping.fields.get(ap_format.OUTPUT_FIELD):
+        if output := field_map.fields.get(ap_format.OUTPUT_FIELD):
             details.pop(output, None)
             if len(expected) > (0 if is_judged else 1):
                 details[instruction_key if is_judged else output] = expected

@@ -5,39 +5,39 @@ from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.exports.ap_cases import Mapping, cells_of
+from skynet_pipeline.exports.ap_cases import FieldMap, cells_of
 from skynet_pipeline.exports.json_files import count_objects, json_file
 from skynet_pipeline.exports.model import File, Omission, Subject
 from skynet_pipeline.exports.samples import instruction_column
 
 
 def render(subject: Subject) -> Iterator[File | Omission]:
-    mapping = Mapping.of(subject)
+    field_map = FieldMap.of(subject)
     for stem, cases in subject.filled_splits():
-        yield from json_file(f"{stem}.skynet.json", _rows(cases, mapping))
+        yield from json_file(f"{stem}.skynet.json", _rows(cases, field_map))
 
 
 def count_cases(file: File) -> int:
     return count_objects(file, bool)
 
 
-def _rows(cases: Cases, mapping: Mapping) -> Iterator[dict[str, Any] | Omission]:
+def _rows(cases: Cases, field_map: FieldMap) -> Iterator[dict[str, Any] | Omission]:
     """Skynet hands a metric only the output, so a criterion in another column is listed."""
     aside = instruction_column(cases)
-    answers = mapping.fields.get(ap_format.OUTPUT_FIELD)
+    answers = field_map.fields.get(ap_format.OUTPUT_FIELD)
     criteria = [
         field
         for field in ap_format.CRITERIA_FIELDS
-        if mapping.fields.get(field) not in (None, cases.roles.output)
+        if field_map.fields.get(field) not in (None, cases.roles.output)
     ]
     # Every row gets the same keys, for a reader that takes its columns from the first.
-    may_be_judged = mapping.expected_mode != "ANSWER_TEXT" or "expectedMode" in mapping.fields
-    has_aside = may_be_judged and any(_is_judged(each) for *_, each in mapping.ap_cases(cases))
+    may_be_judged = field_map.expected_mode != "ANSWER_TEXT" or "expectedMode" in field_map.fields
+    has_aside = may_be_judged and any(_is_judged(each) for *_, each in field_map.ap_cases(cases))
     for row, record in zip(cases.frame["row"], cases.records(), strict=True):
         cells = cells_of(record)
-        fields = mapping.named_fields(cells)
+        fields = field_map.named_fields(cells)
         reasons = [
-            f"{mapping.fields[field]!r} is only a column, which no metric receives"
+            f"{field_map.fields[field]!r} is only a column, which no metric receives"
             for field in criteria
             if fields.get(field, []) != []
         ]

@@ -87,10 +87,10 @@ def dataset_assets(binding: Binding) -> list[dg.AssetsDefinition]:
 
 
 def _observe_sources(step: Step, frame: object = None) -> list[Made]:
-    with step.steps.failing("source_limits"):
+    with step.pipeline.failing("source_limits"):
         if upstream := step.binding.upstream:
             step.workspace.put_upstream(_collected(frame, upstream))
-        sources = step.steps.sources()
+        sources = step.pipeline.sources()
         digest = content_digest(sources)
     return [Made("source", digest, metadata.of_sources([each.location for each in sources]))]
 
@@ -105,7 +105,7 @@ def _collected(frame: object, upstream: dg.AssetKey) -> pl.DataFrame:
 
 
 def _read_table(step: Step) -> list[Made]:
-    table = step.steps.table()
+    table = step.pipeline.table()
     if step.hands_on:
         step.workspace.put_table(table, step.findings("table"))
     return [Made("table", table.fingerprint, metadata.of_table(table))]
@@ -113,7 +113,7 @@ def _read_table(step: Step) -> list[Made]:
 
 def _build_cases(step: Step) -> list[Made]:
     table = step.table()
-    cases = step.steps.cases(table)
+    cases = step.pipeline.cases(table)
     if step.hands_on:
         if not step.handed_findings:
             # Read by this step. The table and the cases of a version must be of one reading.
@@ -132,9 +132,9 @@ def _publish_splits(step: Step, config: SplitConfig) -> list[Made]:
     table = step.table()
     cases = step.cases(table)
     if not step.context.selected_asset_keys:
-        step.steps.split(cases)  # Only checks were asked for, and they publish nothing.
+        step.pipeline.split(cases)  # Only checks were asked for, and they publish nothing.
         return []
-    version = step.steps.publish(table, cases).loaded()
+    version = step.pipeline.publish(table, cases).loaded()
     step.pin(version)
 
     # Judged on all the cases, because too few repeat in a small split to look like classes.
@@ -144,7 +144,7 @@ def _publish_splits(step: Step, config: SplitConfig) -> list[Made]:
         is_here = cases.frame["row"].is_in(split.frame["row"].implode())
         shown = (
             metadata.of_version(version)
-            | {"status": step.steps.report.status}
+            | {"status": step.pipeline.report.status}
             | metadata.of_path(version.folder / split_file(name))
             | metadata.of_cases(split)
             | metadata.lineage_from_cases(split, step.binding.key("cases"))
@@ -167,7 +167,7 @@ def _take_samples(step: Step) -> list[Made]:
 
 def _write_export(step: Step, name: ExportFormat) -> list[Made]:
     version = step.version()
-    folder, receipt = step.steps.export(version, name)
+    folder, receipt = step.pipeline.export(version, name)
     digest = sha256(receipt.model_dump_json(include={"files"}).encode()).hexdigest()
     shown = metadata.of_version(version) | metadata.of_path(folder) | {"files": len(receipt.files)}
     return [Made(f"export/{name}", digest, shown)]

@@ -15,7 +15,7 @@ from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.io_manager import dataset_resources
 from skynet_pipeline.orchestration.metadata import as_code
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.spec.files import BrokenSpec, read_specs, shared_key_message, spec_files
+from skynet_pipeline.spec.files import BrokenSpec, read_specs, shared_keys, spec_files
 from skynet_pipeline.store.library import StoreLocation
 
 SpecLike = DatasetSpec | str | os.PathLike[str]
@@ -41,7 +41,9 @@ def build_definitions(
         *(each.relative_to(Path()) for each in given if isinstance(each, DatasetSpec)),
         *_read(paths),
     ]
-    _refuse_shared_keys([each for each in found if isinstance(each, DatasetSpec)])
+    named = ((repr(each.name), each) for each in found if isinstance(each, DatasetSpec))
+    if error := next(iter(shared_keys(named).values()), None):
+        raise SpecError(error)
     return definitions_of(found, store, executor)
 
 
@@ -93,15 +95,6 @@ def _dataset(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Def
         sensors=[watch_sensor(binding, job)] if spec.watch else [],
         resources=dataset_resources(binding),
     )
-
-
-def _refuse_shared_keys(specs: list[DatasetSpec]) -> None:
-    owners = defaultdict(list)
-    for spec in specs:
-        owners[spec.key.lower()].append(repr(spec.name))
-    for key, names in owners.items():
-        if len(names) > 1:
-            raise SpecError(shared_key_message(key, names))
 
 
 def _broken(key: str, error: str) -> dg.AssetsDefinition:

@@ -11,15 +11,19 @@ from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.io_manager import dataset_resources
-from skynet_pipeline.pipeline.steps import Steps
+from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.workspace import MemoryWorkspace
 
 
-def materialize(steps: Steps) -> None:
-    """Run the dataset's job. What happens is written to `steps.report`."""
-    spec, report, run_id = steps.spec, steps.report, str(uuid4())
-    memory = MemoryWorkspace(steps.dataset, run_id)
-    binding = Binding(spec, steps.store.root, steps.anonymous, report, memory)
+def materialize(
+    spec: DatasetSpec, store: Store, report: Report, resplit: bool, anonymous: bool
+) -> None:
+    """Run the dataset's job. What happens is written to `report`."""
+    run_id = str(uuid4())
+    memory = MemoryWorkspace(store.dataset(spec.key), run_id)
+    binding = Binding(spec, store.root, anonymous, report, memory)
     assets = dataset_assets(binding)
     # The upstream asset lives in the host project, so its latest frame is read in its place.
     assets = assets[1:] if binding.upstream else assets
@@ -27,7 +31,7 @@ def materialize(steps: Steps) -> None:
         assets, jobs=[dataset_job(binding, assets, None)], resources=dataset_resources(binding)
     )
     config = {
-        "ops": {binding.name("splits"): {"config": {"resplit": steps.resplit}}},
+        "ops": {binding.name("splits"): {"config": {"resplit": resplit}}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with _instance() as instance:

@@ -14,8 +14,8 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.finding import CHECKS, Finding, Stage
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.config import SplitConfig
+from skynet_pipeline.pipeline.core import Pipeline
 from skynet_pipeline.pipeline.report import Report
-from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
@@ -31,7 +31,7 @@ _EARLIER: dict[Stage, tuple[Stage, ...]] = {"cases": ("table",), "splits": ("tab
 class Step:
     context: dg.AssetExecutionContext
     binding: Binding
-    steps: Steps
+    pipeline: Pipeline
     workspace: Workspace
     #: Whether the next step is in this run, and waits for this one's data.
     hands_on: bool
@@ -47,28 +47,28 @@ class Step:
         # A step with no neighbour may run beside the others, and must not clear their data.
         own = "" if hands_on or is_in_run(_PREVIOUS.get(name)) else f"-{name}"
         workspace = binding.workspace(context.run.run_id + own)
-        steps = Steps(
+        pipeline = Pipeline(
             binding.spec,
             Store.at(binding.store),
             binding.report or Report(binding.spec.name),
             anonymous=binding.anonymous,
             workspace=workspace,
         )
-        return cls(context, binding, steps, workspace, hands_on)
+        return cls(context, binding, pipeline, workspace, hands_on)
 
     def configured(self, config: SplitConfig) -> Self:
-        spec = config.applied_to(self.steps.spec)
-        return replace(self, steps=replace(self.steps, spec=spec, resplit=config.resplit))
+        spec = config.applied_to(self.pipeline.spec)
+        return replace(self, pipeline=replace(self.pipeline, spec=spec, resplit=config.resplit))
 
     def table(self) -> Table:
         if (handed := self.workspace.table()) is None:
-            return self.steps.table()
+            return self.pipeline.table()
         self._accept(handed[1])
         return handed[0]
 
     def cases(self, table: Table) -> Cases:
         if (handed := self.workspace.cases()) is None:
-            return self.steps.cases(table)
+            return self.pipeline.cases(table)
         self._accept(handed[1])
         return handed[0]
 
@@ -79,7 +79,7 @@ class Step:
         self.binding.workspace(self.context.run.run_id).pin(version)
 
     def findings(self, stage: Stage, export: str = "") -> list[Finding]:
-        found = self.steps.report.findings
+        found = self.pipeline.report.findings
         return [found[name, export] for name in CHECKS[stage] if (name, export) in found]
 
     def unshown_faults(self, stage: Stage) -> list[Finding]:
@@ -89,7 +89,7 @@ class Step:
 
     def _accept(self, findings: tuple[Finding, ...]) -> None:
         self.handed_findings.extend(findings)
-        self.steps.record(findings)
+        self.pipeline.record(findings)
 
 
 def version_seen_by(run: dg.DagsterRun, binding: Binding) -> Version:

@@ -7,23 +7,18 @@ from hashlib import sha256
 from typing import Self
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ColumnSpec
 from skynet_pipeline.wording import quoted, shortened
 
 #: `row` counts the records of all sources from 1, skipped ones included, and `case` those of one
 #: source. `line` is the row that a spreadsheet program shows, where there is one.
 PLACES = pl.Schema({"row": pl.Int64, "source": pl.Int64, "case": pl.Int64, "line": pl.Int64})
-
-
-class Record(BaseModel):
-    """A value that is saved as JSON beside the data."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Note(Record):
@@ -62,7 +57,7 @@ class Reading(Record):
     #: Columns that no role is guessed for, such as an unnamed index.
     incidental: tuple[str, ...] = ()
     #: Roles that come with the source, as those of an ap file or a saved dataset do.
-    roles: dict[str, ColumnSpec] = {}
+    roles: dict[str, ColumnSpec] = Field(default_factory=dict)
     ap: ap_format.Header | None = None
 
     @property

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
@@ -15,6 +15,7 @@ from skynet_pipeline.spec.model import DatasetSpec, from_home
 from skynet_pipeline.wording import listed
 
 SUFFIXES = (".yaml", ".yml")
+Owner = TypeVar("Owner")
 
 
 @dataclass(frozen=True)
@@ -70,21 +71,27 @@ def read_values(path: Path) -> dict[str, Any]:
 def read_specs(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
     """Every spec, with an error in place of each that is wrong or shares its key."""
     specs: dict[Path, DatasetSpec | BrokenSpec] = {}
-    owners: dict[str, list[Path]] = defaultdict(list)
     for path in paths:
         try:
-            specs[path] = spec = read_spec(path)
-            owners[spec.key.lower()].append(path)
+            specs[path] = read_spec(path)
         except SpecError as error:
             specs[path] = BrokenSpec(path.stem, str(error))
-    for key, sharing in owners.items():
-        for path in sharing if len(sharing) > 1 else ():
-            specs[path] = BrokenSpec(path.stem, shared_key_message(key, sharing))
+    whole = ((path, spec) for path, spec in specs.items() if isinstance(spec, DatasetSpec))
+    specs |= {path: BrokenSpec(path.stem, error) for path, error in shared_keys(whole).items()}
     return list(specs.values())
 
 
-def shared_key_message(key: str, owners: Iterable[object]) -> str:
-    return f"{listed(owners)} share the key {key!r}. Give each dataset its own `key`."
+def shared_keys(specs: Iterable[tuple[Owner, DatasetSpec]]) -> dict[Owner, str]:
+    """An error for the owner of each spec whose key another has too."""
+    owners = defaultdict(list)
+    for owner, spec in specs:
+        owners[spec.key.lower()].append(owner)
+    return {
+        owner: f"{listed(sharing)} share the key {key!r}. Give each dataset its own `key`."
+        for key, sharing in owners.items()
+        for owner in sharing
+        if len(sharing) > 1
+    }
 
 
 def _as_typed(node: yaml.Node) -> Any:

@@ -8,13 +8,14 @@ import polars as pl
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.readers.table import Skipped
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.counts import split_counts
+from skynet_pipeline.splits.arrays import Ints
+from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.filling import fill
 from skynet_pipeline.splits.history import History, traits
 from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, Splits
 from skynet_pipeline.splits.pins import from_test_source, pinned
 from skynet_pipeline.splits.recognition import NONE, Recognition, fresh_ledger, recognise
-from skynet_pipeline.splits.seed import Ints, derived_seed, shuffled
+from skynet_pipeline.splits.seed import derived_seed, shuffled
 from skynet_pipeline.splits.units import ContradictionError, Units, form_units
 from skynet_pipeline.wording import listed
 
@@ -55,7 +56,7 @@ def split_cases(
     settled = binding.split_of(binding.entry) if binding else np.full(len(cases), UNPLACED)
     units = form_units(cases, spec, pinned(cases), settled)
     given_test = from_test_source(cases)[units.kept] & (cases.mode == "pairs")
-    targets = split_counts(len(units.kept), spec.fractions, int(given_test.sum()))
+    targets = target_counts(len(units.kept), spec.fractions, int(given_test.sum()))
     if cases.mode == "single":
         targets = [1, 0, 0]
     fixed = _with_followers(units, binding, bool(given_test.any())) if binding else units.fixed

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skynet_pipeline.splits.seed import Ints
+from skynet_pipeline.splits.arrays import Ints
 
 
 def linked(labels: Ints, left: Ints, right: Ints) -> Ints:

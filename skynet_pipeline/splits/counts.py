@@ -10,7 +10,7 @@ _RECOMMENDED = (0.70, 0.15, 0.15)
 _RECOMMENDED_FOR_FEW = (0.85, 0.15, 0.0)
 
 
-def split_counts(pairs: int, manual: Fractions | None, given_test: int = 0) -> list[int]:
+def target_counts(pairs: int, manual: Fractions | None, given_test: int = 0) -> list[int]:
     """The counts of train, val and test. `given_test` of the pairs come from a `test_source`."""
     few = pairs < MIN_PAIRS_FOR_TEST
     if manual is None:

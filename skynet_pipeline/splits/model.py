@@ -45,12 +45,15 @@ class Purposes:
     def view(self, name: View, split: Callable[[SplitName], Cases]) -> Cases:
         """The cases for a purpose. `split` is asked only for the splits that it needs."""
         if name == "contract":
-            return joined([split("train").head(CONTRACT_SAMPLES), split("val")]).head(
-                CONTRACT_SAMPLES
-            )
+            return contract_samples(split("train"), split("val"))
         if name == "selection":
             return split(self.selects_on)
         return split(self.reports_on if name == "report" else name)
+
+
+def contract_samples(train: Cases, val: Cases) -> Cases:
+    """The first cases of train, continuing into val, and never into test."""
+    return joined([train.head(CONTRACT_SAMPLES), val]).head(CONTRACT_SAMPLES)
 
 
 def purposes_of(splits: Splits) -> Purposes:

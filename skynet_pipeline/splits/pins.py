@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL
-from skynet_pipeline.splits.seed import Ints
-from skynet_pipeline.splits.similarity.grams import Flags
 
 ANY = 0b111
 _NAMES = {

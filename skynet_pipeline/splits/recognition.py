@@ -10,10 +10,9 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.history import INPUT, History
 from skynet_pipeline.splits.model import TEST, UNPLACED
-from skynet_pipeline.splits.seed import Ints
-from skynet_pipeline.splits.similarity.grams import Flags
 from skynet_pipeline.splits.similarity.inputs import Inputs, compared_fields
 from skynet_pipeline.wording import listed, quoted
 
@@ -77,14 +76,14 @@ def recognise(
     cases: Cases, traits: pl.DataFrame, history: History, spec: DatasetSpec
 ) -> Recognition:
     ledger = history.ledger
-    views = _views(traits, ledger)
+    eras = _eras(traits, ledger)
     entry, unedited = np.full(len(cases), NONE), np.zeros(len(cases), np.bool_)
 
     def pair_off(ladder: tuple[list[str], ...]) -> None:
         for keys in ladder:
-            for view in views:
-                if view.shared or "input" not in keys:
-                    new, old = view.unpaired(entry)
+            for era in eras:
+                if era.shared or "input" not in keys:
+                    new, old = era.unpaired(entry)
                     pairs = _paired(new, old, keys)
                     entry[pairs["case"].to_numpy()] = pairs["entry"].to_numpy()
                     unedited[pairs["case"].to_numpy()] = "input" in keys
@@ -92,13 +91,13 @@ def recognise(
     if spec.id_column:
         pair_off(_BY_ID)
     same_ids = spec.id_column is not None and fold(spec.id_column) == fold(history.id_column or "")
-    lost = None if same_ids else _why_lost(cases, views, entry)
+    lost = None if same_ids else _why_lost(cases, eras, entry)
     pair_off(_BY_INPUT)
 
     twin = np.full(len(cases), NONE)
-    for view in views:
-        if view.is_whole:
-            twins = view.new.filter(~unedited).join(view.old.unique("input", keep="first"), "input")
+    for era in eras:
+        if era.is_whole:
+            twins = era.new.filter(~unedited).join(era.old.unique("input", keep="first"), "input")
             twin[twins["case"].to_numpy()] = twins["entry"].to_numpy()
     if spec.leakage != "off":
         _recognise_edits(cases, history, spec, entry, (entry == NONE) & (twin == NONE))
@@ -114,7 +113,7 @@ def _kin(cases: Cases, traits: pl.DataFrame, ledger: pl.DataFrame) -> Ints:
 
 
 @dataclass(frozen=True)
-class _View:
+class _Era:
     """The ledger rows that had the same input fields, and the cases, by the fields they share."""
 
     fields: list[str]
@@ -128,20 +127,20 @@ class _View:
         return self.new.filter(entry == NONE), self.old.filter(~taken)
 
 
-def _views(traits: pl.DataFrame, ledger: pl.DataFrame) -> list[_View]:
+def _eras(traits: pl.DataFrame, ledger: pl.DataFrame) -> list[_Era]:
     def keyed(frame: pl.DataFrame, shared: list[str]) -> pl.DataFrame:
         return frame.with_columns(input=combined(frame[name] for name in shared) if shared else 0)
 
     names = [name for name in ledger.columns if name.startswith(INPUT)]
     current = {name for name in traits.columns if name.startswith(INPUT)}
     entries = ledger.with_row_index("entry").sort("row", nulls_last=True, maintain_order=True)
-    views = []
+    eras = []
     for had, old in entries.group_by(pl.col(names).is_not_null(), maintain_order=True):
         fields = [name for name, has in zip(names, had, strict=True) if has]
         shared = [name for name in fields if name in current]
         new = keyed(traits.with_row_index("case"), shared)
-        views.append(_View(fields, shared, set(fields) == current, new, keyed(old, shared)))
-    return views
+        eras.append(_Era(fields, shared, set(fields) == current, new, keyed(old, shared)))
+    return eras
 
 
 def _paired(new: pl.DataFrame, old: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -152,8 +151,8 @@ def _paired(new: pl.DataFrame, old: pl.DataFrame, keys: list[str]) -> pl.DataFra
     )
 
 
-def _why_lost(cases: Cases, views: list[_View], entry: Ints) -> str | None:
-    latest = views[0]
+def _why_lost(cases: Cases, eras: list[_Era], entry: Ints) -> str | None:
+    latest = eras[0]
     if latest.shared == latest.fields:
         return None
     before = quoted(name.removeprefix(INPUT) for name in latest.fields)

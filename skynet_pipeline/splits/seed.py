@@ -4,11 +4,9 @@ import random
 from hashlib import sha256
 
 import numpy as np
-import numpy.typing as npt
 
 from skynet_pipeline.cases.model import Cases
-
-Ints = npt.NDArray[np.int64]
+from skynet_pipeline.splits.arrays import Ints
 
 
 def derived_seed(cases: Cases, objective: str, artifact: bytes) -> int:

@@ -13,11 +13,10 @@ import polars as pl
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.model import SPLITS, UNPLACED
 from skynet_pipeline.splits.pins import ANY, only, sole_split
-from skynet_pipeline.splits.seed import Ints
-from skynet_pipeline.splits.similarity.grams import Flags
 from skynet_pipeline.splits.similarity.inputs import Inputs
 from skynet_pipeline.wording import counted, listed
 

@@ -13,7 +13,7 @@ from upath import UPath
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.exports.model import Omission
-from skynet_pipeline.readers.table import Record
+from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions
 from skynet_pipeline.store import files
 from skynet_pipeline.store.leases import leased

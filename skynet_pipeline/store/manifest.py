@@ -10,7 +10,8 @@ from pydantic import Field
 from skynet_pipeline.cases.model import Description
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError, StoreError
-from skynet_pipeline.readers.table import Reading, Record
+from skynet_pipeline.readers.table import Reading
+from skynet_pipeline.record import Record
 from skynet_pipeline.splits.model import SplitName
 
 FORMAT_VERSION = 1

@@ -9,7 +9,8 @@ from upath import UPath
 
 from skynet_pipeline.cases.model import Cases, Description
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.readers.table import Record, Table
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.record import Record
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import TableRecord

@@ -9,8 +9,8 @@ from typing import get_args
 import pytest
 
 from skynet_pipeline.exports import ap
+from skynet_pipeline.exports.format_limits import format_limits
 from skynet_pipeline.exports.model import File
-from skynet_pipeline.exports.verdict import format_limits
 from skynet_pipeline.spec import ExportFormat
 from tests.exports.examples import ALL_TRAIN, RICH, ap_document, export, objects_in
 from tests.project import check, pairs

@@ -6,8 +6,8 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from skynet_pipeline.exports import xlsx
+from skynet_pipeline.exports.format_limits import format_limits
 from skynet_pipeline.exports.model import File
-from skynet_pipeline.exports.verdict import format_limits
 from tests.exports.examples import ALL_TRAIN, AWKWARD, export
 from tests.project import pairs
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skynet_pipeline.splits.counts import split_counts
+from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.splits.units import ContradictionError
 from tests.project import check, pairs, sentence
@@ -32,7 +32,7 @@ def test_the_splits_partition_the_cases(size, fractions, seed):
     splits = versions.add(pairs(size))
     assert None not in splits
     assert [len(each) for each in versions.last.splits.values()] == totals(splits)
-    assert totals(splits) == split_counts(size, versions.spec.fractions)
+    assert totals(splits) == target_counts(size, versions.spec.fractions)
 
 
 @given(st.lists(st.integers(1, 15), min_size=2, max_size=25), fractions, seeds)
@@ -44,7 +44,7 @@ def test_stratifying_keeps_the_totals_and_each_class_within_one_of_its_share(
         Versions(stratify_by="label", fractions=fractions, seed=seed),
     )
     splits = versions.add(rows)
-    assert totals(splits) == split_counts(len(rows), versions.spec.fractions)
+    assert totals(splits) == target_counts(len(rows), versions.spec.fractions)
     found = Counter(zip((row["label"] for row in rows), splits, strict=True))
     for (at, size), name in itertools.product(enumerate(sizes), SPLITS):
         assert abs(found[f"v{at}", name] - size * splits.count(name) / len(rows)) < 1
@@ -59,7 +59,7 @@ def test_groups_stay_whole_with_totals_as_near_as_they_allow(sizes, seed):
     )
 
     def miss(counts):
-        gaps = sum(abs(a - b) for a, b in zip(counts, split_counts(len(rows), None), strict=True))
+        gaps = sum(abs(a - b) for a, b in zip(counts, target_counts(len(rows), None), strict=True))
         return counts.count(0), gaps
 
     assert miss(totals(splits)) == min(
@@ -74,7 +74,7 @@ def test_many_groups_meet_the_totals_and_the_classes():
     rows = rows_with("group", [2 + n % 7 for n in range(300)])
     rows = [row | {"label": int(row["group"][1:]) % 5} for row in rows]
     splits = Versions(group_by="group", stratify_by="label").add(rows)
-    assert totals(splits) == split_counts(len(rows), None)
+    assert totals(splits) == target_counts(len(rows), None)
     in_test = Counter(
         row["label"] for row, split in zip(rows, splits, strict=True) if split == "test"
     )

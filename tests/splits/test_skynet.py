@@ -6,14 +6,14 @@ import json
 import pytest
 
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.counts import split_counts
+from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.model import SPLITS, Purposes
 from skynet_pipeline.splits.seed import shuffled
 from tests.project import check, pairs
 
 
 def counts(size, fractions="recommended"):
-    return split_counts(size, DatasetSpec(source="a.csv", fractions=fractions).fractions)
+    return target_counts(size, DatasetSpec(source="a.csv", fractions=fractions).fractions)
 
 
 def test_every_published_count_holds(shared):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skynet_pipeline.splits.counts import split_counts
+from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.units import ContradictionError
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions, totals
@@ -151,7 +151,7 @@ def test_appends_fill_the_shortfall(steps, stratified):
         size += step
         now = versions.add(pairs(size))
         assert now[: len(before)] == before
-        wanted = split_counts(size, None)
+        wanted = target_counts(size, None)
         if all(have <= want for have, want in zip(totals(before), wanted, strict=True)):
             assert totals(now) == wanted
         before = now

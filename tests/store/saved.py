@@ -2,29 +2,29 @@
 
 from collections import defaultdict
 
+from skynet_pipeline.pipeline.core import Pipeline
 from skynet_pipeline.pipeline.report import Report
-from skynet_pipeline.pipeline.steps import Steps
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store import files, upkeep
 from skynet_pipeline.store.library import Store
 from tests.project import pairs
 
 
-def steps_for(project, rows, name="qa"):
+def pipeline_for(project, rows, name="qa"):
     source = project.write(f"{name}-{len(rows)}.csv", rows)
-    return Steps(DatasetSpec(source=source, name=name, stable=True), Store.at(), Report(name))
+    return Pipeline(DatasetSpec(source=source, name=name, stable=True), Store.at(), Report(name))
 
 
-def run_steps(steps):
-    table = steps.table()
-    version = steps.publish(table, steps.cases(table))
-    steps.export(version, "ap")
+def run_steps(pipeline):
+    table = pipeline.table()
+    version = pipeline.publish(table, pipeline.cases(table))
+    pipeline.export(version, "ap")
     return version
 
 
 def publish(project, *sizes, name="qa"):
     """A stable version for each size, of that many cases. Gives the last."""
-    return [run_steps(steps_for(project, pairs(size), name)) for size in sizes][-1]
+    return [run_steps(pipeline_for(project, pairs(size), name)) for size in sizes][-1]
 
 
 def assert_whole(key="qa"):

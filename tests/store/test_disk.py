@@ -9,7 +9,7 @@ from upath import UPath
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.workspace import Workspace
 from tests.project import REPOSITORY, pairs
-from tests.store.saved import assert_whole, contents, leftovers, publish, steps_for
+from tests.store.saved import assert_whole, contents, leftovers, pipeline_for, publish
 
 
 def test_a_version_is_synced_before_its_manifest_appears(project, store, monkeypatch):
@@ -65,9 +65,9 @@ def test_a_store_url_with_a_secret_is_refused_without_repeating_it(project):
 
 
 def test_a_new_reading_drops_the_cases_of_the_one_before(project):
-    steps = steps_for(project, pairs(10))
-    workspace, table = Workspace(steps.dataset, "run"), steps.table()
-    workspace.put_cases(steps.cases(table), [])
+    pipeline = pipeline_for(project, pairs(10))
+    workspace, table = Workspace(pipeline.dataset, "run"), pipeline.table()
+    workspace.put_cases(pipeline.cases(table), [])
     assert workspace.cases() is not None
     workspace.put_table(table, [])
     assert workspace.cases() is None

@@ -9,7 +9,7 @@ from skynet_pipeline import load
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.store import files, leases
 from tests.project import pairs
-from tests.store.saved import assert_whole, leftovers, publish, run_steps, steps_for, texts_of
+from tests.store.saved import assert_whole, leftovers, pipeline_for, publish, run_steps, texts_of
 
 
 @pytest.fixture
@@ -55,9 +55,9 @@ def test_the_loser_of_a_race_splits_again_after_the_winner(project, store, meanw
 
 def test_racing_runs_with_one_input_make_one_version(project, store, meanwhile):
     meanwhile("commit", lambda: publish(project, 40))
-    steps = steps_for(project, pairs(40))
-    assert run_steps(steps).number == 1
-    assert steps.report.status == "unchanged"
+    pipeline = pipeline_for(project, pairs(40))
+    assert run_steps(pipeline).number == 1
+    assert pipeline.report.status == "unchanged"
     assert (list(assert_whole()), leftovers()) == ([1], [])
 
 

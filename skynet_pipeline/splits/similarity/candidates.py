@@ -15,15 +15,8 @@ import numpy.typing as npt
 import polars as pl
 from rensa import RMinHash
 
-from skynet_pipeline.splits.seed import Ints
-from skynet_pipeline.splits.similarity.grams import (
-    HASH_BITS,
-    Flags,
-    GramSets,
-    Hashes,
-    in_chunks,
-    lengths_of,
-)
+from skynet_pipeline.splits.arrays import Flags, Hashes, Ints
+from skynet_pipeline.splits.similarity.grams import HASH_BITS, GramSets, in_chunks, lengths_of
 
 TOKEN_BITS = 40
 #: Keeps a threshold such as 0.8 from rounding against a pair that is exactly on it.

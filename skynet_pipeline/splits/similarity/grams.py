@@ -7,14 +7,10 @@ from itertools import pairwise
 from typing import Self, TypeVar
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
-from skynet_pipeline.splits.seed import Ints
+from skynet_pipeline.splits.arrays import Floats, Hashes, Ints
 
-Hashes = npt.NDArray[np.uint64]
-Floats = npt.NDArray[np.float64]
-Flags = npt.NDArray[np.bool_]
 T = TypeVar("T")
 
 GRAM = 5
@@ -44,7 +40,7 @@ class GramSets:
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
         """Each text has at least GRAM characters."""
-        lengths = texts.str.len_chars().to_numpy().astype(np.int64)
+        lengths = lengths_of(texts)
         points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4").astype(np.uint64)
         starts = len(points) - GRAM + 1
         keys = points[:starts] * _MULTIPLIERS[0]

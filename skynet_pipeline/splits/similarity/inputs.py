@@ -12,9 +12,9 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import BATCH, Column, find
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
-from skynet_pipeline.splits.seed import Ints
-from skynet_pipeline.splits.similarity.grams import Flags, padded
+from skynet_pipeline.splits.similarity.grams import padded
 from skynet_pipeline.splits.similarity.search import Clusters, Neighbours, search
 from skynet_pipeline.wording import quoted
 

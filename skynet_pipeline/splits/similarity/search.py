@@ -9,10 +9,10 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.splits.arrays import Flags, Floats, Hashes, Ints
 from skynet_pipeline.splits.components import linked
-from skynet_pipeline.splits.seed import Ints
 from skynet_pipeline.splits.similarity.candidates import SLACK, TOKEN_BITS, Postings, Sketches
-from skynet_pipeline.splits.similarity.grams import Flags, Floats, Hashes, jaccard
+from skynet_pipeline.splits.similarity.grams import jaccard
 
 _SIZE_BITS = 64 - TOKEN_BITS
 #: A band with more candidates than this many bitmap words hold is a crowd.

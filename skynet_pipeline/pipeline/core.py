@@ -16,7 +16,6 @@ from skynet_pipeline.checks.finding import Finding, failed
 from skynet_pipeline.checks.leakage import leakage
 from skynet_pipeline.checks.table import reading_notes, source_limits
 from skynet_pipeline.errors import DamageError, DataError, StoreError
-from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.exporting import subject_of, write_export
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.report import BlockedError, Report
@@ -28,9 +27,10 @@ from skynet_pipeline.pipeline.sources import (
     read_artifact,
     read_sources,
 )
+from skynet_pipeline.pipeline.succession import Succession
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec, ExportFormat
-from skynet_pipeline.splits.assign import Split, split_cases
+from skynet_pipeline.splits.assign import Split
 from skynet_pipeline.splits.model import purposes_of
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.exported import Export, Receipt, save_options
@@ -38,13 +38,12 @@ from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.publishing import Draft, publish
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.store.workspace import Workspace, upstream_path
-from skynet_pipeline.wording import listed
 
 _MOST_LOST_RACES = 100
 
 
 @dataclass(frozen=True)
-class Steps:
+class Pipeline:
     spec: DatasetSpec
     store: Store
     report: Report
@@ -79,20 +78,20 @@ class Steps:
         previous = None
         # The split reads this version again, and is the step that knows of `--resplit`.
         with suppress(DamageError):
-            previous = self._previous(self._last_number())
+            previous = self._succession().previous
         findings = case_checks.check_cases(cases, self.spec, _description(previous))
         self.record(each for each in findings if not (any_number and each.name == "minimum_pairs"))
         return cases
 
-    def split(self, cases: Cases, number: int | None = None) -> tuple[Split, pl.DataFrame]:
-        """The split that follows version `number`, by default the latest, and its leaked pairs."""
+    def split(self, cases: Cases, after: Succession | None = None) -> tuple[Split, pl.DataFrame]:
+        """The split that follows the latest version, and its leaked pairs."""
         self.report.progress("splitting")
         spec, report = self.spec, self.report
-        previous = self._previous(self._last_number() if number is None else number)
+        after = after or self._succession()
         with self.failing("split_counts"):
             artifact = read_artifact(spec)
         with self.failing("test_isolation"), naming(cases.description.reading.title):
-            split, damage = self._split_after(previous, cases, artifact)
+            split, damage = after.split(cases, spec, artifact, self.resplit)
         report.description, report.seed = split.splits["train"].description, split.seed
         report.counts = purposes_of(split.splits).counts
 
@@ -100,7 +99,8 @@ class Steps:
         audit, pairs = leakage(split.splits, spec)
         self.record(
             [
-                case_checks.mode_rules(cases, _description(previous), spec),
+                # Again: a racing run may have published since, and the split can skip cases too.
+                case_checks.mode_rules(cases, _description(after.previous), spec),
                 case_checks.skipped_cases(report.description.reading),
                 split_checks.split_counts(split, cases),
                 split_checks.test_isolation(split.splits),
@@ -116,15 +116,13 @@ class Steps:
         """Split and publish. A run that loses its version number splits again after the winner."""
         report = self.report
         for _ in range(_MOST_LOST_RACES):
-            number = self._last_number()
-            latest = self._readable(number)
-            if latest and (conflict := self._conflict_with(latest)):
-                raise StoreError(conflict)
-            split, pairs = self.split(cases, number)
+            after = self._succession()
+            after.require_same_dataset()
+            latest, (split, pairs) = after.latest, self.split(cases, after)
             report.progress("publishing")
             draft = Draft(self.spec, table, split, pairs, tuple(report.findings.values()))
             is_same = latest is not None and draft.equals(latest)
-            if version := latest if is_same else publish(self.dataset, draft, number + 1):
+            if version := latest if is_same else publish(self.dataset, draft, after.number + 1):
                 if is_same:
                     save_options(version, self.spec.ap)
                 report.describe(version)
@@ -159,56 +157,8 @@ class Steps:
         except DataError as error:
             self.record([failed(check, str(error))], export)
 
-    def _last_number(self) -> int:
-        return max(self.dataset.numbers(), default=0)
-
-    def _readable(self, number: int) -> Version | None:
-        try:
-            return self.dataset.version(number) if number else None
-        except DamageError as error:
-            if self.resplit:
-                return None
-            raise self._damaged(error) from None
-
-    def _previous(self, number: int) -> Version | None:
-        """The version whose history this run continues."""
-        version = self._readable(number)
-        return None if version is None or self._conflict_with(version) else version
-
-    def _split_after(
-        self, previous: Version | None, cases: Cases, artifact: bytes
-    ) -> tuple[Split, str | None]:
-        """The split, and what is wrong with the history if the split had to do without it."""
-        try:
-            history = previous.history() if previous else None
-            return split_cases(cases, self.spec, artifact, history, self.resplit), None
-        except DamageError as error:
-            if self.spec.is_stable and not self.resplit:
-                raise self._damaged(error) from None
-            return split_cases(cases, self.spec, artifact, None), str(error)
-
-    def _damaged(self, error: DamageError) -> DamageError:
-        return DamageError(
-            f"{error} The history of {self.spec.name!r} cannot be read without it. "
-            "Restore the file from a backup, or start over with --resplit."
-        )
-
-    def _conflict_with(self, version: Version) -> str | None:
-        """Why the saved dataset with this key is another dataset, if it is."""
-        spec, saved = self.spec, version.spec
-        origins = {each.location for each in version.manifest.table.reading.sources}
-        if self.anonymous and spec.source != saved.source and set(spec.source) != origins:
-            return (
-                f"the dataset {saved.name!r} in {self.store.root} came from "
-                f"{listed(saved.source)}, not from {listed(spec.source)}. Pass another --name, or "
-                f"--name {saved.name!r} to make this file its next version."
-            )
-        if spec.key == slug(spec.name) == slug(saved.name) and fold(spec.name) != fold(saved.name):
-            return (
-                f"{spec.name!r} has the key {spec.key!r}, as the saved {saved.name!r} does. "
-                "Use that name, rename it with `library rename`, or set another name or `key`."
-            )
-        return None
+    def _succession(self) -> Succession:
+        return Succession.of(self.spec, self.store, self.resplit, self.anonymous)
 
 
 def _description(version: Version | None) -> Description | None:

@@ -1,0 +1,55 @@
+"""Exporting into a user's folder, where only what an earlier export wrote may be replaced."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from upath import UPath
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.pipeline.exporting import subject_of, write_export
+from skynet_pipeline.spec import ExportFormat
+from skynet_pipeline.store import files
+from skynet_pipeline.store.exported import Receipt, options_of
+from skynet_pipeline.store.manifest import FileRecord
+from skynet_pipeline.store.version import Version
+
+
+def export_to_folder(version: Version, name: ExportFormat, folder: Path) -> Receipt:
+    """Takes the place of an earlier export of this dataset and format."""
+    ledger = folder / f".{version.dataset_folder.name}.{name}.files"
+    with files.reaching(UPath(folder)):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
+            receipt = write_export(subject_of(version, options_of(version)), name, Path(draft))
+            if receipt.check.under(version.spec).blocks:
+                raise DataError(receipt.check.message)
+            earlier = _entries(files.read_if_there(UPath(ledger)) or b"")
+            current = {(record.sha256, file) for file, record in receipt.files.items()}
+            known = earlier | current
+            names = {file for _, file in known}
+            there = sorted(path for path in folder.iterdir() if path.name in names)
+            for path in there:
+                if (FileRecord.of(path.read_bytes()).sha256, path.name) not in known:
+                    raise DataError(
+                        f"{path} would be lost: it has been edited, or no export wrote it. "
+                        "Move it, or pass another --to."
+                    )
+            # The ledger grows first, so that a run after a kill still knows every file.
+            files.replace(UPath(ledger), _ledger(known))
+            for file in receipt.files:
+                (Path(draft) / file).replace(folder / file)
+        for path in there:
+            if path.name not in receipt.files:
+                path.unlink()
+        files.replace(UPath(ledger), _ledger(current))
+    return receipt
+
+
+def _ledger(entries: set[tuple[str, str]]) -> bytes:
+    """The digest and name of each file that is ours to replace, as `sha256sum` lists them."""
+    return "".join(f"{digest}  {file}\n" for digest, file in sorted(entries)).encode()
+
+
+def _entries(ledger: bytes) -> set[tuple[str, str]]:
+    lines = (line.partition("  ") for line in ledger.decode(errors="replace").split("\n"))
+    return {(digest, file) for digest, _, file in lines if file}

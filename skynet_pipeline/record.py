@@ -1,0 +1,7 @@
+"""The base of every value that is saved as JSON beside the data."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
