@@ -25,7 +25,8 @@ def test_a_changed_file_publishes_a_version(server, page):
     first, second = (load("watched", n, server.project.store).test["id"] for n in (1, 2))
     assert set(first) < set(second)
     page.goto("/locations/skynet_pipeline/sensors/watched__watch")
-    expect(page.get_by_text("1 run requested")).to_have_count(2)
+    ticks = page.get_by_role("row").filter(has_text="View logs")
+    expect(ticks.filter(has_text="1 run requested")).to_have_count(2)
 
 
 def test_a_schedule_tick_publishes_a_version(server, page):
