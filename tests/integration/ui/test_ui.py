@@ -66,7 +66,10 @@ def test_a_check_blocks_and_says_why(server, page):
 
 def test_one_split_alone_shows_all_three_and_their_checks(server, page):
     page.goto("/assets/alone/train")
+    see(page, "Never materialized")
     page.get_by_role("button", name="Materialize").first.click()
+    # Dagster asks, because `cases` has never been materialised.
+    page.get_by_role("button", name="Confirm").click()
     eventually(lambda: server.versions("alone"))
     page.goto(f"{LOCATION}/asset-groups/alone/lineage")
     expect(page.get_by_text("Materialized", exact=True)).to_have_count(3)
