@@ -14,6 +14,8 @@ def combined(digests: Iterable[pl.Series]) -> pl.Series:
 def derived_ids(input_digests: pl.Series) -> pl.Series:
     """The input's digest in hexadecimal, and which occurrence of that input this is."""
     digits = input_digests.to_numpy().astype(">u8").tobytes().hex(" ", 8).split()
-    cases = pl.DataFrame({"digest": input_digests, "digits": pl.Series(digits, dtype=pl.String)})
-    occurrence = pl.col("digest").cum_count().over("digest")
-    return cases.select(id=pl.format("{}-{}", "digits", occurrence)).to_series()
+    # Counting is slow over many groups, so only the inputs that repeat are counted.
+    repeats = input_digests.is_duplicated().arg_true()
+    counts = input_digests[repeats].to_frame("digest").select(pl.cum_count("digest").over("digest"))
+    occurrence = pl.ones(len(digits), pl.UInt32, eager=True).scatter(repeats, counts.to_series())
+    return pl.Series("id", digits, dtype=pl.String) + "-" + occurrence.cast(pl.String)

@@ -16,14 +16,12 @@ _MOST_CLASSES = 1_000
 def split_counts(split: Split, cases: Cases) -> Finding:
     counts = [len(split.splits[name]) for name in SPLITS]
     shown, asked = (" / ".join(f"{n:,}" for n in each) for each in (counts, split.targets))
-    ids = pl.concat(part.frame["id"] for part in split.splits.values())
-    expected, found = (
-        len(cases) - len(split.bridges),
-        int(cases.frame["id"].is_in(ids.implode()).sum()),
-    )
-    if not len(ids) == found == expected:
-        message = f"The splits hold {len(ids):,} rows and {found:,} of the {expected:,} cases."
-        return failed("split_counts", message, max(len(ids), expected) - found)
+    rows = pl.concat(part.frame["row"] for part in split.splits.values())
+    expected = len(cases) - len(split.bridges)
+    found = int(cases.frame["row"].is_in(rows.implode()).sum())
+    if not len(rows) == found == expected:
+        message = f"The splits hold {len(rows):,} rows and {found:,} of the {expected:,} cases."
+        return failed("split_counts", message, max(len(rows), expected) - found)
     if counts == split.targets:
         return passed("split_counts", f"{shown}, as the fractions ask.")
     if split.is_free:

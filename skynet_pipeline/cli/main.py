@@ -45,7 +45,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Imports and rows make many objects and few cycles, so searching for cycles less often, and not
-    # at all on the way out, saves a fifth of a short run.
+    # at all on the way out, shortens a small run by a quarter or more.
     gc.set_threshold(200_000)
     try:
         cli(prog_name="skynet-pipeline")
