@@ -11,12 +11,13 @@ from skynet_pipeline.cases.roles import assign_roles
 from skynet_pipeline.cli.options import ROLE_FLAGS, spec_options, store_option
 from skynet_pipeline.cli.output import print_line, short_path
 from skynet_pipeline.cli.summary import print_faults
-from skynet_pipeline.cli.targets import given, resolve
+from skynet_pipeline.cli.targets import given, resolve, spec_of_file
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.core import Pipeline
 from skynet_pipeline.pipeline.report import BlockedError, Report
 from skynet_pipeline.pipeline.sources import naming
+from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
 from skynet_pipeline.store.library import Store
 
@@ -44,7 +45,11 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     if Path(file).suffix.lower() in SUFFIXES:
         raise SpecError(f"{file} is a spec already. Name the data file.")
     library = Store.at(store)
-    spec = resolve(file, flags, library).spec
+    spec = (
+        resolve(file, flags, library).spec
+        if file.startswith(LIBRARY)
+        else spec_of_file(file, flags)
+    )
     path = datasets_folder() / f"{file_stem(spec.name)}.yaml"
     report = Report(spec.name)
     try:

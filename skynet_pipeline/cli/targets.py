@@ -5,10 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from skynet_pipeline.cli.options import ROLE_FLAGS
+from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
-from skynet_pipeline.spec.files import SUFFIXES, parse_spec, read_spec
+from skynet_pipeline.spec.files import (
+    SUFFIXES,
+    datasets_folder,
+    parse_spec,
+    read_spec,
+    read_specs,
+    spec_files,
+)
 from skynet_pipeline.store.exported import options_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
@@ -36,9 +44,37 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
         kept = version.spec.model_dump(exclude={"columns", "test_source", "artifact"})
         values = kept | {"source": target, "seed": version.manifest.seed, "ap": options_of(version)}
         return Target(_with_flags(values, flags), saved=None if flags else version)
-    if Path(target).suffix.lower() in SUFFIXES:
-        return Target(_with_flags(read_spec(Path(target)).model_dump(), flags))
-    return Target(_with_flags({"source": target}, flags), anonymous="name" not in flags)
+    path = Path(target)
+    if path.suffix.lower() not in SUFFIXES:
+        bare = spec_of_file(target, flags)
+        if (owner := _owner_of(bare, target)) is None:
+            return Target(bare, anonymous="name" not in flags)
+        print_warning(f"{target} has the spec {short_path(owner)}, which is used.")
+        path = owner
+    return Target(_with_flags(read_spec(path).model_dump(), flags))
+
+
+def spec_of_file(file: str, flags: Flags) -> DatasetSpec:
+    return _with_flags({"source": file}, given(flags))
+
+
+def _owner_of(bare: DatasetSpec, target: str) -> Path | None:
+    """The spec of the dataset that a data file would publish to.
+
+    Without its settings, `stable` above all, the run would deal that dataset's cases anew.
+    """
+    paths = spec_files(datasets_folder())
+    for path, spec in zip(paths, read_specs(paths), strict=True):
+        if not isinstance(spec, DatasetSpec):
+            continue
+        if spec.key.lower() == bare.key.lower() and spec.source == bare.source:
+            return path
+        if fold(target) in map(fold, (spec.name, spec.key)) and not Path(target).exists():
+            raise SpecError(
+                f"{target} is the name of a dataset. Name its spec, {short_path(path)}, or its "
+                f"latest version, {LIBRARY}{target}."
+            )
+    return None
 
 
 def _with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
