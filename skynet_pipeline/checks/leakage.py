@@ -1,15 +1,21 @@
 """The leakage audit: test cases with a near-duplicate in train or val."""
 
+import re
+
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed
+from skynet_pipeline.cases.ids import combined
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.names import fold
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.model import SPLITS, Splits, joined
 from skynet_pipeline.splits.similarity.inputs import Inputs
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, quoted
 
 MOST_PAIRS_A_CASE = 10
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$)|[a-z]I[dD]$")
 _PAIRS = pl.Schema(
     {
         "similarity": pl.Float64,
@@ -35,9 +41,8 @@ def leakage(splits: Splits, spec: DatasetSpec) -> tuple[Finding, pl.DataFrame]:
     found = matches.pairs.sort("similarity", descending=True, maintain_order=True)
     count = found["seeker"].n_unique()
     if not count and not matches.unsure:
-        return passed(
-            "leakage", "No test case has a near-duplicate in train or val."
-        ), _PAIRS.to_frame()
+        clean = passed("leakage", "No test case has a near-duplicate in train or val.")
+        return _hidden_by_ids(cases, pl.Series(is_test), spec) or clean, _PAIRS.to_frame()
 
     # Labelled once and then gathered, so that a long input in many pairs is held once.
     sides = cases.frame.select("id", "row", input=cases.labels().str.head(2_000))
@@ -61,9 +66,29 @@ def leakage(splits: Splits, spec: DatasetSpec) -> tuple[Finding, pl.DataFrame]:
         if matches.unsure
         else ""
     )
+    # An official test set cannot move, and the source's cases cannot join it.
+    fix = "Take those out of the source" if spec.test_source else "Set `leakage: prevent`"
     message = (
         f"{count:,} of {counted(len(splits['test']), 'test case')} "
         f"{'has' if count == 1 else 'have'} a near-duplicate in train or val{example}.{unsure} "
-        "Set `leakage: prevent`, or `compare` only the inputs that tell cases apart."
+        f"{fix}, or `compare` only the inputs that tell cases apart."
     )
     return failed("leakage", message, count, rows), pairs
+
+
+def _hidden_by_ids(cases: Cases, is_test: pl.Series, spec: DatasetSpec) -> Finding | None:
+    """An id column that was taken for an input makes equal cases look unlike."""
+    ids = [name for name in cases.roles.having("input") if _ID_NAME.search(name)]
+    others = [each for name, each in cases.digests.items() if name not in map(fold, ids)]
+    if spec.compare or not (ids and others):
+        return None
+    digests = combined(others)
+    repeats = cases.where(is_test & digests.is_in(digests.filter(~is_test).implode()))
+    if not len(repeats):
+        return None
+    message = (
+        f"But for {quoted(ids)}, train or val holds the input of "
+        f"{counted(len(repeats), 'test case')}: {places_of(repeats)}. Skip a column that only "
+        "numbers the rows (--skip), or name the inputs to `compare`."
+    )
+    return failed("leakage", message, len(repeats), rows_of(repeats))

@@ -54,13 +54,20 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         grid = _grid(rows(), spec)
     except csv.Error:
         raise _quoting_error(rows(), lines_before=1 if declared else 0) from None
-    notes = [encoding_note, _separator_note(separator, grid)]
+    notes = [encoding_note, _separator_note(separator, grid, bool(spec.separator or declared))]
     return table_of_grid(grid, source, spec, notes)
 
 
-def _separator_note(separator: str, grid: pl.DataFrame) -> Note:
+def _separator_note(separator: str, grid: pl.DataFrame, is_given: bool) -> Note:
     if separator != _NO_SEPARATOR:
-        return Note(text=f"separator {_SEPARATORS.get(separator, repr(separator))}", warns=False)
+        text = f"separator {_SEPARATORS.get(separator, repr(separator))}"
+        sample = [row for row in grid.head(_SAMPLE_ROWS).rows() if any(row)]
+        uncut = sum(row[1:2] in ((), (None,)) for row in sample)
+        if is_given or uncut < 2 or uncut * 3 < len(sample):
+            return Note(text=text, warns=False)
+        other = "pipe" if separator == "\t" else "tab"
+        hint = f"if each line is one case, set `separator: {other}`"
+        return Note(text=f"{text}, which {uncut} of the first {len(sample)} rows lack ({hint})")
     in_doubt = bool(grid[:, 0].head(_SAMPLE_ROWS).str.contains_any(list(_SEPARATORS)).any())
     hint = " (set `separator` if there are more)" if in_doubt else ""
     return Note(text=f"one column{hint}", warns=in_doubt)
@@ -91,7 +98,7 @@ def _quoting_error(rows: "Reader", lines_before: int) -> DataError:
             last_good = rows.line_num
     return DataError(
         f"line {lines_before + last_good + 1} opens a quote that is not closed at the end of its "
-        'cell. Close it, and double each quote inside a quoted cell ("").'
+        'cell. Close it, and double each quote inside a quoted cell (""); or check `separator`.'
     )
 
 

@@ -53,7 +53,7 @@ def find_header(rows: Sequence[Row], wanted: set[str]) -> tuple[int, bool, list[
     if votes and max(votes) > 0 <= min(votes):
         text = f"row {first.number} may be data (set `header_row: 0` if there is no header)"
         notes.append(Note(text=text))
-    elif not matches[start] and _stands_apart(first, body):
+    elif not matches[start] and _may_be_title(first, body):
         text = f"row {first.number} may be a title (if so, set `header_row: {body[0].number}`)"
         notes.append(Note(text=text))
     return start, True, notes
@@ -92,11 +92,24 @@ def _is_title(row: Row, below: Sequence[Row], usual: set[int]) -> bool:
     return wider and len(usual) > 1
 
 
-def _stands_apart(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a blank row follows `row`, and then a row that could itself be the header."""
-    if len(body) < 2 or body[0].number == row.number + 1 or body[1].number > body[0].number + 1:
+def _may_be_title(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row after `row` could itself be the header."""
+    if len(body) < 2 or body[1].number > body[0].number + 1:
         return False
-    return min(_votes(body[0], body[1:]), default=0) < 0
+    second, below = body[0], body[1:]
+    votes = _votes(second, below)
+    if second.number > row.number + 1 or row.cells[min(row.filled)].startswith("# "):
+        return min(votes) < 0
+    # With nothing to set `row` apart, every cell of the next one has to look like a name.
+    is_name = [
+        vote < 0 or (vote == 0 and _holds_labels([other.cells[at] for other in below]))
+        for at, vote in zip(sorted(second.filled), votes, strict=True)
+    ]
+    return len(votes) > 1 and min(votes) < 0 and all(is_name)
+
+
+def _holds_labels(cells: Sequence[str]) -> bool:
+    return len(set(cells)) * 3 <= len(cells)
 
 
 def _names_values(row: Row, body: Sequence[Row]) -> bool:

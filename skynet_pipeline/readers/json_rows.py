@@ -78,8 +78,14 @@ def _arrays(document: Any, wanted: tuple[str, ...]) -> dict[str, list[Any]]:
         sizes = listed(
             (f"{key!r} ({counted(len(rows), 'row')})" for key, rows in candidates.items()), 12
         )
+        columns = (
+            ""
+            if any(rows and isinstance(rows[0], dict | list) for rows in candidates.values())
+            else " If these are columns, save the file as an array of objects instead."
+        )
         raise DataError(
             f"its rows could be any of {sizes}. Set `records` (--records) to one or several."
+            + columns
         )
     if not candidates and all(isinstance(value, dict) for value in document.values()):
         raise DataError("it has no array of rows. Save it as an array of objects.")

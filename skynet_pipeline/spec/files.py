@@ -64,7 +64,8 @@ def read_values(path: Path) -> dict[str, Any]:
         raise SpecError(f"{path}: {error.strerror}. Check the path of the spec.") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise SpecError(f"{path}: this is not valid YAML: {cause}") from None
+        hint = ". Put a value that starts with * in quotes." if "an alias" in cause else ""
+        raise SpecError(f"{path}: this is not valid YAML: {cause}{hint}") from None
     return values | {"name": values.get("name") or path.stem}
 
 

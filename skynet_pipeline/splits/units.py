@@ -123,7 +123,7 @@ def _contradiction(
         *(["`group_by`"] if spec.group_by else []),
         *(["`leakage: prevent`"] if spec.leakage == "prevent" else []),
     ]
-    together = f" that {' and '.join(ties)} keep together" if ties else ""
+    together = f" kept together by {' and '.join(ties)}" if ties else ""
     examples = "; ".join(demands(unit) for unit in units[:5])
     fix = "Correct these rows or the setting"
     if (settled[torn] != UNPLACED).any():

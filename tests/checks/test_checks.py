@@ -141,3 +141,16 @@ def test_a_test_source_is_held_out_even_below_five_pairs(project):
     flags = ("--test-source", project.write("t.csv", pairs(1, start=9)))
     report = project.run(project.write("a.csv", pairs(2)), *flags)
     assert report["counts"] == {"train": 1, "val": 1, "test": 1}
+
+
+@pytest.mark.parametrize("name", ["id", "Task ID", "caseId", "uuid"])
+def test_an_id_that_is_an_input_does_not_hide_duplicates(project, name):
+    rows = [{name: sentence(100 + at)} | row for at, row in enumerate(pairs(10) * 8)]
+    project.write("cases.csv", rows)
+    found = check(project.preview("cases.csv"), "leakage")
+    assert (found["passed"], found["count"]) == (False, 12)
+    assert name in found["message"]
+    assert check(project.preview("cases.csv", f"--compare={name}"), "leakage")["passed"]
+
+    project.write("cases.csv", [row | {"text": sentence(at)} for at, row in enumerate(rows)])
+    assert check(project.preview("cases.csv"), "leakage")["passed"]

@@ -147,3 +147,10 @@ def test_the_name_need_not_be_the_usual_one(name):
 def test_what_is_no_table_is_refused(content, name, cause):
     with pytest.raises(DataError, match=cause):
         read(content, name)
+
+
+def test_a_list_of_prompts_is_not_cut_at_its_commas_in_silence():
+    prompts = ["Write a poem, please", "Say hi", "Be brief, be kind", "Count", "Stop, now", "Go"]
+    text = "\n".join(prompts)
+    assert "3 of the first 6 rows lack" in str(warnings(read(text)))
+    assert rows(read(text, separator="tab", header_row=0))[1:] == [[each] for each in prompts]

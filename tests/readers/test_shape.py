@@ -3,6 +3,7 @@
 import pytest
 
 from skynet_pipeline.errors import DataError
+from tests.project import csv_text, pairs
 from tests.readers.tables import read, rows, warnings
 
 BODY = "Where is my parcel now?,chat,delivery\nWhy was I charged twice?,mail,billing\n"
@@ -44,6 +45,15 @@ def test_a_value_that_equals_a_missing_name_is_not_the_header():
 
 def test_a_title_that_fills_the_row_is_pointed_out():
     assert "header_row: 3" in warnings(read("Tickets,March,2 teams\n\n" + CLEAN))
+
+
+@pytest.mark.parametrize("top", ["# exported 2024-01-05, by tool", "Cases, March", "Input,Output"])
+def test_a_title_that_fills_the_row_right_above_the_header_is_pointed_out(top):
+    assert "set `header_row: 2`" in str(warnings(read(f"{top}\n{csv_text(pairs(12))}")))
+
+
+def test_a_short_first_case_is_not_taken_for_a_header():
+    assert not warnings(read(csv_text([{"text": "Hi", "label": "a"}, *pairs(12)])))
 
 
 def test_header_row_overrides_the_search():
