@@ -14,7 +14,9 @@ from skynet_pipeline.exports.model import File, Omission, Subject
 
 def render(subject: Subject) -> Iterator[File | Omission]:
     for stem, cases in subject.filled_splits():
-        yield File(f"{stem}.jsonl", b"".join(json_lines(cases)))
+        buffer = io.BytesIO()
+        buffer.writelines(json_lines(cases))
+        yield File(f"{stem}.jsonl", buffer.getvalue())
     if subject.options.expected_mode == "INSTRUCTION":
         yield from _unmarked_instructions(subject)
 

@@ -7,7 +7,8 @@ Detection").
 """
 
 from dataclasses import dataclass
-from itertools import chain
+from itertools import starmap
+from struct import Struct
 from typing import Self
 
 import numpy as np
@@ -72,7 +73,8 @@ class Sketches:
         used = len(self._bands) * self._rows
         offsets = grams.offsets.astype(np.uint64)
         rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, offsets, used, 1).to_rows()
-        minima = np.fromiter(chain.from_iterable(rows), np.uint64, count * used)
+        # rensa gives only lists, and `struct` reads them in less than half of numpy's time.
+        minima = np.frombuffer(b"".join(starmap(Struct(f"={used}I").pack, rows)), np.uint32)
         multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
         bands = (minima.reshape(count, used) * multipliers).reshape(count, -1, self._rows).sum(2)
         self._bands[:, chunk] = bands.T >> np.uint64(64 - TOKEN_BITS)
