@@ -44,31 +44,30 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
         kept = version.spec.model_dump(exclude={"columns", "test_source", "artifact"})
         values = kept | {"source": target, "seed": version.manifest.seed, "ap": options_of(version)}
         return Target(_with_flags(values, flags), saved=None if flags else version)
-    path = Path(target)
-    if path.suffix.lower() not in SUFFIXES:
-        bare = spec_of_file(target, flags)
-        if (owner := _owner_of(bare, target)) is None:
-            return Target(bare, anonymous="name" not in flags)
-        print_warning(f"{target} has the spec {short_path(owner)}, which is used.")
-        path = owner
-    return Target(_with_flags(read_spec(path).model_dump(), flags))
+    if Path(target).suffix.lower() in SUFFIXES:
+        return Target(_with_flags(read_spec(Path(target)).model_dump(), flags))
+    bare = spec_of_file(target, flags)
+    if (owner := _owner_of(bare, target)) is None:
+        return Target(bare, anonymous="name" not in flags)
+    path, spec = owner
+    print_warning(f"{target} has the spec {short_path(path)}, which is used.")
+    return Target(_with_flags(spec.model_dump(), flags))
 
 
 def spec_of_file(file: str, flags: Flags) -> DatasetSpec:
     return _with_flags({"source": file}, given(flags))
 
 
-def _owner_of(bare: DatasetSpec, target: str) -> Path | None:
+def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None:
     """The spec of the dataset that a data file would publish to.
 
     Without its settings, `stable` above all, the run would deal that dataset's cases anew.
     """
-    paths = spec_files(datasets_folder())
-    for path, spec in zip(paths, read_specs(paths), strict=True):
+    for path, spec in read_specs(spec_files(datasets_folder())).items():
         if not isinstance(spec, DatasetSpec):
             continue
         if spec.key.lower() == bare.key.lower() and spec.source == bare.source:
-            return path
+            return path, spec
         if fold(target) in map(fold, (spec.name, spec.key)) and not Path(target).exists():
             raise SpecError(
                 f"{target} is the name of a dataset. Name its spec, {short_path(path)}, or its "

@@ -108,7 +108,7 @@ def prune(
     """Remove what dead runs left and, with --keep, old versions. The history is kept."""
     library = Store.at(store)
     datasets = [_whole_dataset(library, name)] if name else library.folders()
-    grace, specs = timedelta(hours=older_than), read_specs(spec_files(datasets_folder()))
+    grace, specs = timedelta(hours=older_than), read_specs(spec_files(datasets_folder())).values()
     plans = [
         plan_pruning(
             each, keep, grace, {n for spec in specs for n in _versions_read_by(spec, each) if n}
@@ -157,10 +157,9 @@ def _confirm(question: str, yes: bool) -> None:
 
 def _specs_using(dataset: SavedDataset) -> list[str]:
     """The spec files that publish to the dataset, or read from it."""
-    paths = spec_files(datasets_folder())
     return [
         str(path)
-        for path, spec in zip(paths, read_specs(paths), strict=True)
+        for path, spec in read_specs(spec_files(datasets_folder())).items()
         if _versions_read_by(spec, dataset)
         or dataset.key == (spec.key.lower() if isinstance(spec, DatasetSpec) else slug(spec.name))
     ]

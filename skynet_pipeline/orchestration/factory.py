@@ -80,9 +80,8 @@ def definitions_of(
 
 
 def _read(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
-    return read_specs(
-        file for path in paths for file in (spec_files(path) if path.is_dir() else [path])
-    )
+    files = (file for path in paths for file in (spec_files(path) if path.is_dir() else [path]))
+    return list(read_specs(files).values())
 
 
 def _dataset(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Definitions:

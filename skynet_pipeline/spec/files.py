@@ -69,7 +69,7 @@ def read_values(path: Path) -> dict[str, Any]:
     return values | {"name": values.get("name") or path.stem}
 
 
-def read_specs(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
+def read_specs(paths: Iterable[Path]) -> dict[Path, DatasetSpec | BrokenSpec]:
     """Every spec, with an error in place of each that is wrong or shares its key."""
     specs: dict[Path, DatasetSpec | BrokenSpec] = {}
     for path in paths:
@@ -78,8 +78,8 @@ def read_specs(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
         except SpecError as error:
             specs[path] = BrokenSpec(path.stem, str(error))
     whole = ((path, spec) for path, spec in specs.items() if isinstance(spec, DatasetSpec))
-    specs |= {path: BrokenSpec(path.stem, error) for path, error in shared_keys(whole).items()}
-    return list(specs.values())
+    clashes = shared_keys(whole)
+    return specs | {path: BrokenSpec(path.stem, error) for path, error in clashes.items()}
 
 
 def shared_keys(specs: Iterable[tuple[Owner, DatasetSpec]]) -> dict[Owner, str]:
