@@ -91,7 +91,7 @@ class Pipeline:
         with self.failing("split_counts"):
             artifact = read_artifact(spec)
         with self.failing("test_isolation"), naming(cases.description.reading.title):
-            split, damage = after.split(cases, spec, artifact, self.resplit)
+            split, damage = after.split(cases, artifact)
         report.description, report.seed = split.splits["train"].description, split.seed
         report.counts = purposes_of(split.splits).counts
 

@@ -17,6 +17,8 @@ from skynet_pipeline.wording import listed
 class Succession:
     """One look at the store. A run that loses a race looks again."""
 
+    spec: DatasetSpec
+    resplit: bool
     #: The last version's number, or 0.
     number: int
     #: That version, unless there is none or `--resplit` passes over its damage.
@@ -27,14 +29,15 @@ class Succession:
     @classmethod
     def of(cls, spec: DatasetSpec, store: Store, resplit: bool, anonymous: bool) -> Self:
         dataset = store.dataset(spec.key)
-        number = max(dataset.numbers(), default=0)
+        number = dataset.last_number()
         try:
             latest = dataset.version(number) if number else None
         except DamageError as error:
             if not resplit:
                 raise _without_history(spec, error) from None
             latest = None
-        return cls(number, latest, _conflict(spec, latest, store, anonymous) if latest else None)
+        conflict = _conflict(spec, latest, store, anonymous) if latest else None
+        return cls(spec, resplit, number, latest, conflict)
 
     @property
     def previous(self) -> Version | None:
@@ -45,17 +48,15 @@ class Succession:
         if self.conflict:
             raise StoreError(self.conflict)
 
-    def split(
-        self, cases: Cases, spec: DatasetSpec, artifact: bytes, resplit: bool
-    ) -> tuple[Split, str | None]:
+    def split(self, cases: Cases, artifact: bytes) -> tuple[Split, str | None]:
         """The split, and what is wrong with the history if the split had to do without it."""
         try:
             history = self.previous.history() if self.previous else None
-            return split_cases(cases, spec, artifact, history, resplit), None
+            return split_cases(cases, self.spec, artifact, history, self.resplit), None
         except DamageError as error:
-            if spec.is_stable and not resplit:
-                raise _without_history(spec, error) from None
-            return split_cases(cases, spec, artifact, None), str(error)
+            if self.spec.is_stable and not self.resplit:
+                raise _without_history(self.spec, error) from None
+            return split_cases(cases, self.spec, artifact, None), str(error)
 
 
 def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:

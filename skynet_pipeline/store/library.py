@@ -64,6 +64,10 @@ class SavedDataset:
         pruned = {int(match[1]) for match in records if match[2] == "pruned"}
         return sorted({int(match[1]) for match in records} - pruned)
 
+    def last_number(self) -> int:
+        """The number that the next version follows: 0 before the first."""
+        return max(self.numbers(), default=0)
+
     def version(self, number: int) -> Version:
         """A version whose number is known to exist."""
         path = self.manifest_path(number)

@@ -58,7 +58,7 @@ def publish(dataset: SavedDataset, draft: Draft, number: int) -> Version | None:
             manifest = _write_files(draft, folder, number)
             is_whole = leases.claim(folder) and {*files.files_under(folder)} >= {*manifest.files}
             # A dataset that was deleted or renamed meanwhile has no version for this to follow.
-            follows = max(dataset.numbers(), default=0) == number - 1
+            follows = dataset.last_number() == number - 1
             if follows and not is_whole:
                 raise StoreError(f"{folder} was removed while it was being written. Run again.")
             if follows and number == 1:
