@@ -7,10 +7,11 @@ from typing import Any
 from skynet_pipeline.cli.options import ROLE_FLAGS
 from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.names import fold
+from skynet_pipeline.names import fold, slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import (
     SUFFIXES,
+    BrokenSpec,
     datasets_folder,
     parse_spec,
     read_spec,
@@ -64,7 +65,12 @@ def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None
     Without its settings, `stable` above all, the run would deal that dataset's cases anew.
     """
     for path, spec in read_specs(spec_files(datasets_folder())).items():
-        if not isinstance(spec, DatasetSpec):
+        if isinstance(spec, BrokenSpec):
+            if slug(spec.name) == bare.key.lower():
+                raise SpecError(
+                    f"{target} may belong to a spec that cannot be used. Fix the spec, or pass "
+                    f"another --name. {spec.error}"
+                )
             continue
         if spec.key.lower() == bare.key.lower() and spec.source == bare.source:
             return path, spec

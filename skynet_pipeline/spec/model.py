@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -212,6 +212,20 @@ class DatasetSpec(_Section):
             raise ValueError("give three fractions, as in 0.8/0.1/0.1")
         return dict(zip(Fractions.model_fields, parts, strict=True))
 
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _refuse_columns_by_role(cls, given: object) -> object:
+        """`input: question` is an easy slip, though a column may well be called `input`."""
+        roles = get_args(Role)
+        if not isinstance(given, Mapping) or any(
+            _lower(name) in roles and isinstance(role, str | list) and _lower(role) not in roles
+            for name, role in given.items()
+        ):
+            raise ValueError(
+                f"write each column and then its role ({', '.join(roles)}), as in `question: input`"
+            )
+        return given
+
     @field_validator("columns")
     @classmethod
     def _refuse_repeated_columns(cls, columns: dict[str, ColumnSpec]) -> dict[str, ColumnSpec]:
@@ -290,4 +304,4 @@ def _name_of(source: str) -> str:
     if source.startswith(LIBRARY):
         return re.sub(r"@v?\d+$", "", source.removeprefix(LIBRARY))
     path = source.removeprefix(ASSET).replace("\\", "/")
-    return PurePosixPath(re.sub(r"(?i)\.gz$", "", path)).stem
+    return PurePosixPath(re.sub(r"(?i)\.gz$", "", path)).stem or source

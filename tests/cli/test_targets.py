@@ -22,6 +22,17 @@ def test_another_name_or_another_file_leaves_the_spec_out(project):
     assert project.preview("elsewhere/cases.csv")["seed"] != 7
 
 
+def test_a_typo_in_the_spec_does_not_let_its_file_run_without_it(project):
+    project.write("cases.csv", pairs(40))
+    project.spec("cases", source="cases.csv", stabel=True)
+    assert "unknown key 'stabel'" in project.refusal("run", "cases.csv", code=2)
+    assert project.run("cases.csv", "--name=other")["version"] == 1
+
+
 def test_a_name_is_pointed_to_its_spec(project):
     project.spec("support", source="tickets.csv")
     assert "datasets/support.yaml" in project.refusal("run", "support", code=2)
+
+
+def test_the_current_folder_is_refused_as_any_folder_is(project):
+    assert "it is a folder" in project.refusal("preview", ".")

@@ -24,6 +24,11 @@ def test_yaml_does_not_retype_names(project):
     assert list(spec.columns) == ["no", "2024"]
 
 
+def test_a_column_may_be_named_like_a_role(project):
+    spec = spec_of(project, "columns: {input: Output, output: {role: input}}")
+    assert [column.role for column in spec.columns.values()] == ["output", "input"]
+
+
 def test_channel_params_keep_their_types(project):
     spec = spec_of(project, "ap: {channel_params: {plan: gold, seats: 3, vip: true}}")
     assert spec.ap.channel_params == {"plan": "gold", "seats": 3, "vip": True}
@@ -55,6 +60,9 @@ def test_automation_turns_stable_on(keys, stable):
         ("min_pairs: 1", "min_pairs: .*2"),
         ("seed: -1", "seed"),
         ("columns: {a: label}", "columns.a.role: .*'input'"),
+        ("columns: {input: question}", "each column and then its role"),
+        ("columns: {Input: [a, b], c: output}", "each column and then its role"),
+        ("columns: [a, b]", "each column and then its role"),
         ("columns: {a: input, A: output}", "same column"),
         ("columns:\n  a: input\n  a: output", "line 4 repeats the key 'a'"),
         ("fail_on: [leaks]", "'leakage'"),
