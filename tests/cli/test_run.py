@@ -97,7 +97,7 @@ def test_with_no_target_every_spec_runs_and_a_bad_one_stops_no_other(project):
         (("run",), 2, "has no spec"),
         (("run", "absent.csv"), 1, "absent.csv: the file is not found"),
         (("run", "absent.yaml"), 2, "absent.yaml: No such file"),
-        (("run", "."), 2, "name"),
+        (("run", "."), 1, "it is a folder"),
         (("run", "in"), 1, "it is a folder"),
         (("run", "in/a.csv", "--fractions=0.8/0.1/0.2"), 2, "The split fractions must sum to 1."),
         (("run", "in/a.csv", "--seed=soon"), 2, "seed"),
