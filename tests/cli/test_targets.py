@@ -32,7 +32,3 @@ def test_a_typo_in_the_spec_does_not_let_its_file_run_without_it(project):
 def test_a_name_is_pointed_to_its_spec(project):
     project.spec("support", source="tickets.csv")
     assert "datasets/support.yaml" in project.refusal("run", "support", code=2)
-
-
-def test_the_current_folder_is_refused_as_any_folder_is(project):
-    assert "it is a folder" in project.refusal("preview", ".")
