@@ -99,7 +99,7 @@ def _move(dataset: SavedDataset, target: SavedDataset) -> None:
     for name in reversed(records):
         if not files.create(target.folder / name, (dataset.folder / name).read_bytes()):
             raise StoreError(f"a run has just published to {target.folder}. Choose another name.")
-    if dataset.numbers()[-1:] != target.numbers()[-1:]:
+    if dataset.last_number() != target.last_number():
         raise StoreError(
             f"a run published to {dataset.folder} while it was being copied, so it is kept. "
             f"Delete the copy, {target.key!r}, and rename again."
