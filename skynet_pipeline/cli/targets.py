@@ -7,7 +7,7 @@ from typing import Any
 from skynet_pipeline.cli.options import ROLE_FLAGS
 from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.names import fold, slug
+from skynet_pipeline.names import fold
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import (
     SUFFIXES,
@@ -66,7 +66,7 @@ def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None
     """
     for path, spec in read_specs(spec_files(datasets_folder())).items():
         if isinstance(spec, BrokenSpec):
-            if slug(spec.name) == bare.key.lower():
+            if spec.key == bare.key.lower():
                 raise SpecError(
                     f"{target} may belong to a spec that cannot be used. Fix the spec, or pass "
                     f"another --name. {spec.error}"

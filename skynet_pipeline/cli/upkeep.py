@@ -160,8 +160,7 @@ def _specs_using(dataset: SavedDataset) -> list[str]:
     return [
         str(path)
         for path, spec in read_specs(spec_files(datasets_folder())).items()
-        if _versions_read_by(spec, dataset)
-        or dataset.key == (spec.key.lower() if isinstance(spec, DatasetSpec) else slug(spec.name))
+        if _versions_read_by(spec, dataset) or dataset.key == spec.key.lower()
     ]
 
 

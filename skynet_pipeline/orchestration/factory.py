@@ -8,7 +8,6 @@ from pathlib import Path
 import dagster as dg
 
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.names import slug
 from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
 from skynet_pipeline.orchestration.binding import Binding
@@ -68,7 +67,7 @@ def definitions_of(
     working, errors = [], defaultdict(list)
     for spec in specs:
         if isinstance(spec, BrokenSpec):
-            errors[slug(spec.name)].append(spec.error)
+            errors[spec.key].append(spec.error)
             continue
         try:
             working.append(_dataset(Binding(spec, store), executor))

@@ -11,6 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from skynet_pipeline.errors import SpecError
+from skynet_pipeline.names import slug
 from skynet_pipeline.spec.model import DatasetSpec, from_home
 from skynet_pipeline.wording import listed
 
@@ -24,6 +25,10 @@ class BrokenSpec:
 
     name: str
     error: str
+
+    @property
+    def key(self) -> str:
+        return slug(self.name)
 
 
 def datasets_folder() -> Path:
