@@ -13,14 +13,15 @@ from tests.project import REPOSITORY, pairs
 
 SPEC_KEYS = """source name key columns fractions seed objective artifact exports sheet header_row
 footer_rows separator encoding records trim skip_blank_outputs min_pairs max_cases fail_on stable
-id_column stratify_by group_by split_column test_source leakage similarity compare ap schedule
+lock id_column stratify_by group_by split_column test_source leakage similarity compare ap schedule
 timezone watch"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
-no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable id-column stratify-by group-by
+no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
+id-column stratify-by group-by
 split-column test-source leakage similarity compare store"""
 COMMANDS = {
-    "run": f"{SPEC_FLAGS} json resplit",
+    "run": f"{SPEC_FLAGS} json resplit retire frozen",
     "preview": f"{SPEC_FLAGS} json",
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
@@ -37,7 +38,7 @@ COMMANDS = {
     "ap download": "to store",
 }
 REPORT = """dataset status version mode seed counts selects_on reports_on held_out margin_of_error
-splits_path exports checks skipped error"""
+splits_path exports checks skipped error history retired"""
 CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skipped_cases
 blank_outputs conflicting_outputs split_counts test_isolation held_out class_coverage leakage
 test_history format_limits"""

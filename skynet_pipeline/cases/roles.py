@@ -73,7 +73,7 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
     if not roles.having("input"):
         raise DataError(
             f"no column is left to be an input. The columns are {quoted(table.names)}; "
-            "name one with --input, or under `columns`."
+            "name one under `columns` (--input)."
         )
     return roles
 
@@ -87,8 +87,8 @@ def _guessed_output(table: Table, free: list[str]) -> dict[str, Role]:
     if in_first.any() and last.count() and not last.filter(in_first).count():
         raise DataError(
             f"the last column, {free[-1]!r}, is not in {table.reading.sources[0].name}, so the "
-            "output cannot be guessed. Give the sources the same columns, or name the roles with "
-            "--input and --output, or under `columns`."
+            "output cannot be guessed. Give the sources the same columns, or name the roles "
+            "under `columns` (--input, --output)."
         )
     return {free[-1]: "output"}
 

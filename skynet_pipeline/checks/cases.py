@@ -1,9 +1,13 @@
 """The checks on cases."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
 import polars as pl
 
 from skynet_pipeline.cases.build import lacks_output
-from skynet_pipeline.cases.model import Cases, Description
+from skynet_pipeline.cases.model import PARTS, Cases, Description
 from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed, places_of, rows_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Reading
@@ -12,7 +16,15 @@ from skynet_pipeline.splits.pins import from_test_source
 from skynet_pipeline.wording import counted, listed, quoted
 
 
-def check_cases(cases: Cases, spec: DatasetSpec, previous: Description | None) -> list[Finding]:
+@dataclass(frozen=True)
+class PreviousCases:
+    """The cases of the previous version, which are read only if a header has changed."""
+
+    description: Description
+    read: Callable[[], Cases]
+
+
+def check_cases(cases: Cases, spec: DatasetSpec, previous: PreviousCases | None) -> list[Finding]:
     return [
         mode_rules(cases, previous, spec),
         minimum_pairs(cases, spec),
@@ -23,9 +35,9 @@ def check_cases(cases: Cases, spec: DatasetSpec, previous: Description | None) -
     ]
 
 
-def mode_rules(cases: Cases, previous: Description | None, spec: DatasetSpec) -> Finding:
+def mode_rules(cases: Cases, previous: PreviousCases | None, spec: DatasetSpec) -> Finding:
     roles, reading = cases.roles, cases.description.reading
-    if previous and (changes := _changed_guesses(cases.description, previous, spec)):
+    if previous and (changes := _changed_guesses(cases, previous, spec)):
         return failed(
             "mode_rules",
             f"{reading.title}: {'; '.join(changes)}. If that is meant, say so with `columns` and "
@@ -39,8 +51,10 @@ def mode_rules(cases: Cases, previous: Description | None, spec: DatasetSpec) ->
     return passed("mode_rules", f"single: {inputs} of the first row, with {unused} unused.")
 
 
-def _changed_guesses(now: Description, before: Description, spec: DatasetSpec) -> list[str]:
+def _changed_guesses(cases: Cases, previous: PreviousCases, spec: DatasetSpec) -> list[str]:
+    now, before = cases.description, previous.description
     earlier = {fold(name): column.role for name, column in before.roles.columns.items()}
+    earlier |= {fold(new): earlier[fold(old)] for old, new in _renamed_columns(cases, previous)}
     changes = [
         f"{name!r} would be guessed as {role}, but was "
         f"{earlier.get(fold(name), 'absent')} in the previous version"
@@ -57,6 +71,22 @@ def _changed_guesses(now: Description, before: Description, spec: DatasetSpec) -
         if source.sheet and was and fold(source.sheet) != fold(was):
             changes.append(f"sheet {source.sheet!r} would be read, but it was {was!r} before")
     return changes
+
+
+def _renamed_columns(cases: Cases, previous: PreviousCases) -> Iterator[tuple[str, str]]:
+    """The old and new name of each guessed column that holds mostly what a vanished one did."""
+    known = set(map(fold, previous.description.roles.columns))
+    unknown = [name for name in cases.roles.guessed if fold(name) not in known]
+    vanished = known - set(map(fold, cases.roles.columns))
+    if not (unknown and vanished):
+        return
+    earlier = previous.read()
+    for part in PARTS:
+        for old, new in product(earlier.fields(part), cases.fields(part)):
+            if fold(old.name) in vanished and new.name in unknown:
+                kept = int(old.text.is_in(new.text.implode()).sum())
+                if 2 * kept > min(len(earlier), len(cases)):
+                    yield old.name, new.name
 
 
 def minimum_pairs(cases: Cases, spec: DatasetSpec) -> Finding:

@@ -32,7 +32,7 @@ CHECKS: dict[Stage, dict[str, str]] = {
         "held_out": "The final score is measured on cases that the optimiser never sees.",
         "class_coverage": "Every class is in every split that has cases.",
         "leakage": "No test case has a near-duplicate in train or val.",
-        "test_history": "No case has crossed between test and the optimiser between versions.",
+        "test_history": "No earlier version has trained or selected on a test case.",
     },
     "export": {
         "format_limits": "The files, read back, hold every case within the format's limits."
@@ -63,6 +63,8 @@ class Finding(Record):
     message: str
     #: The first rows at fault, as text.
     rows: tuple[dict[str, str], ...] = ()
+    #: The failure only reports what a person asked for. `fail_on` would leave no way forward.
+    is_asked_for: bool = False
 
     @property
     def blocks(self) -> bool:
@@ -70,7 +72,8 @@ class Finding(Record):
 
     def under(self, spec: DatasetSpec) -> Self:
         """This finding with the spec's `fail_on` applied."""
-        return self.model_copy(update={"blocking": self.blocking or self.name in spec.fail_on})
+        is_named = self.name in spec.fail_on and not self.is_asked_for
+        return self.model_copy(update={"blocking": self.blocking or is_named})
 
 
 def passed(name: str, message: str, count: int = 0) -> Finding:

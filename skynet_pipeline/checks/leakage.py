@@ -67,7 +67,11 @@ def leakage(splits: Splits, spec: DatasetSpec) -> tuple[Finding, pl.DataFrame]:
         else ""
     )
     # An official test set cannot move, and the source's cases cannot join it.
-    fix = "Take those out of the source" if spec.test_source else "Set `leakage: prevent`"
+    fix = (
+        "Set `leakage: prevent` (--leakage prevent)"
+        + " and run once with --retire" * spec.is_stable
+    )
+    fix = "Take those out of the source" if spec.test_source else fix
     message = (
         f"{count:,} of {counted(len(splits['test']), 'test case')} "
         f"{'has' if count == 1 else 'have'} a near-duplicate in train or val{example}.{unsure} "
@@ -88,7 +92,7 @@ def _hidden_by_ids(cases: Cases, is_test: pl.Series, spec: DatasetSpec) -> Findi
         return None
     message = (
         f"But for {quoted(ids)}, train or val holds the input of "
-        f"{counted(len(repeats), 'test case')}: {places_of(repeats)}. Skip a column that only "
-        "numbers the rows (--skip), or name the inputs to `compare`."
+        f"{counted(len(repeats), 'test case')}: {places_of(repeats)}. Give a column that only "
+        "numbers the rows the role `skip` (--skip), or name the inputs to `compare`."
     )
     return failed("leakage", message, len(repeats), rows_of(repeats))

@@ -7,7 +7,7 @@ from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed, p
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import Split
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
-from skynet_pipeline.splits.model import SPLITS, Splits, joined, purposes_of
+from skynet_pipeline.splits.model import SPLITS, Splits, joined, names_of, purposes_of
 from skynet_pipeline.wording import counted, listed, shortened
 
 _MOST_CLASSES = 1_000
@@ -80,9 +80,8 @@ def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
     cases = joined(list(splits.values()))
     if (classes := classes_of(cases)) is None:
         return passed("class_coverage", "The outputs are not class labels.")
-    names = pl.concat(pl.repeat(name, len(part), eager=True) for name, part in splits.items())
     counts = (
-        pl.DataFrame({"class": classes, "split": names, "row": cases.frame["row"]})
+        pl.DataFrame({"class": classes, "split": names_of(splits), "row": cases.frame["row"]})
         .with_row_index("at")
         .filter(pl.col("class") != "")
         .group_by("class")
@@ -116,29 +115,4 @@ def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
         f"{listed(named[:3])}{' and others' * (gaps.height > 3)}. Add cases of them{fix}.",
         gaps.height,
         rows_of(examples, **{name: first[name] for name in ("class", *SPLITS)}),
-    )
-
-
-def test_history(split: Split, spec: DatasetSpec, resplit: bool, damage: str | None) -> Finding:
-    if cause := damage or split.history_lost:
-        message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
-        return failed("test_history", message, 0)
-    test, seen = split.splits["test"], joined([split.splits["train"], split.splits["val"]])
-    tainted, spent = test.where(test.frame["trained"]), seen.where(seen.frame["tested"])
-    if not len(tainted) + len(spent):
-        return passed("test_history", "No case has crossed between test and train or val.")
-    if resplit:
-        advice = "--resplit exposes these, and `stable` keeps cases in place from here on."
-    elif spec.is_stable:
-        advice = "`stable` stops more from crossing; replace these cases to clear the warning."
-    else:
-        advice = "Set `stable: true` (--stable) to keep every case in its split."
-    at_fault = joined([tainted, spent])
-    now = pl.Series(["test"] * len(tainted) + ["train or val"] * len(spent))
-    return failed(
-        "test_history",
-        f"An earlier version trained or selected on {counted(len(tainted), 'test case')}, and "
-        f"train or val now holds {counted(len(spent), 'earlier test case')}. {advice}",
-        len(at_fault),
-        rows_of(at_fault, now_in=now),
     )

@@ -93,7 +93,9 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
             "spec": manifest.spec,
             "leakage_path": str(version.folder / LEAKAGE),
         }
-        print_json(report.as_json(without=("status", "exports", "error")) | more)
+        print_json(
+            report.as_json(without=("status", "exports", "error", "history", "retired")) | more
+        )
         return
     print_line(f"{version.name}: version {version.number}", bold=True)
     print_field("published", f"{manifest.created_at:%Y-%m-%d %H:%M} UTC")
@@ -134,9 +136,9 @@ def _print_pairs(pairs: list[dict[str, Any]], as_json: bool) -> None:
 @store_option
 @json_option
 def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
-    """List the cases added, removed, changed and moved between splits."""
+    """List the cases added, removed, changed, moved between splits and edited."""
     old, new = (Store.at(store).open(name) for name in (before, after))
-    changes = diff_splits(old.splits(), new.splits())
+    changes = diff_splits(old.splits(), new.splits(), (old.history(), new.history()))
     if as_json:
         print_json(changes)
         return

@@ -60,6 +60,7 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _one("max-cases", "N", "Default: 200000."),
     _many("fail-on", "CHECK", "A warning check that blocks instead."),
     _switch("stable", "Keep each case in the split that an earlier version gave it."),
+    _switch("lock", "Keep the history beside a stable spec, in STEM.lock. Default: on."),
     _one("id-column", "COLUMN", "Holds each case's id."),
     _one("stratify-by", "COLUMN", "Give each split its share of each value."),
     _one("group-by", "COLUMN", "Keep the cases with one value in one split."),

@@ -1,5 +1,6 @@
 """`run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from skynet_pipeline.cli.output import (
     print_field,
     print_json,
     print_line,
+    print_table,
     progress,
     short_path,
 )
@@ -21,15 +23,29 @@ from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.spec.files import datasets_folder, shared_keys, spec_files
 from skynet_pipeline.store.library import Store
 
+_MOST_SHOWN = 50
+
 
 @click.command()
 @click.argument("targets", nargs=-1)
 @click.option("--resplit", is_flag=True, help="Start the history again, and say what that exposes.")
+@click.option(
+    "--retire",
+    is_flag=True,
+    help="Settle a contradiction by moving test cases out of test for good.",
+)
+@click.option("--frozen", is_flag=True, help="Exit with 1 if the lock would change. For CI.")
 @store_option
 @json_option
 @spec_options
 def run(
-    targets: tuple[str, ...], resplit: bool, store: str | None, as_json: bool, **flags: Any
+    targets: tuple[str, ...],
+    resplit: bool,
+    retire: bool,
+    frozen: bool,
+    store: str | None,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Read, split, check, publish and export, through Dagster.
 
@@ -45,7 +61,8 @@ def run(
             with progress(report.dataset) as report.progress:
                 from skynet_pipeline.orchestration.run import materialize
 
-                materialize(target.spec, library, report, resplit, target.anonymous)
+                options = replace(target.options, resplit=resplit, retire=retire, frozen=frozen)
+                materialize(target.spec, library, report, options)
         except PipelineError as error:
             report.errors.append(str(error))
             worst = max(worst, exit_code(error))
@@ -91,5 +108,18 @@ def _print_outcome(report: Report, store: Store) -> None:
     print_line(f"{report.dataset}: {outcome}", bold=True)
     print_summary(report)
     if report.version:
-        history = " (a new history begins)" if report.begins_history else ""
+        history = " (a new history begins)" if report.history == "new" else ""
         print_field("store", short_path(store.root) + history)
+    if report.lock:
+        path, has_changed = report.lock
+        print_field("lock", short_path(path) + (" (changed: commit it)" if has_changed else ""))
+    if report.version and report.retired:
+        print_table(
+            ("retired", "id", "from", "to"),
+            (
+                (f"case {each['row']}", each["id"], each["from"] or "", each["to"])
+                for each in report.retired[:_MOST_SHOWN]
+            ),
+        )
+        if len(report.retired) > _MOST_SHOWN:
+            print_line(f"  The first {_MOST_SHOWN} are shown; `library diff` lists every move.")

@@ -13,6 +13,8 @@ def print_faults(report: Report) -> None:
         if not finding.passed:
             show = print_error if finding.blocking else print_warning
             show(f"{report.dataset}: {finding.name}: {finding.message}")
+    for note in report.notes:
+        print_warning(f"{report.dataset}: {note}")
     for error in report.errors:
         print_error(error)
 

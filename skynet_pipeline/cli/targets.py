@@ -8,17 +8,20 @@ from skynet_pipeline.cli.options import ROLE_FLAGS
 from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import (
     SUFFIXES,
     BrokenSpec,
     datasets_folder,
+    lock_beside,
     parse_spec,
     read_spec,
     read_specs,
     spec_files,
 )
 from skynet_pipeline.store.exported import options_of
+from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
 
@@ -28,7 +31,7 @@ Flags = dict[str, Any]
 @dataclass(frozen=True)
 class Target:
     spec: DatasetSpec
-    anonymous: bool = False
+    options: RunOptions
     #: The version that `library:NAME` stands for, if no flag asks for something else.
     saved: Version | None = None
 
@@ -44,15 +47,33 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
         # The table brings its saved roles and test source, and the seed stands for the artifact.
         kept = version.spec.model_dump(exclude={"columns", "test_source", "artifact"})
         values = kept | {"source": target, "seed": version.manifest.seed, "ap": options_of(version)}
-        return Target(_with_flags(values, flags), saved=None if flags else version)
+        spec = _with_flags(values | {"stable": last_run_of(version).stable}, flags)
+        return Target(
+            spec, RunOptions(lock_path=_lock_of_key(spec.key)), None if flags else version
+        )
     if Path(target).suffix.lower() in SUFFIXES:
-        return Target(_with_flags(read_spec(Path(target)).model_dump(), flags))
+        return _of_spec_file(Path(target), read_spec(Path(target)), flags)
     bare = spec_of_file(target, flags)
     if (owner := _owner_of(bare, target)) is None:
-        return Target(bare, anonymous="name" not in flags)
-    path, spec = owner
-    print_warning(f"{target} has the spec {short_path(path)}, which is used.")
-    return Target(_with_flags(spec.model_dump(), flags))
+        is_named = "name" in flags
+        lock_path = _lock_of_key(bare.key) if is_named else None
+        return Target(bare, RunOptions(anonymous=not is_named, lock_path=lock_path))
+    print_warning(f"{target} has the spec {short_path(owner[0])}, which is used.")
+    return _of_spec_file(*owner, flags)
+
+
+def _of_spec_file(path: Path, written: DatasetSpec, flags: Flags) -> Target:
+    spec = _with_flags(written.model_dump(), flags)
+    is_other_dataset = spec.key.lower() != written.key.lower()
+    return Target(spec, RunOptions(lock_path=lock_beside(path), borrows_lock=is_other_dataset))
+
+
+def _lock_of_key(key: str) -> Path | None:
+    """A dataset has one lock, whichever source is published to it."""
+    for path, spec in read_specs(spec_files(datasets_folder())).items():
+        if isinstance(spec, DatasetSpec) and spec.lock and spec.key.lower() == key.lower():
+            return lock_beside(path)
+    return None
 
 
 def spec_of_file(file: str, flags: Flags) -> DatasetSpec:

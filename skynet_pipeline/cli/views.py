@@ -19,7 +19,7 @@ from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
 
 _FIRST_CASES, _MOST_FIELDS = 3, 6
-_ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports")
+_ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports", "retired")
 
 
 @click.command()
@@ -77,14 +77,14 @@ def cases(target: str, split: View | None, store: str | None, **flags: Any) -> N
 
 
 def _pipeline(target: Target, store: Store, report: Report) -> Pipeline:
-    return Pipeline(target.spec, store, report, anonymous=target.anonymous)
+    return Pipeline(target.spec, store, report, target.options)
 
 
 def _cases(pipeline: Pipeline, view: View | None) -> Cases:
     every = pipeline.cases(pipeline.table(), any_number=view is None)
     if view is None:
         return every
-    splits = pipeline.split(every)[0].splits
+    splits = pipeline.split(every).split.splits
     return purposes_of(splits).view(view, splits.__getitem__)
 
 

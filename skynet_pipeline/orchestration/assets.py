@@ -145,6 +145,7 @@ def _publish_splits(step: Step, config: SplitConfig) -> list[Made]:
         shown = (
             metadata.of_version(version)
             | {"status": step.pipeline.report.status}
+            | ({"lock_digest": digest} if (digest := step.pipeline.report.lock_digest) else {})
             | metadata.of_path(version.folder / split_file(name))
             | metadata.of_cases(split)
             | metadata.lineage_from_cases(split, step.binding.key("cases"))

@@ -1,9 +1,10 @@
 """A dataset as Dagster knows it: its spec, its store, and the names of its definitions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import dagster as dg
 
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.spec import ASSET, DatasetSpec
 from skynet_pipeline.store.library import SavedDataset, Store, StoreLocation
@@ -15,7 +16,7 @@ class Binding:
     spec: DatasetSpec
     #: Not reached until a step runs, so that loading definitions reads no data.
     store: StoreLocation | None
-    anonymous: bool = False
+    options: RunOptions = field(default_factory=RunOptions)
     #: The command line watches a run through this. No step reads anything from it.
     report: Report | None = None
     #: The command line runs every step in its own process.

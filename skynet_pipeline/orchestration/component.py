@@ -47,5 +47,6 @@ class DatasetComponent(dg.Component, dg.Model, dg.Resolvable):
             spec = parse_spec(self.spec, str(folder / "defs.yaml"))
         except SpecError as error:
             name = str(self.spec.get("name") or folder.name)
-            return definitions_of([BrokenSpec(name, str(error))], store)
-        return build_definitions(spec.relative_to(folder), store=store)
+            return definitions_of([(BrokenSpec(name, str(error)), None)], store)
+        # One defs.yaml can hold several components, so the lock is named after the dataset.
+        return definitions_of([(spec.relative_to(folder), folder / f"{spec.key}.lock")], store)

@@ -21,7 +21,10 @@ class SplitConfig(dg.Config):
     resplit: bool = Field(
         False, description="Start the history again. Earlier test cases may reach the optimiser."
     )
+    retire: bool = Field(
+        False, description="Settle a contradiction by moving test cases out of test for good."
+    )
 
     def applied_to(self, spec: DatasetSpec) -> DatasetSpec:
-        changes = self.model_dump(exclude={"resplit"}, exclude_none=True)
+        changes = self.model_dump(exclude={"resplit", "retire"}, exclude_none=True)
         return parse_spec(spec.model_dump() | changes, "run config")

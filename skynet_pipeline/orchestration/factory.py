@@ -13,11 +13,14 @@ from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedu
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.io_manager import dataset_resources
 from skynet_pipeline.orchestration.metadata import as_code
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.spec.files import BrokenSpec, read_specs, shared_keys, spec_files
+from skynet_pipeline.spec.files import BrokenSpec, lock_beside, read_specs, shared_keys, spec_files
 from skynet_pipeline.store.library import StoreLocation
 
 SpecLike = DatasetSpec | str | os.PathLike[str]
+#: A spec, with the path of its lock if it is in a file.
+Found = tuple[DatasetSpec | BrokenSpec, Path | None]
 
 
 def build_definitions(
@@ -36,11 +39,11 @@ def build_definitions(
     """
     given = [specs] if isinstance(specs, DatasetSpec | str | os.PathLike) else list(specs)
     paths = [Path(each) for each in given if not isinstance(each, DatasetSpec)]
-    found = [
-        *(each.relative_to(Path()) for each in given if isinstance(each, DatasetSpec)),
+    found: list[Found] = [
+        *((each.relative_to(Path()), None) for each in given if isinstance(each, DatasetSpec)),
         *_read(paths),
     ]
-    named = ((repr(each.name), each) for each in found if isinstance(each, DatasetSpec))
+    named = ((repr(each.name), each) for each, _ in found if isinstance(each, DatasetSpec))
     if error := next(iter(shared_keys(named).values()), None):
         raise SpecError(error)
     return definitions_of(found, store, executor)
@@ -50,27 +53,29 @@ def standalone_definitions(folder: Path, executor: dg.ExecutorDefinition) -> dg.
     """A whole code location. Dagster would refuse all of it for one source that it cannot find."""
     fault = "source: an `asset:` source is read only in the Dagster project that defines it."
     specs = [
-        BrokenSpec(each.key, f"{each.name}: {fault} Call `build_definitions` there.")
+        (BrokenSpec(each.key, f"{each.name}: {fault} Call `build_definitions` there."), None)
         if isinstance(each, DatasetSpec) and Binding(each, None).upstream
-        else each
-        for each in _read([folder])
+        else (each, lock_path)
+        for each, lock_path in _read([folder])
     ]
     datasets = definitions_of(specs, None, executor)
     return dg.Definitions.merge(datasets, dg.Definitions(executor=executor))
 
 
 def definitions_of(
-    specs: Iterable[DatasetSpec | BrokenSpec],
+    specs: Iterable[Found],
     store: StoreLocation | None,
     executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
     working, errors = [], defaultdict(list)
-    for spec in specs:
+    for spec, lock_path in specs:
         if isinstance(spec, BrokenSpec):
             errors[spec.key].append(spec.error)
             continue
         try:
-            working.append(_dataset(Binding(spec, store), executor))
+            working.append(
+                _dataset(Binding(spec, store, RunOptions(lock_path=lock_path)), executor)
+            )
         except SpecError as error:
             errors[spec.key].append(str(error))
     broken = [_broken(key, " ".join(messages)) for key, messages in errors.items()]
@@ -78,9 +83,9 @@ def definitions_of(
     return dg.Definitions.merge(dg.Definitions(assets=broken), dg.Definitions(), *working)
 
 
-def _read(paths: Iterable[Path]) -> list[DatasetSpec | BrokenSpec]:
+def _read(paths: Iterable[Path]) -> list[Found]:
     files = (file for path in paths for file in (spec_files(path) if path.is_dir() else [path]))
-    return list(read_specs(files).values())
+    return [(spec, lock_beside(path)) for path, spec in read_specs(files).items()]
 
 
 def _dataset(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Definitions:

@@ -1,5 +1,7 @@
 """Hands a split to a downstream asset."""
 
+from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import get_args
 
 import dagster as dg
@@ -8,6 +10,7 @@ import polars as pl
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.step import version_seen_by
 from skynet_pipeline.splits.model import View
+from skynet_pipeline.store.running import running
 
 _VIEWS: dict[str, View] = {
     "train": "train",
@@ -40,8 +43,11 @@ class _SplitIOManager(dg.IOManager):
 
 
 def dataset_resources(binding: Binding) -> dict[str, dg.IOManagerDefinition]:
-    @dg.io_manager(description="Gives train, val, test or the contract samples as a polars frame.")
-    def splits(context: dg.InitResourceContext) -> _SplitIOManager:
-        return _SplitIOManager(binding, context.run)
+    def splits(context: dg.InitResourceContext) -> Iterator[_SplitIOManager]:
+        # Dagster keeps a resource for as long as the run works in this process.
+        with running(binding.dataset()) if context.run else nullcontext():
+            yield _SplitIOManager(binding, context.run)
 
-    return {binding.io_manager_key: splits}
+    description = "Gives train, val, test or the contract samples as a polars frame."
+    manager = dg.IOManagerDefinition(splits, description=description)  # type: ignore[arg-type]
+    return {binding.io_manager_key: manager}

@@ -15,6 +15,7 @@ from upath import UPath
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.names import fold
+from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.store.version import Version
@@ -33,7 +34,7 @@ def as_code(text: str) -> str:
 
 def of_finding(finding: Finding) -> Metadata:
     shown = {
-        "message": dg.MetadataValue.text(finding.message),
+        "message": dg.MetadataValue.text(in_launchpad_words(finding.message)),
         "count": dg.MetadataValue.int(finding.count),
     }
     return shown | ({"rows": _text_table(finding.rows)} if finding.rows else {})

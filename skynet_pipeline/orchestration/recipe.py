@@ -17,6 +17,7 @@ from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.config import SplitConfig
+from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.orchestration.step import Step
 from skynet_pipeline.pipeline.report import BlockedError
 
@@ -137,7 +138,9 @@ class Recipe:
                 metadata=metadata.of_finding(finding),
             )
         for finding in step.unshown_faults(self.stage):
-            step.context.log.warning(f"{finding.name}: {finding.message}")
+            step.context.log.warning(in_launchpad_words(f"{finding.name}: {finding.message}"))
+        for note in step.pipeline.report.notes if self.stage == "splits" else ():
+            step.context.log.warning(in_launchpad_words(note))
 
 
 def _asset_events(step: Step, made: list[Made]) -> _Events:
@@ -158,4 +161,7 @@ def _failure(error: PipelineError, binding: Binding) -> dg.Failure:
     if binding.report and not isinstance(error, BlockedError):
         binding.report.errors.append(str(error))
     # Running again cannot mend refused data or settings, but it may find the store reachable.
-    return dg.Failure(str(error), allow_retries=not isinstance(error, BlockedError | SpecError))
+    return dg.Failure(
+        in_launchpad_words(str(error)),
+        allow_retries=not isinstance(error, BlockedError | SpecError),
+    )

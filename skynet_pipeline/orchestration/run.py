@@ -11,19 +11,18 @@ from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.io_manager import dataset_resources
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.workspace import MemoryWorkspace
 
 
-def materialize(
-    spec: DatasetSpec, store: Store, report: Report, resplit: bool, anonymous: bool
-) -> None:
+def materialize(spec: DatasetSpec, store: Store, report: Report, options: RunOptions) -> None:
     """Run the dataset's job. What happens is written to `report`."""
     run_id = str(uuid4())
     memory = MemoryWorkspace(store.dataset(spec.key), run_id)
-    binding = Binding(spec, store.root, anonymous, report, memory)
+    binding = Binding(spec, store.root, options, report, memory)
     assets = dataset_assets(binding)
     # The upstream asset lives in the host project, so its latest frame is read in its place.
     assets = assets[1:] if binding.upstream else assets
@@ -31,7 +30,11 @@ def materialize(
         assets, jobs=[dataset_job(binding, assets, None)], resources=dataset_resources(binding)
     )
     config = {
-        "ops": {binding.name("splits"): {"config": {"resplit": resplit}}},
+        "ops": {
+            binding.name("splits"): {
+                "config": {"resplit": options.resplit, "retire": options.retire}
+            }
+        },
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with _instance() as instance:

@@ -14,6 +14,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.finding import CHECKS, Finding, Stage
 from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.config import SplitConfig
+from skynet_pipeline.orchestration.recorded import recorded_version
 from skynet_pipeline.pipeline.core import Pipeline
 from skynet_pipeline.pipeline.report import Report
 from skynet_pipeline.readers.table import Table
@@ -51,14 +52,20 @@ class Step:
             binding.spec,
             Store.at(binding.store),
             binding.report or Report(binding.spec.name),
-            anonymous=binding.anonymous,
+            binding.options,
             workspace=workspace,
         )
         return cls(context, binding, pipeline, workspace, hands_on)
 
     def configured(self, config: SplitConfig) -> Self:
         spec = config.applied_to(self.pipeline.spec)
-        return replace(self, pipeline=replace(self.pipeline, spec=spec, resplit=config.resplit))
+        recorded = recorded_version(
+            self.context.instance, self.binding.key("test"), self.pipeline.dataset
+        )
+        options = replace(
+            self.pipeline.options, resplit=config.resplit, retire=config.retire, recorded=recorded
+        )
+        return replace(self, pipeline=replace(self.pipeline, spec=spec, options=options))
 
     def table(self) -> Table:
         if (handed := self.workspace.table()) is None:

@@ -2,22 +2,32 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 from upath import UPath
 
 from skynet_pipeline.cases.build import build_cases
-from skynet_pipeline.cases.model import Cases, Description
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.roles import assign_roles
 from skynet_pipeline.checks import cases as case_checks
 from skynet_pipeline.checks import splits as split_checks
+from skynet_pipeline.checks.cases import PreviousCases
 from skynet_pipeline.checks.finding import Finding, failed
+from skynet_pipeline.checks.history import retired_cases, test_history
 from skynet_pipeline.checks.leakage import leakage
 from skynet_pipeline.checks.table import reading_notes, source_limits
 from skynet_pipeline.errors import DamageError, DataError, StoreError
 from skynet_pipeline.pipeline.exporting import subject_of, write_export
 from skynet_pipeline.pipeline.image_files import ImageFiles
+from skynet_pipeline.pipeline.locking import notes_on_history, require_up_to_date, write_lock
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.previous import (
+    PreviousHistory,
+    PreviousVersion,
+    with_stable_remembered,
+)
 from skynet_pipeline.pipeline.report import BlockedError, Report
 from skynet_pipeline.pipeline.sources import (
     FileSource,
@@ -27,14 +37,16 @@ from skynet_pipeline.pipeline.sources import (
     read_artifact,
     read_sources,
 )
-from skynet_pipeline.pipeline.succession import Succession
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec, ExportFormat
-from skynet_pipeline.splits.assign import Split
-from skynet_pipeline.splits.model import purposes_of
+from skynet_pipeline.splits.assign import Split, split_cases
+from skynet_pipeline.splits.history.lock_text import to_text
+from skynet_pipeline.splits.model import in_source_order, purposes_of
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.exported import Export, Receipt, save_options
+from skynet_pipeline.store.last_run import LastRun, save_last_run
 from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.store.publishing import Draft, publish
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.store.workspace import Workspace, upstream_path
@@ -42,14 +54,19 @@ from skynet_pipeline.store.workspace import Workspace, upstream_path
 _MOST_LOST_RACES = 100
 
 
+class CheckedSplit(NamedTuple):
+    spec: DatasetSpec
+    split: Split
+    leaked_pairs: pl.DataFrame
+    lock: Lock | None
+
+
 @dataclass(frozen=True)
 class Pipeline:
     spec: DatasetSpec
     store: Store
     report: Report
-    resplit: bool = False
-    #: A data file given without a name. It only guesses which dataset it belongs to.
-    anonymous: bool = False
+    options: RunOptions = field(default_factory=RunOptions)
     workspace: Workspace | None = None
 
     @property
@@ -78,56 +95,74 @@ class Pipeline:
         previous = None
         # The split reads this version again, and is the step that knows of `--resplit`.
         with suppress(DamageError):
-            previous = self._succession().previous
-        findings = case_checks.check_cases(cases, self.spec, _description(previous))
+            previous = self._previous().version
+        findings = case_checks.check_cases(cases, self.spec, _cases_of(previous))
         self.record(each for each in findings if not (any_number and each.name == "minimum_pairs"))
         return cases
 
-    def split(self, cases: Cases, after: Succession | None = None) -> tuple[Split, pl.DataFrame]:
-        """The split that follows the latest version, and its leaked pairs."""
+    def split(self, cases: Cases, previous: PreviousVersion | None = None) -> CheckedSplit:
+        """The split that follows the latest version and the lock."""
         self.report.progress("splitting")
-        spec, report = self.spec, self.report
-        after = after or self._succession()
+        report, options = self.report, self.options
+        version = (previous or self._previous()).version
+        spec = with_stable_remembered(self.spec, version, options)
         with self.failing("split_counts"):
             artifact = read_artifact(spec)
+        earlier = PreviousHistory.of(spec, self.dataset, version, options)
+        history = earlier.merged()
         with self.failing("test_isolation"), naming(cases.description.reading.title):
-            split, damage = after.split(cases, artifact)
+            split = split_cases(cases, spec, artifact, history, options.resplit, options.retire)
+        loss = earlier.unexplained_loss(split, spec, options)
         report.description, report.seed = split.splits["train"].description, split.seed
         report.counts = purposes_of(split.splits).counts
+        report.history = "new" if history is None or options.resplit else "continued"
+        report.notes = list(notes_on_history(earlier, split, spec, options))
+        retired, moves = retired_cases(split)
+        report.retired = retired.frame.select("id", "row", *moves).to_dicts()
 
         report.progress("checking the splits")
         audit, pairs = leakage(split.splits, spec)
         self.record(
             [
                 # Again: a racing run may have published since, and the split can skip cases too.
-                case_checks.mode_rules(cases, _description(after.previous), spec),
+                case_checks.mode_rules(cases, _cases_of(version), spec),
                 case_checks.skipped_cases(report.description.reading),
                 split_checks.split_counts(split, cases),
                 split_checks.test_isolation(split.splits),
                 split_checks.held_out(split.splits),
                 split_checks.class_coverage(split.splits, spec),
                 audit,
-                split_checks.test_history(split, spec, self.resplit, damage),
+                test_history(split, spec, options.resplit or earlier.lock_lead > 0, loss),
             ]
         )
-        return split, pairs
+        return CheckedSplit(spec, split, pairs, earlier.lock)
 
     def publish(self, table: Table, cases: Cases) -> Version:
         """Split and publish. A run that loses its version number splits again after the winner."""
         report = self.report
         for _ in range(_MOST_LOST_RACES):
-            after = self._succession()
-            after.require_same_dataset()
-            latest, (split, pairs) = after.latest, self.split(cases, after)
+            previous = self._previous()
+            previous.require_same_dataset()
+            latest, (spec, split, pairs, lock) = previous.latest, self.split(cases, previous)
+            lock_text = to_text(split.history) if lock else b""
+            if lock and self.options.frozen:
+                require_up_to_date(lock, split, lock_text)
             report.progress("publishing")
-            draft = Draft(self.spec, table, split, pairs, tuple(report.findings.values()))
+            draft = Draft(spec, table, split, pairs, tuple(report.findings.values()))
             is_same = latest is not None and draft.equals(latest)
-            if version := latest if is_same else publish(self.dataset, draft, after.number + 1):
+            if version := latest if is_same else publish(self.dataset, draft, previous.number + 1):
                 if is_same:
-                    save_options(version, self.spec.ap)
+                    save_options(version, spec.ap)
+                    stable = spec.is_stable or spec.stable
+                    save_last_run(version, LastRun(folder=version.manifest.folder, stable=stable))
                 report.describe(version)
                 report.status = "unchanged" if is_same else "published"
-                report.begins_history = not is_same and (self.resplit or latest is None)
+                if lock and not self.options.borrows_lock:
+                    report.lock_digest = digest_of(lock_text)
+                    if fault := write_lock(lock, split, lock_text):
+                        report.notes.append(fault)
+                    else:
+                        report.lock = (lock.path, lock_text != lock.text)
                 return version
         raise StoreError(f"other runs keep publishing {self.spec.name!r} first. Run again later.")
 
@@ -157,9 +192,11 @@ class Pipeline:
         except DataError as error:
             self.record([failed(check, str(error))], export)
 
-    def _succession(self) -> Succession:
-        return Succession.of(self.spec, self.store, self.resplit, self.anonymous)
+    def _previous(self) -> PreviousVersion:
+        return PreviousVersion.of(self.spec, self.store, self.options)
 
 
-def _description(version: Version | None) -> Description | None:
-    return version.manifest.cases if version else None
+def _cases_of(version: Version | None) -> PreviousCases | None:
+    if version is None:
+        return None
+    return PreviousCases(version.manifest.cases, lambda: in_source_order(version.splits()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from skynet_pipeline.cases.model import Description
@@ -28,7 +29,14 @@ class Report:
     seed: int | None = None
     counts: Mapping[SplitName, int] | None = None
     version: Version | None = None
-    begins_history: bool = False
+    history: Literal["new", "continued"] | None = None
+    #: The `id`, `row`, `from` and `to` of each case that was retired since the previous version.
+    retired: list[dict[str, Any]] = field(default_factory=list)
+    #: The lock's path, and whether this run changed it.
+    lock: tuple[Path, bool] | None = None
+    lock_digest: str | None = None
+    #: Warnings that belong to no check.
+    notes: list[str] = field(default_factory=list)
     #: By the check's name and, for `format_limits`, the export's format.
     findings: dict[tuple[str, str], Finding] = field(default_factory=dict)
     exports: dict[str, list[str]] = field(default_factory=dict)
@@ -72,10 +80,14 @@ class Report:
             "margin_of_error": purposes and purposes.margin_of_error,
             "splits_path": version and str(version.splits_path),
             "exports": self.exports,
-            "checks": [each.model_dump(exclude={"rows"}) for each in self.findings.values()],
+            "checks": [
+                each.model_dump(exclude={"rows", "is_asked_for"}) for each in self.findings.values()
+            ],
             "skipped": [each.model_dump() for each in description.reading.skipped]
             if description
             else [],
             "error": " ".join(faults) or None,
+            "history": self.history,
+            "retired": self.retired,
         }
         return {key: value for key, value in fields.items() if key not in without}

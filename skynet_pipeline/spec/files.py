@@ -43,6 +43,10 @@ def spec_files(folder: Path) -> list[Path]:
     )
 
 
+def lock_beside(spec_path: Path) -> Path:
+    return spec_path.absolute().with_suffix(".lock")
+
+
 def parse_spec(values: Mapping[str, Any], origin: str) -> DatasetSpec:
     try:
         return DatasetSpec.model_validate(values)

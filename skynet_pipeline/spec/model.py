@@ -160,6 +160,7 @@ class DatasetSpec(_Section):
     fail_on: Annotated[tuple[WarningCheck, ...], BeforeValidator(_one_or_many)] = ()
 
     stable: bool | None = None
+    lock: bool = True
     id_column: str | None = None
     stratify_by: str | None = None
     group_by: str | None = None

@@ -6,60 +6,80 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Skipped
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.arrays import Ints
+from skynet_pipeline.splits.arrays import Flags, Ints
+from skynet_pipeline.splits.contradictions import ContradictionError, settle
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.filling import fill
-from skynet_pipeline.splits.history import History, traits
+from skynet_pipeline.splits.history.format_1 import with_marks_renewed
+from skynet_pipeline.splits.history.marks import new_case_numbers, nth_of
+from skynet_pipeline.splits.history.model import (
+    IN_TEST,
+    IN_TRAIN_OR_VAL,
+    LINES,
+    History,
+    HistoryHeader,
+)
+from skynet_pipeline.splits.history.recognition import Recognition, recognise
 from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, Splits
-from skynet_pipeline.splits.pins import from_test_source, pinned
-from skynet_pipeline.splits.recognition import NONE, Recognition, fresh_ledger, recognise
+from skynet_pipeline.splits.pins import from_test_source, only, pinned
 from skynet_pipeline.splits.seed import derived_seed, shuffled
-from skynet_pipeline.splits.units import ContradictionError, Units, form_units
-from skynet_pipeline.wording import listed
+from skynet_pipeline.splits.units import Units
 
 _BRIDGE = "it is a near-duplicate that would join two splits which history has settled"
 
 
 @dataclass(frozen=True)
 class Split:
-    """Each split's cases also say whether earlier versions `trained` or `tested` on them."""
+    """Each split's cases have these further columns, which say what history knows of them.
+
+    `ever_in` and `ever_in_before_resplit` are sets of splits. `moved_from` is the split that a
+    stable case has just been moved from, or UNPLACED. `retired_now` says that this run retired it,
+    and `overrules_pin` that it is pinned to test but was retired.
+    """
 
     splits: Splits
     seed: int
     #: What the next version needs to know of this one and of all before it.
-    ledger: pl.DataFrame
+    history: History
+    #: What the history knew of the cases, unless there was none.
+    recognition: Recognition | None
     #: The counts that the fractions ask for.
     targets: list[int]
     #: Whether nothing fixed or tied any case, so that the counts have to be the targets.
     is_free: bool
     bridges: list[Skipped]
-    #: Why earlier cases could not be recognised, if they could not.
-    history_lost: str | None
 
 
 def split_cases(
-    cases: Cases, spec: DatasetSpec, artifact: bytes, history: History | None, resplit: bool = False
+    cases: Cases,
+    spec: DatasetSpec,
+    artifact: bytes,
+    earlier: History | None,
+    resplit: bool = False,
+    retire: bool = False,
 ) -> Split:
-    known_by = traits(cases, spec)
-    past = recognise(cases, known_by, history, spec) if history else None
-    binding = past if spec.is_stable and not resplit else None
-    if binding:
-        _require_sound(binding, cases)
+    history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
+    history = history.restarted() if resplit else history
+    known = recognise(cases, history)
+    is_bound = earlier is not None and spec.is_stable and not resplit
+    if is_bound and known.lost:
+        raise ContradictionError(
+            f"{known.lost}. Name the earlier inputs again, or start over with --resplit."
+        )
     seed = spec.seed
     if seed is None:
-        seed = (
-            history.seed if history and binding else derived_seed(cases, spec.objective, artifact)
-        )
+        seed = history.header.seed if is_bound else derived_seed(cases, spec.objective, artifact)
 
-    settled = binding.split_of(binding.entry) if binding else np.full(len(cases), UNPLACED)
-    units = form_units(cases, spec, pinned(cases), settled)
+    units, retired_now = settle(cases, spec, known if is_bound else None, retire)
     given_test = from_test_source(cases)[units.kept] & (cases.mode == "pairs")
+    fixed = _with_followers(units, known, bool(given_test.any())) if is_bound else units.fixed
+    given_test &= fixed == TEST
     targets = target_counts(len(units.kept), spec.fractions, int(given_test.sum()))
     if cases.mode == "single":
         targets = [1, 0, 0]
-    fixed = _with_followers(units, binding, bool(given_test.any())) if binding else units.fixed
 
     shuffle = shuffled(len(units.kept), seed)
     free = shuffle[~given_test[shuffle]]
@@ -71,53 +91,44 @@ def split_cases(
     if not (split == TRAIN).any() and (fixed != VAL).all():
         split[split == VAL] = TRAIN
 
-    order = _in_split_order(units.kept[shuffle], split, binding)
-    ledger = fresh_ledger(known_by[order], split[order])
-    flags = {
-        flag: past.was_ever(flag) if past else np.zeros(len(cases), np.bool_)
-        for flag in ("trained", "tested")
-    }
+    past = _past(cases, known, split, retired_now, is_bound)
+    header = _header(history.header, cases, past, split, seed, is_bound)
+    present = _present_lines(history, known, past, split, units.kept[shuffle], is_bound)
+    order = present["at"].to_numpy()
     bridges = _bridges(cases, np.flatnonzero(split == UNPLACED))
     reading = cases.description.reading.with_skipped(bridges)
     cases = replace(
         cases,
-        frame=cases.frame.with_columns(**flags),
+        frame=cases.frame.hstack(past),
         description=cases.description.model_copy(update={"reading": reading}),
     )
     return Split(
         splits={name: cases.take(order[split[order] == at]) for at, name in enumerate(SPLITS)},
         seed=seed,
-        ledger=past.carried_over(ledger, order) if past and not resplit else ledger,
+        history=history.followed_by(header, present),
+        recognition=known if earlier else None,
         targets=targets,
         is_free=bool((fixed[free] == UNPLACED).all() and np.bincount(units.labels).max() == 1),
         bridges=bridges,
-        history_lost=past.lost if past else None,
     )
 
 
-def _require_sound(history: Recognition, cases: Cases) -> None:
-    if history.lost:
-        raise ContradictionError(
-            f"{history.lost}. Name the earlier inputs again, or start over with --resplit."
-        )
-    if len(renumbered := history.renumbered()):
-        raise ContradictionError(
-            f"the inputs of {listed(cases.take(renumbered).places())} had other ids in the "
-            "previous version, and would cross between test and train or val. Give the cases "
-            "their earlier ids, remove `id_column`, or start over with --resplit."
-        )
+def crosses(ever_in: Ints, split: Ints) -> Flags:
+    """Whether each case has been on the other side of the line between test and the rest."""
+    other_side = np.where(split == TEST, IN_TRAIN_OR_VAL, IN_TEST)
+    return np.asarray((ever_in & other_side != 0) & (split != UNPLACED))
 
 
-def _with_followers(units: Units, history: Recognition, has_given_test: bool) -> Ints:
-    """A new case follows a known input or group that it repeats, unless it is bound elsewhere."""
-    leaders = np.where(history.twin == NONE, history.kin, history.twin)
-    of_leader = history.split_of(leaders[units.kept])
-    if has_given_test:
-        of_leader[of_leader == TEST] = UNPLACED
-    followers = np.flatnonzero(of_leader != UNPLACED)
-    led, firsts = np.unique(units.labels[followers], return_index=True)
-    of_unit = np.full(len(units.labels), UNPLACED)
-    of_unit[led] = of_leader[followers[firsts]]
+def _with_followers(units: Units, known: Recognition, has_given_test: bool) -> Ints:
+    """A new case follows the case that it repeats, unless it is bound elsewhere.
+
+    Where the cases of a unit would follow different ones, train and val go before test.
+    """
+    suggested = known.suggested[units.kept]
+    follows = (suggested != UNPLACED) & ~(has_given_test & (suggested == TEST))
+    of_unit = np.full(len(units.labels), len(SPLITS))
+    np.minimum.at(of_unit, units.labels[follows], suggested[follows])
+    of_unit[of_unit == len(SPLITS)] = UNPLACED
     return np.where(units.fixed == UNPLACED, of_unit[units.labels], units.fixed)
 
 
@@ -130,12 +141,74 @@ def _classes(cases: Cases, positions: Ints) -> Ints:
     return labels.select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
 
 
-def _in_split_order(shuffle: Ints, split: Ints, history: Recognition | None) -> Ints:
-    """Settled cases keep their order, so a split that gains nothing does not change."""
-    if history:
-        entry = history.entry[shuffle]
-        shuffle = shuffle[np.argsort(np.where(entry == NONE, np.inf, entry), kind="stable")]
-    return shuffle[np.argsort(split[shuffle], kind="stable")]
+def _past(
+    cases: Cases, known: Recognition, split: Ints, retired_now: Flags, is_bound: bool
+) -> pl.DataFrame:
+    """The further columns that `Split` describes."""
+    # A retirement is news to the run that makes it, and to a store that learns of it from the lock.
+    last = known.column("last_split", UNPLACED)
+    is_news = (last != UNPLACED) & (known.column("was_in_before_resplit") == 0)
+    earlier = np.where(retired_now, known.column("claimed"), np.where(is_news, only(last), 0))
+    elsewhere = earlier & ~only(split) if is_bound else np.zeros(len(cases), np.int64)
+    gravest_first = (TEST, TRAIN, VAL)
+    moved_from = np.select(
+        [elsewhere & 1 << each != 0 for each in gravest_first], gravest_first, UNPLACED
+    )
+    return pl.DataFrame(
+        {
+            "ever_in": known.ever_in() | known.input_was_trained * IN_TRAIN_OR_VAL,
+            "ever_in_before_resplit": known.ever_in("_before_resplit"),
+            "moved_from": moved_from,
+            "retired_now": retired_now,
+            "overrules_pin": (pinned(cases) == IN_TEST) & (split != TEST),
+        }
+    )
+
+
+def _header(
+    earlier: HistoryHeader, cases: Cases, past: pl.DataFrame, split: Ints, seed: int, is_bound: bool
+) -> HistoryHeader:
+    changes: dict[str, object] = {"inputs": tuple(map(fold, cases.roles.having("input")))}
+    if not is_bound:
+        changes["seed"] = seed
+        if (before := past["ever_in_before_resplit"].to_numpy()).any():
+            changes["crossed_at_resplit"] = int(crosses(before, split).sum())
+    return earlier.model_copy(update=changes)
+
+
+def _present_lines(
+    history: History,
+    known: Recognition,
+    past: pl.DataFrame,
+    split: Ints,
+    shuffle: Ints,
+    is_bound: bool,
+) -> pl.DataFrame:
+    """A line for each case that has a split, in the order of the splits. `at` is its position.
+
+    A case that stays keeps its place, and the others join the end in the order of the shuffle.
+    """
+    numbers = known.column("case", for_new=-1).copy()
+    is_new = numbers == -1
+    numbers[is_new] = new_case_numbers(known.marks["input"].filter(is_new), history.lines)
+    stays = is_bound & ~is_new & (known.column("split") == split)
+    ends = np.zeros(len(SPLITS), np.int64)
+    if is_bound:
+        current = history.lines.filter(pl.col("resplits") == history.header.resplits)
+        np.maximum.at(ends, current["split"].to_numpy(), current["position"].to_numpy() + 1)
+    lines = known.marks.with_row_index("at").with_columns(
+        case=numbers,
+        present=True,
+        split=split,
+        crossed=crosses(known.ever_in(), split),
+        retirements=known.column("retirements") * is_bound + past["retired_now"].to_numpy(),
+        resplits=pl.lit(history.header.resplits, pl.Int64),
+        stays=stays,
+        place=known.column("position"),
+        end=ends[split],
+    )
+    position = pl.when("stays").then("place").otherwise(pl.col("end") + nth_of(["split", "stays"]))
+    return lines[shuffle].with_columns(position=position).sort("split", "position", "case")
 
 
 def _bridges(cases: Cases, positions: Ints) -> list[Skipped]:

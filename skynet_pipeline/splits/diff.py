@@ -6,14 +6,23 @@ import polars as pl
 
 from skynet_pipeline.cases.model import PARTS
 from skynet_pipeline.names import fold
-from skynet_pipeline.splits.model import Splits, joined
+from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.splits.model import Splits, joined, names_of
 
-Change = Literal["added", "removed", "changed", "moved"]
+Change = Literal["added", "removed", "changed", "moved", "edited"]
 
 
-def diff(before: Splits, after: Splits) -> dict[Change, list[dict[str, Any]]]:
-    """Cases are matched by id. One whose values and split both differ is changed and moved."""
+def diff(
+    before: Splits, after: Splits, histories: tuple[History, History]
+) -> dict[Change, list[dict[str, Any]]]:
+    """Cases are matched by id, else by the number that the history knows them by.
+
+    A case whose values and split both differ is changed and moved. An edited case is one whose id
+    has changed, as a derived id does with its input.
+    """
     old, new = _flat(before), _flat(after)
+    links = _earlier_ids(old, new, *histories)
+    old = old.with_columns(pl.col("id").replace(links["earlier_id"], links["id"]))
     fields = sorted({*old.columns, *new.columns} - {"id", "row", "split", "input"})
     old, new = (
         frame.with_columns(**{name: pl.lit("") for name in fields if name not in frame})
@@ -28,9 +37,26 @@ def diff(before: Splits, after: Splits) -> dict[Change, list[dict[str, Any]]]:
     return {
         "added": new.join(old, "id", how="anti", maintain_order="left").select(shown).to_dicts(),
         "removed": old.join(new, "id", how="anti", maintain_order="left").select(shown).to_dicts(),
-        "changed": both.filter(pl.col("fields").list.len() > 0).select(*shown, "fields").to_dicts(),
+        "changed": both.filter(
+            pl.col("fields").list.len() > 0, ~pl.col("id").is_in(links["id"].implode())
+        )
+        .select(*shown, "fields")
+        .to_dicts(),
         "moved": both.filter(pl.col("split") != pl.col("was")).select(*shown, "was").to_dicts(),
+        "edited": new.select(shown).join(links, "id", maintain_order="left").to_dicts(),
     }
+
+
+def _earlier_ids(
+    old: pl.DataFrame, new: pl.DataFrame, before: History, after: History
+) -> pl.DataFrame:
+    left, arrived = (
+        one.join(other, "id", how="anti").join(history.lines.select("row", "case"), "row")
+        for one, other, history in ((old, new, before), (new, old, after))
+    )
+    return (
+        arrived.select("id", "case").join(left.select("case", earlier_id="id"), "case").drop("case")
+    )
 
 
 def _flat(splits: Splits) -> pl.DataFrame:
@@ -38,5 +64,6 @@ def _flat(splits: Splits) -> pl.DataFrame:
     values = {
         f"{part}.{fold(each.name)}": each.text for part in PARTS for each in cases.fields(part)
     }
-    names = pl.concat(pl.repeat(name, len(each), eager=True) for name, each in splits.items())
-    return cases.frame.select("id", "row", split=names, input=cases.labels(), **values).sort("row")
+    return cases.frame.select(
+        "id", "row", split=names_of(splits), input=cases.labels(), **values
+    ).sort("row")

@@ -64,6 +64,11 @@ def joined(parts: list[Cases]) -> Cases:
     return replace(parts[0], frame=pl.concat(part.frame for part in parts))
 
 
+def names_of(splits: Splits) -> pl.Series:
+    """The name of each case's split, in the order of the splits."""
+    return pl.concat(pl.repeat(name, len(part), eager=True) for name, part in splits.items())
+
+
 def in_source_order(splits: Splits) -> Cases:
     cases = joined(list(splits.values()))
     return replace(cases, frame=cases.frame.sort("row"))

@@ -12,9 +12,10 @@ from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.readers.table import Reading
 from skynet_pipeline.record import Record
+from skynet_pipeline.splits.history.model import HistoryHeader
 from skynet_pipeline.splits.model import SplitName
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FOLDER_PATTERN = r"[0-9]{6,}-[0-9a-f]{8}"
 
 
@@ -46,6 +47,8 @@ class Manifest(Record):
     cases: Description
     #: Digests of the content of the table and of each split, free of Parquet's encoding.
     content: dict[str, str]
+    #: Format 1 has none.
+    history: HistoryHeader | None = None
     checks: tuple[Finding, ...]
     files: dict[str, FileRecord]
 

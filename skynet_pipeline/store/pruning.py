@@ -12,6 +12,7 @@ from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.exported import DRAFT, exports_folder
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FOLDER_PATTERN
+from skynet_pipeline.store.running import dead_markers
 from skynet_pipeline.store.workspace import run_paths
 
 
@@ -32,6 +33,8 @@ class Pruning:
                 if leases.is_idle(path, self.grace):
                     files.remove(path)
                     removed += 1
+            for path in dead_markers(dataset):
+                files.remove(path)
         return removed
 
     def _remove_if_dead(self, folder: UPath) -> bool:

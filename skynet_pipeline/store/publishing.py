@@ -46,6 +46,12 @@ class Draft:
         return {"table": self.table.fingerprint} | splits
 
     def equals(self, version: Version) -> bool:
+        """A resplit or a retirement makes a new version even where it moves no case."""
+        resplits = version.manifest.history.resplits if version.manifest.history else 0
+        if resplits != self.split.history.header.resplits or any(
+            each.frame["retired_now"].any() for each in self.split.splits.values()
+        ):
+            return False
         same_types = self.split.splits["train"].roles.images == version.manifest.cases.roles.images
         return same_types and self.content == version.manifest.content and not version.damage()
 
@@ -94,7 +100,7 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
     frames = {
         TABLE: table_frame,
         **{split_file(name): cases.stored for name, cases in splits.items()},
-        HISTORY: draft.split.ledger,
+        HISTORY: draft.split.history.lines,
         LEAKAGE: draft.leakage,
     }
 
@@ -116,6 +122,7 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
         table=table_record,
         cases=splits["train"].description,
         content=content,
+        history=draft.split.history.header,
         checks=draft.findings,
         files=records,
     )

@@ -9,8 +9,10 @@ from upath import UPath
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.exported import exports_folder
+from skynet_pipeline.store.last_run import last_run_path
 from skynet_pipeline.store.library import RECORD_PATTERN, SavedDataset
 from skynet_pipeline.store.pruning import drafts, leased_folders
+from skynet_pipeline.store.running import dead_markers, is_running
 from skynet_pipeline.store.workspace import run_paths, runs_folder, upstream_path
 
 
@@ -38,8 +40,8 @@ def rename(dataset: SavedDataset, target: SavedDataset, name: str) -> None:
     """Manifests never change, so the new name stands beside them."""
     latest = dataset.open()
     with files.reaching(dataset.folder):
+        _require_no_run(dataset)
         if target != dataset:
-            _require_no_run(dataset)
             if not target.numbers():
                 delete(target)
             elif target.open().manifest != latest.manifest:
@@ -65,8 +67,8 @@ def delete(dataset: SavedDataset) -> None:
         for folder in leased_folders(dataset):
             files.remove(folder)
             leases.release(folder)
-        singles = [dataset.name_path, upstream_path(dataset)]
-        for path in singles + run_paths(dataset) + drafts(dataset):
+        singles = [dataset.name_path, upstream_path(dataset), last_run_path(dataset.folder)]
+        for path in singles + run_paths(dataset) + drafts(dataset) + dead_markers(dataset):
             files.remove(path)
     parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), runs_folder(dataset))
     for local in filter(None, map(files.on_disk, (*parts, dataset.folder))):
@@ -81,7 +83,7 @@ def _records(dataset: SavedDataset) -> list[UPath]:
 
 
 def _require_no_run(dataset: SavedDataset) -> None:
-    if any(map(leases.is_locked, leased_folders(dataset))):
+    if is_running(dataset) or any(map(leases.is_locked, leased_folders(dataset))):
         raise StoreError(f"a run is writing to {dataset.folder}. Try again when it has finished.")
 
 

@@ -10,7 +10,8 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.history import History
+from skynet_pipeline.splits.history.format_1 import from_format_1
+from skynet_pipeline.splits.history.model import History
 from skynet_pipeline.splits.model import SPLITS, Purposes, SplitName, Splits, View, joined
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import FileRecord, Manifest
@@ -106,9 +107,8 @@ class Version:
         return pl.read_parquet(self.read(LEAKAGE))
 
     def history(self) -> History:
-        return History(
-            ledger=pl.read_parquet(self.read(HISTORY)),
-            seed=self.manifest.seed,
-            id_column=self.manifest.spec.get("id_column"),
-            latest_cases=lambda: joined(list(self.splits().values())),
-        )
+        lines = pl.read_parquet(self.read(HISTORY))
+        if self.manifest.history is None:
+            cases = joined(list(self.splits().values()))
+            return from_format_1(lines, cases, self.manifest.seed, self.spec)
+        return History(self.manifest.history, lines)

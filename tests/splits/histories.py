@@ -8,8 +8,7 @@ from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.table import Source, append
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases
-from skynet_pipeline.splits.history import History
-from skynet_pipeline.splits.model import joined
+from skynet_pipeline.splits.history.lock_text import from_text, to_text
 
 COLUMNS = {"text": "input", "label": "output"}
 
@@ -29,15 +28,20 @@ class Versions:
         self.keys = {"source": "a.json", "columns": COLUMNS} | keys
         self.history = None
 
-    def add(self, rows, test_rows=(), resplit=False, **keys):
+    def add(self, rows, test_rows=(), resplit=False, retire=False, **keys):
         """The split of each row, in source order, or None for a row that was skipped."""
         self.spec = DatasetSpec(**self.keys | keys)
         self.cases = cases_of(rows, self.spec, test_rows)
-        self.last = split = split_cases(self.cases, self.spec, b"", self.history, resplit)
-        latest = joined(list(split.splits.values()))
-        self.history = History(split.ledger, split.seed, self.spec.id_column, lambda: latest)
+        self.last = split = split_cases(self.cases, self.spec, b"", self.history, resplit, retire)
+        self.history = split.history
         of_row = {row: name for name, part in split.splits.items() for row in part.frame["row"]}
         return [of_row.get(row + 1) for row in range(len(rows) + len(test_rows))]
+
+    def clone(self):
+        """A teammate's copy, which has the lock and no store."""
+        other = Versions(**self.keys)
+        other.history = from_text(to_text(self.history), "the lock")
+        return other
 
 
 def totals(splits):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skynet_pipeline.splits.contradictions import ContradictionError
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.model import SPLITS
-from skynet_pipeline.splits.units import ContradictionError
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions, totals
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skynet_pipeline.splits.contradictions import ContradictionError
 from skynet_pipeline.splits.counts import target_counts
-from skynet_pipeline.splits.units import ContradictionError
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions, totals
 
@@ -32,11 +32,11 @@ def test_a_case_that_is_deleted_and_put_back_returns_to_its_split():
     assert versions.add(pairs(40)) == first
 
 
-def test_a_small_edit_is_recognised_unless_leakage_is_off():
+@pytest.mark.parametrize("leakage", ["warn", "off"])
+def test_a_small_edit_is_recognised(leakage):
     edited = [row | {"text": row["text"] + "!"} for row in pairs(60)][::-1]
-    for leakage, same in (("warn", True), ("off", False)):
-        versions = Versions(stable=True, leakage=leakage)
-        assert (versions.add(pairs(60)) == versions.add(edited)[::-1]) is same
+    versions = Versions(stable=True, leakage=leakage)
+    assert versions.add(pairs(60)) == versions.add(edited)[::-1]
 
 
 def test_a_given_id_outlasts_any_edit():
@@ -46,11 +46,12 @@ def test_a_given_id_outlasts_any_edit():
     assert versions.add(rewritten[::-1])[::-1] == first
 
 
-def test_ids_that_were_renumbered_block():
+@pytest.mark.parametrize("prefix", ["", "Customer message: "])
+def test_cases_that_were_renumbered_keep_their_splits(prefix):
     versions = Versions(stable=True, id_column="n")
-    versions.add([row | {"n": n} for n, row in enumerate(pairs(40, start=1))])
-    with pytest.raises(ContradictionError, match="had other ids"):
-        versions.add([row | {"n": n} for n, row in enumerate(pairs(41))])
+    first = versions.add([row | {"n": n} for n, row in enumerate(pairs(40, start=1))])
+    rows = [row | {"n": n, "text": prefix + row["text"]} for n, row in enumerate(pairs(41))]
+    assert versions.add(rows)[1:] == first
 
 
 def test_a_group_keeps_its_split_when_all_of_its_cases_are_replaced():
@@ -133,7 +134,7 @@ def test_resplit_starts_over_and_says_what_it_exposes(project):
     )
 
     result = project.cli("run", path, "--stable", "--resplit")
-    assert "--resplit exposes" in result.stderr
+    assert "A resplit exposes" in result.stderr
     assert "a new history begins" in result.stdout
     assert project.cases(path, "--split=test") == project.cases("library:a", "--split=test")
     assert project.run(path, "--stable")["status"] == "unchanged"

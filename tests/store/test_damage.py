@@ -120,12 +120,12 @@ def test_one_damaged_dataset_leaves_the_others_listed(project, store):
 
 def test_a_newer_format_is_refused_and_left_as_it_is(project, store):
     publish(project, 20)
-    files.write(store / "qa/versions/000002.json", json.dumps({"format_version": 2}).encode())
+    files.write(store / "qa/versions/000002.json", json.dumps({"format_version": 99}).encode())
     before = contents(store)
     commands = [["list"], ["show", "qa"], ["verify"], ["rename", "qa", "x"], ["delete", "qa", "-y"]]
     for command in [*commands, ["prune", "--older-than", 0]]:
         assert "Upgrade skynet-pipeline" in project.refusal("library", *command)
     assert "Upgrade skynet-pipeline" in project.refusal(*stable_run(project), "--resplit")
-    with pytest.raises(StoreError, match="has store format 2, which is newer"):
+    with pytest.raises(StoreError, match="has store format 99, which is newer"):
         load("qa")
     assert contents(store) == before

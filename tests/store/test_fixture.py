@@ -39,6 +39,27 @@ def test_its_history_is_continued(project, expected):
         }
 
 
+@pytest.mark.parametrize("ids", [{"id_column": "id"}, {}], ids=["by id", "by input"])
+def test_its_first_run_writes_a_lock_that_a_clone_can_follow(project, expected, ids):
+    rows, before = expected["tickets"], load("tickets").cases("test")
+    (departed,) = (row for row in rows if row["id"] == expected["departed"])
+    columns = {"text": "input", "context": "input", "label": "output", "weight": "metadata"}
+    project.write("tickets.json", [row for row in rows if row != departed])
+    project.spec("tickets", source="../tickets.json", columns=columns, id_column="id")
+    report = project.run()
+    assert (report["status"], report["history"]) == ("unchanged", "continued")
+
+    shutil.rmtree(project.store)
+    renamed = {"message" if name == "text" else name: role for name, role in columns.items()}
+    project.write("tickets.json", [{"message": row.pop("text")} | row for row in map(dict, rows)])
+    project.spec("tickets", source="../tickets.json", columns=renamed, **ids)
+    assert project.run()["seed"] == report["seed"]
+    assert {case["input"]["message"] for case in load("tickets").cases("test")} == {
+        departed["text"],
+        *(case["input"]["text"] for case in before),
+    }
+
+
 def test_its_tables_and_images_are_sources(project, expected):
     roles = ("--input", "id", "--output", "context")
     assert [case["expected"]["context"] for case in project.cases("library:tickets", *roles)] == [

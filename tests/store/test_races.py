@@ -7,6 +7,7 @@ import pytest
 
 from skynet_pipeline import load
 from skynet_pipeline.errors import StoreError
+from skynet_pipeline.pipeline import core
 from skynet_pipeline.store import files, leases
 from tests.project import pairs
 from tests.store.saved import assert_whole, leftovers, pipeline_for, publish, run_steps, texts_of
@@ -102,3 +103,22 @@ def test_an_open_version_stays_that_version(project, store):
     publish(project, 40)
     with pytest.raises(StoreError, match="is missing"):
         opened.cases("test")
+
+
+@pytest.mark.parametrize("step", ["find_sources", "write_export"])
+def test_rename_and_delete_refuse_from_the_start_of_a_run_to_its_end(project, store, step):
+    work = getattr(core, step)
+
+    def refuse_then_work(*args):
+        for command in (["delete", "qa", "--yes"], ["rename", "qa", "new"]):
+            refusals.append(project.refusal("library", *command))
+        return work(*args)
+
+    refusals = []
+    publish(project, 10)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(core, step, refuse_then_work)
+        assert project.run(project.write("a.csv", pairs(20)), "--name=qa")["version"] == 2
+    assert {"a run is writing" in each for each in refusals} == {True}
+    assert leftovers() == []
+    project.cli("library", "rename", "qa", "new")

@@ -52,7 +52,7 @@ class Inputs:
     def of(cls, fields: Sequence[Column], images: Sequence[str], threshold: float) -> Self:
         count = len(fields[0].values)
         written = [each.text for each in fields if each.name not in images]
-        texts, text_marks = _marked([_normalised(written)] if written else [])
+        texts, text_marks = _marked([normalised(written)] if written else [])
         # Two URIs of one image may name its type differently.
         pictures = [
             each.text.str.replace(r"^data:[^,]*,", "") for each in fields if each.name in images
@@ -107,7 +107,7 @@ def _closest(pairs: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
     return ranked.filter(pl.int_range(pl.len()).over(by) < most)
 
 
-def _normalised(fields: Sequence[pl.Series]) -> pl.Series:
+def normalised(fields: Sequence[pl.Series]) -> pl.Series:
     """The fields as one text: NFKC, case-folded, with white space collapsed."""
     frame = pl.DataFrame({str(at): field for at, field in enumerate(fields)})
     text = pl.concat_str(pl.all(), separator=" ")

@@ -1,0 +1,127 @@
+"""The check on what earlier versions did with the test cases."""
+
+import polars as pl
+
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.history.model import IN_TEST, IN_TRAIN_OR_VAL
+from skynet_pipeline.splits.model import SPLITS, TEST, UNPLACED, joined, names_of
+from skynet_pipeline.wording import counted
+
+_NAME = "test_history"
+_RETIRE = "run once with --retire to move the exposed cases out of test for good"
+_AFTER_RESPLIT = "A resplit exposes these, and the history begins again from here."
+_WITHOUT_STABLE = f"Set `stable: true` (--stable) to keep every case in its split, and {_RETIRE}."
+
+
+def test_history(split: Split, spec: DatasetSpec, is_resplit: bool, loss: str | None) -> Finding:
+    """`is_resplit` says that this run is the first in its store to follow a resplit."""
+    known = split.recognition
+    if cause := loss or (known and known.lost):
+        message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
+        return _announced(failed(_NAME, message, 0), is_resplit)
+    if is_resplit and (found := _crossings(split, "ever_in_before_resplit", _AFTER_RESPLIT)):
+        return _announced(found)
+    if not spec.is_stable and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
+        return found
+    moves = _moves(split)
+    if len(exposed := _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)):
+        message = (
+            f"An earlier version trained or selected on {counted(len(exposed), 'test case')}: "
+            f"{places_of(exposed)}. Take those rows out, or {_RETIRE}."
+        )
+        message += f" {moves.message}" if moves else ""
+        return failed(_NAME, message, len(exposed), rows_of(exposed))
+    return _announced(moves) if moves else passed(_NAME, _all_that_is_known(split, spec))
+
+
+def retired_cases(split: Split) -> tuple[Cases, pl.DataFrame]:
+    """The cases retired since the previous version, and where each went `from` and `to`."""
+    cases = joined(list(split.splits.values()))
+    moves = cases.frame.select("row", "moved_from", "retired_now", to=names_of(split.splits))
+    earlier = pl.col("moved_from").replace_strict(range(len(SPLITS)), SPLITS, default=None)
+    moves = (
+        moves.with_row_index("at")
+        .filter((pl.col("moved_from") != UNPLACED) | pl.col("retired_now"))
+        .sort("row")
+        .with_columns(earlier.alias("from"))
+    )
+    return cases.take(moves["at"]), moves.select("from", "to")
+
+
+def _crossings(split: Split, column: str, advice: str) -> Finding | None:
+    exposed = _with(split.splits["test"], column, IN_TRAIN_OR_VAL)
+    spent = _with(joined([split.splits["train"], split.splits["val"]]), column, IN_TEST)
+    if not len(at_fault := joined([exposed, spent])):
+        return None
+    now = pl.Series(["test"] * len(exposed) + ["train or val"] * len(spent))
+    message = (
+        f"An earlier version trained or selected on {counted(len(exposed), 'test case')}, and "
+        f"train or val now holds {counted(len(spent), 'earlier test case')}. {advice}"
+    )
+    return failed(_NAME, message, len(at_fault), rows_of(at_fault, now_in=now))
+
+
+def _moves(split: Split) -> Finding | None:
+    cases, moves = retired_cases(split)
+    if not len(cases):
+        return None
+    origin = cases.frame["moved_from"]
+    kinds = {
+        "left test for good": origin == TEST,
+        "moved between train and val": (origin != TEST) & (origin != UNPLACED),
+        "pinned to test will stay out of it": origin == UNPLACED,
+    }
+    parts = [
+        f"{counted(len(these), 'case')} {what} ({places_of(these)})"
+        for what, is_so in kinds.items()
+        if len(these := cases.where(is_so))
+    ]
+    scores = " Earlier test scores are not comparable." * bool((origin == TEST).any())
+    rows = rows_of(cases, was_in=moves["from"].fill_null(""), now_in=moves["to"])
+    return failed(_NAME, f"Retired: {'; '.join(parts)}.{scores}", len(cases), rows)
+
+
+def _all_that_is_known(split: Split, spec: DatasetSpec) -> str:
+    known, header = split.recognition, split.history.header
+    if known is None:
+        return (
+            "There is no history here, so it cannot be told whether a run elsewhere has trained on "
+            "these test cases." + " The history begins now." * spec.is_stable
+        )
+    others = joined([split.splits["train"], split.splits["val"]])
+    spent = len(_with(others, "ever_in", IN_TEST))
+    sentences = []
+    if header.crossed_at_resplit:
+        sentences.append(
+            f"The history began again at a resplit, in which {header.crossed_at_resplit:,} crossed "
+            "between test and train or val. No test case has been trained or selected on since."
+        )
+    elif header.resplits or spent:
+        since = " since the last resplit" * bool(header.resplits)
+        sentences.append(f"No test case has been trained or selected on{since}.")
+    elif known.left and known.arrived:
+        sentences.append("No case that was recognised has crossed between test and train or val.")
+    else:
+        sentences.append("No case has crossed between test and train or val.")
+    if spent:
+        sentences.append(f"Train or val holds {counted(spent, 'earlier test case')}.")
+    if overruled := int(others.frame["overrules_pin"].sum()):
+        sentences.append(f"Retirement overrules {counted(overruled, 'pin')} to test.")
+    if known.left and known.arrived:
+        fix = "" if spec.id_column else "; `id_column` would tell"
+        sentences.append(
+            f"{counted(known.left, 'case')} left and {known.arrived:,} arrived unrecognised. "
+            f"Whether those are rewrites cannot be told{fix}."
+        )
+    return " ".join(sentences)
+
+
+def _with(cases: Cases, column: str, splits: int) -> Cases:
+    return cases.where(cases.frame[column] & splits != 0)
+
+
+def _announced(finding: Finding, is_asked_for: bool = True) -> Finding:
+    return finding.model_copy(update={"is_asked_for": is_asked_for})

@@ -1,0 +1,81 @@
+"""Keeping the lock up to date, or with `--frozen` refusing to."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from skynet_pipeline.checks.finding import places_of
+from skynet_pipeline.errors import DataError, StoreError
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.previous import PreviousHistory
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.history.changes import KINDS, changes_between
+from skynet_pipeline.splits.model import in_source_order
+from skynet_pipeline.store import files
+from skynet_pipeline.store.lock_file import Lock
+from skynet_pipeline.wording import counted
+
+
+def require_up_to_date(lock: Lock, split: Split, text: bytes) -> None:
+    if text != lock.text:
+        raise DataError(
+            f"{lock.path} {_how_it_would_change(lock, split)}. "
+            "Run without --frozen, and commit the lock."
+        )
+
+
+def write_lock(lock: Lock, split: Split, text: bytes) -> str | None:
+    """Why the lock could not be written, if it could not. The store has the history anyway."""
+    try:
+        lock.write(split.history, text)
+    except Exception as error:
+        if not (cause := str(error) if isinstance(error, StoreError) else files.cause_of(error)):
+            raise
+        return (
+            f"{lock.path} cannot be written ({cause}), so only the store has this run's history. "
+            "Keep the store, or run this data where the lock can be written and commit it."
+        )
+    return None
+
+
+def notes_on_history(
+    previous: PreviousHistory, split: Split, spec: DatasetSpec, options: RunOptions
+) -> Iterator[str]:
+    """What a person might expect of this run that it does not do."""
+    if previous.lock and previous.lock_lead and not options.resplit:
+        name = previous.lock.path.name
+        if previous.lock_lead > 0:
+            yield f"{name} has been resplit since this store's last version, and is followed."
+        else:
+            yield (
+                f"this store has been resplit since {name} was written, and is followed. To go "
+                "back to the lock's split instead, restore the lock and delete this dataset "
+                "from the store (`skynet-pipeline library delete`)."
+            )
+    if split.seed != split.history.header.seed:
+        yield (
+            f"the seed {split.seed} moves no case, because `stable` keeps each in its split. It "
+            "only places new ones. To split all of them anew, run with --resplit."
+        )
+    if options.retire and not spec.is_stable:
+        yield "nothing is retired without `stable: true` (--stable), as no case keeps its split."
+    if options.frozen and previous.lock is None:
+        yield "there is no lock for --frozen to check. Only a stable spec file has one."
+
+
+def _how_it_would_change(lock: Lock, split: Split) -> str:
+    if lock.history is None:
+        return "is missing, and would be written"
+    changes, cases = changes_between(lock.history, split.history), in_source_order(split.splits)
+    parts = []
+    for kind in KINDS:
+        if len(rows := changes.filter(pl.col(kind))["row"]):
+            these = cases.where(cases.frame["row"].is_in(rows.implode()))
+            where = f" ({places_of(these)})" if len(these) else ""
+            parts.append(f"{counted(len(rows), 'case')} {kind}{where}")
+    other = (
+        "no case would move, but it holds a merge that is not tidied up, or lacks an id, a group, "
+        "a header or an earlier case that this run knows of"
+    )
+    return f"would change: {'; '.join(parts) or other}"

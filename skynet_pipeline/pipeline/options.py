@@ -1,0 +1,29 @@
+"""What a run is told beside its spec."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class RecordedVersion:
+    """The last version that a Dagster instance saw published in this store."""
+
+    number: int
+    folder: str
+    #: The digest of the lock that belongs to that version, if it has one.
+    lock_digest: str | None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    resplit: bool = False
+    retire: bool = False
+    #: Refuse to change the lock.
+    frozen: bool = False
+    #: The source is a data file given without a name, so its dataset is only a guess.
+    anonymous: bool = False
+    #: Where the lock of the spec is. A spec that is in no file has none.
+    lock_path: Path | None = None
+    #: The spec is being run under another name. That follows its lock, and must not change it.
+    borrows_lock: bool = False
+    recorded: RecordedVersion | None = None

@@ -1,0 +1,166 @@
+"""What a run follows: the latest version in the store, and the lock beside the spec."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+from skynet_pipeline.errors import DamageError, DataError, StoreError
+from skynet_pipeline.names import fold, slug
+from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.store.last_run import last_run_of
+from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.lock_file import Lock, digest_of
+from skynet_pipeline.store.version import Version
+from skynet_pipeline.wording import listed
+
+
+@dataclass(frozen=True)
+class PreviousVersion:
+    """One look at the store. A run that loses a race looks again."""
+
+    #: The last version's number, or 0.
+    number: int
+    #: That version, unless there is none or a resplit passes over its damage.
+    latest: Version | None
+    #: Why the saved dataset with this key is another dataset, if it is.
+    conflict: str | None
+
+    @classmethod
+    def of(cls, spec: DatasetSpec, store: Store, options: RunOptions) -> Self:
+        dataset = store.dataset(spec.key)
+        number = dataset.last_number()
+        try:
+            latest = dataset.version(number) if number else None
+        except DamageError as error:
+            if not options.resplit:
+                raise _without_history(spec, error) from None
+            latest = None
+        conflict = _conflict(spec, latest, store, options.anonymous) if latest else None
+        return cls(number, latest, conflict)
+
+    @property
+    def version(self) -> Version | None:
+        """The version whose history this run continues."""
+        return None if self.conflict else self.latest
+
+    def require_same_dataset(self) -> None:
+        if self.conflict:
+            raise StoreError(self.conflict)
+
+
+def with_stable_remembered(
+    spec: DatasetSpec, previous: Version | None, options: RunOptions
+) -> DatasetSpec:
+    """A dataset that has been stable stays so until it is told otherwise."""
+    if spec.stable is not None or spec.is_stable:
+        return spec
+    stable = last_run_of(previous).stable if previous else None
+    if stable is None and spec.lock and options.lock_path and options.lock_path.exists():
+        stable = True
+    return spec.model_copy(update={"stable": stable})
+
+
+@dataclass(frozen=True)
+class PreviousHistory:
+    """The history of the store and that of the lock, each of which may be missing."""
+
+    stored: History | None
+    #: None where the dataset keeps no lock.
+    lock: Lock | None
+    #: Why the store's history is missing or incomplete, if it is.
+    loss: str | None
+
+    @classmethod
+    def of(
+        cls, spec: DatasetSpec, dataset: SavedDataset, version: Version | None, options: RunOptions
+    ) -> Self:
+        loss = _lost_version(dataset, options.recorded)
+        try:
+            stored = version.history() if version else None
+        except DamageError as error:
+            if spec.is_stable and not options.resplit:
+                raise _without_history(spec, error) from None
+            stored, loss = None, str(error)
+        path = options.lock_path if spec.is_stable and spec.lock else None
+        return cls(stored, Lock.read(path) if path else None, loss)
+
+    @property
+    def locked(self) -> History | None:
+        return self.lock.history if self.lock else None
+
+    def merged(self) -> History | None:
+        if self.locked is None or self.stored is None:
+            return self.locked or self.stored
+        both = (self.locked, self.stored)
+        return History.merged([each.header for each in both], [each.lines for each in both])
+
+    @property
+    def lock_lead(self) -> int:
+        """How many more resplits the lock has seen than the store."""
+        if self.locked is None or self.stored is None:
+            return 0
+        return self.locked.header.resplits - self.stored.header.resplits
+
+    def unexplained_loss(self, split: Split, spec: DatasetSpec, options: RunOptions) -> str | None:
+        """The loss, unless the lock makes up for it. It blocks a stable dataset."""
+        if self.loss is None or (self.lock and _accounts_for(self.lock, split, options.recorded)):
+            return None
+        if spec.is_stable and not options.resplit:
+            commit = ", or run this data where its lock is kept and deploy that lock"
+            raise DataError(
+                f"{self.loss} Cases that it trained on could now be put in test. Restore the "
+                f"store{commit * (self.lock is not None)}. Keep the store on a disk or in a bucket "
+                "that outlasts a run. To give up the history instead, run with --resplit."
+            )
+        return self.loss
+
+
+def _accounts_for(lock: Lock, split: Split, recorded: RecordedVersion | None) -> bool:
+    """Whether the lock is that of the lost version, or knows every case that is here now."""
+    if lock.text is None or lock.history is None:
+        return False
+    numbers = split.history.lines.filter("present")["case"]
+    return (recorded is not None and recorded.lock_digest == digest_of(lock.text)) or bool(
+        numbers.is_in(lock.history.lines["case"].implode()).all()
+    )
+
+
+def _lost_version(dataset: SavedDataset, recorded: RecordedVersion | None) -> str | None:
+    if recorded is None:
+        return None
+    if recorded.number <= dataset.last_number():
+        folder = recorded.folder
+        with suppress(DamageError):
+            folder = dataset.version(recorded.number).manifest.folder
+        if folder == recorded.folder:
+            return None
+    return (
+        f"Dagster recorded version {recorded.number} in {dataset.folder}, which is not there now."
+    )
+
+
+def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:
+    return DamageError(
+        f"{error} The history of {spec.name!r} cannot be read without it. "
+        "Restore the file from a backup, or start over with --resplit."
+    )
+
+
+def _conflict(spec: DatasetSpec, version: Version, store: Store, anonymous: bool) -> str | None:
+    saved = version.spec
+    origins = {each.location for each in version.manifest.table.reading.sources}
+    if anonymous and spec.source != saved.source and set(spec.source) != origins:
+        return (
+            f"the dataset {saved.name!r} in {store.root} came from "
+            f"{listed(saved.source)}, not from {listed(spec.source)}. Pass another --name, or "
+            f"--name {saved.name!r} to make this file its next version."
+        )
+    if spec.key == slug(spec.name) == slug(saved.name) and fold(spec.name) != fold(saved.name):
+        return (
+            f"{spec.name!r} has the key {spec.key!r}, as the saved {saved.name!r} does. "
+            "Use that name, rename it with `library rename`, or set another name or `key`."
+        )
+    return None

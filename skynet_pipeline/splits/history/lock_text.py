@@ -1,0 +1,186 @@
+"""A history as the text of a lock file. docs/store.md describes the format.
+
+The lines are sorted by case number and each stands alone, so git merges most changes by itself.
+"""
+
+import json
+import re
+import string
+from collections.abc import Iterable
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.errors import DamageError, StoreError
+from skynet_pipeline.splits.arrays import Ints
+from skynet_pipeline.splits.history.model import (
+    CASE_BITS,
+    CELL_BITS,
+    GROUP_BITS,
+    ID_BITS,
+    INPUT_BITS,
+    LINES,
+    OUTPUT_BITS,
+    History,
+    HistoryHeader,
+)
+from skynet_pipeline.splits.history.sketches import GRAM_BITS, LARGEST_SIZE, SKETCH_GRAMS
+from skynet_pipeline.splits.model import SPLITS
+
+LOCK_FORMAT = 1
+_TITLE = "# The splits of a skynet-pipeline dataset. Commit this file, and do not edit it."
+_LAST_LINE = "end"
+_CHECK_BITS = 12
+
+# In the order of their codes, so that numbers and their spellings sort alike.
+_ALPHABET = np.frombuffer(
+    f"+{string.digits}{string.ascii_uppercase}_{string.ascii_lowercase}".encode(), np.uint8
+)
+_VALUES = np.zeros(256, np.int64)
+_VALUES[_ALPHABET] = np.arange(64)
+
+#: The words of a line that spell digests. A word is `-` where all of its digests are 0.
+_WORDS = {
+    "case": {"case": CASE_BITS},
+    "input": {"input": INPUT_BITS},
+    "output": {"output": OUTPUT_BITS},
+    "given_id": {"given_id": ID_BITS},
+    "group": {"group": GROUP_BITS},
+    "cells": {"cell_1": CELL_BITS, "cell_2": CELL_BITS},
+    "sketch": {"size": LARGEST_SIZE.bit_length(), "sketch": GRAM_BITS},
+}
+_WIDTHS = {
+    word: sum(bits // 6 * (SKETCH_GRAMS if name == "sketch" else 1) for name, bits in parts.items())
+    for word, parts in _WORDS.items()
+}
+#: Letters that may follow the position, each with a number where it is a count.
+_FLAGS = {"gone": "g", "crossed": "x"}
+_COUNTS = {"copy": "c", "retirements": "r", "resplits": "s"}
+_CASE_LINE = (
+    rf"^(?P<split>{'|'.join(SPLITS)}) (?P<position>[0-9]{{1,12}})"
+    + "".join(f"(?P<{name}>{letter})?" for name, letter in _FLAGS.items())
+    + "".join(f"(?:{letter}(?P<{name}>[0-9]{{1,9}}))?" for name, letter in _COUNTS.items())
+    + "".join(f" (?P<{word}>[^ ]+)" for word in _WORDS)
+    + " [^ ]+$"
+)
+
+
+def to_text(history: History) -> bytes:
+    lines = history.lines.sort("case", ~pl.col("present"), "input", maintain_order=True)
+    state = pl.concat_str(
+        "position",
+        pl.when(~pl.col("present")).then(pl.lit(_FLAGS["gone"])),
+        pl.when("crossed").then(pl.lit(_FLAGS["crossed"])),
+        *(
+            pl.when(pl.col(name) > 0).then(pl.format(f"{c}{{}}", name))
+            for name, c in _COUNTS.items()
+        ),
+        ignore_nulls=True,
+    )
+    words = [_spelled_word(lines, word) for word in _WORDS]
+    split = pl.col("split").replace_strict(range(len(SPLITS)), SPLITS)
+    body = lines.select(pl.concat_str(split, state, *words, separator=" ")).to_series()
+    header = json.dumps(history.header.model_dump(exclude_defaults=True))
+    body = pl.concat([pl.Series([f"history {header}"]), body])
+    checked = (body + " " + _checks(body)).str.join("\n").item()
+    return f"{_TITLE}\nformat {LOCK_FORMAT}\n{checked}\n{_LAST_LINE}\n".encode()
+
+
+def from_text(data: bytes, place: object) -> History:
+    """Both sides of a git conflict are read, as the two histories that they are."""
+    text = pl.Series(data.decode("utf-8-sig", errors="replace").split("\n")).str.strip_chars()
+    every = _without_git_markers(text.to_frame("text").with_row_index("number", 1))
+    every = every.filter(pl.col("text") != "", ~pl.col("text").str.starts_with("#"))
+
+    def damaged(number: int, cause: str) -> DamageError:
+        return DamageError(f"{place} is damaged at line {number:,}: {cause}.")
+
+    opening = re.fullmatch("format ([0-9]{1,9})", every["text"][0] if every.height else "")
+    if opening is None:
+        raise damaged(every["number"][0] if every.height else 1, "a lock begins with its format")
+    if int(opening[1]) > LOCK_FORMAT:
+        raise StoreError(
+            f"{place} has lock format {opening[1]}, which is newer than this release reads "
+            f"({LOCK_FORMAT}). Upgrade skynet-pipeline."
+        )
+    checked = every.filter(~pl.col("text").is_in([opening[0], _LAST_LINE]))
+    body = checked["text"].str.head(-(1 + _CHECK_BITS // 6))
+    is_header = body.str.starts_with("history ")
+    words = checked["text"].str.extract_groups(_CASE_LINE).struct.unnest()
+    is_well_formed = words.select(
+        pl.all_horizontal(
+            pl.col(word).str.contains(f"^(-|[+0-9A-Z_a-z]{{{width}}})$").fill_null(False)
+            for word, width in _WIDTHS.items()
+        )
+    ).to_series()
+    is_sound = (checked["text"] == body + " " + _checks(body)) & (is_header | is_well_formed)
+    if not is_sound.all():
+        raise damaged(checked["number"].filter(~is_sound)[0], "it is not the line that was written")
+    if every["text"][-1] != _LAST_LINE:
+        raise damaged(every["number"][-1], "the file is cut short there")
+    try:
+        headers = [HistoryHeader.model_validate_json(each[8:]) for each in body.filter(is_header)]
+        max(each.resplits for each in headers)
+    except ValueError:
+        raise damaged(every["number"][1], "the `history` line should be there") from None
+    lines = _lines(words.filter(~is_header))
+    is_merge = len(headers) > 1 or lines.filter("present")["case"].is_duplicated().any()
+    return History.merged(headers, [lines]) if is_merge else History(headers[0], lines)
+
+
+def _without_git_markers(lines: pl.DataFrame) -> pl.DataFrame:
+    """Also leaves out the common ancestor, which git's `diff3` style puts between the sides."""
+    marker = pl.col("text").str.extract(r"^(<|\||=|>)[<|=>]{6,}( |$)")
+    return lines.filter(marker.is_null(), marker.forward_fill().ne_missing("|"))
+
+
+def _lines(words: pl.DataFrame) -> pl.DataFrame:
+    digests = {}
+    for word, parts in _WORDS.items():
+        zeros = chr(_ALPHABET[0]) * _WIDTHS[word]
+        joined = words[word].replace("-", zeros).str.join().item().encode()
+        values = _VALUES[np.frombuffer(joined, np.uint8)].reshape(-1, _WIDTHS[word])
+        for name, bits in parts.items():
+            if name == "sketch":
+                digests[name] = _numbers(values.reshape(-1, bits // 6)).reshape(-1, SKETCH_GRAMS)
+            else:
+                digests[name], values = _numbers(values[:, : bits // 6]), values[:, bits // 6 :]
+    lines = words.select(
+        pl.col("split").replace_strict(SPLITS, range(len(SPLITS))),
+        pl.col("position", *_COUNTS).cast(pl.Int64).fill_null(0),
+        present=pl.col("gone").is_null(),
+        crossed=pl.col("crossed").is_not_null(),
+        row=None,
+        **digests,
+    )
+    return lines.select(*LINES).cast(LINES)
+
+
+def _numbers(digits: Ints) -> Ints:
+    return np.asarray(digits @ 64 ** np.arange(digits.shape[1] - 1, -1, -1))
+
+
+def _spelled_word(lines: pl.DataFrame, word: str) -> pl.Series:
+    spelled = _spelled((lines[name].to_numpy(), bits) for name, bits in _WORDS[word].items())
+    return spelled.replace(chr(_ALPHABET[0]) * _WIDTHS[word], "-").alias(word)
+
+
+def _spelled(columns: Iterable[tuple[Ints, int]]) -> pl.Series:
+    """The numbers of each row side by side, six bits to a character."""
+    letters = np.hstack(
+        [
+            np.stack([_ALPHABET[numbers >> at & 63] for at in range(bits - 6, -1, -6)], -1).reshape(
+                len(numbers), -1
+            )
+            for numbers, bits in columns
+        ]
+    )
+    return pl.Series(letters.view(f"S{letters.shape[1]}").ravel()).cast(pl.String)
+
+
+def _checks(lines: pl.Series) -> pl.Series:
+    if lines.is_empty():
+        return lines
+    sums = np.fromiter(map(crc32, lines.cast(pl.Binary).to_list()), np.int64, len(lines))
+    return _spelled([(sums, _CHECK_BITS)])

@@ -1,0 +1,237 @@
+"""Which earlier case each case is: by an identical input, by its id, or as an edit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.names import fold
+from skynet_pipeline.splits.arrays import Flags, Floats, Ints
+from skynet_pipeline.splits.history.edits import LIKELY, is_same_case, pair_by_likeness
+from skynet_pipeline.splits.history.marks import marks_of, nth_of
+from skynet_pipeline.splits.history.model import (
+    EXACT_MARKS,
+    IN_TEST,
+    IN_TRAIN_OR_VAL,
+    MARKS,
+    History,
+)
+from skynet_pipeline.splits.history.sketches import InputTexts, gram_shares, sketches_of
+from skynet_pipeline.splits.model import TEST, UNPLACED
+from skynet_pipeline.splits.pins import pinned, sole_split
+from skynet_pipeline.wording import quoted
+
+NONE = -1
+
+# Cases with equal inputs may lie in different splits. So each pairs first with the earlier case
+# that it shares the most with.
+_BY_INPUT = (
+    [*EXACT_MARKS, "split"],
+    EXACT_MARKS,
+    ["input", "given_id"],
+    ["input", "output", "group"],
+    ["input", "group"],
+    ["input", "output"],
+    ["input"],
+)
+
+
+@dataclass(frozen=True)
+class Recognition:
+    #: A row for each case: its `MARKS`.
+    marks: pl.DataFrame
+    #: A row for each case: its row of `History.standings`, in which `case` is null for a new one.
+    standings: pl.DataFrame
+    #: For each case, the split of a copy, a group or a look-alike of it, or UNPLACED.
+    suggested: Ints
+    #: Whether a case that is gone had each case's input in train or val.
+    input_was_trained: Flags
+    #: How many cases have just left, and how many have arrived, without being recognised as edits.
+    left: int
+    arrived: int
+    #: Why the history cannot be followed, if it cannot.
+    lost: str | None
+
+    def column(self, name: str, for_new: int = 0) -> Ints:
+        return self.standings[name].cast(pl.Int64).fill_null(for_new).to_numpy()
+
+    def ever_in(self, when: str = "") -> Ints:
+        """The set of splits that each case has been in. `when` may be `_before_resplit`."""
+        both_sides = self.column(f"crossed{when}") * (IN_TEST | IN_TRAIN_OR_VAL)
+        return self.column(f"was_in{when}") | both_sides
+
+
+def recognise(cases: Cases, history: History) -> Recognition:
+    search = _Search(cases, history)
+    for marks in _BY_INPUT:
+        search.pair_equal(marks)
+    search.pair_edited()
+    return search.result()
+
+
+class _Search:
+    """Pairs each case with at most one earlier case, and each earlier case with at most one."""
+
+    def __init__(self, cases: Cases, history: History) -> None:
+        self._cases, self._history = cases, history
+        self._standings = history.standings()
+        self._marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
+        self._lines = history.lines.sort(
+            ~pl.col("present"), -pl.col("resplits"), "copy", "case", maintain_order=True
+        )
+        #: For each case, the number of the earlier case that it is, and of one that it resembles.
+        self._number = np.full(len(cases), NONE)
+        self._resembles = np.full(len(cases), NONE)
+
+    def pair_equal(self, marks: list[str]) -> None:
+        """The n-th unpaired case that has these marks is the n-th earlier case that had them."""
+        waiting = self._waiting()
+        if "split" in marks:
+            waiting = waiting.filter(pl.col("split") != UNPLACED)
+        if marks == ["given_id"]:
+            waiting = waiting.filter(pl.col("given_id") != 0)
+        if waiting.is_empty():
+            return
+        vacant = self._vacant().select("case", *marks).unique(keep="first", maintain_order=True)
+        pairs = waiting.select("at", *marks, nth=nth_of(marks)).join(
+            vacant.with_columns(nth=nth_of(marks)), on=[*marks, "nth"], maintain_order="left"
+        )
+        self._accept(pairs)
+
+    def pair_edited(self) -> None:
+        pairs = self._likenesses()
+        sure = pairs.filter("is_same")
+        if self._ids_have_moved(pairs):
+            self._accept(sure)
+        self.pair_equal(["given_id"])
+        self._accept(sure)
+        # A long-gone case has left no gap to fill, so only a close likeness to it counts.
+        unsure = pairs.filter(pl.col("present") | pl.col("is_same"))
+        self._resembles[unsure["at"].to_numpy()] = unsure["case"].to_numpy()
+
+    def result(self) -> Recognition:
+        is_new = self._number == NONE
+        marks = self._marks.with_columns(case=pl.Series(self._number))
+        borne = marks.select("case", "input")
+        unborne = self._lines.join(borne, on=borne.columns, how="anti", maintain_order="left")
+        # Another case may have taken over an earlier case's number. Its marks hold all the same.
+        returned = np.where(is_new, self._first_with("input", unborne), self._number)
+        standings = (
+            pl.DataFrame({"case": returned})
+            .join(self._standings, on="case", how="left", maintain_order="left")
+            .with_columns(case=pl.Series(self._number).replace(NONE, None))
+        )
+        leaders = np.where(is_new, self._first_with("input", self._lines), NONE)
+        is_linked = ~is_new | (leaders != NONE)
+        leaders = np.where(leaders == NONE, self._first_with("group", self._lines), leaders)
+        leaders = np.where(leaders == NONE, self._resembles, leaders)
+        suggested = pl.Series(np.where(is_new, leaders, NONE)).replace_strict(
+            self._standings["case"], self._standings["split"], default=UNPLACED
+        )
+
+        is_current = pl.col("resplits") == self._history.header.resplits
+        trained = unborne.filter(is_current, (pl.col("split") != TEST) | pl.col("crossed"))
+        departed = self._vacant().filter("present")
+        left, arrived = departed["case"].n_unique(), int((~is_linked).sum())
+        return Recognition(
+            marks=self._with_sketches(marks).select(*MARKS),
+            standings=standings,
+            suggested=suggested.to_numpy(),
+            input_was_trained=marks["input"].is_in(trained["input"].implode()).to_numpy(),
+            left=left,
+            arrived=arrived,
+            lost=self._why_lost(left, arrived),
+        )
+
+    @cached_property
+    def _texts(self) -> InputTexts:
+        return InputTexts.of(self._cases)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return gram_shares(self._texts)
+
+    def _waiting(self) -> pl.DataFrame:
+        return self._marks.with_row_index("at").filter(self._number == NONE)
+
+    def _vacant(self) -> pl.DataFrame:
+        return self._lines.filter(~pl.col("case").is_in(pl.Series(self._number).implode()))
+
+    def _accept(self, pairs: pl.DataFrame) -> None:
+        pairs = pairs.filter(
+            pl.Series(self._number[pairs["at"].to_numpy()] == NONE),
+            ~pl.col("case").is_in(pl.Series(self._number).implode()),
+        ).unique("case", keep="first", maintain_order=True)
+        self._number[pairs["at"].to_numpy()] = pairs["case"].to_numpy()
+
+    def _likenesses(self) -> pl.DataFrame:
+        """Pairs of a waiting case, `at` a position, and a vacant `case`, the closest first."""
+        waiting = self._waiting()
+        # An input that an earlier case has given up is no edit of another case.
+        given_up = self._lines.filter(
+            ~pl.col("input").is_in(self._marks["input"].filter(self._number != NONE).implode())
+        )
+        waiting = waiting.filter(~pl.col("input").is_in(given_up["input"].implode()))
+        vacant = self._vacant().filter(pl.col("size") > 0)
+        if waiting.is_empty() or vacant.is_empty():
+            columns = {"at": pl.UInt32, "case": pl.Int64, "present": pl.Boolean}
+            return pl.DataFrame(schema=columns).with_columns(score=0.0, is_same=False)
+        texts = self._texts.take(waiting["at"].to_numpy())
+        waiting = waiting.hstack(sketches_of(texts, self._shares))
+        pairs = pair_by_likeness(waiting, texts, vacant, self._shares)
+        possible = min(waiting.height, vacant.filter("present").height or vacant.height)
+        return (
+            vacant.select("case", "present")[pairs["departure"]]
+            .with_columns(
+                pairs["score"],
+                at=waiting["at"][pairs["arrival"]],
+                is_same=is_same_case(pairs["score"], possible),
+            )
+            .sort("score", descending=True, maintain_order=True)
+        )
+
+    def _ids_have_moved(self, pairs: pl.DataFrame) -> bool:
+        """Whether the rows were renumbered, so that an id says less than a likeness does."""
+        links = self._number.copy()
+        likely = pairs.filter(pl.col("score") >= LIKELY)
+        links[likely["at"].to_numpy()] = likely["case"].to_numpy()
+        now = self._marks.select("given_id", case=links).filter(pl.col("case") != NONE)
+        moved = now.join(self._lines, on=now.columns, how="anti").height
+        return moved > max(2, int((self._number == NONE).sum()) / 20)
+
+    def _first_with(self, mark: str, lines: pl.DataFrame) -> Ints:
+        """For each case, an earlier case with the same mark. One that is not in test goes first."""
+        if not (self._number == NONE).any():
+            return self._number
+        known = (
+            lines.filter(pl.col(mark) != 0)
+            .sort(~pl.col("present"), "split", maintain_order=True)
+            .unique(mark, keep="first")
+        )
+        found = self._marks.join(known.select(mark, "case"), mark, "left", maintain_order="left")
+        return found["case"].fill_null(NONE).to_numpy()
+
+    def _with_sketches(self, marks: pl.DataFrame) -> pl.DataFrame:
+        """An input keeps the sketch that it has, so that its line in the lock stays as it is."""
+        kept = ["size", "sketch", "cell_1", "cell_2"]
+        known = self._lines.filter(pl.col("size") > 0).unique(["case", "input"], keep="first")
+        marks = marks.with_row_index("at")
+        old = marks.drop(kept[2:]).join(known.select("case", "input", *kept), ["case", "input"])
+        new = marks.join(old, on="at", how="anti", maintain_order="left")
+        if new.is_empty():
+            return old.sort("at")
+        new = new.hstack(sketches_of(self._texts.take(new["at"].to_numpy()), self._shares))
+        return pl.concat([new, old.select(new.columns)]).sort("at")
+
+    def _why_lost(self, left: int, arrived: int) -> str | None:
+        before, now = self._history.header.inputs, self._cases.roles.having("input")
+        were_present = self._lines.filter("present")["case"].n_unique()
+        is_mostly_unknown = 2 * left > were_present and 2 * arrived > len(self._cases)
+        if not is_mostly_unknown or set(before) <= set(map(fold, now)):
+            return None
+        return (
+            f"the inputs were {quoted(before)} and are now {quoted(now)}, and "
+            f"{arrived:,} of the {len(self._cases):,} cases cannot be recognised"
+        )
