@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import growth, suites
+from benchmarks import edits, growth, suites
 from benchmarks.inputs import BANKING77
 
 SUITES = {
@@ -15,6 +15,7 @@ SUITES = {
     "paths": suites.paths,
     "crowds": suites.crowds,
     "growth": growth.growth,
+    "edits": edits.edits,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

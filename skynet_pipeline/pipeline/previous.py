@@ -94,8 +94,7 @@ class PreviousHistory:
     def merged(self) -> History | None:
         if self.locked is None or self.stored is None:
             return self.locked or self.stored
-        both = (self.locked, self.stored)
-        return History.merged([each.header for each in both], [each.lines for each in both])
+        return History.merged([self.locked, self.stored])
 
     @property
     def lock_lead(self) -> int:

@@ -63,7 +63,7 @@ def split_cases(
 ) -> Split:
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
-    known = recognise(cases, history)
+    known = recognise(cases, history, needs_sketches=spec.is_stable)
     is_bound = earlier is not None and spec.is_stable and not resplit
     if is_bound and known.lost:
         raise ContradictionError(

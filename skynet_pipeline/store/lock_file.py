@@ -35,10 +35,7 @@ class Lock:
     def write(self, history: History, text: bytes) -> None:
         """`text` spells `history`. What a racing run has written since the read is kept too."""
         if (found := _text_at(self.path)) not in (self.text, text, None):
-            other = from_text(found or b"", self.path)
-            text = to_text(
-                History.merged([history.header, other.header], [history.lines, other.lines])
-            )
+            text = to_text(History.merged([history, from_text(found or b"", self.path)]))
         if text != found:
             files.replace(UPath(self.path.resolve()), text)
 

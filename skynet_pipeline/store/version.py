@@ -108,7 +108,10 @@ class Version:
 
     def history(self) -> History:
         lines = pl.read_parquet(self.read(HISTORY))
+
+        def cases() -> Cases:
+            return joined(list(self.splits().values()))
+
         if self.manifest.history is None:
-            cases = joined(list(self.splits().values()))
-            return from_format_1(lines, cases, self.manifest.seed, self.spec)
-        return History(self.manifest.history, lines)
+            return from_format_1(lines, cases(), self.manifest.seed, self.spec)
+        return History(self.manifest.history, lines, cases)

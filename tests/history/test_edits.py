@@ -169,3 +169,12 @@ def test_text_without_spaces_is_recognised():
     first = versions.add([{"text": text, "label": "a"} for text in texts])
     edited = [{"text": f"问题：{text}。", "label": "a"} for text in texts]
     assert versions.clone().add(edited[::-1])[::-1] == first
+
+
+def test_edits_are_recognised_in_the_run_that_turns_stable_on(project):
+    checkout = Checkout.new(project.folder, pairs(60), stable=None)
+    checkout.run()
+    first = checkout.splits()
+    checkout.save([row | {"text": typo(row["text"])} for row in pairs(60)][::-1])
+    checkout.run("--stable")
+    assert checkout.splits() == first[::-1]

@@ -4,6 +4,7 @@ A pair is made when each side is the other's best match, and those left over try
 needs only to be more like its own earlier form than like any other, whatever was done to it.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,7 @@ _FOR_ROW, _FOR_CELL = 0.25, 0.6
 
 #: Up to this many pairs are all scored. Beyond it, only those whose sketches share a gram are.
 _MOST_PAIRS = 300_000_000
-_BLOCK, _BLOCKINGS, _MOST_ROUNDS = 256, 4, 8
+_BLOCK, _BLOCKINGS, _MOST_ROUNDS = 512, 3, 8
 #: Stands for a gram that most cases have come to share since the sketch was made.
 _IGNORED = GRAM_SPACE
 _PAIRS = pl.Schema({"arrival": pl.Int64, "departure": pl.Int64, "score": pl.Float32})
@@ -55,8 +56,9 @@ def pair_by_likeness(
                 for salt in range(round_ * _BLOCKINGS, (round_ + 1) * _BLOCKINGS)
                 for block in _blocks(new, old, waiting, vacant, salt)
             ]
-        scored = (_best_pairs(new, old, texts, *block) for block in blocks)
-        pairs = _mutual(pl.concat([_PAIRS.to_frame(), *scored]))
+        with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
+            scored = pool.map(lambda block: _best_pairs(new, old, texts, *block), blocks)
+            pairs = _mutual(pl.concat([_PAIRS.to_frame(), *scored]))
         # In a block the true partner may be missing, so only a close match will do.
         pairs = pairs.filter(pl.col("score") >= (_SAME_SPLIT if is_whole else LIKELY))
         found.append(pairs)

@@ -6,7 +6,6 @@ other digests cannot be, so each is replaced when a case turns up that has it.
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.ids import combined
@@ -27,9 +26,9 @@ from skynet_pipeline.splits.history.model import (
     HistoryHeader,
 )
 from skynet_pipeline.splits.history.sketches import (
-    SKETCH_GRAMS,
     InputTexts,
     gram_shares,
+    no_sketches,
     sketches_of,
 )
 
@@ -66,15 +65,14 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, spec: DatasetSpe
         group=digests("group", GROUP_BITS),
         cell_1=0,
         cell_2=0,
-        size=0,
-        sketch=np.zeros((rows.height, SKETCH_GRAMS), np.uint32),
+        **no_sketches(rows.height).to_dict(),
     ).cast({name: kind for name, kind in LINES.items() if name not in ("case", "copy")})
 
     in_source_order = latest.frame["row"].arg_sort()
-    cases, texts = latest.take(in_source_order), InputTexts.of(latest.take(in_source_order))
+    cases = latest.take(in_source_order)
     present = lines[in_source_order].with_columns(
         *marks_of(cases).select("input", "output", "cell_1", "cell_2"),
-        *sketches_of(texts, gram_shares(texts)),
+        *sketches_of(InputTexts.of(cases), gram_shares(cases)),
     )
     lines = pl.concat([present, lines[len(latest) :]])
     numbers = new_case_numbers(lines["input"], LINES.to_frame())

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from zlib import crc32
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from skynet_pipeline.errors import DamageError, StoreError
@@ -37,7 +38,7 @@ _CHECK_BITS = 12
 _ALPHABET = np.frombuffer(
     f"+{string.digits}{string.ascii_uppercase}_{string.ascii_lowercase}".encode(), np.uint8
 )
-_VALUES = np.zeros(256, np.int64)
+_VALUES = np.zeros(256, np.uint8)
 _VALUES[_ALPHABET] = np.arange(64)
 
 #: The words of a line that spell digests. A word is `-` where all of its digests are 0.
@@ -120,13 +121,15 @@ def from_text(data: bytes, place: object) -> History:
     if every["text"][-1] != _LAST_LINE:
         raise damaged(every["number"][-1], "the file is cut short there")
     try:
-        headers = [HistoryHeader.model_validate_json(each[8:]) for each in body.filter(is_header)]
-        max(each.resplits for each in headers)
+        first, *others = (
+            HistoryHeader.model_validate_json(each[8:]) for each in body.filter(is_header)
+        )
     except ValueError:
         raise damaged(every["number"][1], "the `history` line should be there") from None
-    lines = _lines(words.filter(~is_header))
-    is_merge = len(headers) > 1 or lines.filter("present")["case"].is_duplicated().any()
-    return History.merged(headers, [lines]) if is_merge else History(headers[0], lines)
+    history = History(first, _lines(words.filter(~is_header)))
+    if others or history.lines.filter("present")["case"].is_duplicated().any():
+        return History.merged([history, *(History(each, LINES.to_frame()) for each in others)])
+    return history
 
 
 def _without_git_markers(lines: pl.DataFrame) -> pl.DataFrame:
@@ -157,8 +160,12 @@ def _lines(words: pl.DataFrame) -> pl.DataFrame:
     return lines.select(*LINES).cast(LINES)
 
 
-def _numbers(digits: Ints) -> Ints:
-    return np.asarray(digits @ 64 ** np.arange(digits.shape[1] - 1, -1, -1))
+def _numbers(digits: npt.NDArray[np.uint8]) -> Ints:
+    numbers = np.zeros(len(digits), np.int64)
+    for column in digits.T:
+        numbers <<= 6
+        numbers |= column
+    return numbers
 
 
 def _spelled_word(lines: pl.DataFrame, word: str) -> pl.Series:

@@ -5,12 +5,13 @@ still known by its old marks. Two histories are merged by putting their lines to
 `standings` then says what follows for each case.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import polars as pl
 
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.record import Record
 from skynet_pipeline.splits.history.sketches import SKETCH_GRAMS
 from skynet_pipeline.splits.model import TEST, TRAIN, VAL
@@ -82,17 +83,23 @@ class HistoryHeader(Record):
 class History:
     header: HistoryHeader
     lines: pl.DataFrame
+    #: Reads the cases of the lines that have a `row`, where this history comes from a store.
+    latest_cases: Callable[[], Cases] | None = None
 
     @classmethod
-    def merged(cls, headers: Sequence[HistoryHeader], lines: Sequence[pl.DataFrame]) -> Self:
+    def merged(cls, parts: Sequence[Self]) -> Self:
         """Where the parts differ in a detail that decides no split, the first is taken."""
+        headers = [each.header for each in parts]
         header = max(headers, key=lambda each: each.resplits)
         former = next(filter(None, (each.former_names for each in headers)), None)
         alike = ["case", "present", "split", "crossed", "retirements", "resplits", *EXACT_MARKS]
-        every = pl.concat(lines).with_columns(pl.col("row").max().over(alike))
+        every = pl.concat(each.lines for each in parts).with_columns(
+            pl.col("row").max().over(alike)
+        )
         return cls(
             header.model_copy(update={"former_names": former}),
             _with_one_number_a_case(every.unique(alike, keep="first", maintain_order=True)),
+            parts[-1].latest_cases,
         )
 
     def restarted(self) -> Self:

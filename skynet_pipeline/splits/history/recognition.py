@@ -18,7 +18,12 @@ from skynet_pipeline.splits.history.model import (
     MARKS,
     History,
 )
-from skynet_pipeline.splits.history.sketches import InputTexts, gram_shares, sketches_of
+from skynet_pipeline.splits.history.sketches import (
+    InputTexts,
+    gram_shares,
+    no_sketches,
+    sketches_of,
+)
 from skynet_pipeline.splits.model import TEST, UNPLACED
 from skynet_pipeline.splits.pins import pinned, sole_split
 from skynet_pipeline.wording import quoted
@@ -63,8 +68,9 @@ class Recognition:
         return self.column(f"was_in{when}") | both_sides
 
 
-def recognise(cases: Cases, history: History) -> Recognition:
-    search = _Search(cases, history)
+def recognise(cases: Cases, history: History, needs_sketches: bool) -> Recognition:
+    """Sketches take time, and only a lock needs them in advance: a store has the cases' text."""
+    search = _Search(cases, history, needs_sketches)
     for marks in _BY_INPUT:
         search.pair_equal(marks)
     search.pair_edited()
@@ -74,8 +80,8 @@ def recognise(cases: Cases, history: History) -> Recognition:
 class _Search:
     """Pairs each case with at most one earlier case, and each earlier case with at most one."""
 
-    def __init__(self, cases: Cases, history: History) -> None:
-        self._cases, self._history = cases, history
+    def __init__(self, cases: Cases, history: History, needs_sketches: bool) -> None:
+        self._cases, self._history, self._needs_sketches = cases, history, needs_sketches
         self._standings = history.standings()
         self._marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
         self._lines = history.lines.sort(
@@ -92,9 +98,9 @@ class _Search:
             waiting = waiting.filter(pl.col("split") != UNPLACED)
         if marks == ["given_id"]:
             waiting = waiting.filter(pl.col("given_id") != 0)
-        if waiting.is_empty():
+        if waiting.is_empty() or (vacant := self._vacant()).is_empty():
             return
-        vacant = self._vacant().select("case", *marks).unique(keep="first", maintain_order=True)
+        vacant = vacant.select("case", *marks).unique(keep="first", maintain_order=True)
         pairs = waiting.select("at", *marks, nth=nth_of(marks)).join(
             vacant.with_columns(nth=nth_of(marks)), on=[*marks, "nth"], maintain_order="left"
         )
@@ -146,12 +152,8 @@ class _Search:
         )
 
     @cached_property
-    def _texts(self) -> InputTexts:
-        return InputTexts.of(self._cases)
-
-    @cached_property
     def _shares(self) -> Floats:
-        return gram_shares(self._texts)
+        return gram_shares(self._cases)
 
     def _waiting(self) -> pl.DataFrame:
         return self._marks.with_row_index("at").filter(self._number == NONE)
@@ -174,11 +176,11 @@ class _Search:
             ~pl.col("input").is_in(self._marks["input"].filter(self._number != NONE).implode())
         )
         waiting = waiting.filter(~pl.col("input").is_in(given_up["input"].implode()))
-        vacant = self._vacant().filter(pl.col("size") > 0)
+        vacant = self._sketched(self._vacant() if waiting.height else self._lines.clear())
         if waiting.is_empty() or vacant.is_empty():
             columns = {"at": pl.UInt32, "case": pl.Int64, "present": pl.Boolean}
             return pl.DataFrame(schema=columns).with_columns(score=0.0, is_same=False)
-        texts = self._texts.take(waiting["at"].to_numpy())
+        texts = InputTexts.of(self._cases.take(waiting["at"]))
         waiting = waiting.hstack(sketches_of(texts, self._shares))
         pairs = pair_by_likeness(waiting, texts, vacant, self._shares)
         possible = min(waiting.height, vacant.filter("present").height or vacant.height)
@@ -191,6 +193,24 @@ class _Search:
             )
             .sort("score", descending=True, maintain_order=True)
         )
+
+    def _sketched(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """The lines that have a sketch, or can be given one from the store's latest cases."""
+        lacking = lines.filter(pl.col("size") == 0, pl.col("row").is_not_null()).sort("row")
+        if lacking.height and self._history.latest_cases:
+            latest = self._history.latest_cases()
+            these = latest.where(latest.frame["row"].is_in(lacking["row"].implode()))
+            sketches = sketches_of(InputTexts.of(these), gram_shares(latest))
+            by_row = sketches.with_columns(these.frame["row"])
+            lines = pl.concat(
+                [
+                    lines,
+                    lacking.drop(sketches.columns)
+                    .join(by_row, "row", maintain_order="left")
+                    .select(lines.columns),
+                ]
+            )
+        return lines.filter(pl.col("size") > 0)
 
     def _ids_have_moved(self, pairs: pl.DataFrame) -> bool:
         """Whether the rows were renumbered, so that an id says less than a likeness does."""
@@ -222,7 +242,10 @@ class _Search:
         new = marks.join(old, on="at", how="anti", maintain_order="left")
         if new.is_empty():
             return old.sort("at")
-        new = new.hstack(sketches_of(self._texts.take(new["at"].to_numpy()), self._shares))
+        if self._needs_sketches:
+            new = new.hstack(sketches_of(InputTexts.of(self._cases.take(new["at"])), self._shares))
+        else:
+            new = new.hstack(no_sketches(new.height))
         return pl.concat([new, old.select(new.columns)]).sort("at")
 
     def _why_lost(self, left: int, arrived: int) -> str | None:

@@ -49,7 +49,8 @@ class InputTexts:
             else each.text
             for each in cases.fields("input")
         ]
-        return cls(texts)
+        # The spaces make the first and last words look as they would in the middle of a text.
+        return cls([(" " + normalised([each]) + " ").str.pad_end(_GRAM_LENGTH) for each in texts])
 
     def __len__(self) -> int:
         return len(self.fields[0])
@@ -104,9 +105,15 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
     return pl.DataFrame({"size": sizes.clip(1, LARGEST_SIZE), "sketch": sketches})
 
 
-def gram_shares(dataset: InputTexts) -> Floats:
+def no_sketches(count: int) -> pl.DataFrame:
+    """A size of 0 says that a line has no sketch."""
+    sketches = np.zeros((count, SKETCH_GRAMS), np.uint32)
+    return pl.DataFrame({"size": np.zeros(count, np.int64), "sketch": sketches})
+
+
+def gram_shares(cases: Cases) -> Floats:
     """For each gram, about what share of the other cases have it too."""
-    sample = dataset.take(np.sort(np.random.RandomState(0).permutation(len(dataset))[:_SAMPLE]))
+    sample = InputTexts.of(cases.take(np.random.RandomState(0).permutation(len(cases))[:_SAMPLE]))
 
     def distinct_grams(chunk: slice) -> Grams:
         owners, grams = sample.take(chunk).grams()
@@ -118,9 +125,7 @@ def gram_shares(dataset: InputTexts) -> Floats:
     return np.asarray((counts - 1).clip(0) / len(sample))
 
 
-def _grams_of(field: pl.Series) -> tuple[Grams, Grams]:
-    # The spaces make the first and last words look as they would in the middle of a text.
-    texts = (" " + normalised([field]) + " ").str.pad_end(_GRAM_LENGTH)
+def _grams_of(texts: pl.Series) -> tuple[Grams, Grams]:
     lengths = lengths_of(texts)
     points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4")
     count = len(points) - _GRAM_LENGTH + 1
