@@ -29,10 +29,11 @@ def test_history(split: Split, spec: DatasetSpec, is_resplit: bool, loss: str | 
     moves = _moves(split)
     if len(exposed := _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)):
         message = (
-            f"An earlier version trained or selected on {counted(len(exposed), 'test case')}: "
-            f"{places_of(exposed)}. Take those rows out, or {_RETIRE}."
+            f"An earlier version trained or selected on {counted(len(exposed), 'test case')}, "
+            f"or on deleted cases all but equal to them: {places_of(exposed)}. "
+            f"Take those rows out, or {_RETIRE}."
         )
-        message += f" {moves.message}" if moves else ""
+        message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
         return failed(_NAME, message, len(exposed), rows_of(exposed))
     return _announced(moves) if moves else passed(_NAME, _all_that_is_known(split, spec))
 
@@ -110,13 +111,18 @@ def _all_that_is_known(split: Split, spec: DatasetSpec) -> str:
         sentences.append(f"Train or val holds {counted(spent, 'earlier test case')}.")
     if overruled := int(others.frame["overrules_pin"].sum()):
         sentences.append(f"Retirement overrules {counted(overruled, 'pin')} to test.")
-    if known.left and known.arrived:
-        fix = "" if spec.id_column else "; `id_column` would tell"
-        sentences.append(
-            f"{counted(known.left, 'case')} left and {known.arrived:,} arrived unrecognised. "
-            f"Whether those are rewrites cannot be told{fix}."
-        )
-    return " ".join(sentences)
+    return " ".join(sentences) + _doubt(split, spec)
+
+
+def _doubt(split: Split, spec: DatasetSpec) -> str:
+    known = split.recognition
+    if not (known and known.left and known.arrived):
+        return ""
+    fix = "" if spec.id_column else "; `id_column` would tell"
+    return (
+        f" {counted(known.left, 'case')} left and {known.arrived:,} arrived unrecognised. "
+        f"Whether those are rewrites cannot be told{fix}."
+    )
 
 
 def _with(cases: Cases, column: str, splits: int) -> Cases:

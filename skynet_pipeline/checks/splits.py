@@ -60,7 +60,7 @@ def held_out(splits: Splits) -> Finding:
     elif sum(purposes.counts.values()) < MIN_PAIRS_FOR_TEST:
         fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."
     else:
-        fix = "Give test a fraction above 0, and cases that are free to go there."
+        fix = "Test needs a fraction above 0, and new cases that no pin or group keeps out of it."
     return failed(
         "held_out", f"The score is reported on {purposes.reports_on}, so it is not held out. {fix}"
     )

@@ -136,7 +136,7 @@ def _print_pairs(pairs: list[dict[str, Any]], as_json: bool) -> None:
 @store_option
 @json_option
 def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
-    """List the cases added, removed, changed, moved between splits and edited."""
+    """List the cases added, removed, changed and moved between splits."""
     old, new = (Store.at(store).open(name) for name in (before, after))
     changes = diff_splits(old.splits(), new.splits(), (old.history(), new.history()))
     if as_json:
@@ -146,7 +146,7 @@ def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
     print_line(f"{old.name}@{old.number} → {new.name}@{new.number}: {tally}", bold=True)
     rows = [
         (
-            change,
+            "edited" if case.get("earlier_id") else change,
             case["row"],
             " → ".join(filter(None, (case.get("was"), case["split"]))),
             shortened(case["input"]),

@@ -19,7 +19,7 @@ from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
 
 _FIRST_CASES, _MOST_FIELDS = 3, 6
-_ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports", "retired")
+_ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports")
 
 
 @click.command()

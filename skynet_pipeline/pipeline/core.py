@@ -46,7 +46,7 @@ from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.exported import Export, Receipt, save_options
 from skynet_pipeline.store.last_run import LastRun, save_last_run
 from skynet_pipeline.store.library import SavedDataset, Store
-from skynet_pipeline.store.lock_file import Lock, digest_of
+from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.publishing import Draft, publish
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.store.workspace import Workspace, upstream_path
@@ -58,7 +58,7 @@ class CheckedSplit(NamedTuple):
     spec: DatasetSpec
     split: Split
     leaked_pairs: pl.DataFrame
-    lock: Lock | None
+    earlier: PreviousHistory
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Pipeline:
                 test_history(split, spec, options.resplit or earlier.lock_lead > 0, loss),
             ]
         )
-        return CheckedSplit(spec, split, pairs, earlier.lock)
+        return CheckedSplit(spec, split, pairs, earlier)
 
     def publish(self, table: Table, cases: Cases) -> Version:
         """Split and publish. A run that loses its version number splits again after the winner."""
@@ -143,7 +143,8 @@ class Pipeline:
         for _ in range(_MOST_LOST_RACES):
             previous = self._previous()
             previous.require_same_dataset()
-            latest, (spec, split, pairs, lock) = previous.latest, self.split(cases, previous)
+            latest, (spec, split, pairs, earlier) = previous.latest, self.split(cases, previous)
+            lock = earlier.lock if spec.is_stable else None
             lock_text = to_text(split.history) if lock else b""
             if lock and self.options.frozen:
                 require_up_to_date(lock, split, lock_text)
@@ -157,7 +158,8 @@ class Pipeline:
                     save_last_run(version, LastRun(folder=version.manifest.folder, stable=stable))
                 report.describe(version)
                 report.status = "unchanged" if is_same else "published"
-                if lock and not self.options.borrows_lock:
+                is_overtaken = earlier.lock_lead < 0 and not self.options.resplit
+                if lock and not (self.options.borrows_lock or is_overtaken):
                     report.lock_digest = digest_of(lock_text)
                     if fault := write_lock(lock, split, lock_text):
                         report.notes.append(fault)

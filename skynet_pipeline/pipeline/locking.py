@@ -43,15 +43,16 @@ def notes_on_history(
     previous: PreviousHistory, split: Split, spec: DatasetSpec, options: RunOptions
 ) -> Iterator[str]:
     """What a person might expect of this run that it does not do."""
-    if previous.lock and previous.lock_lead and not options.resplit:
+    if previous.lock and previous.lock_lead and spec.is_stable and not options.resplit:
         name = previous.lock.path.name
         if previous.lock_lead > 0:
             yield f"{name} has been resplit since this store's last version, and is followed."
         else:
             yield (
-                f"this store has been resplit since {name} was written, and is followed. To go "
-                "back to the lock's split instead, restore the lock and delete this dataset "
-                "from the store (`skynet-pipeline library delete`)."
+                f"this store has been resplit since {name} was written, perhaps on another branch. "
+                "The store is followed, and the lock is left as it is. To keep the store's split, "
+                "delete the lock and run again. To go back to the lock's, delete this dataset from "
+                "the store (`skynet-pipeline library delete`) and run again."
             )
     if split.seed != split.history.header.seed:
         yield (
@@ -60,7 +61,7 @@ def notes_on_history(
         )
     if options.retire and not spec.is_stable:
         yield "nothing is retired without `stable: true` (--stable), as no case keeps its split."
-    if options.frozen and previous.lock is None:
+    if options.frozen and not (previous.lock and spec.is_stable):
         yield "there is no lock for --frozen to check. Only a stable spec file has one."
 
 
@@ -74,8 +75,12 @@ def _how_it_would_change(lock: Lock, split: Split) -> str:
             these = cases.where(cases.frame["row"].is_in(rows.implode()))
             where = f" ({places_of(these)})" if len(these) else ""
             parts.append(f"{counted(len(rows), 'case')} {kind}{where}")
-    other = (
-        "no case would move, but it holds a merge that is not tidied up, or lacks an id, a group, "
-        "a header or an earlier case that this run knows of"
+    unknown = split.history.lines.filter(~pl.col("present")).join(
+        lock.history.lines, "case", "anti"
     )
+    if count := unknown["case"].n_unique():
+        parts.append(
+            f"it would gain {counted(count, 'case')} that this store saw on another branch or run"
+        )
+    other = "it holds a merge that is not tidied up, or a header, an id or a group has changed"
     return f"would change: {'; '.join(parts) or other}"

@@ -68,7 +68,7 @@ class PreviousHistory:
     """The history of the store and that of the lock, each of which may be missing."""
 
     stored: History | None
-    #: None where the dataset keeps no lock.
+    #: None where the spec has no place for a lock, or turns it off.
     lock: Lock | None
     #: Why the store's history is missing or incomplete, if it is.
     loss: str | None
@@ -84,7 +84,7 @@ class PreviousHistory:
             if spec.is_stable and not options.resplit:
                 raise _without_history(spec, error) from None
             stored, loss = None, str(error)
-        path = options.lock_path if spec.is_stable and spec.lock else None
+        path = options.lock_path if spec.lock else None
         return cls(stored, Lock.read(path) if path else None, loss)
 
     @property

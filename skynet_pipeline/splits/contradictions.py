@@ -45,9 +45,9 @@ def settle(
         open_to = _for_unit(np.bitwise_and, outside_test[torn], labels)
         can_retire = spec.is_stable and bool(open_to.all())
         if not (retire and can_retire):
-            raise _contradiction(
-                cases.take(torn), spec, labels, pins[torn], claimed[torn], can_retire
-            )
+            in_test = (claimed & IN_TEST != 0) | (pins == IN_TEST)
+            cost = f"{in_test[torn].sum():,} of the {in_test.sum():,}" if can_retire else None
+            raise _contradiction(cases.take(torn), spec, labels, pins[torn], claimed[torn], cost)
         was_in = _for_unit(np.bitwise_or, claimed[torn], labels)
         # What was trained on would flatter the selection too, so train goes before val.
         to_val = (open_to == 1 << VAL) | (open_to & was_in == 1 << VAL)
@@ -68,8 +68,10 @@ def _for_unit(combine: np.ufunc, sets: Ints, labels: Ints) -> Ints:
 
 
 def _contradiction(
-    torn: Cases, spec: DatasetSpec, labels: Ints, pins: Ints, claimed: Ints, can_retire: bool
+    torn: Cases, spec: DatasetSpec, labels: Ints, pins: Ints, claimed: Ints, cost: str | None
 ) -> ContradictionError:
+    """`cost` says how many test cases `--retire` would take, if it can settle this."""
+
     def demands(unit: int) -> str:
         members = np.flatnonzero(labels == unit)
         _, firsts = np.unique(pins[members] * 8 + claimed[members], return_index=True)
@@ -89,10 +91,10 @@ def _contradiction(
         what = f"{counted(len(units), 'set of cases', 'sets of cases')} kept together by "
         what += " and ".join(ties)
     fixes = []
-    if can_retire:
+    if cost:
         fixes.append(
-            "Run once with --retire, which settles this in train and val, and moves the test "
-            "cases concerned out of test for good."
+            "Run once with --retire, which settles this in train and val, and moves "
+            f"{cost} test cases out of test for good."
         )
     if (np.bitwise_count(claimed) <= 1).all():
         fixes.append(f"{'Or correct' if fixes else 'Correct'} these rows or the setting.")

@@ -9,7 +9,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.splits.history.model import History
 from skynet_pipeline.splits.model import Splits, joined, names_of
 
-Change = Literal["added", "removed", "changed", "moved", "edited"]
+Change = Literal["added", "removed", "changed", "moved"]
 
 
 def diff(
@@ -17,8 +17,8 @@ def diff(
 ) -> dict[Change, list[dict[str, Any]]]:
     """Cases are matched by id, else by the number that the history knows them by.
 
-    A case whose values and split both differ is changed and moved. An edited case is one whose id
-    has changed, as a derived id does with its input.
+    A case whose values and split both differ is changed and moved. It has an `earlier_id` if
+    its id has changed, as a derived id does when the input is edited.
     """
     old, new = _flat(before), _flat(after)
     links = _earlier_ids(old, new, *histories)
@@ -33,17 +33,14 @@ def diff(
         pl.when(pl.col(name) != pl.col(f"{name}:before")).then(pl.lit(name)) for name in fields
     )
     both = both.with_columns(fields=differing.list.drop_nulls(), was=pl.col("split:before"))
+    both = both.join(links, "id", "left", maintain_order="left")
+    is_changed = (pl.col("fields").list.len() > 0) | pl.col("earlier_id").is_not_null()
     shown = ("id", "row", "split", "input")
     return {
         "added": new.join(old, "id", how="anti", maintain_order="left").select(shown).to_dicts(),
         "removed": old.join(new, "id", how="anti", maintain_order="left").select(shown).to_dicts(),
-        "changed": both.filter(
-            pl.col("fields").list.len() > 0, ~pl.col("id").is_in(links["id"].implode())
-        )
-        .select(*shown, "fields")
-        .to_dicts(),
+        "changed": both.filter(is_changed).select(*shown, "fields", "earlier_id").to_dicts(),
         "moved": both.filter(pl.col("split") != pl.col("was")).select(*shown, "was").to_dicts(),
-        "edited": new.select(shown).join(links, "id", maintain_order="left").to_dicts(),
     }
 
 

@@ -85,8 +85,8 @@ def test_other_cases_on_the_same_topics_are_seldom_taken_for_edits(project, bank
     checkout.save(banking[:2000] + banking[3000:4000])
     message = check(checkout.run(), "test_history")["message"]
     (changes,) = checkout.lines("library", "diff", "d@1", "d@2", "--json")
-    assert len(changes["edited"]) <= 100
-    assert len(changes["added"]) == len(changes["removed"]) == 1000 - len(changes["edited"])
+    assert len(changes["changed"]) <= 100
+    assert len(changes["added"]) == len(changes["removed"]) == 1000 - len(changes["changed"])
     assert "Whether those are rewrites cannot be told" in message
 
 
@@ -101,7 +101,7 @@ def test_a_diff_links_an_edited_case_to_its_earlier_id(author):
     author.save(rows)
     author.run()
     (changes,) = author.lines("library", "diff", "d@2", "d@3", "--json")
-    (edited,) = changes.pop("edited")
+    (edited,) = changes.pop("changed")
     ids = [author.cases(f"library:d@{number}")[7]["id"] for number in (2, 3)]
     assert [edited["earlier_id"], edited["id"]] == ids
     assert not any(changes.values())

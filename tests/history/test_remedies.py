@@ -83,15 +83,16 @@ def test_test_cases_that_were_once_trained_on_are_retired_as_advised(project):
     checkout.assert_quiet()
 
 
-def test_a_trained_row_that_is_moved_to_the_test_source_stays_out_of_test(project):
+@pytest.mark.parametrize("left", [39, 40], ids=["moved", "copied"])
+def test_a_trained_row_that_is_put_in_the_test_source_stays_out_of_test(project, left):
     checkout = Checkout.new(project.folder, pairs(40), test_source="test.csv")
     checkout.write("datasets/test.csv", pairs(10, start=40))
     checkout.run()
-    checkout.save(pairs(39))
+    checkout.save(pairs(left))
     checkout.write("datasets/test.csv", pairs(11, start=39))
-    assert "--retire" in checkout.refusal("run")
+    assert "moves 1 of the 11 test cases" in checkout.refusal("run")
     checkout.run("--retire")
-    assert sorted(checkout.rows_by_split()["test"]) == list(range(40, 50))
+    assert sorted(checkout.rows_by_split()["test"]) == list(range(left + 1, left + 11))
     assert "overrules 1 pin" in check(checkout.run(), "test_history")["message"]
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.history.team import Checkout
-from tests.project import check, pairs
+from tests.project import check, pairs, sentence
 
 
 def test_a_clone_gets_the_same_cases_in_the_same_order(project, author):
@@ -108,6 +108,49 @@ def test_branches_that_placed_one_case_differently_block_until_it_is_retired(pro
     teammate.assert_quiet()
 
 
+@pytest.mark.parametrize("keys", [{}, {"id_column": "n"}], ids=str)
+def test_a_case_that_another_branch_trained_on_in_another_spelling_is_found(project, keys):
+    rows = [{"n": n} | row for n, row in enumerate(pairs(160))]
+    columns = {"text": "input", "label": "output"}
+    author = Checkout.new(project.folder / "author", rows[:100], columns=columns, **keys)
+    author.run()
+    teammate = author.clone(project.folder / "teammate")
+    respelled = [
+        row | {"text": sentence(row["n"] + 500) if keys else f"{row['text']}?"}
+        for row in rows[:99:-1]
+    ]
+    for checkout, added in ((author, rows[100:]), (teammate, respelled)):
+        checkout.save(rows[:100] + added)
+        checkout.run()
+        checkout.commit()
+    trained = {
+        row["n"] for row, at in zip(respelled, teammate.splits()[100:], strict=True) if at != "test"
+    }
+    author.git("pull", "--no-rebase", teammate.folder, check=False)
+    author.save(rows)
+    exposed = trained & set(author.rows_by_split()["test"])
+    assert check(author.run(), "test_history")["count"] == len(exposed) > 0
+    author.run("--retire")
+    assert not trained & set(author.rows_by_split()["test"])
+
+
+def test_deleting_the_trained_originals_of_test_cases_does_not_hide_the_exposure(author):
+    copies = [row | {"text": f"{row['text']} ok"} for row in pairs(100)]
+    author.save(pairs(100) + copies)
+    author.run()
+    splits = author.splits()
+    exposed = sum(new == "test" != old for old, new in zip(splits[:100], splits[100:], strict=True))
+    author.save(copies)
+    assert check(author.run(), "test_history")["count"] == exposed > 0
+
+
+def test_a_run_without_stable_counts_what_crosses_the_lock(author):
+    author.lose_store()
+    locked = author.lock.read_bytes()
+    assert not check(author.run("--no-stable"), "test_history")["passed"]
+    assert author.lock.read_bytes() == locked
+
+
 def test_a_resplit_in_the_lock_is_followed_and_said(project, author):
     teammate = author.clone(project.folder / "teammate")
     teammate.run()
@@ -129,6 +172,12 @@ def test_a_resplit_in_the_store_is_followed_and_can_be_undone_as_the_run_says(au
     author.git("checkout", "--", ".")
     assert "this store has been resplit since d.lock" in author.cli("run").stderr
     assert author.rows_by_split() == resplit != before
+    assert author.git("status", "--porcelain").stdout == ""
+
+    author.lock.unlink()
+    author.run()
+    author.assert_quiet()
+    assert author.rows_by_split() == resplit
 
     author.git("checkout", "--", ".")
     author.cli("library", "delete", "d", "--yes")

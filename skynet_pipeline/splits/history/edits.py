@@ -19,6 +19,8 @@ from skynet_pipeline.splits.history.sketches import GRAM_SPACE, SHARED, InputTex
 _SAME_SPLIT = 0.2
 #: From this score on, a pair is likely to be one case. See `is_same_case`.
 LIKELY = 0.55
+#: From this score on, training on the one is as good as training on the other.
+ALL_BUT_EQUAL = 0.85
 _SURE, _ENOUGH_IN_BULK = 0.75, 0.35
 
 # A score starts as the share of the old sketch that the new text holds. These are taken off it

@@ -9,7 +9,12 @@ import polars as pl
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.names import fold
 from skynet_pipeline.splits.arrays import Flags, Floats, Ints
-from skynet_pipeline.splits.history.edits import LIKELY, is_same_case, pair_by_likeness
+from skynet_pipeline.splits.history.edits import (
+    ALL_BUT_EQUAL,
+    LIKELY,
+    is_same_case,
+    pair_by_likeness,
+)
 from skynet_pipeline.splits.history.marks import marks_of, nth_of
 from skynet_pipeline.splits.history.model import (
     EXACT_MARKS,
@@ -53,7 +58,7 @@ class Recognition:
     suggested: Ints
     #: Whether a case that is gone had each case's input in train or val.
     input_was_trained: Flags
-    #: How many cases have just left, and how many have arrived, without being recognised as edits.
+    #: How many cases have left, and how many have arrived, without being recognised as edits.
     left: int
     arrived: int
     #: Why the history cannot be followed, if it cannot.
@@ -109,7 +114,9 @@ class _Search:
     def pair_edited(self) -> None:
         pairs = self._likenesses()
         sure = pairs.filter("is_same")
-        if self._ids_have_moved(pairs):
+        links, likely = self._number.copy(), pairs.filter(pl.col("score") >= LIKELY)
+        links[likely["at"].to_numpy()] = likely["case"].to_numpy()
+        if self._ids_have_moved(links):
             self._accept(sure)
         self.pair_equal(["given_id"])
         self._accept(sure)
@@ -124,12 +131,18 @@ class _Search:
         unborne = self._lines.join(borne, on=borne.columns, how="anti", maintain_order="left")
         # Another case may have taken over an earlier case's number. Its marks hold all the same.
         returned = np.where(is_new, self._first_with("input", unborne), self._number)
+        leaders = np.where(is_new, self._first_with("input", self._lines), NONE)
+        # A pin must not take a copy of a train case into test, so such a copy is bound as well.
+        returned = np.where(
+            (returned == NONE) & (marks["split"] == TEST).to_numpy(), leaders, returned
+        )
         standings = (
             pl.DataFrame({"case": returned})
             .join(self._standings, on="case", how="left", maintain_order="left")
             .with_columns(case=pl.Series(self._number).replace(NONE, None))
         )
-        leaders = np.where(is_new, self._first_with("input", self._lines), NONE)
+        is_in_test = standings["split"].fill_null(UNPLACED) == TEST
+        standings = standings.with_columns(pl.col("crossed") | self._has_trained_double(is_in_test))
         is_linked = ~is_new | (leaders != NONE)
         leaders = np.where(leaders == NONE, self._first_with("group", self._lines), leaders)
         leaders = np.where(leaders == NONE, self._resembles, leaders)
@@ -139,7 +152,8 @@ class _Search:
 
         is_current = pl.col("resplits") == self._history.header.resplits
         trained = unborne.filter(is_current, (pl.col("split") != TEST) | pl.col("crossed"))
-        departed = self._vacant().filter("present")
+        # A case that left without a sketch might be among the arrivals, edited.
+        departed = self._vacant().filter(pl.col("present") | (pl.col("size") == 0))
         left, arrived = departed["case"].n_unique(), int((~is_linked).sum())
         return Recognition(
             marks=self._with_sketches(marks).select(*MARKS),
@@ -212,11 +226,27 @@ class _Search:
             )
         return lines.filter(pl.col("size") > 0)
 
-    def _ids_have_moved(self, pairs: pl.DataFrame) -> bool:
-        """Whether the rows were renumbered, so that an id says less than a likeness does."""
-        links = self._number.copy()
-        likely = pairs.filter(pl.col("score") >= LIKELY)
-        links[likely["at"].to_numpy()] = likely["case"].to_numpy()
+    def _has_trained_double(self, is_in_test: pl.Series) -> pl.Series:
+        """Which test cases are all but equal to a train or val case that has just left.
+
+        That happens when two branches add one case in two spellings and the merge keeps one, and
+        when a case is edited by adding the new form first and deleting the old one later.
+        """
+        left = self._vacant().filter("present", pl.col("split") != TEST)
+        ids = self._marks["given_id"]
+        found = is_in_test & (ids != 0) & ids.is_in(left["given_id"].implode())
+        found &= not self._ids_have_moved(self._number)
+        if not is_in_test.any() or (theirs := self._sketched(left)).is_empty():
+            return found
+        texts = InputTexts.of(self._cases.where(is_in_test))
+        ours = self._marks.filter(is_in_test).hstack(sketches_of(texts, self._shares))
+        theirs, ours = (each.with_columns(given_id=0, group=0) for each in (theirs, ours))
+        pairs = pair_by_likeness(ours, texts, theirs, self._shares)
+        alike = pairs.filter(pl.col("score") >= ALL_BUT_EQUAL)["arrival"]
+        return found.scatter(is_in_test.arg_true()[alike], True)
+
+    def _ids_have_moved(self, links: Ints) -> bool:
+        """Whether the rows were renumbered, going by the earlier case that each is linked to."""
         now = self._marks.select("given_id", case=links).filter(pl.col("case") != NONE)
         moved = now.join(self._lines, on=now.columns, how="anti").height
         return moved > max(2, int((self._number == NONE).sum()) / 20)
