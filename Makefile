@@ -1,9 +1,9 @@
-# Needs only Python 3.11 or later: uv is installed into .tools, and the project into .venv.
+# Needs only Python 3.11 to 3.14: uv is installed into .tools, and the project into .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 
-.PHONY: run ui stack test test-integration lint bench
+.PHONY: run ui stack test test-floors test-integration lint bench
 
 run: $(UV)  ## Materialise the example datasets into ./skynet_store
 	$(RUN) --no-default-groups skynet-pipeline run
@@ -17,6 +17,12 @@ stack: $(UV)  ## Start S3, Redis, Postgres, two Celery workers and the UI on loo
 
 test: $(UV)  ## Run the tests that need no server
 	$(RUN) pytest --numprocesses auto --ignore tests/integration
+
+test-floors: $(UV)  ## Run the same tests with the oldest libraries that pyproject.toml allows
+	$(UV) venv --quiet --allow-existing --no-project --python .tools/bin/python .tools/floors
+	$(UV) pip compile --quiet --resolution lowest-direct --python .tools/floors pyproject.toml >.tools/floors.txt
+	$(UV) pip install --quiet --compile-bytecode --python .tools/floors --requirements .tools/floors.txt --group dev --editable .
+	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest --numprocesses auto --ignore tests/integration
 
 test-integration: $(UV)  ## Run the tests that use real servers, a browser and the evaluation tools
 	$(RUN) --all-extras --group integration pytest tests/integration

@@ -7,8 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, field_validator
 from pydantic_core import to_json
 
+from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ExpectedMode, Role
-from skynet_pipeline.wording import shortened
+from skynet_pipeline.wording import first_fault, shortened
 
 FORMAT = "ap-evaluation-dataset"
 VERSION = 1
@@ -106,6 +107,12 @@ class Header(BaseModel):
         )
 
 
+def roles_of_layout(columns: list[str]) -> dict[str, Role]:
+    """The roles of the columns of any table that are named as the format's fields are."""
+    roles = {fold(name): role for name, role in ROLES.items()}
+    return {name: roles[fold(name)] for name in columns if fold(name) in roles}
+
+
 def checked_case(given: object) -> dict[str, Any]:
     """The case with its default mode and without null fields.
 
@@ -123,10 +130,8 @@ def checked_case(given: object) -> dict[str, Any]:
 
 
 def reason_of(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
-    cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"{place.lstrip('.')} {_CAUSES.get(fault['type'], cause)}"
+    place, cause = first_fault(error)
+    return f"{place} {_CAUSES.get(error.errors()[0]['type'], cause.removeprefix('Input '))}"
 
 
 @lru_cache(maxsize=1024)
@@ -142,8 +147,8 @@ def _schema_fault(text: str) -> str | None:
     for default in (Draft202012Validator, Draft7Validator):
         try:
             # Patterns are ECMA 262, which Python's own regular expressions cannot judge.
-            draft: Any = validators.validator_for(schema, default)
-            draft.check_schema(schema, format_checker=None)
+            validator: Any = validators.validator_for(schema, default)
+            validator.check_schema(schema, format_checker=None)
         except SchemaError as error:
             faults.append(error.message)
         except ValueError as error:

@@ -1,9 +1,10 @@
-"""Reading a saved dataset from Python."""
+"""TableInfo a saved dataset from Python."""
 
 from typing import Any, get_args
 
 import polars as pl
 
+from skynet_pipeline.errors import StoreError
 from skynet_pipeline.splits.model import View
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
@@ -34,7 +35,7 @@ class Dataset:
     @property
     def held_out(self) -> bool:
         """Whether `report` is a test split, which the optimiser never sees."""
-        return self._version.purposes.held_out
+        return self._version.sizes.held_out
 
     @property
     def train(self) -> pl.DataFrame:
@@ -75,4 +76,6 @@ def load(name: str, version: int | None = None, store: StoreLocation | None = No
 
     `store` defaults to $SKYNET_PIPELINE_STORE, else `skynet_store` beside the datasets folder.
     """
-    return Dataset(Store.at(store).find(name).open(version))
+    if version is not None and not str(version).isdecimal():
+        raise StoreError(f"{version!r} is not a version. Give a number, as in version=2.")
+    return Dataset(Store.at(store).find(name).open(None if version is None else int(version)))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from pydantic import ValidationError
+
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -26,3 +28,10 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence that suggests the closest known name, or nothing."""
     matches = get_close_matches(name, list(known), n=1, cutoff=cutoff)
     return f" Did you mean {matches[0]!r}?" if matches else ""
+
+
+def first_fault(error: ValidationError) -> tuple[str, str]:
+    """Where a model's input is wrong, as in `history[0].role`, and why. No value is repeated."""
+    fault = error.errors()[0]
+    place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
+    return place.lstrip("."), fault["msg"].removeprefix("Value error, ")

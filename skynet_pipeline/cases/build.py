@@ -8,7 +8,7 @@ import polars as pl
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.ids import combined, derived_ids
 from skynet_pipeline.cases.images import image_value
-from skynet_pipeline.cases.model import PARTS, Cases, Description, as_struct
+from skynet_pipeline.cases.model import PARTS, CaseInfo, SourceCases, as_struct
 from skynet_pipeline.cases.roles import Roles, require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
@@ -22,7 +22,7 @@ _ROLE_OF_PART: dict[str, Role] = {"input": "input", "expected": "output", "metad
 
 def build_cases(
     table: Table, roles: Roles, spec: DatasetSpec, read_file: Callable[[Source, str], bytes]
-) -> Cases:
+) -> SourceCases:
     """`read_file` gives the bytes at a path that is written in a source."""
     columns = {name: require(table, name, "`columns`").named(name) for name in roles.columns}
     reasons = _reasons_to_skip(table, roles, spec, columns)
@@ -37,8 +37,8 @@ def build_cases(
         reasons = reasons.head(first).extend_constant(None, unused + 1)
     misfits = table.places.with_columns(reason=reasons).drop_nulls("reason")
     skipped = [
-        Skipped(source=table.reading.sources[source].name, case=case, reason=reason)
-        for source, case, reason in misfits.select("source", "case", "reason").iter_rows()
+        Skipped(source=table.info.sources[source].name, case=case, reason=reason, line=line)
+        for _, source, case, line, reason in misfits.iter_rows()
     ]
 
     parts = {
@@ -58,15 +58,15 @@ def build_cases(
         id=derived_ids(combined(each.values for each in digests)) if ids is None else ids,
         **steering,
     )
-    description = Description(
+    info = CaseInfo(
         roles=roles,
         json_fields=tuple(
             each.name for fields in parts.values() for each in fields if each.is_json
         ),
-        reading=table.reading.with_skipped(skipped),
+        table=table.info.with_skipped(skipped),
         unused=unused,
     )
-    cases = Cases(frame, description)
+    cases = SourceCases(frame, info)
     if spec.id_column:
         _check_given_ids(cases, spec.id_column)
     return cases
@@ -107,7 +107,7 @@ def _with_images(
 
     @cache
     def embedded(source: int, cell: str) -> str:
-        return image_value(cell, partial(read_file, table.reading.sources[source]))
+        return image_value(cell, partial(read_file, table.info.sources[source]))
 
     values, why = column.text.to_list(), reasons.to_list()
     for at, source in enumerate(table.places["source"]):
@@ -120,7 +120,7 @@ def _with_images(
     return Column(column.name, pl.Series(values, dtype=pl.String)), pl.Series(why, dtype=pl.String)
 
 
-def _check_given_ids(cases: Cases, name: str) -> None:
+def _check_given_ids(cases: SourceCases, name: str) -> None:
     ids = cases.frame["id"]
     if (ids == "").any():
         places = listed(cases.where(ids == "").places())

@@ -12,7 +12,7 @@ def combined(digests: Iterable[pl.Series]) -> pl.Series:
 
 
 def derived_ids(input_digests: pl.Series) -> pl.Series:
-    """The input's digest in hexadecimal, and which occurrence of that input this is."""
+    """The input's digest in hexadecimal, and a count of its occurrences so far."""
     digits = input_digests.to_numpy().astype(">u8").tobytes().hex(" ", 8).split()
     # Counting is slow over many groups, so only the inputs that repeat are counted.
     repeats = input_digests.is_duplicated().arg_true()

@@ -8,47 +8,43 @@ from typing import Any, Literal, Self
 import numpy as np
 import numpy.typing as npt
 import polars as pl
+from pydantic import Field
 
 from skynet_pipeline.cases.ids import combined
 from skynet_pipeline.cases.roles import Mode, Roles
 from skynet_pipeline.readers.column import BATCH, Column
-from skynet_pipeline.readers.table import Reading
+from skynet_pipeline.readers.table import TableInfo
 from skynet_pipeline.record import Record
 
 Part = Literal["input", "expected", "metadata"]
 PARTS: tuple[Part, ...] = ("input", "expected", "metadata")
 
 
-class Description(Record):
+class CaseInfo(Record):
     """All that is known of a set of cases beside their values."""
 
     roles: Roles
     #: The fields that are stored as JSON text.
     json_fields: tuple[str, ...]
     #: Its `skipped` also lists the rows that could be read but make no case.
-    reading: Reading
+    table: TableInfo = Field(alias="reading")
     #: In single mode, the rows after the first.
     unused: int = 0
 
 
 @dataclass(frozen=True)
 class Cases:
-    """`frame` has `id`, `row`, and a struct for each part that has fields.
-
-    Cases that were just built also have working columns, which are not stored: `source`, `case`
-    and `line` place them, `digests` has a digest of each input field and `output` one of the
-    expected value, and the text of each steering column stands under its setting's name.
-    """
+    """`frame` has `id`, `row`, and a struct for each part that has fields."""
 
     frame: pl.DataFrame
-    description: Description
+    info: CaseInfo
 
     def __len__(self) -> int:
         return self.frame.height
 
     @property
     def roles(self) -> Roles:
-        return self.description.roles
+        return self.info.roles
 
     @property
     def mode(self) -> Mode:
@@ -62,22 +58,13 @@ class Cases:
         if part not in self.frame:
             return []
         return [
-            Column(values.name, values, values.name in self.description.json_fields)
+            Column(values.name, values, values.name in self.info.json_fields)
             for values in self.frame[part].struct.unnest()
         ]
 
     @property
     def output(self) -> Column | None:
         return next(iter(self.fields("expected")), None)
-
-    @cached_property
-    def digests(self) -> dict[str, pl.Series]:
-        """Each input field's digests, by the field's folded name."""
-        return {each.name: each.alias("") for each in self.frame["digests"].struct.unnest()}
-
-    @cached_property
-    def input_digests(self) -> pl.Series:
-        return combined(self.digests.values())
 
     def take(self, positions: npt.NDArray[np.integer] | pl.Series | Sequence[int]) -> Self:
         return replace(self, frame=self.frame[pl.Series(positions, dtype=pl.Int64)])
@@ -100,11 +87,6 @@ class Cases:
                     part: dicts[at] for part, dicts in parts.items() if dicts
                 }
 
-    def places(self) -> list[str]:
-        """Where a person finds each case in their file."""
-        rows = self.frame.select("source", "case", "line").iter_rows()
-        return [self.description.reading.place(*row) for row in rows]
-
     def labels(self) -> pl.Series:
         """Each case's input as one text, for a person to recognise it by."""
         images = self.roles.images
@@ -113,6 +95,29 @@ class Cases:
             return pl.repeat("(image)", len(self), eager=True)
         named = pl.DataFrame({str(at): text.replace("", None) for at, text in enumerate(texts)})
         return named.select(pl.concat_str(pl.all(), separator=" | ", ignore_nulls=True)).to_series()
+
+
+@dataclass(frozen=True)
+class SourceCases(Cases):
+    """Cases that were just built from a table, with working columns that are not stored.
+
+    `source`, `case` and `line` place them. `digests` has a digest of each input field, and `output`
+    one of the expected value. The text of each steering column stands under its setting's name.
+    """
+
+    @cached_property
+    def digests(self) -> dict[str, pl.Series]:
+        """Each input field's digests, by the field's folded name."""
+        return {each.name: each.alias("") for each in self.frame["digests"].struct.unnest()}
+
+    @cached_property
+    def input_digests(self) -> pl.Series:
+        return combined(self.digests.values())
+
+    def places(self) -> list[str]:
+        """Where a person finds each case in their file."""
+        rows = self.frame.select("source", "case", "line").iter_rows()
+        return [self.info.table.place(*row) for row in rows]
 
 
 def as_struct(name: str, columns: Sequence[Column]) -> pl.Series:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
@@ -58,7 +57,7 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
     unnamed = [name for name in table.names if fold(name) not in named]
     guesses: dict[str, Role] = {}
     if "input" not in given:
-        steering = (spec.id_column, spec.group_by, spec.split_column, *table.reading.incidental)
+        steering = (spec.id_column, spec.group_by, spec.split_column, *table.info.incidental)
         never = {fold(name) for name in steering if name}
         free = [name for name in unnamed if fold(name) not in never]
         guesses = dict.fromkeys(free, "input")
@@ -79,14 +78,14 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
 
 
 def _guessed_output(table: Table, free: list[str]) -> dict[str, Role]:
-    """The last column, unless the sheet is laid out as the ap format is and so says which."""
-    if fold(ap_format.OUTPUT_FIELD) in map(fold, free):
-        roles = {fold(name): role for name, role in ap_format.ROLES.items()}
-        return {name: roles[fold(name)] for name in free if fold(name) in roles}
+    """The last column, unless the reader knows the layout and so the roles."""
+    suggested = {name: role for name, role in table.info.suggested_roles.items() if name in free}
+    if "output" in suggested.values():
+        return suggested
     last, in_first = require(table, free[-1], "").values, table.places["source"] == 0
     if in_first.any() and last.count() and not last.filter(in_first).count():
         raise DataError(
-            f"the last column, {free[-1]!r}, is not in {table.reading.sources[0].name}, so the "
+            f"the last column, {free[-1]!r}, is not in {table.info.sources[0].name}, so the "
             "output cannot be guessed. Give the sources the same columns, or name the roles "
             "under `columns` (--input, --output)."
         )
@@ -102,12 +101,9 @@ def _declared(table: Table, spec: DatasetSpec) -> dict[str, ColumnSpec]:
     """The spec's roles, over those that came with the source."""
     stated = spec.columns | dict.fromkeys(displaced_outputs(spec), ColumnSpec(role="skip"))
     restated = {column.role for column in stated.values()} & {"input", "output"}
-    # An ap file is always in pairs mode. Any other source gives up its roles as a whole.
-    if restated and table.reading.ap is None:
+    if restated and not table.info.insists_on_roles:
         return stated
-    brought = {
-        name: each for name, each in table.reading.roles.items() if each.role not in restated
-    }
+    brought = {name: each for name, each in table.info.roles.items() if each.role not in restated}
     return brought | stated
 
 

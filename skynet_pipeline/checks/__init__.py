@@ -1,1 +1,7 @@
-"""Data to findings. Each check is a function that is named as the check is."""
+"""The checks. Each is one function, declared with `registry.check` in the module of its stage."""
+
+from importlib import import_module
+
+# Importing a module registers its checks, and they are reported in this order.
+for _module in ("table", "cases", "splits", "leakage", "history", "export"):
+    import_module(f"{__name__}.{_module}")

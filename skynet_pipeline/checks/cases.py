@@ -7,10 +7,10 @@ from itertools import product
 import polars as pl
 
 from skynet_pipeline.cases.build import lacks_output
-from skynet_pipeline.cases.model import PARTS, Cases, Description
+from skynet_pipeline.cases.model import PARTS, CaseInfo, Cases, SourceCases
 from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed, places_of, rows_of
+from skynet_pipeline.checks.registry import check
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.table import Reading
 from skynet_pipeline.spec import SKYNET_MAX_CASES, DatasetSpec
 from skynet_pipeline.splits.pins import from_test_source
 from skynet_pipeline.wording import counted, listed, quoted
@@ -20,39 +20,40 @@ from skynet_pipeline.wording import counted, listed, quoted
 class PreviousCases:
     """The cases of the previous version, which are read only if a header has changed."""
 
-    description: Description
+    info: CaseInfo
     read: Callable[[], Cases]
 
 
-def check_cases(cases: Cases, spec: DatasetSpec, previous: PreviousCases | None) -> list[Finding]:
-    return [
-        mode_rules(cases, previous, spec),
-        minimum_pairs(cases, spec),
-        case_limit(cases, spec),
-        skipped_cases(cases.description.reading),
-        blank_outputs(cases),
-        conflicting_outputs(cases),
-    ]
+@dataclass(frozen=True)
+class CaseFacts:
+    spec: DatasetSpec
+    cases: SourceCases
+    previous: PreviousCases | None
+    #: The cases are only being listed, so there cannot be too few of them.
+    allows_few: bool = False
 
 
-def mode_rules(cases: Cases, previous: PreviousCases | None, spec: DatasetSpec) -> Finding:
-    roles, reading = cases.roles, cases.description.reading
+@check(
+    "cases", "The roles make cases, and no guess differs from the previous version's.", blocks=True
+)
+def mode_rules(facts: CaseFacts) -> Finding:
+    cases, previous, spec = facts.cases, facts.previous, facts.spec
+    roles, table = cases.roles, cases.info.table
     if previous and (changes := _changed_guesses(cases, previous, spec)):
         return failed(
-            "mode_rules",
-            f"{reading.title}: {'; '.join(changes)}. If that is meant, say so with `columns` and "
+            f"{table.title}: {'; '.join(changes)}. If that is meant, say so with `columns` and "
             "`sheet` (--input, --output, --sheet); else put the file back as it was.",
             len(changes),
         )
     inputs = quoted(roles.having("input"))
     if roles.output is not None:
-        return passed("mode_rules", f"pairs: {inputs} → {roles.output!r}.")
-    unused = counted(cases.description.unused, "row")
-    return passed("mode_rules", f"single: {inputs} of the first row, with {unused} unused.")
+        return passed(f"pairs: {inputs} → {roles.output!r}.")
+    unused = counted(cases.info.unused, "row")
+    return passed(f"single: {inputs} of the first row, with {unused} unused.")
 
 
-def _changed_guesses(cases: Cases, previous: PreviousCases, spec: DatasetSpec) -> list[str]:
-    now, before = cases.description, previous.description
+def _changed_guesses(cases: SourceCases, previous: PreviousCases, spec: DatasetSpec) -> list[str]:
+    now, before = cases.info, previous.info
     earlier = {fold(name): column.role for name, column in before.roles.columns.items()}
     earlier |= {fold(new): earlier[fold(old)] for old, new in _renamed_columns(cases, previous)}
     changes = [
@@ -64,18 +65,18 @@ def _changed_guesses(cases: Cases, previous: PreviousCases, spec: DatasetSpec) -
     output = before.roles.output
     if now.roles.guessed and output and now.roles.output is None:
         changes.append(f"there would be no output, but it was {output!r} in the previous version")
-    sheets = {source.name: source.sheet for source in before.reading.sources}
-    only_sheet = before.reading.sources[0].sheet if len(now.reading.sources) == 1 else None
-    for source in now.reading.sources if spec.sheet is None else ():
+    sheets = {source.name: source.sheet for source in before.table.sources}
+    only_sheet = before.table.sources[0].sheet if len(now.table.sources) == 1 else None
+    for source in now.table.sources if spec.sheet is None else ():
         was = sheets.get(source.name, only_sheet)
         if source.sheet and was and fold(source.sheet) != fold(was):
             changes.append(f"sheet {source.sheet!r} would be read, but it was {was!r} before")
     return changes
 
 
-def _renamed_columns(cases: Cases, previous: PreviousCases) -> Iterator[tuple[str, str]]:
+def _renamed_columns(cases: SourceCases, previous: PreviousCases) -> Iterator[tuple[str, str]]:
     """The old and new name of each guessed column that holds mostly what a vanished one did."""
-    known = set(map(fold, previous.description.roles.columns))
+    known = set(map(fold, previous.info.roles.columns))
     unknown = [name for name in cases.roles.guessed if fold(name) not in known]
     vanished = known - set(map(fold, cases.roles.columns))
     if not (unknown and vanished):
@@ -89,65 +90,69 @@ def _renamed_columns(cases: Cases, previous: PreviousCases) -> Iterator[tuple[st
                     yield old.name, new.name
 
 
-def minimum_pairs(cases: Cases, spec: DatasetSpec) -> Finding:
-    reading = cases.description.reading
+@check("cases", "There are at least `min_pairs` cases.", blocks=True)
+def minimum_pairs(facts: CaseFacts) -> Finding:
+    cases, spec = facts.cases, facts.spec
+    table = cases.info.table
+    if facts.allows_few:
+        return passed("The cases are not being split.", len(cases))
     least, noun = (spec.min_pairs, "pair") if cases.mode == "pairs" else (1, "case")
-    tests = [source.name for source in reading.sources if source.is_test]
+    tests = [source.name for source in table.sources if source.is_test]
     if tests and cases.mode == "pairs" and not from_test_source(cases).any():
         return failed(
-            "minimum_pairs",
             f"the `test_source` {listed(tests)} gives no case. Add rows to it, and name its "
             "columns as the source does.",
             0,
         )
     if len(cases) >= least:
-        return passed(
-            "minimum_pairs", f"{counted(len(cases), noun)}; at least {least}.", len(cases)
-        )
-    skipped = f" ({counted(len(reading.skipped), 'row')} skipped)" if reading.skipped else ""
+        return passed(f"{counted(len(cases), noun)}; at least {least}.", len(cases))
+    skipped = f" ({counted(len(table.skipped), 'row')} skipped)" if table.skipped else ""
     lower = ", or lower `min_pairs`" if least > 2 else ""
     return failed(
-        "minimum_pairs",
-        f"{reading.title} gives {counted(len(cases), noun)}{skipped}, and {cases.mode} mode needs "
+        f"{table.title} gives {counted(len(cases), noun)}{skipped}, and {cases.mode} mode needs "
         f"at least {least}. Add rows{lower}.",
         len(cases),
     )
 
 
-def case_limit(cases: Cases, spec: DatasetSpec) -> Finding:
-    found = f"{cases.description.reading.title} gives {counted(len(cases), 'case')}"
+@check("cases", "There are at most `max_cases` cases.", blocks=True)
+def case_limit(facts: CaseFacts) -> Finding:
+    cases, spec = facts.cases, facts.spec
+    found = f"{cases.info.table.title} gives {counted(len(cases), 'case')}"
     if len(cases) > spec.max_cases:
         fix = "Remove rows, or raise `max_cases` (--max-cases)."
         message = f"{found}, past the limit of {spec.max_cases:,}. {fix}"
-        return failed("case_limit", message, len(cases))
+        return failed(message, len(cases))
     if len(cases) > SKYNET_MAX_CASES:
         message = f"{found}. Skynet would refuse more than {SKYNET_MAX_CASES:,} in one run."
-        return only_warning(failed("case_limit", message, len(cases)))
-    return passed("case_limit", f"{found}; at most {spec.max_cases:,}.", len(cases))
+        return only_warning(failed(message, len(cases)))
+    return passed(f"{found}; at most {spec.max_cases:,}.", len(cases))
 
 
-def skipped_cases(reading: Reading) -> Finding:
-    if not reading.skipped:
-        return passed("skipped_cases", "No row was skipped.")
-    several = len(reading.sources) > 1
-    first = "; ".join(f"{each.source}, " * several + str(each) for each in reading.skipped[:5])
-    more = f"; and {len(reading.skipped) - 5:,} more" * (len(reading.skipped) > 5)
+@check("cases", "Every row became a case.")
+def skipped_cases(facts: CaseFacts) -> Finding:
+    table = facts.cases.info.table
+    if not table.skipped:
+        return passed("No row was skipped.")
+    several = len(table.sources) > 1
+    first = "; ".join(f"{each.source}, " * several + str(each) for each in table.skipped[:5])
+    more = f"; and {len(table.skipped) - 5:,} more" * (len(table.skipped) > 5)
     return failed(
-        "skipped_cases",
-        f"{counted(len(reading.skipped), 'row')} of {reading.title} skipped. {first}{more}.",
-        len(reading.skipped),
-        (each.model_dump() for each in reading.skipped),
+        f"{counted(len(table.skipped), 'row')} of {table.title} skipped. {first}{more}.",
+        len(table.skipped),
+        ({"source": each.source, "skipped": each} for each in table.skipped),
     )
 
 
-def blank_outputs(cases: Cases) -> Finding:
+@check("cases", "Every case has something to be judged by.")
+def blank_outputs(facts: CaseFacts) -> Finding:
+    cases = facts.cases
     if cases.output is None:
-        return passed("blank_outputs", "Single mode has no output.")
+        return passed("Single mode has no output.")
     blank = cases.where(lacks_output(cases.output, cases.fields("metadata")))
     if not len(blank):
-        return passed("blank_outputs", "No output is blank.")
+        return passed("No output is blank.")
     return failed(
-        "blank_outputs",
         f"{cases.output.name!r} is blank in {counted(len(blank), 'case')}: {places_of(blank)}. "
         "Fill it in, or set `skip_blank_outputs`.",
         len(blank),
@@ -155,9 +160,11 @@ def blank_outputs(cases: Cases) -> Finding:
     )
 
 
-def conflicting_outputs(cases: Cases) -> Finding:
+@check("cases", "No input has two different outputs.")
+def conflicting_outputs(facts: CaseFacts) -> Finding:
+    cases = facts.cases
     if cases.output is None:
-        return passed("conflicting_outputs", "Single mode has no output.")
+        return passed("Single mode has no output.")
     conflicts = (
         cases.frame.select("output", input=cases.input_digests, at=pl.int_range(pl.len()))
         .filter(~cases.output.blank & pl.col("input").is_duplicated())
@@ -165,12 +172,11 @@ def conflicting_outputs(cases: Cases) -> Finding:
         .sort(pl.col("at").min().over("input"), "at")
     )
     if conflicts.is_empty():
-        return passed("conflicting_outputs", "No input has two outputs.")
+        return passed("No input has two outputs.")
     sets = conflicts.group_by("input", maintain_order=True).agg("at")["at"]
     examples = "; ".join(listed(cases.take(each.head(4)).places()) for each in sets.head(3))
     at_fault = cases.take(conflicts["at"])
     return failed(
-        "conflicting_outputs",
         f"{counted(len(at_fault), 'case')} give different outputs for "
         f"{counted(len(sets), 'repeated input')} ({examples}). Keep one output for each input.",
         len(at_fault),

@@ -1,57 +1,17 @@
-"""What a check found, and which checks there are."""
+"""What a check found."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, Self
+from itertools import islice
+from typing import Self
 
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import listed, shortened
 
-Stage = Literal["table", "cases", "splits", "export"]
-
-#: Each stage's checks, with what a pass means.
-CHECKS: dict[Stage, dict[str, str]] = {
-    "table": {
-        "source_limits": "Every source could be read, and is within the limits.",
-        "reading_notes": "The reader decided nothing that the author may have meant otherwise.",
-    },
-    "cases": {
-        "mode_rules": "The roles make cases, and no guess differs from the previous version's.",
-        "minimum_pairs": "There are at least `min_pairs` cases.",
-        "case_limit": "There are at most `max_cases` cases.",
-        "skipped_cases": "Every row became a case.",
-        "blank_outputs": "Every case has something to be judged by.",
-        "conflicting_outputs": "No input has two different outputs.",
-    },
-    "splits": {
-        "split_counts": "Each case is in one split, and the counts are those that were asked for.",
-        "test_isolation": "No test case or group is also in train or val.",
-        "held_out": "The final score is measured on cases that the optimiser never sees.",
-        "class_coverage": "Every class is in every split that has cases.",
-        "leakage": "No test case has a near-duplicate in train or val.",
-        "test_history": "No earlier version has trained or selected on a test case.",
-    },
-    "export": {
-        "format_limits": "The files, read back, hold every case within the format's limits."
-    },
-}
-_BLOCKING = {
-    "source_limits",
-    "mode_rules",
-    "minimum_pairs",
-    "case_limit",
-    "split_counts",
-    "test_isolation",
-    "format_limits",
-}
 MOST_ROWS = 20
-
-
-def can_block(check: str, spec: DatasetSpec) -> bool:
-    return check in _BLOCKING or check in spec.fail_on
 
 
 class Finding(Record):
@@ -63,6 +23,8 @@ class Finding(Record):
     message: str
     #: The first rows at fault, as text.
     rows: tuple[dict[str, str], ...] = ()
+    #: How many rows there are in all.
+    all_rows: int = 0
     #: The failure only reports what a person asked for. `fail_on` would leave no way forward.
     is_asked_for: bool = False
 
@@ -76,21 +38,20 @@ class Finding(Record):
         return self.model_copy(update={"blocking": self.blocking or is_named})
 
 
-def passed(name: str, message: str, count: int = 0) -> Finding:
-    return Finding(name=name, passed=True, blocking=name in _BLOCKING, count=count, message=message)
+def passed(message: str, count: int = 0) -> Finding:
+    """The registry adds the name, and whether the check blocks."""
+    return Finding(name="", passed=True, blocking=True, count=count, message=message)
 
 
 def failed(
-    name: str, message: str, count: int = 1, rows: Iterable[Mapping[str, object]] = ()
+    message: str, count: int = 1, rows: Iterable[Mapping[str, object]] = (), all_rows: int = 0
 ) -> Finding:
     shown = tuple(
         {key: shortened(str(value), 200) for key, value in row.items()}
-        for _, row in zip(range(MOST_ROWS), rows, strict=False)
+        for row in islice(rows, MOST_ROWS)
     )
-    blocking = name in _BLOCKING
-    return Finding(
-        name=name, passed=False, blocking=blocking, count=count, message=message, rows=shown
-    )
+    changes = {"passed": False, "rows": shown, "all_rows": all_rows or count}
+    return passed(message, count).model_copy(update=changes)
 
 
 def only_warning(finding: Finding) -> Finding:
@@ -98,7 +59,7 @@ def only_warning(finding: Finding) -> Finding:
     return finding.model_copy(update={"blocking": False})
 
 
-def rows_of(cases: Cases, **more: pl.Series) -> list[dict[str, str]]:
+def rows_of(cases: SourceCases, **more: pl.Series) -> list[dict[str, str]]:
     """The first cases, as rows that a person can go and fix."""
     first = cases.head(MOST_ROWS)
     columns = {"place": first.places(), "input": first.labels()} | {
@@ -107,5 +68,5 @@ def rows_of(cases: Cases, **more: pl.Series) -> list[dict[str, str]]:
     return pl.DataFrame(columns).to_dicts()
 
 
-def places_of(cases: Cases) -> str:
+def places_of(cases: SourceCases) -> str:
     return listed(cases.head(5).places()) + (f" and {len(cases) - 5:,} more" * (len(cases) > 5))

@@ -2,26 +2,28 @@
 
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.checks.registry import check
+from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.model import IN_TEST, IN_TRAIN_OR_VAL
 from skynet_pipeline.splits.model import SPLITS, TEST, UNPLACED, joined, names_of
 from skynet_pipeline.wording import counted
 
-_NAME = "test_history"
 _RETIRE = "run once with --retire to move the exposed cases out of test for good"
 _AFTER_RESPLIT = "A resplit exposes these, and the history begins again from here."
 _WITHOUT_STABLE = f"Set `stable: true` (--stable) to keep every case in its split, and {_RETIRE}."
 
 
-def test_history(split: Split, spec: DatasetSpec, is_resplit: bool, loss: str | None) -> Finding:
-    """`is_resplit` says that this run is the first in its store to follow a resplit."""
+@check("splits", "No earlier version has trained or selected on a test case.")
+def test_history(facts: SplitFacts) -> Finding:
+    split, spec, is_resplit, loss = facts.split, facts.spec, facts.is_resplit, facts.loss
     known = split.recognition
     if cause := loss or (known and known.lost):
         message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
-        return _announced(failed(_NAME, message, 0), is_resplit)
+        return _announced(failed(message, 0), is_resplit)
     if is_resplit and (found := _crossings(split, "ever_in_before_resplit", _AFTER_RESPLIT)):
         return _announced(found)
     if not spec.is_stable and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
@@ -34,11 +36,11 @@ def test_history(split: Split, spec: DatasetSpec, is_resplit: bool, loss: str | 
             f"Take those rows out, or {_RETIRE}."
         )
         message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
-        return failed(_NAME, message, len(exposed), rows_of(exposed))
-    return _announced(moves) if moves else passed(_NAME, _all_that_is_known(split, spec))
+        return failed(message, len(exposed), rows_of(exposed))
+    return _announced(moves) if moves else passed(_all_that_is_known(split, spec))
 
 
-def retired_cases(split: Split) -> tuple[Cases, pl.DataFrame]:
+def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
     """The cases retired since the previous version, and where each went `from` and `to`."""
     cases = joined(list(split.splits.values()))
     moves = cases.frame.select("row", "moved_from", "retired_now", to=names_of(split.splits))
@@ -52,7 +54,7 @@ def retired_cases(split: Split) -> tuple[Cases, pl.DataFrame]:
     return cases.take(moves["at"]), moves.select("from", "to")
 
 
-def _crossings(split: Split, column: str, advice: str) -> Finding | None:
+def _crossings(split: SplitResult, column: str, advice: str) -> Finding | None:
     exposed = _with(split.splits["test"], column, IN_TRAIN_OR_VAL)
     spent = _with(joined([split.splits["train"], split.splits["val"]]), column, IN_TEST)
     if not len(at_fault := joined([exposed, spent])):
@@ -62,10 +64,10 @@ def _crossings(split: Split, column: str, advice: str) -> Finding | None:
         f"An earlier version trained or selected on {counted(len(exposed), 'test case')}, and "
         f"train or val now holds {counted(len(spent), 'earlier test case')}. {advice}"
     )
-    return failed(_NAME, message, len(at_fault), rows_of(at_fault, now_in=now))
+    return failed(message, len(at_fault), rows_of(at_fault, now_in=now))
 
 
-def _moves(split: Split) -> Finding | None:
+def _moves(split: SplitResult) -> Finding | None:
     cases, moves = retired_cases(split)
     if not len(cases):
         return None
@@ -82,10 +84,10 @@ def _moves(split: Split) -> Finding | None:
     ]
     scores = " Earlier test scores are not comparable." * bool((origin == TEST).any())
     rows = rows_of(cases, was_in=moves["from"].fill_null(""), now_in=moves["to"])
-    return failed(_NAME, f"Retired: {'; '.join(parts)}.{scores}", len(cases), rows)
+    return failed(f"Retired: {'; '.join(parts)}.{scores}", len(cases), rows)
 
 
-def _all_that_is_known(split: Split, spec: DatasetSpec) -> str:
+def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
     known, header = split.recognition, split.history.header
     if known is None:
         return (
@@ -114,7 +116,7 @@ def _all_that_is_known(split: Split, spec: DatasetSpec) -> str:
     return " ".join(sentences) + _doubt(split, spec)
 
 
-def _doubt(split: Split, spec: DatasetSpec) -> str:
+def _doubt(split: SplitResult, spec: DatasetSpec) -> str:
     known = split.recognition
     if not (known and known.left and known.arrived):
         return ""
@@ -125,7 +127,7 @@ def _doubt(split: Split, spec: DatasetSpec) -> str:
     )
 
 
-def _with(cases: Cases, column: str, splits: int) -> Cases:
+def _with(cases: SourceCases, column: str, splits: int) -> SourceCases:
     return cases.where(cases.frame[column] & splits != 0)
 
 

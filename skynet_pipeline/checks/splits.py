@@ -1,19 +1,60 @@
 """The checks on a split."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.checks.finding import (
+    MOST_ROWS,
+    Finding,
+    failed,
+    only_warning,
+    passed,
+    places_of,
+    rows_of,
+)
+from skynet_pipeline.checks.registry import check
+from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
-from skynet_pipeline.splits.model import SPLITS, Splits, joined, names_of, purposes_of
+from skynet_pipeline.splits.leaks import Leaks, find_leaks
+from skynet_pipeline.splits.model import SPLITS, SplitName, joined, names_of, sizes_of
 from skynet_pipeline.wording import counted, listed, shortened
 
 _MOST_CLASSES = 1_000
 
 
-def split_counts(split: Split, cases: Cases) -> Finding:
+@dataclass(frozen=True)
+class SplitFacts:
+    spec: DatasetSpec
+    table: Table
+    cases: SourceCases
+    split: SplitResult
+    #: This run is the first in its store to follow a resplit.
+    is_resplit: bool = False
+    #: Why a part of the history is missing, if one is.
+    loss: str | None = None
+
+    @property
+    def splits(self) -> Mapping[SplitName, SourceCases]:
+        return self.split.splits
+
+    @cached_property
+    def leaks(self) -> Leaks:
+        return find_leaks(self.splits, self.spec)
+
+
+@check(
+    "splits",
+    "Each case is in one split, and the counts are those that were asked for.",
+    blocks=True,
+)
+def split_counts(facts: SplitFacts) -> Finding:
+    split, cases = facts.split, facts.cases
     counts = [len(split.splits[name]) for name in SPLITS]
     shown, asked = (" / ".join(f"{n:,}" for n in each) for each in (counts, split.targets))
     rows = pl.concat(part.frame["row"] for part in split.splits.values())
@@ -21,25 +62,31 @@ def split_counts(split: Split, cases: Cases) -> Finding:
     found = int(cases.frame["row"].is_in(rows.implode()).sum())
     if not len(rows) == found == expected:
         message = f"The splits hold {len(rows):,} rows and {found:,} of the {expected:,} cases."
-        return failed("split_counts", message, max(len(rows), expected) - found)
+        return failed(message, max(len(rows), expected) - found)
+    if not counts[0] and (counts == split.targets or not split.is_free):
+        fix = "Unless you only score, give train a fraction above 0 and cases that may go there."
+        return only_warning(
+            failed(f"{shown}: train is empty, so there is nothing to optimise on. {fix}")
+        )
     if counts == split.targets:
-        return passed("split_counts", f"{shown}, as the fractions ask.")
+        return passed(f"{shown}, as the fractions ask.")
     if split.is_free:
-        return failed("split_counts", f"The counts are {shown}, but the fractions ask for {asked}.")
-    return passed("split_counts", f"{shown}: as near to {asked} as history, pins and groups allow.")
+        return failed(f"The counts are {shown}, but the fractions ask for {asked}.")
+    return passed(f"{shown}: as near to {asked} as history, pins and groups allow.")
 
 
-def test_isolation(splits: Splits) -> Finding:
+@check("splits", "No test case or group is also in train or val.", blocks=True)
+def test_isolation(facts: SplitFacts) -> Finding:
+    splits = facts.splits
     test, seen = splits["test"], joined([splits["train"], splits["val"]])
     exposed = test.frame["id"].is_in(seen.frame["id"].implode())
     if "group_by" in test.frame:
         groups = test.frame["group_by"]
         exposed |= (groups != "") & groups.is_in(seen.frame["group_by"].implode())
     if not exposed.any():
-        return passed("test_isolation", "No test case is in train, val or the contract samples.")
+        return passed("No test case is in train, val or the contract samples.")
     at_fault = test.where(exposed)
     return failed(
-        "test_isolation",
         f"{counted(len(at_fault), 'test case')} or their groups are also in train or val: "
         f"{places_of(at_fault)}.",
         len(at_fault),
@@ -47,26 +94,25 @@ def test_isolation(splits: Splits) -> Finding:
     )
 
 
-def held_out(splits: Splits) -> Finding:
-    purposes = purposes_of(splits)
-    if purposes.margin_of_error is not None:
+@check("splits", "The final score is measured on cases that the optimiser never sees.")
+def held_out(facts: SplitFacts) -> Finding:
+    splits = facts.splits
+    sizes = sizes_of(splits)
+    if sizes.margin_of_error is not None:
         return passed(
-            "held_out",
             f"An accuracy on {counted(len(splits['test']), 'test case')} is good to "
-            f"±{100 * purposes.margin_of_error:.1f} points (95% margin of error).",
+            f"±{100 * sizes.margin_of_error:.1f} points (95% margin of error).",
         )
     if splits["train"].mode == "single":
         fix = "Single mode has one case; name an output column to get a test split."
-    elif sum(purposes.counts.values()) < MIN_PAIRS_FOR_TEST:
+    elif sum(sizes.counts.values()) < MIN_PAIRS_FOR_TEST:
         fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."
     else:
         fix = "Test needs a fraction above 0, and new cases that no pin or group keeps out of it."
-    return failed(
-        "held_out", f"The score is reported on {purposes.reports_on}, so it is not held out. {fix}"
-    )
+    return failed(f"The score is reported on {sizes.reports_on}, so it is not held out. {fix}")
 
 
-def classes_of(cases: Cases) -> pl.Series | None:
+def classes_of(cases: SourceCases) -> pl.Series | None:
     """The `stratify_by` values, else the outputs where they repeat as labels do."""
     if "stratify_by" in cases.frame:
         return cases.frame["stratify_by"]
@@ -76,10 +122,12 @@ def classes_of(cases: Cases) -> pl.Series | None:
     return cases.output.text if distinct <= min(_MOST_CLASSES, len(cases) / 2) else None
 
 
-def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
+@check("splits", "Every class is in every split that has cases.")
+def class_coverage(facts: SplitFacts) -> Finding:
+    splits, spec = facts.splits, facts.spec
     cases = joined(list(splits.values()))
     if (classes := classes_of(cases)) is None:
-        return passed("class_coverage", "The outputs are not class labels.")
+        return passed("The outputs are not class labels.")
     counts = (
         pl.DataFrame({"class": classes, "split": names_of(splits), "row": cases.frame["row"]})
         .with_row_index("at")
@@ -100,7 +148,7 @@ def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
         .sort("row")
     )
     if gaps.is_empty():
-        return passed("class_coverage", f"All {counts.height:,} classes are in every split.")
+        return passed(f"All {counts.height:,} classes are in every split.")
     first, examples = gaps.head(MOST_ROWS), cases.take(gaps["at"].head(MOST_ROWS))
     named = [
         f"{shortened(class_, 40)!r} ({place}) from {missing}"
@@ -110,7 +158,6 @@ def class_coverage(splits: Splits, spec: DatasetSpec) -> Finding:
     ]
     fix = "" if spec.stratify_by else ", or set `stratify_by`"
     return failed(
-        "class_coverage",
         f"{gaps.height:,} of {counted(counts.height, 'class', 'classes')} missing from a split: "
         f"{listed(named[:3])}{' and others' * (gaps.height > 3)}. Add cases of them{fix}.",
         gaps.height,

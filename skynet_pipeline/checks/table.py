@@ -1,11 +1,13 @@
 """The checks on a table. `source_limits` fails in the readers, before a table exists."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import polars as pl
 
 from skynet_pipeline.cases.roles import displaced_outputs
 from skynet_pipeline.checks.finding import Finding, failed, passed
+from skynet_pipeline.checks.registry import check
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import DatasetSpec
@@ -16,17 +18,27 @@ from skynet_pipeline.wording import counted, quoted
 _JSON_TYPES = {'"': "text", "t": "true or false", "f": "true or false", "[": "", "{": ""}
 
 
-def source_limits(table: Table) -> Finding:
+@dataclass(frozen=True)
+class TableFacts:
+    spec: DatasetSpec
+    table: Table
+
+
+@check("table", "Every source could be read, and is within the limits.", blocks=True)
+def source_limits(facts: TableFacts) -> Finding:
+    table = facts.table
     shape = f"{counted(table.height, 'row')} of {counted(len(table.columns), 'column')}"
-    return passed("source_limits", f"{shape}, within the limits.")
+    return passed(f"{shape}, within the limits.")
 
 
-def reading_notes(table: Table, spec: DatasetSpec) -> Finding:
-    notes = [*table.reading.notes, *_notes_on_columns(table, spec)]
+@check("table", "The reader decided nothing that the author may have meant otherwise.")
+def reading_notes(facts: TableFacts) -> Finding:
+    table, spec = facts.table, facts.spec
+    notes = [*table.info.notes, *_notes_on_columns(table, spec)]
     message = "; ".join(note.text for note in notes) or "nothing to decide"
     if warnings := [{"note": note.text} for note in notes if note.warns]:
-        return failed("reading_notes", f"{message}.", len(warnings), warnings)
-    return passed("reading_notes", f"{message}.")
+        return failed(f"{message}.", len(warnings), warnings)
+    return passed(f"{message}.")
 
 
 def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:
@@ -36,7 +48,7 @@ def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:
         yield Note(text=f"only one column can be the output, so {quoted(displaced)} is skipped")
     for column in table.columns:
         if column.is_json and (odd := _first_odd_type(column)) is not None:
-            place = table.reading.place(*table.places.select("source", "case", "line").row(odd))
+            place = table.places_of(table.places["row"][odd : odd + 1])[0]
             yield Note(
                 text=f"{column.name!r} mixes types, first in {place}, so it is stored as JSON text"
             )

@@ -5,18 +5,19 @@ from pathlib import Path
 import click
 
 from skynet_pipeline import ap_format
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports import ap_editor
 from skynet_pipeline.exports.ap import render_whole
-from skynet_pipeline.exports.model import File, Omission
-from skynet_pipeline.pipeline.exporting import subject_of
-from skynet_pipeline.pipeline.sources import naming
+from skynet_pipeline.exports.model import File
+from skynet_pipeline.pipeline.exporting import export_input_of, with_places
+from skynet_pipeline.pipeline.sources import errors_prefixed_with
 from skynet_pipeline.readers.ap import ApFile, check_size, parse
 from skynet_pipeline.readers.json_text import one_document
 from skynet_pipeline.store import files
-from skynet_pipeline.store.exported import options_of
+from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import counted
@@ -42,7 +43,7 @@ def template(folder: Path) -> None:
     """Write dataset-template.json: one valid case with every field."""
     file = ap_editor.template()
     path = folder / file.name
-    with naming(str(path)):
+    with errors_prefixed_with(str(path)):
         if path.exists() and path.read_bytes() != file.data:
             raise DataError("it exists and has been edited. Move it, or pass another --to.")
     _write(path, file.data)
@@ -61,7 +62,7 @@ def merge(sources: tuple[Path, ...], target: Path) -> None:
         )
     added = [_read(path) for path in sources]
     before = sum(len(file.cases) for file in existing)
-    with naming(str(target)):
+    with errors_prefixed_with(str(target)):
         merged = ap_editor.merge(existing + added, already_there=before)
     _write(target, merged.data)
     for skipped in (each for file in added for each in file.skipped):
@@ -81,10 +82,10 @@ def download(name: str, folder: Path, store: str | None) -> None:
     version = Store.at(store).open(name)
     file, count, omissions = _whole(version)
     path = folder / file.name
-    sources = version.manifest.table.reading.sources
+    sources = version.manifest.table.info.sources
     if path.exists() and path.resolve() in {Path(each.location).resolve() for each in sources}:
         raise DataError(f"{path} is this dataset's source. Pass another --to.")
-    with naming(str(path)):
+    with errors_prefixed_with(str(path)):
         there = path.read_bytes() if path.exists() else file.data
     if there != file.data and not _is_download(there, SavedDataset(version.dataset_folder)):
         raise DataError(
@@ -92,7 +93,7 @@ def download(name: str, folder: Path, store: str | None) -> None:
             "Move it, or pass another --to."
         )
     _write(path, file.data)
-    for omission in omissions:
+    for omission in with_places(omissions, version):
         print_warning(str(omission))
     if count > ap_format.MAX_CASES or len(file.data) > ap_format.MAX_BYTES:
         print_warning(
@@ -103,7 +104,7 @@ def download(name: str, folder: Path, store: str | None) -> None:
 
 
 def _whole(version: Version) -> tuple[File, int, list[Omission]]:
-    return render_whole(subject_of(version, options_of(version)))
+    return render_whole(export_input_of(version, last_spec_of(version)))
 
 
 def _is_download(data: bytes, dataset: SavedDataset) -> bool:
@@ -112,12 +113,12 @@ def _is_download(data: bytes, dataset: SavedDataset) -> bool:
 
 
 def _read(path: Path) -> ApFile:
-    with naming(str(path)):
+    with errors_prefixed_with(str(path)):
         check_size(path.stat().st_size)
         data = path.read_bytes()
         return parse(one_document(data), len(data), path.name)
 
 
 def _write(path: Path, data: bytes) -> None:
-    with files.reaching(target := files.locate(path)):
+    with files.explaining_errors(target := files.locate(path)):
         files.replace(target, data)

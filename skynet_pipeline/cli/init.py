@@ -1,6 +1,5 @@
 """`init`."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,16 @@ import yaml
 from skynet_pipeline.cases.roles import assign_roles
 from skynet_pipeline.cli.options import ROLE_FLAGS, spec_options, store_option
 from skynet_pipeline.cli.output import print_line, short_path
-from skynet_pipeline.cli.summary import print_faults
+from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import given, resolve, spec_of_file
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
-from skynet_pipeline.pipeline.core import Pipeline
-from skynet_pipeline.pipeline.report import BlockedError, Report
-from skynet_pipeline.pipeline.sources import naming
+from skynet_pipeline.pipeline.build import build
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.sources import errors_prefixed_with
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
+from skynet_pipeline.spec.model import relative_path
 from skynet_pipeline.store.library import Store
 
 _COMMENTS = {
@@ -51,21 +51,22 @@ def init(file: str, store: str | None, **flags: Any) -> None:
         else spec_of_file(file, flags)
     )
     path = datasets_folder() / f"{file_stem(spec.name)}.yaml"
-    report = Report(spec.name)
-    try:
-        table = Pipeline(spec, library, report).table()
-    except BlockedError:
-        raise SystemExit(1) from None
-    finally:
-        print_faults(report)
-    with naming(table.reading.title):
+    summary = Summary(build(spec, library, RunOptions(), "table"))
+    summary.print_faults()
+    if summary.exit_code or (table := summary.result.table) is None:
+        raise SystemExit(summary.exit_code)
+    with errors_prefixed_with(table.info.title):
         roles = assign_roles(table, spec)
 
-    stated = spec.model_dump(mode="json", include={"name", "source", *given(flags)} - {*ROLE_FLAGS})
+    portable = spec.with_paths(lambda each: relative_path(each, path.parent))
+    stated = portable.model_dump(
+        mode="json", include={"name", "source", *given(flags)} - {*ROLE_FLAGS}
+    )
     values: dict[str, Any] = {"name": spec.name} | stated | {"stable": spec.stable is not False}
-    for key in values.keys() & {"source", "test_source", "artifact"}:
-        values[key] = _relative(values[key], path.parent)
-    if len(sheets := {each.sheet for each in table.reading.sources}) == 1 and None not in sheets:
+    values |= {
+        key: values[key][0] for key in ("source", "test_source") if len(values.get(key, ())) == 1
+    }
+    if len(sheets := {each.sheet for each in table.info.sources}) == 1 and None not in sheets:
         values["sheet"] = sheets.pop()
     values["columns"] = {
         name: column.role if column.type == "text" else column.model_dump()
@@ -80,12 +81,6 @@ def init(file: str, store: str | None, **flags: Any) -> None:
             f"{path}: {error.strerror}. Edit that spec, or pass another --name."
         ) from None
     print_line(f"Wrote {short_path(path)}. Check its roles, then run `skynet-pipeline run`.")
-
-
-def _relative(locations: str | list[str], folder: Path) -> str | list[str]:
-    every = [locations] if isinstance(locations, str) else locations
-    paths = [os.path.relpath(each, folder) if Path(each).is_absolute() else each for each in every]
-    return paths[0] if len(paths) == 1 else paths
 
 
 def _commented(values: dict[str, Any]) -> str:

@@ -14,12 +14,13 @@ from skynet_pipeline.cli.output import (
     print_table,
     short_path,
 )
-from skynet_pipeline.cli.summary import print_faults, print_summary
+from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.splits.diff import diff as diff_splits
+from skynet_pipeline.store.last_run import last_run_of, leakage_path, leaked_pairs
 from skynet_pipeline.store.library import SavedDataset, Store
-from skynet_pipeline.store.version import LEAKAGE
+from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed, shortened
 
 _MOST_SHOWN = 10
@@ -80,52 +81,54 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
     """Show a saved version."""
     version = Store.at(store).open(name)
     if leakage:
-        _print_pairs(version.leakage().to_dicts(), as_json)
+        _print_pairs(version, as_json)
         return
-    manifest, report = version.manifest, Report.of_saved(version)
+    manifest, summary = version.manifest, Summary(BuildResult.of_saved(version))
     numbers = SavedDataset(version.dataset_folder).numbers()
     if as_json:
         more = {
             "key": version.dataset_folder.name,
             "versions": numbers,
             "created_at": manifest.created_at.isoformat(timespec="seconds"),
-            "sources": [each.model_dump() for each in manifest.table.reading.sources],
-            "spec": manifest.spec,
-            "leakage_path": str(version.folder / LEAKAGE),
+            "sources": [each.model_dump() for each in manifest.table.info.sources],
+            "spec": last_run_of(version).spec,
+            "leakage_path": str(leakage_path(version)),
         }
         print_json(
-            report.as_json(without=("status", "exports", "error", "history", "retired")) | more
+            summary.as_json(without=("status", "exports", "error", "history", "retired")) | more
         )
         return
     print_line(f"{version.name}: version {version.number}", bold=True)
     print_field("published", f"{manifest.created_at:%Y-%m-%d %H:%M} UTC")
-    print_field(
-        "source", listed(short_path(each.location) for each in manifest.table.reading.sources)
-    )
-    print_summary(report)
+    print_field("source", listed(short_path(each.location) for each in manifest.table.info.sources))
+    summary.print_fields()
     print_field("versions", listed(reversed(numbers), 10))
-    print_faults(report)
+    summary.print_faults()
 
 
-def _print_pairs(pairs: list[dict[str, Any]], as_json: bool) -> None:
+def _print_pairs(version: Version, as_json: bool) -> None:
+    pairs = leaked_pairs(version).to_dicts()
     if as_json:
         for pair in pairs:
             print_json(pair)
     elif not pairs:
         print_line("No near-duplicate pairs are saved with this version.")
     else:
+        places = (
+            version.places_of([pair[side] for pair in pairs]) for side in ("test_row", "other_row")
+        )
         print_table(
-            ("similarity", "case", "in test", "case", "split", "near-duplicate"),
+            ("similarity", "place", "in test", "place", "split", "near-duplicate"),
             (
                 (
                     f"{pair['similarity']:.2f}",
-                    pair["test_row"],
+                    here,
                     shortened(pair["test_input"], 300),
-                    pair["other_row"],
+                    there,
                     pair["other_split"],
                     shortened(pair["other_input"], 300),
                 )
-                for pair in pairs
+                for pair, here, there in zip(pairs, *places, strict=True)
             ),
         )
 
@@ -147,16 +150,22 @@ def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
     rows = [
         (
             "edited" if case.get("earlier_id") else change,
-            case["row"],
+            place,
             " → ".join(filter(None, (case.get("was"), case["split"]))),
             shortened(case["input"]),
             listed(case.get("fields", ())),
         )
         for change, cases in changes.items()
-        for case in cases[:_MOST_SHOWN]
+        for case, place in zip(
+            cases,
+            (old if change == "removed" else new).places_of(
+                [each["row"] for each in cases[:_MOST_SHOWN]]
+            ),
+            strict=False,
+        )
     ]
     if rows:
-        print_table(("", "case", "split", "input", "fields"), rows)
+        print_table(("", "place", "split", "input", "fields"), rows)
     if len(rows) < sum(map(len, changes.values())):
         print_line(f"  The first {_MOST_SHOWN} of each kind are shown; --json lists them all.")
 

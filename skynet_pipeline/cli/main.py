@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Any
 
@@ -19,6 +20,9 @@ class _Commands(click.Group):
         except PipelineError as error:
             print_error(str(error))
             ctx.exit(exit_code(error))
+        except KeyboardInterrupt:
+            print_error("interrupted. A version is published whole or not at all, so run again.")
+            ctx.exit(130)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -48,6 +52,14 @@ def main() -> None:
     # at all on the way out, shortens a small run by a quarter or more.
     gc.set_threshold(200_000)
     try:
-        cli(prog_name="skynet-pipeline")
+        # On Windows, click would expand even a quoted glob, which is ours to expand.
+        cli(prog_name="skynet-pipeline", windows_expand_args=False)
+    except OSError as error:
+        print_error(
+            f"{error.filename or 'the output cannot be written'}: {error.strerror or error}."
+        )
+        # Python would else try to flush the output again on the way out, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     finally:
         gc.freeze()

@@ -1,6 +1,7 @@
 """Results go to stdout. Warnings, progress and errors go to stderr."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -27,7 +28,7 @@ def printable(text: str) -> str:
 
 def short_path(path: object) -> str:
     """Relative to the working folder, where it lies under it."""
-    return str(path).removeprefix(f"{Path.cwd()}/")
+    return str(path).removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def print_line(text: str = "", bold: bool = False) -> None:

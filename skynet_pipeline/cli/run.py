@@ -8,7 +8,6 @@ import click
 
 from skynet_pipeline.cli.options import json_option, spec_options, store_option
 from skynet_pipeline.cli.output import (
-    exit_code,
     print_field,
     print_json,
     print_line,
@@ -16,10 +15,12 @@ from skynet_pipeline.cli.output import (
     progress,
     short_path,
 )
-from skynet_pipeline.cli.summary import print_faults, print_summary
+from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Flags, Target, resolve
 from skynet_pipeline.errors import PipelineError, SpecError
-from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import datasets_folder, shared_keys, spec_files
 from skynet_pipeline.store.library import Store
 
@@ -54,25 +55,28 @@ def run(
     """
     library, worst = Store.at(store), 0
     for name, target in _resolved(targets or _every_spec(), flags, library).items():
-        report = Report(target.spec.name if isinstance(target, Target) else Path(name).stem)
-        try:
-            if isinstance(target, PipelineError):
-                raise target
-            with progress(report.dataset) as report.progress:
-                from skynet_pipeline.orchestration.run import materialize
-
-                options = replace(target.options, resplit=resplit, retire=retire, frozen=frozen)
-                materialize(target.spec, library, report, options)
-        except PipelineError as error:
-            report.errors.append(str(error))
-            worst = max(worst, exit_code(error))
-        worst = max(worst, int(report.has_failed))
-        if as_json:
-            print_json(report.as_json())
+        if isinstance(target, Target):
+            options = replace(target.options, resplit=resplit, retire=retire, frozen=frozen)
+            summary = _run(target.spec, library, options)
         else:
-            _print_outcome(report, library)
-        print_faults(report)
+            summary = Summary(BuildResult(Path(name).stem, error=target))
+        if as_json:
+            print_json(summary.as_json())
+        else:
+            _print_outcome(summary, library)
+        summary.print_faults()
+        worst = max(worst, summary.exit_code)
     raise SystemExit(worst)
+
+
+def _run(spec: DatasetSpec, store: Store, options: RunOptions) -> Summary:
+    try:
+        with progress(spec.name) as on_progress:
+            from skynet_pipeline.orchestration.run import run_job
+
+            return Summary.of(run_job(spec, store, options, on_progress))
+    except PipelineError as error:
+        return Summary(BuildResult(spec.name, error=error))
 
 
 def _every_spec() -> tuple[str, ...]:
@@ -98,28 +102,30 @@ def _resolved(
     return targets | {name: SpecError(error) for name, error in shared_keys(specs).items()}
 
 
-def _print_outcome(report: Report, store: Store) -> None:
-    if report.version is None:
-        outcome = "refused, nothing published"
-    elif report.status == "unchanged":
-        outcome = f"unchanged, still version {report.version.number}"
-    else:
-        outcome = f"published version {report.version.number}"
-    print_line(f"{report.dataset}: {outcome}", bold=True)
-    print_summary(report)
-    if report.version:
-        history = " (a new history begins)" if report.history == "new" else ""
-        print_field("store", short_path(store.root) + history)
-    if report.lock:
-        path, has_changed = report.lock
-        print_field("lock", short_path(path) + (" (changed: commit it)" if has_changed else ""))
-    if report.version and report.retired:
-        print_table(
-            ("retired", "id", "from", "to"),
-            (
-                (f"case {each['row']}", each["id"], each["from"] or "", each["to"])
-                for each in report.retired[:_MOST_SHOWN]
-            ),
+def _print_outcome(summary: Summary, store: Store) -> None:
+    result, retired = summary.result, summary.retired()
+    outcomes = {"published": "published version", "unchanged": "unchanged, still version"}
+    outcome = (
+        f"{outcomes[result.status]} {result.version.number}"
+        if result.version
+        else "refused, nothing published"
+    )
+    print_line(f"{result.dataset}: {outcome}", bold=True)
+    summary.print_fields()
+    if result.version is None:
+        return
+    print_field(
+        "store", short_path(store.root) + " (a new history begins)" * (result.history == "new")
+    )
+    if result.lock:
+        states = {"changed": " (changed: commit it)", "not written": " (not written)"}
+        print_field("lock", short_path(result.lock.path) + states.get(result.lock.state, ""))
+    if shown := retired[:_MOST_SHOWN]:
+        places = result.version.places_of([each["row"] for each in shown])
+        rows = (
+            (at, each["id"], each["from"] or "", each["to"])
+            for at, each in zip(places, shown, strict=True)
         )
-        if len(report.retired) > _MOST_SHOWN:
-            print_line(f"  The first {_MOST_SHOWN} are shown; `library diff` lists every move.")
+        print_table(("retired", "id", "from", "to"), rows)
+    if len(retired) > _MOST_SHOWN:
+        print_line(f"  The first {_MOST_SHOWN} are shown; `library diff` lists every move.")

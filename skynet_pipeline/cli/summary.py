@@ -1,43 +1,111 @@
-"""A report as a person reads it."""
+"""The outcome of a run or a preview, for a person and as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.cli.output import print_error, print_field, print_warning, short_path
-from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.checks.history import retired_cases
+from skynet_pipeline.cli.output import (
+    exit_code,
+    print_error,
+    print_field,
+    print_warning,
+    short_path,
+)
+from skynet_pipeline.pipeline.exporting import ExportResult
+from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.wording import counted, listed
 
 
-def print_faults(report: Report) -> None:
-    for finding in report.findings.values():
-        if not finding.passed:
-            show = print_error if finding.blocking else print_warning
-            show(f"{report.dataset}: {finding.name}: {finding.message}")
-    for note in report.notes:
-        print_warning(f"{report.dataset}: {note}")
-    for error in report.errors:
-        print_error(error)
+@dataclass(frozen=True)
+class Summary:
+    #: It has the findings and the first error of the exports too.
+    result: BuildResult
+    exports: Sequence[ExportResult] = ()
 
+    @classmethod
+    def of(cls, results: Sequence[BuildResult | ExportResult]) -> Self:
+        builds = [each for each in results if isinstance(each, BuildResult)]
+        exports = [each for each in results if isinstance(each, ExportResult)]
+        findings = [finding for each in builds for finding in each.findings]
+        findings += [each.finding for each in exports]
+        error = next((each.error for each in builds if each.error), None)
+        written = [each for each in exports if not each.finding.blocks]
+        return cls(replace(builds[0], findings=tuple(findings), error=error), written)
 
-def print_summary(report: Report) -> None:
-    if (reading := report.findings.get(("reading_notes", ""))) and reading.passed:
-        print_field("read", reading.message.removesuffix("."))
-    if (roles := report.findings.get(("mode_rules", ""))) and roles.passed:
-        print_field("mode", roles.message.removesuffix("."))
-    if purposes := report.purposes:
-        counts = " · ".join(f"{name} {count:,}" for name, count in purposes.counts.items())
-        print_field("split", f"{counts}  (seed {report.seed})")
-        margin = purposes.margin_of_error
-        precision = f"±{100 * margin:.1f} points at 95%" if margin else "not held out"
-        uses = f"select on {purposes.selects_on}, report on {purposes.reports_on}"
-        print_field("score", f"{uses}: {precision}")
-    if report.findings:
-        print_field("checks", _tally(report.findings.values()))
-    if report.version:
-        print_field("splits", short_path(report.version.splits_path))
-    for name, paths in report.exports.items():
-        where = f" in {short_path(paths[0].rpartition('/')[0])}" if paths else ""
-        print_field(name, counted(len(paths), "file") + where)
+    @property
+    def exit_code(self) -> int:
+        error = self.result.error
+        return exit_code(error) if error else int(bool(self.result.failure))
+
+    def retired(self) -> list[dict[str, Any]]:
+        if self.result.split is None:
+            return []
+        cases, moves = retired_cases(self.result.split)
+        return cases.frame.select("id", "row", *moves).to_dicts()
+
+    def as_json(self, without: tuple[str, ...] = ()) -> dict[str, Any]:
+        result = self.result
+        sizes, info, version = result.sizes, result.info, result.version
+        check_keys = {"name", "passed", "blocking", "count", "message"}
+        fields = {
+            "dataset": result.dataset,
+            "status": result.status,
+            "version": version and version.number,
+            "mode": info and info.roles.mode,
+            "seed": result.seed,
+            "counts": sizes and sizes.counts,
+            "selects_on": sizes and sizes.selects_on,
+            "reports_on": sizes and sizes.reports_on,
+            "held_out": sizes and sizes.held_out,
+            "margin_of_error": sizes and sizes.margin_of_error,
+            "splits_path": version and str(version.splits_path),
+            "exports": {
+                each.format: [str(each.folder / file) for file in each.receipt.files]
+                for each in self.exports
+            },
+            "checks": [each.model_dump(include=check_keys) for each in result.findings],
+            "skipped": [
+                each.model_dump(exclude={"line"}) for each in (info.table.skipped if info else ())
+            ],
+            "error": result.failure,
+            "history": result.history,
+            "retired": self.retired(),
+        }
+        return {key: value for key, value in fields.items() if key not in without}
+
+    def print_fields(self) -> None:
+        result = self.result
+        for finding in result.findings:
+            label = {"reading_notes": "read", "mode_rules": "mode"}.get(finding.name)
+            if label and finding.passed:
+                print_field(label, finding.message.removesuffix("."))
+        if sizes := result.sizes:
+            counts = " · ".join(f"{name} {count:,}" for name, count in sizes.counts.items())
+            print_field("split", f"{counts}  (seed {result.seed})")
+            margin = sizes.margin_of_error
+            precision = f"±{100 * margin:.1f} points at 95%" if margin else "not held out"
+            uses = f"select on {sizes.selects_on}, report on {sizes.reports_on}"
+            print_field("score", f"{uses}: {precision}")
+        if result.findings:
+            print_field("checks", _tally(result.findings))
+        if result.version:
+            print_field("splits", short_path(result.version.splits_path))
+        for each in self.exports:
+            where = f" in {short_path(each.folder)}" if each.receipt.files else ""
+            print_field(each.format, counted(len(each.receipt.files), "file") + where)
+
+    def print_faults(self) -> None:
+        result = self.result
+        for finding in result.findings:
+            if not finding.passed:
+                show = print_error if finding.blocking else print_warning
+                show(f"{result.dataset}: {finding.name}: {finding.message}")
+        for note in result.notes:
+            print_warning(f"{result.dataset}: {note}")
+        if result.error:
+            print_error(str(result.error))
 
 
 def _tally(findings: Iterable[Finding]) -> str:

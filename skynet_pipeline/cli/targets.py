@@ -20,10 +20,10 @@ from skynet_pipeline.spec.files import (
     read_specs,
     spec_files,
 )
-from skynet_pipeline.store.exported import options_of
-from skynet_pipeline.store.last_run import last_run_of
+from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.wording import quoted
 
 Flags = dict[str, Any]
 
@@ -45,9 +45,15 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
     if target.startswith(LIBRARY):
         version = store.open(target)
         # The table brings its saved roles and test source, and the seed stands for the artifact.
-        kept = version.spec.model_dump(exclude={"columns", "test_source", "artifact"})
-        values = kept | {"source": target, "seed": version.manifest.seed, "ap": options_of(version)}
-        spec = _with_flags(values | {"stable": last_run_of(version).stable}, flags)
+        last = last_spec_of(version)
+        if flags and (
+            unknown := last_run_of(version).spec.keys() - DatasetSpec.model_fields.keys()
+        ):
+            print_warning(
+                f"{target} was saved with {quoted(sorted(unknown))}, which this release ignores."
+            )
+        kept = last.model_dump(exclude={"columns", "test_source", "artifact"})
+        spec = _with_flags(kept | {"source": target, "seed": version.manifest.seed}, flags)
         return Target(
             spec, RunOptions(lock_path=_lock_of_key(spec.key)), None if flags else version
         )
@@ -87,7 +93,7 @@ def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None
     """
     for path, spec in read_specs(spec_files(datasets_folder())).items():
         if isinstance(spec, BrokenSpec):
-            if spec.key == bare.key.lower():
+            if spec.outline.key.lower() == bare.key.lower():
                 raise SpecError(
                     f"{target} may belong to a spec that cannot be used. Fix the spec, or pass "
                     f"another --name. {spec.error}"

@@ -1,18 +1,21 @@
 """`library verify`, `rename`, `delete` and `prune`."""
 
 import sys
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 import click
 
 from skynet_pipeline.cli.options import json_option, store_option, yes_option
 from skynet_pipeline.cli.output import print_error, print_json, print_line, printable
 from skynet_pipeline.errors import SpecError, StoreError
-from skynet_pipeline.names import fold, slug
+from skynet_pipeline.names import slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, datasets_folder, read_specs, spec_files
+from skynet_pipeline.spec.model import parse_reference
 from skynet_pipeline.store import upkeep
-from skynet_pipeline.store.library import SavedDataset, Store, parse_reference
+from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.pruning import plan_pruning
 from skynet_pipeline.wording import counted, listed
 
@@ -55,9 +58,11 @@ def rename(name: str, new_name: str, store: str | None, as_json: bool) -> None:
     if not new_name:
         raise SpecError("the new name is blank. Give a name.")
     dataset, target = _whole_dataset(library, name), library.dataset(slug(new_name))
-    if users := _specs_using(dataset):
+    users = {path for path, spec in _specs().items() if library.dataset(spec.key) == dataset}
+    users |= {path for path, read, _ in _library_sources(library) if read == dataset}
+    if users:
         raise StoreError(
-            f"{listed(users)} uses {name!r}, and would begin a new history without it. "
+            f"{listed(sorted(users))} uses {name!r}, and would begin a new history without it. "
             "Change that spec to the new name first."
         )
     upkeep.rename(dataset, target, new_name)
@@ -108,11 +113,9 @@ def prune(
     """Remove what dead runs left and, with --keep, old versions. The history is kept."""
     library = Store.at(store)
     datasets = [_whole_dataset(library, name)] if name else library.folders()
-    grace, specs = timedelta(hours=older_than), read_specs(spec_files(datasets_folder())).values()
+    grace, reads = timedelta(hours=older_than), _library_sources(library)
     plans = [
-        plan_pruning(
-            each, keep, grace, {n for spec in specs for n in _versions_read_by(spec, each) if n}
-        )
+        plan_pruning(each, keep, grace, {n for _, read, n in reads if n and read == each})
         for each in datasets
     ]
     if versions := sum(len(plan.versions) for plan in plans):
@@ -155,19 +158,18 @@ def _confirm(question: str, yes: bool) -> None:
         raise StoreError(f"nothing was removed.{hint}")
 
 
-def _specs_using(dataset: SavedDataset) -> list[str]:
-    """The spec files that publish to the dataset, or read from it."""
-    return [
-        str(path)
-        for path, spec in read_specs(spec_files(datasets_folder())).items()
-        if _versions_read_by(spec, dataset) or dataset.key == spec.key.lower()
-    ]
+def _specs() -> dict[Path, DatasetSpec]:
+    """A spec with an error still counts, as far as it can be read."""
+    specs = read_specs(spec_files(datasets_folder())).items()
+    return {path: each.outline if isinstance(each, BrokenSpec) else each for path, each in specs}
 
 
-def _versions_read_by(spec: DatasetSpec | BrokenSpec, dataset: SavedDataset) -> list[int | None]:
-    """The versions of the dataset that are sources of the spec. None is the latest."""
-    sources = spec.source + spec.test_source if isinstance(spec, DatasetSpec) else ()
-    references = [parse_reference(each) for each in sources if each.startswith(LIBRARY)]
-    return [
-        number for name, number in references if fold(name) in (dataset.key, fold(dataset.name()))
-    ]
+def _library_sources(store: Store) -> list[tuple[Path, SavedDataset, int | None]]:
+    """Each spec file that reads a saved dataset, with the version that it names."""
+    found = []
+    for path, spec in _specs().items():
+        for source in spec.source + spec.test_source:
+            name, number = parse_reference(source)
+            with suppress(StoreError):
+                found += [(path, store.find(name), number)] if source.startswith(LIBRARY) else []
+    return found

@@ -1,20 +1,20 @@
 """`preview` and `cases`: the steps of a run, without the writing."""
 
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any, get_args
 
 import click
 
-from skynet_pipeline.cases.model import PARTS, Cases
+from skynet_pipeline.cases.model import PARTS
 from skynet_pipeline.cli.options import json_option, spec_options, store_option
-from skynet_pipeline.cli.output import exit_code, print_json, print_line, print_table, progress
-from skynet_pipeline.cli.summary import print_faults, print_summary
+from skynet_pipeline.cli.output import print_json, print_line, print_table, progress
+from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Target, resolve
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
-from skynet_pipeline.pipeline.core import Pipeline
-from skynet_pipeline.pipeline.report import BlockedError, Report
-from skynet_pipeline.splits.model import View, in_source_order, purposes_of
+from skynet_pipeline.pipeline.build import Goal, build
+from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.splits.model import View, in_source_order, sizes_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
 
@@ -29,27 +29,20 @@ _ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports")
 @spec_options
 def preview(target: str, store: str | None, as_json: bool, **flags: Any) -> None:
     """Show how TARGET would be read and split. Writes nothing."""
-    library, report, first, code = Store.at(store), Report(target), None, 0
+    library = Store.at(store)
     try:
-        resolved = resolve(target, flags, library)
-        report.dataset = resolved.spec.name
-        if resolved.saved:
-            report, first = Report.of_saved(resolved.saved), resolved.saved.view("contract")
-        else:
-            with suppress(BlockedError), progress(report.dataset) as report.progress:
-                pipeline = _pipeline(resolved, library, report)
-                first = pipeline.cases(pipeline.table())
-                pipeline.split(first)
+        result = _result(resolve(target, flags, library), library, "splits")
     except PipelineError as error:
-        report.errors.append(str(error))
-        code = exit_code(error)
-
+        result = BuildResult(target, error=error)
+    summary = Summary(result)
     if as_json:
-        print_json(report.as_json(without=_ONLY_OF_A_RUN) | {"columns": _columns(report)})
-    elif report.findings:
-        _print_preview(report, first)
-    print_faults(report)
-    raise SystemExit(max(code, int(report.has_failed)))
+        print_json(summary.as_json(without=_ONLY_OF_A_RUN) | {"columns": _columns(result)})
+    elif result.findings:
+        print_line(f"{result.dataset}: preview, nothing written", bold=True)
+        summary.print_fields()
+        _print_columns_and_cases(result)
+    summary.print_faults()
+    raise SystemExit(summary.exit_code)
 
 
 @click.command()
@@ -61,47 +54,40 @@ def cases(target: str, split: View | None, store: str | None, **flags: Any) -> N
     """Print the cases of TARGET as JSON Lines. Writes nothing."""
     library = Store.at(store)
     resolved = resolve(target, flags, library)
-    report = Report(resolved.spec.name)
-    try:
-        if saved := resolved.saved:
-            found = saved.view(split) if split else in_source_order(saved.splits())
-        else:
-            with progress(report.dataset) as report.progress:
-                found = _cases(_pipeline(resolved, library, report), split)
-    except BlockedError:
-        raise SystemExit(1) from None
-    finally:
-        print_faults(report)
+    if saved := resolved.saved:
+        found = saved.view(split) if split else in_source_order(saved.splits())
+    else:
+        resolved = replace(resolved, options=replace(resolved.options, allows_few=not split))
+        summary = Summary(result := _result(resolved, library, "splits" if split else "cases"))
+        summary.print_faults()
+        if summary.exit_code or result.cases is None:
+            raise SystemExit(summary.exit_code)
+        found = result.cases
+        if split and result.split:
+            found = sizes_of(result.split.splits).view(split, result.split.splits.__getitem__)
     for lines in json_lines(found):
         click.echo(lines, nl=False)
 
 
-def _pipeline(target: Target, store: Store, report: Report) -> Pipeline:
-    return Pipeline(target.spec, store, report, target.options)
+def _result(target: Target, store: Store, goal: Goal) -> BuildResult:
+    if target.saved:
+        return BuildResult.of_saved(target.saved)
+    with progress(target.spec.name) as on_progress:
+        return build(target.spec, store, target.options, goal, on_progress)
 
 
-def _cases(pipeline: Pipeline, view: View | None) -> Cases:
-    every = pipeline.cases(pipeline.table(), any_number=view is None)
-    if view is None:
-        return every
-    splits = pipeline.split(every).split.splits
-    return purposes_of(splits).view(view, splits.__getitem__)
-
-
-def _columns(report: Report) -> list[dict[str, Any]]:
-    if report.description is None:
+def _columns(result: BuildResult) -> list[dict[str, Any]]:
+    if result.info is None:
         return []
-    roles = report.description.roles
+    roles = result.info.roles
     return [
         {"name": name, "role": column.role, "type": column.type, "guessed": name in roles.guessed}
         for name, column in roles.columns.items()
     ]
 
 
-def _print_preview(report: Report, first: Cases | None) -> None:
-    print_line(f"{report.dataset}: preview, nothing written", bold=True)
-    print_summary(report)
-    if columns := _columns(report):
+def _print_columns_and_cases(result: BuildResult) -> None:
+    if columns := _columns(result):
         print_line()
         print_table(
             ("column", "role", "type"),
@@ -110,11 +96,13 @@ def _print_preview(report: Report, first: Cases | None) -> None:
                 for each in columns
             ),
         )
-    if first is not None:
+    first = result.version.view("contract") if result.version else result.cases
+    if first is not None and (source := result.version or result.table):
         shown = first.head(_FIRST_CASES)
         fields = [each for part in PARTS for each in shown.fields(part)][:_MOST_FIELDS]
         texts = [[shortened(text) for text in each.text] for each in fields]
         print_line()
         print_table(
-            ("case", *(each.name for each in fields)), zip(shown.frame["row"], *texts, strict=True)
+            ("place", *(each.name for each in fields)),
+            zip(source.places_of(shown.frame["row"].to_list()), *texts, strict=True),
         )

@@ -6,19 +6,20 @@ from pydantic_core import from_json
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports.ap_cases import FieldMap
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.ap import parse
 from skynet_pipeline.splits.model import in_source_order
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
-    field_map = FieldMap.of(subject)
-    header = _header(subject)
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
+    field_map = FieldMap.of(dataset)
+    header = _header(dataset)
     room = ap_format.MAX_BYTES - len(ap_format.encode_file(header, []))
-    for stem, cases in subject.filled_splits():
+    for stem, cases in dataset.filled_splits():
         parts: list[list[bytes]] = []
         size = 0
         for case in _encoded(cases, field_map, room):
@@ -48,21 +49,21 @@ def count_cases(file: File) -> int:
     return len(read.cases)
 
 
-def render_whole(subject: Subject) -> tuple[File, int, list[Omission]]:
+def render_whole(dataset: ExportInput) -> tuple[File, int, list[Omission]]:
     """The whole dataset in source order as one file, with its number of cases."""
-    cases = in_source_order(subject.splits)
-    results = list(_encoded(cases, FieldMap.of(subject), ap_format.MAX_BYTES))
+    cases = in_source_order(dataset.splits)
+    results = list(_encoded(cases, FieldMap.of(dataset), ap_format.MAX_BYTES))
     encoded = [each for each in results if isinstance(each, bytes)]
-    file = File(f"{file_stem(subject.name)}.json", ap_format.encode_file(_header(subject), encoded))
+    file = File(f"{file_stem(dataset.name)}.json", ap_format.encode_file(_header(dataset), encoded))
     return file, len(encoded), [each for each in results if isinstance(each, Omission)]
 
 
-def _header(subject: Subject) -> ap_format.Header:
+def _header(dataset: ExportInput) -> ap_format.Header:
     """`ap.channel_params` comes first, then what the source said, then the dataset's name."""
-    params = subject.options.channel_params
+    params = dataset.options.channel_params
     stated = ap_format.Header(channel=ap_format.Channel(params=params) if params else None)
-    brought = subject.splits["train"].description.reading.ap or ap_format.Header()
-    return stated.filled_from(brought).filled_from(ap_format.Header(name=subject.name))
+    brought = dataset.splits["train"].info.table.ap or ap_format.Header()
+    return stated.filled_from(brought).filled_from(ap_format.Header(name=dataset.name))
 
 
 def _encoded(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:

@@ -12,7 +12,7 @@ from typing import Any, Self
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.exports.model import Subject
+from skynet_pipeline.exports.model import ExportInput
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, as_text, find
 from skynet_pipeline.splits.model import joined
@@ -37,8 +37,8 @@ class FieldMap:
     carried: list[str]
 
     @classmethod
-    def of(cls, subject: Subject) -> Self:
-        cases, options = joined(list(subject.splits.values())), subject.options
+    def of(cls, dataset: ExportInput) -> Self:
+        cases, options = joined(list(dataset.splits.values())), dataset.options
         inputs, output = cases.fields("input"), cases.output
         fields = {
             field: column.name
@@ -65,11 +65,11 @@ class FieldMap:
             for first in sorted(texts, key=lambda each: not each.is_text)[:1]:
                 fields["question"] = first.name
         others = [each.name for each in inputs if each.name not in fields.values()]
-        reading = cases.description.reading
+        table = cases.info.table
         carried = [
             name
             for name in cases.roles.having("metadata")
-            if reading.ap and name in reading.roles and fold(name) not in _FIELDS
+            if table.ap and name in table.roles and fold(name) not in _FIELDS
         ]
         return cls(fields, others, options.expected_mode, carried)
 

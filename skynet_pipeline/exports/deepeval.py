@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.samples import Sample, sample_files
 
 # DeepEval loads the file or URL that such a marker names, and has no way to escape one.
@@ -13,8 +14,8 @@ _MARKER = re.compile(r"\[DEEPEVAL:(?:IMAGE|PDF):")
 _NAMEABLE_IMAGE = re.compile(r"https?://[^\]\n]+")
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
-    return sample_files(subject, ".deepeval.json", _entries)
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
+    return sample_files(dataset, ".deepeval.json", _entries)
 
 
 def count_cases(file: File) -> int:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.samples import Sample, sample_files
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
-    return sample_files(subject, ".inspect.jsonl", _entries)
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
+    return sample_files(dataset, ".inspect.jsonl", _entries)
 
 
 def count_cases(file: File) -> int:

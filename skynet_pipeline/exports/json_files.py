@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from skynet_pipeline.exports.model import File, Omission
+from skynet_pipeline.checks.export import Omission
+from skynet_pipeline.exports.model import File
 
 #: JSON allows these unescaped, but readers that split on every Unicode line break would cut here.
 _LINE_BREAKS = {each.encode(): b"\\u%04x" % ord(each) for each in "\u0085\u2028\u2029"}

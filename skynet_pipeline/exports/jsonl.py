@@ -7,24 +7,25 @@ from collections.abc import Iterator
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases, Part
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.ap_cases import FieldMap
 from skynet_pipeline.exports.json_files import with_line_breaks_escaped
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
-    for stem, cases in subject.filled_splits():
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
+    for stem, cases in dataset.filled_splits():
         buffer = io.BytesIO()
         buffer.writelines(json_lines(cases))
         yield File(f"{stem}.jsonl", buffer.getvalue())
-    if subject.options.expected_mode == "INSTRUCTION":
-        yield from _unmarked_instructions(subject)
+    if dataset.options.expected_mode == "INSTRUCTION":
+        yield from _unmarked_instructions(dataset)
 
 
-def _unmarked_instructions(subject: Subject) -> Iterator[Omission]:
+def _unmarked_instructions(dataset: ExportInput) -> Iterator[Omission]:
     """A mode that only the spec gives is the one thing that the lines do not hold."""
-    mode = FieldMap.of(subject).fields.get("expectedMode")
-    for cases in subject.splits.values():
+    mode = FieldMap.of(dataset).fields.get("expectedMode")
+    for cases in dataset.splits.values():
         marks = [each for part in PARTS for each in cases.fields(part) if each.name == mode]
         unmarked = cases.where(marks[0].blank) if marks else cases
         for row, id_ in unmarked.frame.select("row", "id").iter_rows():
@@ -43,7 +44,7 @@ def json_lines(cases: Cases) -> Iterator[bytes]:
     parts = [part for part in PARTS if part != "metadata" or part in cases.frame]
     for batch in cases.batches():
         buffer = io.BytesIO()
-        if cases.description.json_fields:
+        if cases.info.json_fields:
             # polars would write JSON text as a string, so the lines are put together here.
             members = {"id": _encoded(pl.col("id"))} | {part: _part(batch, part) for part in parts}
             lines = batch.frame.select(_object(members))

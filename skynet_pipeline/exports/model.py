@@ -6,15 +6,15 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.names import file_stem
-from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, ExportFormat
 from skynet_pipeline.splits.model import SplitName, Splits
 
 
 @dataclass(frozen=True)
-class Subject:
+class ExportInput:
     """A published version, as the exports see it."""
 
     name: str
@@ -36,21 +36,9 @@ class File:
     data: bytes
 
 
-class Omission(Record):
-    """Something of a case that the format cannot express, or the whole case."""
-
-    row: int
-    id: str
-    reason: str
-    whole_case: bool = False
-
-    def __str__(self) -> str:
-        return f"Case {self.row}: {self.reason}{' (left out)' if self.whole_case else ''}"
-
-
 class Format(Protocol):
-    def render(self, subject: Subject) -> Iterator[File | Omission]:
-        """The files, and all that they leave out. The same subject gives the same bytes."""
+    def render(self, dataset: ExportInput) -> Iterator[File | Omission]:
+        """The files, and all that they leave out. The same dataset gives the same bytes."""
 
     def count_cases(self, file: File) -> int:
         """Read a file back. Raises ValueError if it is not valid, or is past a limit."""

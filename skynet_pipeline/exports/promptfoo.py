@@ -11,8 +11,9 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.samples import Sample, sample_files
 
 # In JSON these occur only inside strings, where the escape means the same and opens no template.
@@ -22,8 +23,8 @@ _ONE_OF = "JSON.parse(context.vars.case.json).answers.includes(output)"
 _DRAFT = "http://json-schema.org/draft-07/schema"
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
-    return sample_files(subject, ".promptfoo.jsonl", _entries)
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
+    return sample_files(dataset, ".promptfoo.jsonl", _entries)
 
 
 def count_cases(file: File) -> int:

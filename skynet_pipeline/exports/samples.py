@@ -6,9 +6,10 @@ from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.ap_cases import CHAT_ROLES, FieldMap, cells_of
 from skynet_pipeline.exports.json_files import json_file
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.table import name_columns
 
@@ -47,11 +48,13 @@ class Sample:
 
 
 def sample_files(
-    subject: Subject, suffix: str, entries: Callable[[Sample], Iterator[dict[str, Any] | Omission]]
+    dataset: ExportInput,
+    suffix: str,
+    entries: Callable[[Sample], Iterator[dict[str, Any] | Omission]],
 ) -> Iterator[File | Omission]:
     """A JSON file for each split. `entries` gives a sample's object, and what that leaves out."""
-    field_map = FieldMap.of(subject)
-    for stem, cases in subject.filled_splits():
+    field_map = FieldMap.of(dataset)
+    for stem, cases in dataset.filled_splits():
         items = (
             item
             for each in _samples(cases, field_map)

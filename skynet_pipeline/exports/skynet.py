@@ -5,15 +5,16 @@ from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.ap_cases import FieldMap, cells_of
 from skynet_pipeline.exports.json_files import count_objects, json_file
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.samples import instruction_column
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
-    field_map = FieldMap.of(subject)
-    for stem, cases in subject.filled_splits():
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
+    field_map = FieldMap.of(dataset)
+    for stem, cases in dataset.filled_splits():
         yield from json_file(f"{stem}.skynet.json", _rows(cases, field_map))
 
 

@@ -12,7 +12,8 @@ import fastexcel
 from xlsxwriter import Workbook
 
 from skynet_pipeline.cases.model import PARTS, Cases
-from skynet_pipeline.exports.model import File, Omission, Subject
+from skynet_pipeline.checks.export import Omission
+from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.table import name_columns
@@ -24,20 +25,20 @@ _FINDINGS = "findings"
 _FORMULA = re.compile(rb"<f[ >]")
 
 
-def render(subject: Subject) -> Iterator[File | Omission]:
+def render(dataset: ExportInput) -> Iterator[File | Omission]:
     buffer, omissions = io.BytesIO(), list[Omission]()
     with TemporaryDirectory() as scratch:
         book = Workbook(buffer, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         # The time of writing would make the bytes differ from one export to the next.
         book.set_properties({"created": datetime(2000, 1, 1)})
-        for split, cases in subject.splits.items():
+        for split, cases in dataset.splits.items():
             for number, start in enumerate(range(0, len(cases) or 1, MAX_ROWS), 1):
                 part = cases.take(range(start, min(start + MAX_ROWS, len(cases))))
                 omissions += _write_cases(book, f"{split} {number}" if start else split, part)
-        _write_findings(book, subject, omissions)
+        _write_findings(book, dataset, omissions)
         book.close()
     yield from omissions
-    yield File(f"{file_stem(subject.name)}-review.xlsx", buffer.getvalue())
+    yield File(f"{file_stem(dataset.name)}-review.xlsx", buffer.getvalue())
 
 
 def count_cases(file: File) -> int:
@@ -85,7 +86,7 @@ class _Sheet:
 
 def _write_cases(book: Any, name: str, cases: Cases) -> Iterator[Omission]:
     columns = [each for part in PARTS for each in cases.fields(part)]
-    # The user's columns keep their names, and ours give way.
+    # Where a user's column has the name of one of ours, ours is renamed.
     names, _ = name_columns(enumerate([*(each.name for each in columns), "case", "id"]))
     header = names[-2:] + names[:-2]
     lengths = (map(len, each.text) for part in PARTS for each in cases.head(100).fields(part))
@@ -99,9 +100,9 @@ def _write_cases(book: Any, name: str, cases: Cases) -> Iterator[Omission]:
                 yield Omission(row=row[0], id=row[1], reason=reason)
 
 
-def _write_findings(book: Any, subject: Subject, omissions: Sequence[Omission]) -> None:
+def _write_findings(book: Any, dataset: ExportInput, omissions: Sequence[Omission]) -> None:
     sheet = _Sheet(book, _FINDINGS, ("check", "result", "message"), (22, 10, 110))
-    for finding in subject.findings:
+    for finding in dataset.findings:
         sheet.add((finding.name, "passed" if finding.passed else "warning", finding.message))
         for row in finding.rows:
             sheet.add((finding.name, "", "\n".join(f"{key}: {text}" for key, text in row.items())))

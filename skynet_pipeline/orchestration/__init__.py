@@ -1,5 +1,5 @@
 """The Dagster side of a dataset. Only this package imports Dagster.
 
-`factory` is the way in. `assets` says what each asset does, `recipe` turns that into Dagster
-definitions and events, and `step` gives a running step its inputs.
+`factory` is the way in. `specs` says which assets and checks there are, `assets` computes them,
+and `resource` gives them the store.
 """

@@ -1,174 +1,234 @@
-"""The assets of one dataset, and the work behind each."""
+"""The work behind a dataset's assets: observe the source, build, take samples, and export.
 
-from functools import partial
+Each check belongs to the op that computes its data, and always runs. Dagster would skip a separate
+blocking check whenever a selection left it out.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from hashlib import sha256
+from typing import Any
 
 import dagster as dg
 import polars as pl
 
-from skynet_pipeline.checks.splits import classes_of
-from skynet_pipeline.errors import DataError, SpecError
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.checks.registry import CHECKS, Stage
+from skynet_pipeline.checks.table import source_limits
+from skynet_pipeline.errors import DataError, PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
-from skynet_pipeline.orchestration.binding import Binding
 from skynet_pipeline.orchestration.config import SplitConfig
-from skynet_pipeline.orchestration.recipe import Made, Recipe
-from skynet_pipeline.orchestration.step import Step
-from skynet_pipeline.pipeline.sources import content_digest
+from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
+from skynet_pipeline.orchestration.lone_checks import lone_findings, shown_version
+from skynet_pipeline.orchestration.recorded import DATA_VERSION_TAG, recorded_version
+from skynet_pipeline.orchestration.resource import StoreResource
+from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
+from skynet_pipeline.pipeline.build import Goal, build
+from skynet_pipeline.pipeline.exporting import export_to_store
+from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.pipeline.sources import content_digest, find_sources, save_upstream
 from skynet_pipeline.spec import ExportFormat
-from skynet_pipeline.splits.model import SPLITS, fingerprint
-from skynet_pipeline.store.version import split_file
+from skynet_pipeline.splits.model import fingerprint
+
+Events = Iterator[Any]
+
+# Asks a host's IO manager for a polars frame, and leaves it to the op to refuse anything else.
+_UPSTREAM_FRAME = dg.DagsterType(
+    lambda _context, _value: True, name="SkynetSourceFrame", typing_type=pl.DataFrame
+)
 
 
-def dataset_assets(binding: Binding) -> list[dg.AssetsDefinition]:
+def dataset_assets(setup: DatasetSetup) -> list[dg.AssetsDefinition]:
     """In the order of the graph, the source first."""
-    recipes = [
-        Recipe(
-            "source",
-            _observe_sources,
-            {"source": "Where the cases are kept."},
-            upstream=binding.upstream,
-        ),
-        Recipe(
-            "table",
-            _read_table,
-            {"table": "The rows as they were written, with no cell retyped."},
-            deps=("source",),
-            stage="table",
-            kind="polars",
-        ),
-        Recipe(
-            "cases",
-            _build_cases,
-            {"cases": "An id, the input and the expected value of each row."},
-            deps=("table",),
-            stage="cases",
-            kind="polars",
-        ),
-        Recipe(
-            "splits",
-            _publish_splits,
-            {
-                "train": "Cases to optimise on.",
-                "val": "Cases to choose the best version on.",
-                "test": "Cases for the final score, and nothing else.",
-            },
-            deps=("cases",),
-            stage="splits",
-            kind="parquet",
-            gives_frames=True,
-        ),
-        Recipe(
-            "contract_samples",
-            _take_samples,
-            {"contract_samples": "Three cases to check code against, never from test."},
-            deps=("train", "val"),
-            kind="polars",
-            gives_frames=True,
-        ),
-        *(
-            Recipe(
-                f"export_{name}",
-                partial(_write_export, name=name),
-                {f"export/{name}": f"Each split in the {name} format."},
-                deps=SPLITS,
-                stage="export",
-                export=name,
-                kind="excel" if name == "xlsx" else "json",
+    exports = [_export(setup, name) for name in setup.spec.exports]
+    if setup.upstream and setup.upstream.path[0] == setup.spec.key:
+        others = [_build(setup), _samples(setup), *exports]
+        if setup.upstream in {setup.key("source"), *(key for each in others for key in each.keys)}:
+            raise SpecError(
+                f"{setup.spec.name}: source: it names one of this dataset's own assets. "
+                "Name another asset, or give the dataset another `key`."
             )
-            for name in binding.spec.exports
-        ),
-    ]
-    if binding.upstream in {binding.key(path) for each in recipes for path in each.assets}:
-        raise SpecError(
-            f"{binding.spec.name}: source: it names one of this dataset's own assets. "
-            "Name another asset, or give the dataset another `key`."
-        )
-    return [recipe.definition(binding) for recipe in recipes]
+    return [_source(setup), _build(setup), _samples(setup), *exports]
 
 
-def _observe_sources(step: Step, frame: object = None) -> list[Made]:
-    with step.pipeline.failing("source_limits"):
-        if upstream := step.binding.upstream:
-            step.workspace.put_upstream(_collected(frame, upstream))
-        sources = step.pipeline.sources()
-        digest = content_digest(sources)
-    return [Made("source", digest, metadata.of_sources([each.location for each in sources]))]
-
-
-def _collected(frame: object, upstream: dg.AssetKey) -> pl.DataFrame:
-    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        kind = f"{type(frame).__module__}.{type(frame).__name__}".removeprefix("builtins.")
-        raise DataError(
-            f"{upstream.to_user_string()} gives a {kind}. Make it return a polars frame."
-        )
-    return frame.lazy().collect()
-
-
-def _read_table(step: Step) -> list[Made]:
-    table = step.pipeline.table()
-    if step.hands_on:
-        step.workspace.put_table(table, step.findings("table"))
-    return [Made("table", table.fingerprint, metadata.of_table(table))]
-
-
-def _build_cases(step: Step) -> list[Made]:
-    table = step.table()
-    cases = step.pipeline.cases(table)
-    if step.hands_on:
-        if not step.handed_findings:
-            # Read by this step. The table and the cases of a version must be of one reading.
-            step.workspace.put_table(table, step.findings("table"))
-        step.workspace.put_cases(cases, step.findings("cases"))
-    shown = (
-        metadata.of_cases(cases)
-        | metadata.lineage_from_table(cases, table, step.binding.key("table"))
-        | metadata.class_balance(classes_of(cases))
+def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
+    ins = (
+        {"frame": dg.AssetIn(setup.upstream, dagster_type=_UPSTREAM_FRAME)}
+        if setup.upstream
+        else {}
     )
-    return [Made("cases", fingerprint(cases), shown)]
 
-
-def _publish_splits(step: Step, config: SplitConfig) -> list[Made]:
-    step = step.configured(config)
-    table = step.table()
-    cases = step.cases(table)
-    if not step.context.selected_asset_keys:
-        step.pipeline.split(cases)  # Only checks were asked for, and they publish nothing.
-        return []
-    version = step.pipeline.publish(table, cases).loaded()
-    step.pin(version)
-
-    # Judged on all the cases, because too few repeat in a small split to look like classes.
-    classes, made = classes_of(cases), []
-    for name in SPLITS:
-        split = version.split(name)
-        is_here = cases.frame["row"].is_in(split.frame["row"].implode())
-        shown = (
-            metadata.of_version(version)
-            | {"status": step.pipeline.report.status}
-            | ({"lock_digest": digest} if (digest := step.pipeline.report.lock_digest) else {})
-            | metadata.of_path(version.folder / split_file(name))
-            | metadata.of_cases(split)
-            | metadata.lineage_from_cases(split, step.binding.key("cases"))
-            | metadata.class_balance(None if classes is None else classes.filter(is_here))
-        )
-        made.append(Made(name, version.manifest.content[name], shown))
-    return made
-
-
-def _take_samples(step: Step) -> list[Made]:
-    version = step.version()
-    samples = version.view("contract")
-    shown = (
-        metadata.of_version(version)
-        | metadata.of_cases(samples)
-        | metadata.lineage_from_cases(samples, step.binding.key("train"), step.binding.key("val"))
+    # An input that has a type cannot be declared with `specs`.
+    @dg.multi_asset(
+        name=setup.name("source"),
+        outs={"source": dg.AssetOut.from_spec(setup.asset_spec("source"))},
+        ins=ins,
+        required_resource_keys={setup.resource_key},
     )
-    return [Made("contract_samples", fingerprint(samples), shown)]
+    def source(context: dg.AssetExecutionContext, **inputs: Any) -> Events:
+        with _store_for(context, setup) as resource, source_limits.failed_by_errors():
+            if inputs:
+                save_upstream(inputs["frame"], setup.spec, resource.store)
+            sources = find_sources(setup.spec, resource.store)
+            shown = metadata.of_sources([each.location for each in sources])
+            yield _materialized(context, setup.key("source"), content_digest(sources), shown)
+
+    return source
 
 
-def _write_export(step: Step, name: ExportFormat) -> list[Made]:
-    version = step.version()
-    folder, receipt = step.pipeline.export(version, name)
-    digest = sha256(receipt.model_dump_json(include={"files"}).encode()).hexdigest()
-    shown = metadata.of_version(version) | metadata.of_path(folder) | {"files": len(receipt.files)}
-    return [Made(f"export/{name}", digest, shown)]
+def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
+    def splits(context: dg.AssetExecutionContext, config: SplitConfig) -> Events:
+        with _store_for(context, setup) as resource:
+            keys = context.selected_asset_keys
+            made = [at for at, paths in STAGE_ASSETS.items() if keys & set(map(setup.key, paths))]
+            result = _built(context, setup, resource, config, made[-1]) if made else None
+            for stage, paths in STAGE_ASSETS.items():
+                asset = setup.key(paths[-1])
+                if result and stage in made:
+                    for path, digest, shown in metadata.of_stage(stage, result, setup.key):
+                        yield _materialized(context, setup.key(path), digest, shown)
+                    yield from _evaluated(context, asset, _of_stage(stage, result.findings))
+                elif any(each.asset_key == asset for each in context.selected_asset_check_keys):
+                    findings = lone_findings(stage, context.instance, setup, resource.store)
+                    yield from _evaluated(context, asset, _of_stage(stage, findings))
+        if result:
+            unshown = (each for each in result.findings if CHECKS[each.name].stage not in made)
+            for text in (
+                *(f"{e.name}: {e.message}" for e in unshown if not e.passed),
+                *result.notes,
+            ):
+                context.log.warning(in_launchpad_words(text))
+            if result.failure:
+                raise _failure(result.error or DataError(result.failure))
+
+    paths = [path for paths in STAGE_ASSETS.values() for path in paths]
+    checks = [spec for at, own in STAGE_ASSETS.items() for spec in setup.check_specs(at, own[-1])]
+    return _op(setup, "splits", paths, check_specs=checks)(splits)
+
+
+def _built(
+    context: dg.AssetExecutionContext,
+    setup: DatasetSetup,
+    resource: StoreResource,
+    config: SplitConfig,
+    last_stage: Stage,
+) -> BuildResult:
+    recorded = recorded_version(context.instance, setup.key("test"), resource.dataset)
+    options = replace(
+        setup.options, resplit=config.resplit, retire=config.retire, recorded=recorded
+    )
+    goal: Goal = last_stage if last_stage in ("table", "cases") else "version"
+    progress = setup.listener.progress if setup.listener else context.log.debug
+    result = build(config.applied_to(setup.spec), resource.store, options, goal, progress)
+    if setup.listener:
+        setup.listener.result(result)
+    if result.version:
+        result = replace(result, version=(version := result.version.loaded()))
+        resource.keep_to(version)
+    return result
+
+
+def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
+    def samples(context: dg.AssetExecutionContext) -> Events:
+        with _store_for(context, setup) as resource:
+            cases = (version := resource.version()).view("contract")
+        lineage = metadata.lineage_from_cases(cases, setup.key("train"), setup.key("val"))
+        shown = metadata.of_version(version) | metadata.of_cases(cases) | lineage
+        yield _materialized(context, setup.key("contract_samples"), fingerprint(cases), shown)
+
+    return _op(setup, "contract_samples", ["contract_samples"])(samples)
+
+
+def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
+    path = f"export/{name}"
+
+    def export(context: dg.AssetExecutionContext) -> Events:
+        if setup.listener:
+            setup.listener.progress(f"exporting {name}")
+        with _store_for(context, setup) as resource:
+            is_lone_check = not context.selected_asset_keys
+            version = (
+                shown_version(context.instance, setup.key(path), resource.dataset)
+                if is_lone_check
+                else resource.version()
+            )
+            result = export_to_store(version, name, setup.spec)
+        if setup.listener:
+            setup.listener.result(result)
+        if not (is_lone_check or result.finding.blocks):
+            digest = sha256(result.receipt.model_dump_json(include={"files"}).encode()).hexdigest()
+            shown = metadata.of_version(version) | metadata.of_path(result.folder)
+            yield _materialized(
+                context, setup.key(path), digest, shown | {"files": len(result.receipt.files)}
+            )
+        yield from _evaluated(context, setup.key(path), [result.finding])
+        if result.finding.blocks:
+            raise _failure(DataError(result.finding.message))
+
+    return _op(setup, f"export_{name}", [path], check_specs=setup.check_specs("export", path))(
+        export
+    )
+
+
+def _op(
+    setup: DatasetSetup, name: str, paths: Iterable[str], **more: Any
+) -> Callable[[Callable[..., Events]], dg.AssetsDefinition]:
+    specs, resources = list(map(setup.asset_spec, paths)), {setup.resource_key}
+    return dg.multi_asset(
+        name=setup.name(name),
+        specs=specs,
+        required_resource_keys=resources,
+        can_subset=True,
+        **more,
+    )
+
+
+@contextmanager
+def _store_for(context: dg.AssetExecutionContext, setup: DatasetSetup) -> Iterator[StoreResource]:
+    """Turns our errors into Dagster's failures."""
+    try:
+        if setup.error:
+            raise SpecError(setup.error)
+        yield getattr(context.resources, setup.resource_key)
+    except PipelineError as error:
+        if setup.listener:
+            setup.listener.result(BuildResult(setup.spec.name).stopped_by(error))
+        raise _failure(error) from None
+
+
+def _failure(error: PipelineError) -> dg.Failure:
+    # Running again cannot mend refused data or settings, but it may find the store reachable.
+    may_pass = not isinstance(error, DataError | SpecError)
+    return dg.Failure(in_launchpad_words(str(error)), allow_retries=may_pass)
+
+
+def _materialized(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, digest: str, shown: metadata.Metadata
+) -> dg.MaterializeResult[None] | dg.AssetMaterialization:
+    """The three splits are published together, so each is reported even if it was not selected."""
+    if key in context.selected_asset_keys:
+        version = dg.DataVersion(digest)
+        return dg.MaterializeResult(asset_key=key, metadata=shown, data_version=version, value=None)
+    return dg.AssetMaterialization(key, metadata=shown, tags={DATA_VERSION_TAG: digest})
+
+
+def _evaluated(
+    context: dg.AssetExecutionContext, asset: dg.AssetKey, findings: Iterable[Finding]
+) -> Events:
+    for finding in findings:
+        is_selected = dg.AssetCheckKey(asset, finding.name) in context.selected_asset_check_keys
+        # An evaluation is not marked public, but a result is taken only for a selected check.
+        yield (dg.AssetCheckResult if is_selected else dg.AssetCheckEvaluation)(
+            asset_key=asset,
+            check_name=finding.name,
+            passed=finding.passed,
+            severity=dg.AssetCheckSeverity["ERROR" if finding.blocking else "WARN"],
+            metadata=metadata.of_finding(finding),
+        )
+
+
+def _of_stage(stage: Stage, findings: Iterable[Finding]) -> list[Finding]:
+    """The last finding of each of the stage's checks."""
+    own = (each for each in findings if each.name in CHECKS and CHECKS[each.name].stage == stage)
+    return list({each.name: each for each in own}.values())

@@ -7,8 +7,12 @@ from typing import Any
 import dagster as dg
 
 from skynet_pipeline.errors import DataError, PipelineError, SpecError
-from skynet_pipeline.orchestration.binding import Binding
-from skynet_pipeline.orchestration.recipe import DATA_VERSION_TAG
+from skynet_pipeline.orchestration.recorded import (
+    DATA_VERSION_TAG,
+    IS_USER_PROVIDED_TAG,
+    materializations,
+)
+from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.pipeline.sources import content_digest, find_sources
 from skynet_pipeline.store.library import Store
 
@@ -16,11 +20,11 @@ _WATCH_SECONDS = 15
 
 
 def dataset_job(
-    binding: Binding, assets: list[dg.AssetsDefinition], executor: dg.ExecutorDefinition | None
+    setup: DatasetSetup, assets: list[dg.AssetsDefinition], executor: dg.ExecutorDefinition | None
 ) -> Any:
     """Dagster does not export the type of a job that is not resolved yet."""
     return dg.define_asset_job(
-        binding.name("job"),
+        setup.name("job"),
         selection=assets,
         description="Reads, splits, checks, publishes and exports the dataset.",
         # A process for each step would spend most of the run importing Dagster.
@@ -28,11 +32,11 @@ def dataset_job(
     )
 
 
-def dataset_schedule(binding: Binding, job: Any) -> dg.ScheduleDefinition:
-    spec = binding.spec
+def dataset_schedule(setup: DatasetSetup, job: Any) -> dg.ScheduleDefinition:
+    spec = setup.spec
     try:
         return dg.ScheduleDefinition(
-            name=binding.name("schedule"),
+            name=setup.name("schedule"),
             job=job,
             cron_schedule=spec.schedule,
             execution_timezone=spec.timezone,
@@ -44,9 +48,9 @@ def dataset_schedule(binding: Binding, job: Any) -> dg.ScheduleDefinition:
         ) from None
 
 
-def watch_sensor(binding: Binding, job: Any) -> dg.SensorDefinition:
+def watch_sensor(setup: DatasetSetup, job: Any) -> dg.SensorDefinition:
     @dg.sensor(
-        name=binding.name("watch"),
+        name=setup.name("watch"),
         job=job,
         description="Runs the dataset when the content of a source has changed and come to rest.",
         minimum_interval_seconds=_WATCH_SECONDS,
@@ -54,21 +58,23 @@ def watch_sensor(binding: Binding, job: Any) -> dg.SensorDefinition:
     )
     def watch(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         try:
-            return _look(context, binding)
+            return _look(context, setup)
         except PipelineError as error:
             return dg.SkipReason(str(error))
 
     return watch
 
 
-def _look(context: dg.SensorEvaluationContext, binding: Binding) -> dg.RunRequest | dg.SkipReason:
+def _look(
+    context: dg.SensorEvaluationContext, setup: DatasetSetup
+) -> dg.RunRequest | dg.SkipReason:
     """The cursor holds the last stamp `seen`, the last one `read`, and the `content` then.
 
     A digest in the run key would do, but for a file that changes back to an earlier content.
     """
     cursor = json.loads(context.cursor or "{}")
-    sources = find_sources(binding.spec, Store.at(binding.store), upstream=None)
-    frame = _data_version(context.instance, binding.upstream) if binding.upstream else ""
+    sources = find_sources(setup.spec, Store.at(setup.store), with_upstream=False)
+    frame = _data_version(context.instance, setup.upstream) if setup.upstream else ""
     stamp = sha256(" ".join([frame, *(each.stamp() for each in sources)]).encode()).hexdigest()
 
     if stamp != cursor.get("seen"):
@@ -84,7 +90,8 @@ def _look(context: dg.SensorEvaluationContext, binding: Binding) -> dg.RunReques
 
 
 def _data_version(instance: dg.DagsterInstance, asset: dg.AssetKey) -> str:
-    records = instance.fetch_materializations(asset, limit=1).records
-    if not records or (latest := records[0].asset_materialization) is None:
-        raise DataError(f"{asset.to_user_string()} has not been materialised yet.")
-    return (latest.tags or {}).get(DATA_VERSION_TAG, str(records[0].storage_id))
+    """A version that Dagster derived says nothing of the data, so any new event then counts."""
+    for number, event in materializations(instance, asset).items():
+        tags = event.tags or {}
+        return tags[DATA_VERSION_TAG] if tags.get(IS_USER_PROVIDED_TAG) else str(number)
+    raise DataError(f"{'/'.join(asset.path)} has not been materialised yet.")

@@ -21,6 +21,7 @@ class _Scaffolder(dg.Scaffolder[_ScaffoldParams]):
 
     def scaffold(self, request: dg.ScaffoldRequest[_ScaffoldParams]) -> None:
         spec = {"name": request.target_path.name, "source": request.params.source, "stable": True}
+        # This is not marked public, but it is the call that Dagster's guide to components gives.
         dg.scaffold_component(request, {"spec": spec})
 
 
@@ -47,6 +48,6 @@ class DatasetComponent(dg.Component, dg.Model, dg.Resolvable):
             spec = parse_spec(self.spec, str(folder / "defs.yaml"))
         except SpecError as error:
             name = str(self.spec.get("name") or folder.name)
-            return definitions_of([(BrokenSpec(name, str(error)), None)], store)
+            return definitions_of([(BrokenSpec.of(name, str(error), self.spec), None)], store)
         # One defs.yaml can hold several components, so the lock is named after the dataset.
         return definitions_of([(spec.relative_to(folder), folder / f"{spec.key}.lock")], store)

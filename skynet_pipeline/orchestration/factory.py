@@ -8,11 +8,11 @@ from pathlib import Path
 import dagster as dg
 
 from skynet_pipeline.errors import SpecError
+from skynet_pipeline.names import slug
 from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
-from skynet_pipeline.orchestration.binding import Binding
-from skynet_pipeline.orchestration.io_manager import dataset_resources
-from skynet_pipeline.orchestration.metadata import as_code
+from skynet_pipeline.orchestration.resource import store_resource
+from skynet_pipeline.orchestration.specs import DatasetSetup, broken_description
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, lock_beside, read_specs, shared_keys, spec_files
@@ -32,7 +32,7 @@ def build_definitions(
     """Assets, checks, a job and any automation for each dataset, to merge with your own.
 
     Each of `specs` is a `DatasetSpec`, a spec file or a folder of them. No data is read. A spec
-    file that is wrong becomes one asset, `KEY/spec`, which shows the error.
+    file that is wrong keeps its assets, which show the error, as does `KEY/spec`.
 
     `store` defaults to $SKYNET_PIPELINE_STORE, else `skynet_store` beside the datasets folder.
     `executor` runs the datasets' jobs; by default all the steps of a run share one process.
@@ -53,8 +53,13 @@ def standalone_definitions(folder: Path, executor: dg.ExecutorDefinition) -> dg.
     """A whole code location. Dagster would refuse all of it for one source that it cannot find."""
     fault = "source: an `asset:` source is read only in the Dagster project that defines it."
     specs = [
-        (BrokenSpec(each.key, f"{each.name}: {fault} Call `build_definitions` there."), None)
-        if isinstance(each, DatasetSpec) and Binding(each, None).upstream
+        (
+            BrokenSpec.of(
+                each.key, f"{each.name}: {fault} Call `build_definitions` there.", each.model_dump()
+            ),
+            None,
+        )
+        if isinstance(each, DatasetSpec) and DatasetSetup(each).upstream
         else (each, lock_path)
         for each, lock_path in _read([folder])
     ]
@@ -67,20 +72,28 @@ def definitions_of(
     store: StoreLocation | None,
     executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
-    working, errors = [], defaultdict(list)
+    datasets, broken = {}, []
     for spec, lock_path in specs:
         if isinstance(spec, BrokenSpec):
-            errors[spec.key].append(spec.error)
+            broken.append(spec)
             continue
         try:
-            working.append(
-                _dataset(Binding(spec, store, RunOptions(lock_path=lock_path)), executor)
-            )
+            setup = DatasetSetup(spec, store, RunOptions(lock_path=lock_path))
+            datasets[spec.key] = _dataset(setup, executor)
         except SpecError as error:
-            errors[spec.key].append(str(error))
-    broken = [_broken(key, " ".join(messages)) for key, messages in errors.items()]
+            broken.append(BrokenSpec.of(spec.key, str(error), spec.model_dump()))
+    # A broken dataset keeps its assets, or Dagster would refuse a project that reads one of them.
+    errors = defaultdict(list)
+    for each in broken:
+        errors[slug(each.name)].append(each.error)
+        outline = each.outline.model_copy(update={"source": ("unknown",), "test_source": ()})
+        if outline.key not in datasets:
+            datasets[outline.key] = _dataset(
+                DatasetSetup(outline, store, error=each.error), executor
+            )
+    assets = [_error_asset(key, " ".join(messages)) for key, messages in errors.items()]
     # Merging takes two definitions at least, and there may be no dataset.
-    return dg.Definitions.merge(dg.Definitions(assets=broken), dg.Definitions(), *working)
+    return dg.Definitions.merge(dg.Definitions(assets=assets), dg.Definitions(), *datasets.values())
 
 
 def _read(paths: Iterable[Path]) -> list[Found]:
@@ -88,20 +101,20 @@ def _read(paths: Iterable[Path]) -> list[Found]:
     return [(spec, lock_beside(path)) for path, spec in read_specs(files).items()]
 
 
-def _dataset(binding: Binding, executor: dg.ExecutorDefinition | None) -> dg.Definitions:
-    spec, assets = binding.spec, dataset_assets(binding)
-    job = dataset_job(binding, assets, executor)
+def _dataset(setup: DatasetSetup, executor: dg.ExecutorDefinition | None) -> dg.Definitions:
+    spec, assets = setup.spec, dataset_assets(setup)
+    job = dataset_job(setup, assets, executor)
     return dg.Definitions(
         assets=assets,
         jobs=[job],
-        schedules=[dataset_schedule(binding, job)] if spec.schedule else [],
-        sensors=[watch_sensor(binding, job)] if spec.watch else [],
-        resources=dataset_resources(binding),
+        schedules=[dataset_schedule(setup, job)] if spec.schedule else [],
+        sensors=[watch_sensor(setup, job)] if spec.watch else [],
+        resources={setup.resource_key: store_resource(setup)},
     )
 
 
-def _broken(key: str, error: str) -> dg.AssetsDefinition:
-    @dg.asset(key=[key, "spec"], group_name=key, description=f"Broken spec: {as_code(error)}")
+def _error_asset(key: str, error: str) -> dg.AssetsDefinition:
+    @dg.asset(key=[key, "spec"], group_name=key, description=broken_description(error))
     def broken() -> None:
         raise dg.Failure(error, allow_retries=False)
 

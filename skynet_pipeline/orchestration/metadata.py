@@ -5,7 +5,7 @@ description is Markdown, so none holds a user's text unless `as_code` has wrappe
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import dagster as dg
@@ -14,11 +14,15 @@ from upath import UPath
 
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.checks.registry import CHECKS, Stage
+from skynet_pipeline.checks.splits import classes_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
+from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.store.version import Version
+from skynet_pipeline.splits.model import fingerprint
+from skynet_pipeline.store.version import Version, split_file
 from skynet_pipeline.wording import shortened
 
 Metadata = dict[str, Any]
@@ -33,11 +37,49 @@ def as_code(text: str) -> str:
 
 
 def of_finding(finding: Finding) -> Metadata:
-    shown = {
+    shown: Metadata = {
         "message": dg.MetadataValue.text(in_launchpad_words(finding.message)),
         "count": dg.MetadataValue.int(finding.count),
     }
+    if finding.rows and finding.all_rows > len(finding.rows):
+        rest = " `skynet-pipeline library show NAME --leakage` lists all." * (
+            finding.name == "leakage"
+        )
+        shown["rows_shown"] = dg.MetadataValue.text(
+            f"The first {len(finding.rows)} of {finding.all_rows:,}.{rest}"
+        )
     return shown | ({"rows": _text_table(finding.rows)} if finding.rows else {})
+
+
+def of_stage(
+    stage: Stage, result: BuildResult, key: Callable[[str], dg.AssetKey]
+) -> Iterator[tuple[str, str, Metadata]]:
+    """The path, data version and metadata of each asset that the stage made."""
+    blocked = {CHECKS[each.name].stage for each in result.findings if each.blocks}
+    table, cases, version = result.table, result.cases, result.version
+    if table is None or "table" in blocked:
+        return
+    if stage == "table":
+        yield "table", table.fingerprint, _of_table(table)
+    if cases is None or stage == "table":
+        return
+    # Classes are found among all the cases, because too few labels repeat in a small split.
+    classes = classes_of(cases)
+    if stage == "cases" and stage not in blocked:
+        lineage = _lineage_from_table(cases, table, key("table"))
+        yield "cases", fingerprint(cases), of_cases(cases) | lineage | _class_balance(classes)
+    if stage == "splits" and version:
+        lock = {"lock_digest": result.lock.digest} if result.lock else {}
+        for name, split in version.splits().items():
+            is_here = cases.frame["row"].is_in(split.frame["row"].implode())
+            shown = (
+                of_version(version)
+                | {"status": result.status}
+                | of_path(version.folder / split_file(name))
+            )
+            shown |= lock | of_cases(split) | lineage_from_cases(split, key("cases"))
+            shown |= _class_balance(None if classes is None else classes.filter(is_here))
+            yield name, version.manifest.content[name], shown
 
 
 def of_sources(locations: list[str]) -> Metadata:
@@ -45,7 +87,7 @@ def of_sources(locations: list[str]) -> Metadata:
     return {"files": len(locations), "sources": listing}
 
 
-def of_table(table: Table) -> Metadata:
+def _of_table(table: Table) -> Metadata:
     columns = [dg.TableColumn(each.name, _type_of(each)) for each in table.columns]
     return {
         "dagster/row_count": table.height,
@@ -75,7 +117,7 @@ def of_cases(cases: Cases) -> Metadata:
     } | _preview({"id": Column("id", cases.frame["id"])} | fields)
 
 
-def lineage_from_table(cases: Cases, table: Table, table_key: dg.AssetKey) -> Metadata:
+def _lineage_from_table(cases: Cases, table: Table, table_key: dg.AssetKey) -> Metadata:
     # A field is spelled as the spec names it, which may not be as the file does.
     in_table = {fold(name): name for name in table.names}
     return _lineage(
@@ -91,7 +133,7 @@ def lineage_from_cases(cases: Cases, *upstreams: dg.AssetKey) -> Metadata:
     return _lineage({name: [dg.TableColumnDep(key, name) for key in upstreams] for name in names})
 
 
-def class_balance(classes: pl.Series | None) -> Metadata:
+def _class_balance(classes: pl.Series | None) -> Metadata:
     if classes is None or classes.is_empty():
         return {}
     counts = classes.alias("class").value_counts().sort("count", "class", descending=[True, False])

@@ -1,51 +1,54 @@
-"""Materialising one dataset in this process, for the command line."""
+"""Running one dataset's job in this process, for the command line."""
 
 import os
-from uuid import uuid4
 
 import dagster as dg
 import yaml
 
-from skynet_pipeline.errors import SpecError
+from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job
-from skynet_pipeline.orchestration.binding import Binding
-from skynet_pipeline.orchestration.io_manager import dataset_resources
+from skynet_pipeline.orchestration.resource import store_resource
+from skynet_pipeline.orchestration.specs import DatasetSetup, Listener
+from skynet_pipeline.pipeline.build import Progress
+from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.store.workspace import MemoryWorkspace
 
 
-def materialize(spec: DatasetSpec, store: Store, report: Report, options: RunOptions) -> None:
-    """Run the dataset's job. What happens is written to `report`."""
-    run_id = str(uuid4())
-    memory = MemoryWorkspace(store.dataset(spec.key), run_id)
-    binding = Binding(spec, store.root, options, report, memory)
-    assets = dataset_assets(binding)
-    # The upstream asset lives in the host project, so its latest frame is read in its place.
-    assets = assets[1:] if binding.upstream else assets
+def run_job(
+    spec: DatasetSpec, store: Store, options: RunOptions, progress: Progress
+) -> list[BuildResult | ExportResult]:
+    """The result of the build and of each export, and one for each step that an error stopped."""
+    results: list[BuildResult | ExportResult] = []
+    setup = DatasetSetup(spec, store.root, options, listener=Listener(progress, results.append))
+    # An upstream asset lives in the host project, so its latest frame is read in its place.
+    assets = dataset_assets(setup)[1 if setup.upstream else 0 :]
+    resources = {setup.resource_key: store_resource(setup)}
     definitions = dg.Definitions(
-        assets, jobs=[dataset_job(binding, assets, None)], resources=dataset_resources(binding)
+        assets, jobs=[dataset_job(setup, assets, None)], resources=resources
     )
+    flags = {"resplit": options.resplit, "retire": options.retire}
     config = {
-        "ops": {
-            binding.name("splits"): {
-                "config": {"resplit": options.resplit, "retire": options.retire}
-            }
-        },
+        "ops": {setup.name("splits"): {"config": flags}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with _instance() as instance:
-        result = definitions.resolve_job_def(binding.name("job")).execute_in_process(
-            config, instance, raise_on_error=False, run_id=run_id
-        )
-    if not (result.success or report.has_failed):
-        for event in result.get_step_failure_events():
-            error = event.step_failure_data.error
-            report.errors.append(f"{event.step_key}: {error and (error.cause or error).message}")
-        report.errors = report.errors or ["the run was interrupted."]
+        # Dagster's docs use this method, and the one that is marked public warns against itself.
+        job = definitions.resolve_job_def(setup.name("job"))
+        events = job.execute_in_process(config, instance, raise_on_error=False).all_events
+    # No public call gives the error of an event.
+    for error in filter(
+        None, (getattr(each.event_specific_data, "error", None) for each in events)
+    ):
+        if error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
+            raise KeyboardInterrupt
+        if error.cls_name != "Failure":
+            cause = PipelineError(f"a step failed: {(error.cause or error).message.strip()}")
+            results.append(BuildResult(spec.name, error=cause))
+    return results
 
 
 def _instance() -> dg.DagsterInstance:

@@ -6,24 +6,26 @@ from tempfile import TemporaryDirectory
 from upath import UPath
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.pipeline.exporting import subject_of, write_export
+from skynet_pipeline.pipeline.exporting import write_export
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store import files
-from skynet_pipeline.store.exported import Receipt, options_of
+from skynet_pipeline.store.exported import Receipt
+from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
 
 
 def export_to_folder(version: Version, name: ExportFormat, folder: Path) -> Receipt:
     """Takes the place of an earlier export of this dataset and format."""
-    ledger = folder / f".{version.dataset_folder.name}.{name}.files"
-    with files.reaching(UPath(folder)):
+    spec = last_spec_of(version)
+    file_list = folder / f".{version.dataset_folder.name}.{name}.files"
+    with files.explaining_errors(UPath(folder)):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
-            receipt = write_export(subject_of(version, options_of(version)), name, Path(draft))
-            if receipt.check.under(version.spec).blocks:
+            receipt = write_export(version, name, spec, Path(draft))
+            if receipt.check.under(spec).blocks:
                 raise DataError(receipt.check.message)
-            earlier = _entries(files.read_if_there(UPath(ledger)) or b"")
+            earlier = _entries(files.read_if_there(UPath(file_list)) or b"")
             current = {(record.sha256, file) for file, record in receipt.files.items()}
             known = earlier | current
             names = {file for _, file in known}
@@ -34,22 +36,22 @@ def export_to_folder(version: Version, name: ExportFormat, folder: Path) -> Rece
                         f"{path} would be lost: it has been edited, or no export wrote it. "
                         "Move it, or pass another --to."
                     )
-            # The ledger grows first, so that a run after a kill still knows every file.
-            files.replace(UPath(ledger), _ledger(known))
+            # The list grows first, so that a run after a kill still knows every file.
+            files.replace(UPath(file_list), _listing(known))
             for file in receipt.files:
                 (Path(draft) / file).replace(folder / file)
         for path in there:
             if path.name not in receipt.files:
                 path.unlink()
-        files.replace(UPath(ledger), _ledger(current))
+        files.replace(UPath(file_list), _listing(current))
     return receipt
 
 
-def _ledger(entries: set[tuple[str, str]]) -> bytes:
+def _listing(entries: set[tuple[str, str]]) -> bytes:
     """The digest and name of each file that is ours to replace, as `sha256sum` lists them."""
     return "".join(f"{digest}  {file}\n" for digest, file in sorted(entries)).encode()
 
 
-def _entries(ledger: bytes) -> set[tuple[str, str]]:
-    lines = (line.partition("  ") for line in ledger.decode(errors="replace").split("\n"))
+def _entries(file_list: bytes) -> set[tuple[str, str]]:
+    lines = (line.partition("  ") for line in file_list.decode(errors="replace").split("\n"))
     return {(digest, file) for digest, _, file in lines if file}

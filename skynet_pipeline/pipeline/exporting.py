@@ -1,31 +1,69 @@
 """Writing a published version in an export format, and checking what was written."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from upath import UPath
 
-from skynet_pipeline.exports.format_limits import format_limits
-from skynet_pipeline.exports.model import File, Subject, format_named
-from skynet_pipeline.spec import ApOptions, ExportFormat
+from skynet_pipeline.checks.export import ExportFacts, Omission, format_limits
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.exports.model import ExportInput, File, format_named
+from skynet_pipeline.spec import DatasetSpec, ExportFormat
 from skynet_pipeline.store import files
-from skynet_pipeline.store.exported import Receipt
+from skynet_pipeline.store.exported import Export, Receipt
+from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
 
 
-def subject_of(version: Version, options: ApOptions) -> Subject:
-    return Subject(version.name, version.splits(), options, version.manifest.checks)
+@dataclass(frozen=True)
+class ExportResult:
+    format: ExportFormat
+    folder: UPath
+    receipt: Receipt
+    finding: Finding
 
 
-def write_export(subject: Subject, name: ExportFormat, folder: Path) -> Receipt:
+def export_to_store(version: Version, name: ExportFormat, spec: DatasetSpec) -> ExportResult:
+    """Files that this release has written already are kept. Those that fail the check are not."""
+    export = Export(version, name, spec.ap)
+    if (receipt := export.receipt()) is None:
+        with export.drafting() as draft:
+            receipt = write_export(version, name, spec, draft)
+            if not receipt.check.under(spec).blocks:
+                export.publish(draft, receipt)
+    return ExportResult(name, export.folder, receipt, receipt.check.under(spec))
+
+
+def export_input_of(version: Version, spec: DatasetSpec) -> ExportInput:
+    return ExportInput(version.name, version.splits(), spec.ap, last_run_of(version).checks)
+
+
+def write_export(version: Version, name: ExportFormat, spec: DatasetSpec, folder: Path) -> Receipt:
     """Write the files into a draft folder. The receipt's check says whether they may leave it."""
-    records, omissions = {}, []
-    for item in format_named(name).render(subject):
-        if isinstance(item, File):
-            files.write(UPath(folder / item.name), item.data, durable=False)
-            records[item.name] = FileRecord.of(item.data)
-        else:
-            omissions.append(item)
-    written = (File(file, (folder / file).read_bytes()) for file in records)
-    check = format_limits(name, written, omissions, sum(map(len, subject.splits.values())))
-    return Receipt(files=records, check=check, omissions=tuple(omissions))
+    records, omissions, format_ = {}, [], format_named(name)
+    dataset = export_input_of(version, spec)
+    with format_limits.failed_by_errors():
+        for item in format_.render(dataset):
+            if isinstance(item, File):
+                files.write(UPath(folder / item.name), item.data, durable=False)
+                records[item.name] = FileRecord.of(item.data)
+            else:
+                omissions.append(item)
+
+    def count_cases(file: str) -> int:
+        return format_.count_cases(File(file, (folder / file).read_bytes()))
+
+    placed, cases = with_places(omissions, version), sum(version.manifest.counts.values())
+    # The receipt outlasts this run's `fail_on`, so that is applied when the receipt is read.
+    finding = format_limits.judge(
+        ExportFacts(spec, name, list(records), count_cases, placed, cases)
+    )
+    return Receipt(files=records, check=format_limits.named(finding), omissions=placed)
+
+
+def with_places(omissions: Sequence[Omission], version: Version) -> tuple[Omission, ...]:
+    places = version.places_of([each.row for each in omissions])
+    pairs = zip(omissions, places, strict=True)
+    return tuple(each.model_copy(update={"place": place}) for each, place in pairs)

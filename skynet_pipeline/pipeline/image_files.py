@@ -36,7 +36,7 @@ class ImageFiles:
             raise DataError(f"{shown} is not a URL or a data URI, and an asset has no folder")
         folder = files.locate(source.location).parent
         # Only a fault of the cell skips a case. A failing disk or network must not change a split.
-        with files.reaching(folder):
+        with files.explaining_errors(folder):
             try:
                 path = _under(folder, cell.replace("\\", "/"))
                 if path is None:
@@ -65,7 +65,7 @@ class ImageFiles:
             table, cases = version.table(), in_source_order(version.splits())
             kept = table.places["row"].is_in(cases.frame["row"].implode())
             origins = [
-                table.reading.sources[at].location for at in table.places["source"].filter(kept)
+                table.info.sources[at].location for at in table.places["source"].filter(kept)
             ]
             for field in (each for part in PARTS for each in cases.fields(part)):
                 if field.name in cases.roles.images:

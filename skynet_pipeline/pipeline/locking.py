@@ -1,6 +1,7 @@
 """Keeping the lock up to date, or with `--frozen` refusing to."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -8,41 +9,54 @@ from skynet_pipeline.checks.finding import places_of
 from skynet_pipeline.errors import DataError, StoreError
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
-from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.pipeline.result import BuildResult, SavedLock
+from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import KINDS, changes_between
+from skynet_pipeline.splits.history.lock_text import to_text
 from skynet_pipeline.splits.model import in_source_order
-from skynet_pipeline.store import files
-from skynet_pipeline.store.lock_file import Lock
+from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.wording import counted
 
 
-def require_up_to_date(lock: Lock, split: Split, text: bytes) -> None:
-    if text != lock.text:
+def require_unchanged_lock(
+    previous: PreviousHistory, split: SplitResult, options: RunOptions
+) -> None:
+    lock = previous.lock if options.frozen and previous.spec.is_stable else None
+    if lock and to_text(split.history) != lock.text:
         raise DataError(
             f"{lock.path} {_how_it_would_change(lock, split)}. "
             "Run without --frozen, and commit the lock."
         )
 
 
-def write_lock(lock: Lock, split: Split, text: bytes) -> str | None:
-    """Why the lock could not be written, if it could not. The store has the history anyway."""
+def save_lock(
+    result: BuildResult, previous: PreviousHistory, split: SplitResult, options: RunOptions
+) -> BuildResult:
+    """A lock that cannot be written is no error, because the store has the history too."""
+    lock, is_behind_resplit = previous.lock, previous.lock_lead < 0 and not options.resplit
+    if lock is None or not previous.spec.is_stable or options.borrows_lock or is_behind_resplit:
+        return result
+    text = to_text(split.history)
+    saved = SavedLock(lock.path, digest_of(text), "unchanged" if text == lock.text else "changed")
     try:
         lock.write(split.history, text)
-    except Exception as error:
-        if not (cause := str(error) if isinstance(error, StoreError) else files.cause_of(error)):
-            raise
-        return (
-            f"{lock.path} cannot be written ({cause}), so only the store has this run's history. "
-            "Keep the store, or run this data where the lock can be written and commit it."
+    except StoreError as error:
+        note = (
+            f"{lock.path} cannot be written ({getattr(error.__cause__, 'strerror', error)}), so "
+            "only the store has this run's history. Keep the store, or run this data where the "
+            "lock can be written and commit it."
         )
-    return None
+        return replace(
+            result, lock=replace(saved, state="not written"), notes=(*result.notes, note)
+        )
+    return replace(result, lock=saved)
 
 
 def notes_on_history(
-    previous: PreviousHistory, split: Split, spec: DatasetSpec, options: RunOptions
+    previous: PreviousHistory, split: SplitResult, options: RunOptions
 ) -> Iterator[str]:
     """What a person might expect of this run that it does not do."""
+    spec = previous.spec
     if previous.lock and previous.lock_lead and spec.is_stable and not options.resplit:
         name = previous.lock.path.name
         if previous.lock_lead > 0:
@@ -65,7 +79,7 @@ def notes_on_history(
         yield "there is no lock for --frozen to check. Only a stable spec file has one."
 
 
-def _how_it_would_change(lock: Lock, split: Split) -> str:
+def _how_it_would_change(lock: Lock, split: SplitResult) -> str:
     if lock.history is None:
         return "is missing, and would be written"
     changes, cases = changes_between(lock.history, split.history), in_source_order(split.splits)

@@ -20,6 +20,8 @@ class RunOptions:
     retire: bool = False
     #: Refuse to change the lock.
     frozen: bool = False
+    #: The cases are only listed, so there cannot be too few of them.
+    allows_few: bool = False
     #: The source is a data file given without a name, so its dataset is only a guess.
     anonymous: bool = False
     #: Where the lock of the spec is. A spec that is in no file has none.

@@ -4,13 +4,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from skynet_pipeline.errors import DamageError, DataError, StoreError
+from skynet_pipeline.checks.cases import PreviousCases
+from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import Split
+from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.store.last_run import last_run_of
+from skynet_pipeline.splits.model import in_source_order
+from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.store.version import Version
@@ -46,18 +48,21 @@ class PreviousVersion:
         """The version whose history this run continues."""
         return None if self.conflict else self.latest
 
-    def require_same_dataset(self) -> None:
-        if self.conflict:
-            raise StoreError(self.conflict)
+    @property
+    def cases(self) -> PreviousCases | None:
+        if (version := self.version) is None:
+            return None
+        return PreviousCases(version.manifest.cases, lambda: in_source_order(version.splits()))
 
 
-def with_stable_remembered(
+def _with_stable_remembered(
     spec: DatasetSpec, previous: Version | None, options: RunOptions
 ) -> DatasetSpec:
     """A dataset that has been stable stays so until it is told otherwise."""
     if spec.stable is not None or spec.is_stable:
         return spec
-    stable = last_run_of(previous).stable if previous else None
+    last = last_spec_of(previous) if previous else spec
+    stable = last.is_stable or last.stable
     if stable is None and spec.lock and options.lock_path and options.lock_path.exists():
         stable = True
     return spec.model_copy(update={"stable": stable})
@@ -67,6 +72,8 @@ def with_stable_remembered(
 class PreviousHistory:
     """The history of the store and that of the lock, each of which may be missing."""
 
+    #: The spec, which is stable if the dataset has been.
+    spec: DatasetSpec
     stored: History | None
     #: None where the spec has no place for a lock, or turns it off.
     lock: Lock | None
@@ -75,9 +82,11 @@ class PreviousHistory:
 
     @classmethod
     def of(
-        cls, spec: DatasetSpec, dataset: SavedDataset, version: Version | None, options: RunOptions
+        cls, spec: DatasetSpec, store: Store, previous: PreviousVersion, options: RunOptions
     ) -> Self:
-        loss = _lost_version(dataset, options.recorded)
+        version = previous.version
+        spec = _with_stable_remembered(spec, version, options)
+        loss = _lost_version(store.dataset(spec.key), options.recorded)
         try:
             stored = version.history() if version else None
         except DamageError as error:
@@ -85,7 +94,7 @@ class PreviousHistory:
                 raise _without_history(spec, error) from None
             stored, loss = None, str(error)
         path = options.lock_path if spec.lock else None
-        return cls(stored, Lock.read(path) if path else None, loss)
+        return cls(spec, stored, Lock.read(path) if path else None, loss)
 
     @property
     def locked(self) -> History | None:
@@ -103,11 +112,16 @@ class PreviousHistory:
             return 0
         return self.locked.header.resplits - self.stored.header.resplits
 
-    def unexplained_loss(self, split: Split, spec: DatasetSpec, options: RunOptions) -> str | None:
+    def unexplained_loss(self, split: SplitResult, options: RunOptions) -> str | None:
         """The loss, unless the lock makes up for it. It blocks a stable dataset."""
+        must_follow = self.spec.is_stable and not options.resplit
+        if must_follow and split.recognition and (cause := split.recognition.lost):
+            raise DataError(
+                f"{cause}. Name the earlier inputs again, or start over with --resplit."
+            )
         if self.loss is None or (self.lock and _accounts_for(self.lock, split, options.recorded)):
             return None
-        if spec.is_stable and not options.resplit:
+        if must_follow:
             commit = ", or run this data where its lock is kept and deploy that lock"
             raise DataError(
                 f"{self.loss} Cases that it trained on could now be put in test. Restore the "
@@ -117,7 +131,7 @@ class PreviousHistory:
         return self.loss
 
 
-def _accounts_for(lock: Lock, split: Split, recorded: RecordedVersion | None) -> bool:
+def _accounts_for(lock: Lock, split: SplitResult, recorded: RecordedVersion | None) -> bool:
     """Whether the lock is that of the lost version, or knows every case that is here now."""
     if lock.text is None or lock.history is None:
         return False
@@ -150,7 +164,7 @@ def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:
 
 def _conflict(spec: DatasetSpec, version: Version, store: Store, anonymous: bool) -> str | None:
     saved = version.spec
-    origins = {each.location for each in version.manifest.table.reading.sources}
+    origins = {each.location for each in version.manifest.table.info.sources}
     if anonymous and spec.source != saved.source and set(spec.source) != origins:
         return (
             f"the dataset {saved.name!r} in {store.root} came from "

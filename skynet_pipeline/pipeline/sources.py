@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
+import polars as pl
 from upath import UPath
 
 from skynet_pipeline.errors import DataError
@@ -16,6 +17,7 @@ from skynet_pipeline.readers.table import Source, Table, append
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.publishing import parquet_bytes
 from skynet_pipeline.store.version import Version
 
 
@@ -28,11 +30,11 @@ class FileSource:
 
     def stamp(self) -> str:
         """Changes whenever the file is written, and is cheap to ask for."""
-        with naming(self.location):
+        with errors_prefixed_with(self.location):
             return f"{self.location} {self.path.fs.ukey(self.path.path)}"
 
     def digest(self) -> str:
-        with naming(self.location):
+        with errors_prefixed_with(self.location):
             limits.check_bytes(self.path.stat().st_size)
             digest = sha256()
             with self.path.open("rb") as stream:
@@ -42,11 +44,11 @@ class FileSource:
 
     def table(self, spec: DatasetSpec) -> Table:
         stamp = self.stamp()
-        with naming(self.location):
+        with errors_prefixed_with(self.location):
             limits.check_bytes(self.path.stat().st_size)
             data = self.path.read_bytes()
         is_unchanged = self.stamp() == stamp
-        with naming(self.location):
+        with errors_prefixed_with(self.location):
             if not is_unchanged:
                 raise DataError("it changed while it was being read. Run again once it is saved.")
             digest = sha256(data).hexdigest()
@@ -74,19 +76,27 @@ class SavedSource:
         table = self.version.table()
         sources = tuple(
             each.model_copy(update={"is_test": self.is_test}) if spec.test_source else each
-            for each in table.reading.sources
+            for each in table.info.sources
         )
         saved = {"sources": sources, "roles": self.version.manifest.cases.roles.columns}
-        return replace(table, reading=table.reading.model_copy(update=saved))
+        return replace(table, info=table.info.model_copy(update=saved))
+
+
+def save_upstream(frame: object, spec: DatasetSpec, store: Store) -> None:
+    """Keeps the frame of an `asset:` source in the store, where it is read as a file is."""
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        name = next(each for each in spec.source + spec.test_source if each.startswith(ASSET))
+        kind = f"{type(frame).__module__}.{type(frame).__name__}".removeprefix("builtins.")
+        raise DataError(f"{name} gives a {kind}. Make it return a polars frame.")
+    with files.explaining_errors(path := store.dataset(spec.key).upstream_path):
+        files.replace(path, parquet_bytes(frame.lazy().collect()))
 
 
 def find_sources(
-    spec: DatasetSpec, store: Store, upstream: UPath | None
+    spec: DatasetSpec, store: Store, with_upstream: bool = True
 ) -> list[FileSource | SavedSource]:
-    """In order, with the test sources last.
-
-    `upstream` holds the frame of an `asset:` source. Without it, such a source is left out.
-    """
+    """In order, with the test sources last."""
+    upstream = store.dataset(spec.key).upstream_path if with_upstream else None
 
     def each_once(locations: tuple[str, ...], is_test: bool) -> dict[str, FileSource | SavedSource]:
         return {
@@ -108,7 +118,7 @@ def read_sources(sources: list[FileSource | SavedSource], spec: DatasetSpec) -> 
     tables: list[Table] = []
     for source in sources:
         tables.append(source.table(spec))
-        with naming(f"{source.location}, with the sources before it"):
+        with errors_prefixed_with(f"{source.location}, with the sources before it"):
             rows = sum(table.height for table in tables)
             limits.check_records(rows, spec)
             limits.check_shape(rows, len({name for table in tables for name in table.names}))
@@ -122,12 +132,12 @@ def content_digest(sources: list[FileSource | SavedSource]) -> str:
 def read_artifact(spec: DatasetSpec) -> bytes:
     if spec.artifact is None:
         return b""
-    with naming(f"the artifact {spec.artifact}"):
+    with errors_prefixed_with(f"the artifact {spec.artifact}"):
         return files.locate(spec.artifact).read_bytes()
 
 
 @contextmanager
-def naming(location: str) -> Iterator[None]:
+def errors_prefixed_with(location: str) -> Iterator[None]:
     """Puts the file's name before whatever is wrong with it."""
     try:
         yield
@@ -149,11 +159,11 @@ def _found(
     if location.startswith(ASSET):
         if upstream is None:
             return []
-        with naming(location):
+        with errors_prefixed_with(location):
             if not upstream.exists():
                 raise DataError("no frame has come from it yet. Materialise it in Dagster first.")
         return [FileSource(location, location, upstream, is_test)]
-    with naming(location):
+    with errors_prefixed_with(location):
         paths = _matching(files.locate(location))
     return [FileSource(path.name, str(path), path, is_test) for path in paths]
 
@@ -178,7 +188,8 @@ def _matching(path: UPath) -> list[UPath]:
     matches = [
         base / name.removeprefix(base.path).lstrip("/")
         for name, info in sorted(found.items())
-        if info["type"] == "file" or (info.get("islink") and path.fs.isfile(name))
+        if not name.endswith("/")
+        and (info["type"] == "file" or (info.get("islink") and path.fs.isfile(name)))
     ]
     # Excel keeps a lock file beside an open workbook, and LibreOffice a hidden one.
     matches = [each for each in matches if not each.name.startswith(("~$", "."))]

@@ -4,13 +4,13 @@ The parser is the standard library's, in strict mode. polars cannot read a stray
 an extra cell or CR line ends, and pyarrow lets an unclosed quote swallow the rest of the file.
 """
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib.util import find_spec, module_from_spec
 from itertools import islice, zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -30,7 +30,16 @@ _NO_SEPARATOR = "\U0010ffff"
 _SAMPLE_ROWS = 200
 _BATCH_ROWS = 500
 
-csv.field_size_limit(limits.MAX_BYTES - 1)
+
+def _own_csv_module() -> Any:
+    """The limit on a cell's size belongs to the module, and the host's must stay as it is."""
+    spec: Any = find_spec("_csv")
+    spec.loader.exec_module(module := module_from_spec(spec))
+    module.field_size_limit(limits.MAX_BYTES - 1)
+    return module
+
+
+csv = _own_csv_module()
 
 
 def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
@@ -47,7 +56,7 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         separator = _find_separator(list(islice(lines(), 50 * _SAMPLE_ROWS)), by_extension)
     padded = spec.trim and _is_padded(_sample(lines(), separator))
 
-    def rows() -> "Reader":
+    def rows() -> Any:
         return csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=padded)
 
     try:

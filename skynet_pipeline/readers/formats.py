@@ -4,9 +4,11 @@ import gzip
 import io
 import re
 import zlib
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
 
+from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.table import Source, Table
@@ -41,7 +43,8 @@ def read_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         raise undecodable(error) from None
     if not table.columns:
         raise DataError("it has no columns. Add a header and at least one row.")
-    return table
+    roles = ap_format.roles_of_layout(table.names)
+    return replace(table, info=table.info.model_copy(update={"suggested_roles": roles}))
 
 
 def _reader_of(data: bytes, name: str) -> str:

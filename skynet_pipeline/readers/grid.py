@@ -146,7 +146,7 @@ def _skip_misfits(
     judged = body.with_columns(reason=reason)
     misfits = judged.drop_nulls("reason").select("case", "line", "reason")
     skipped = [
-        Skipped(source=source.name, case=case, reason=f"row {line} {why}")
+        Skipped(source=source.name, case=case, reason=f"row {line} {why}", line=line)
         for case, line, why in misfits.iter_rows()
     ]
     return judged.filter(pl.col("reason").is_null()).drop("reason"), skipped

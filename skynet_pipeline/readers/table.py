@@ -13,7 +13,7 @@ from skynet_pipeline import ap_format
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.record import Record
-from skynet_pipeline.spec import ColumnSpec
+from skynet_pipeline.spec import ColumnSpec, Role
 from skynet_pipeline.wording import quoted, shortened
 
 #: `row` counts the records of all sources from 1, skipped ones included, and `case` those of one
@@ -32,9 +32,11 @@ class Skipped(Record):
     source: str
     case: int
     reason: str
+    line: int | None = None
 
     def __str__(self) -> str:
-        return f"Case {self.case}: {self.reason}"
+        reason = self.reason.replace(f"row {self.line} ", "it ", 1)
+        return f"Row {self.line}: {reason}" if self.line else f"Case {self.case}: {reason}"
 
 
 class Source(Record):
@@ -48,7 +50,7 @@ class Source(Record):
     is_test: bool = False
 
 
-class Reading(Record):
+class TableInfo(Record):
     """All that is known of a table beside its cells."""
 
     sources: tuple[Source, ...]
@@ -58,7 +60,14 @@ class Reading(Record):
     incidental: tuple[str, ...] = ()
     #: Roles that come with the source, as those of an ap file or a saved dataset do.
     roles: dict[str, ColumnSpec] = Field(default_factory=dict)
+    #: Roles that the names of the columns suggest, for when the output has to be guessed.
+    suggested_roles: dict[str, Role] = Field(default_factory=dict, exclude=True)
     ap: ap_format.Header | None = None
+
+    @property
+    def insists_on_roles(self) -> bool:
+        """Whether `roles` hold beside those that a spec names. An ap file is always pairs."""
+        return self.ap is not None
 
     @property
     def title(self) -> str:
@@ -70,6 +79,10 @@ class Reading(Record):
         skipped = sorted([*self.skipped, *more], key=lambda each: (order[each.source], each.case))
         return self.model_copy(update={"skipped": tuple(skipped)})
 
+    def places_of(self, rows: pl.Series | Sequence[int], places: pl.DataFrame) -> list[str]:
+        found = places[places["row"].search_sorted(pl.Series(rows, dtype=pl.Int64))]
+        return [self.place(*each) for each in found.select("source", "case", "line").iter_rows()]
+
     def place(self, source: int, case: int, line: int | None) -> str:
         """Where a person finds the record in their file."""
         where = f"row {line}" if line else f"case {case}"
@@ -80,7 +93,7 @@ class Reading(Record):
 class Table:
     columns: tuple[Column, ...]
     places: pl.DataFrame
-    reading: Reading
+    info: TableInfo
 
     @classmethod
     def of(
@@ -89,13 +102,13 @@ class Table:
         columns: Iterable[Column],
         cases: pl.Series,
         lines: pl.Series | None = None,
-        **reading: object,
+        **info: object,
     ) -> Self:
         """The table of one source, whose rows are the records numbered `cases`."""
         places = pl.DataFrame({"row": cases}).select(
             "row", source=pl.lit(0), case="row", line=pl.lit(lines)
         )
-        known = Reading.model_validate({"sources": (source,), **reading})
+        known = TableInfo.model_validate({"sources": (source,), **info})
         return cls(tuple(columns), places.cast(PLACES), known)
 
     @property
@@ -106,11 +119,14 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    def places_of(self, rows: pl.Series | Sequence[int]) -> list[str]:
+        return self.info.places_of(rows, self.places)
+
     @cached_property
     def fingerprint(self) -> str:
         digest = sha256(b"".join(column.fingerprint() for column in self.columns))
         digest.update(self.places["row"].to_numpy().astype("<i8").tobytes())
-        digest.update(self.reading.ap.model_dump_json().encode() if self.reading.ap else b"")
+        digest.update(self.info.ap.model_dump_json().encode() if self.info.ap else b"")
         return digest.hexdigest()
 
 
@@ -153,27 +169,26 @@ def append(tables: Sequence[Table]) -> Table:
 
     places, notes, sources, ap = [], [], list[Source](), None
     for table in tables:
-        reading = table.reading
+        info = table.info
         rows_before = sum(source.records for source in sources)
         places.append(
             table.places.with_columns(pl.col("row") + rows_before, pl.col("source") + len(sources))
         )
-        sources += reading.sources
-        notes += [
-            Note(text=f"{reading.title}: {note.text}", warns=note.warns) for note in reading.notes
-        ]
+        sources += info.sources
+        notes += [Note(text=f"{info.title}: {note.text}", warns=note.warns) for note in info.notes]
         if absent := [name for name in spellings.values() if find(table.columns, name) is None]:
-            notes.append(Note(text=f"{reading.title}: has no column {quoted(absent)}"))
-        if reading.ap is not None:
-            ap = ap.filled_from(reading.ap) if ap else reading.ap
+            notes.append(Note(text=f"{info.title}: has no column {quoted(absent)}"))
+        if info.ap is not None:
+            ap = ap.filled_from(info.ap) if ap else info.ap
 
-    readings = [table.reading for table in tables]
-    merged = Reading(
+    infos = [table.info for table in tables]
+    merged = TableInfo(
         sources=tuple(sources),
         notes=tuple(notes),
-        skipped=tuple(skipped for reading in readings for skipped in reading.skipped),
-        incidental=tuple(name for reading in readings for name in reading.incidental),
-        roles={name: role for reading in readings for name, role in reading.roles.items()},
+        skipped=tuple(skipped for info in infos for skipped in info.skipped),
+        incidental=tuple(name for info in infos for name in info.incidental),
+        roles={name: role for info in infos for name, role in info.roles.items()},
+        suggested_roles={k: role for info in infos for k, role in info.suggested_roles.items()},
         ap=ap,
     )
     return Table(columns, pl.concat(places), merged)

@@ -1,19 +1,20 @@
 """Specs as YAML files, and the folder that holds them."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.names import slug
 from skynet_pipeline.spec.model import DatasetSpec, from_home
-from skynet_pipeline.wording import listed
+from skynet_pipeline.wording import first_fault, listed
 
 SUFFIXES = (".yaml", ".yml")
 Owner = TypeVar("Owner")
@@ -25,10 +26,14 @@ class BrokenSpec:
 
     name: str
     error: str
+    #: The name, key, sources and exports, as far as they could be made out.
+    outline: DatasetSpec
 
-    @property
-    def key(self) -> str:
-        return slug(self.name)
+    @classmethod
+    def of(cls, name: str, error: str, values: Mapping[str, Any]) -> Self:
+        named = ("name", "key", "source", "test_source", "exports")
+        kept = {key: values[key] for key in named if values.get(key)}
+        return cls(name, error, lenient_spec(kept, name=name, source="unknown"))
 
 
 def datasets_folder() -> Path:
@@ -51,10 +56,19 @@ def parse_spec(values: Mapping[str, Any], origin: str) -> DatasetSpec:
     try:
         return DatasetSpec.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(part for part in fault["loc"] if isinstance(part, str))
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise SpecError(": ".join(filter(None, (origin, place, cause)))) from None
+        raise SpecError(": ".join(filter(None, (origin, *first_fault(error))))) from None
+
+
+def lenient_spec(values: Mapping[str, Any], **defaults: Any) -> DatasetSpec:
+    """A spec of the values that this release understands. The others are left out."""
+    with suppress(ValidationError):
+        return DatasetSpec.model_validate({**defaults, **values})
+    kept = dict(defaults)
+    for key, value in values.items():
+        with suppress(ValidationError):
+            DatasetSpec.model_validate(kept | {key: value})
+            kept[key] = value
+    return DatasetSpec.model_validate(kept)
 
 
 def read_spec(path: Path) -> DatasetSpec:
@@ -85,10 +99,13 @@ def read_specs(paths: Iterable[Path]) -> dict[Path, DatasetSpec | BrokenSpec]:
         try:
             specs[path] = read_spec(path)
         except SpecError as error:
-            specs[path] = BrokenSpec(path.stem, str(error))
+            specs[path] = BrokenSpec.of(path.stem, str(error), _readable_values(path))
     whole = ((path, spec) for path, spec in specs.items() if isinstance(spec, DatasetSpec))
     clashes = shared_keys(whole)
-    return specs | {path: BrokenSpec(path.stem, error) for path, error in clashes.items()}
+    return specs | {
+        path: BrokenSpec.of(path.stem, error, _readable_values(path))
+        for path, error in clashes.items()
+    }
 
 
 def shared_keys(specs: Iterable[tuple[Owner, DatasetSpec]]) -> dict[Owner, str]:
@@ -102,6 +119,17 @@ def shared_keys(specs: Iterable[tuple[Owner, DatasetSpec]]) -> dict[Owner, str]:
         for owner in sharing
         if len(sharing) > 1
     }
+
+
+def _readable_values(path: Path) -> dict[str, Any]:
+    """Each top-level key is parsed by itself, so that a fault in one spares the others."""
+    values: dict[str, Any] = {}
+    with suppress(OSError):
+        for block in re.split(rb"\n(?=\w)", path.read_bytes()):
+            with suppress(yaml.YAMLError, RecursionError, ValueError):
+                if isinstance(node := yaml.compose(block, yaml.SafeLoader), yaml.MappingNode):
+                    values |= _as_typed(node)
+    return values
 
 
 def _as_typed(node: yaml.Node) -> Any:

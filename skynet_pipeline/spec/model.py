@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -39,18 +40,6 @@ ExportFormat = Literal[
     "skynet",
     "xlsx",
 ]
-WarningCheck = Literal[
-    "reading_notes",
-    "case_limit",
-    "skipped_cases",
-    "blank_outputs",
-    "conflicting_outputs",
-    "held_out",
-    "class_coverage",
-    "leakage",
-    "test_history",
-    "format_limits",
-]
 
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
@@ -78,10 +67,20 @@ def _without_credentials(location: str) -> str:
     return location
 
 
+def _known_check(name: str) -> str:
+    # The checks are built on the spec, so they cannot be imported until one is being read.
+    from skynet_pipeline.checks.registry import CHECKS
+
+    if name not in CHECKS:
+        raise ValueError(f"{name!r} is no check.{nearest(name, CHECKS, cutoff=0)}")
+    return name
+
+
 Location = Annotated[
     str, Field(min_length=1), BeforeValidator(_text_of_path), AfterValidator(_without_credentials)
 ]
 Locations = Annotated[tuple[Location, ...], BeforeValidator(_one_or_many)]
+CheckName = Annotated[str, AfterValidator(_known_check)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 
 
@@ -157,7 +156,7 @@ class DatasetSpec(_Section):
 
     min_pairs: int = Field(2, ge=2)
     max_cases: int = Field(SKYNET_MAX_CASES, ge=1)
-    fail_on: Annotated[tuple[WarningCheck, ...], BeforeValidator(_one_or_many)] = ()
+    fail_on: Annotated[tuple[CheckName, ...], BeforeValidator(_one_or_many)] = ()
 
     stable: bool | None = None
     lock: bool = True
@@ -281,17 +280,20 @@ class DatasetSpec(_Section):
 
     def relative_to(self, folder: Path) -> Self:
         """This spec, with its relative paths taken from `folder`."""
+        return self.with_paths(lambda path: os.path.normpath(folder.absolute() / from_home(path)))
 
-        def anchor(location: str) -> str:
-            if "://" in location or location.startswith((LIBRARY, ASSET)):
-                return location
-            return os.path.normpath(folder.absolute() / from_home(location))
+    def with_paths(self, change: Callable[[str], str]) -> Self:
+        """This spec, with each location that is a path on a disk changed."""
+
+        def changed(location: str) -> str:
+            is_path = "://" not in location and not location.startswith((LIBRARY, ASSET))
+            return change(location) if is_path else location
 
         return self.model_copy(
             update={
-                "source": tuple(map(anchor, self.source)),
-                "test_source": tuple(map(anchor, self.test_source)),
-                "artifact": self.artifact and anchor(self.artifact),
+                "source": tuple(map(changed, self.source)),
+                "test_source": tuple(map(changed, self.test_source)),
+                "artifact": self.artifact and changed(self.artifact),
             }
         )
 
@@ -301,8 +303,22 @@ def from_home(path: str) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def parse_reference(reference: str) -> tuple[str, int | None]:
+    """The name and version in `NAME` or `NAME@VERSION`, with or without `library:` before it."""
+    name = reference.removeprefix(LIBRARY)
+    match = re.fullmatch(r"(.+)@v?([0-9]+)", name)
+    return (match[1], int(match[2])) if match else (name, None)
+
+
+def relative_path(path: str, folder: Path) -> str:
+    """With forward slashes, which every system reads. A path on another drive stays absolute."""
+    with suppress(ValueError):
+        path = os.path.relpath(path, folder)
+    return path.replace(os.sep, "/")
+
+
 def _name_of(source: str) -> str:
     if source.startswith(LIBRARY):
-        return re.sub(r"@v?\d+$", "", source.removeprefix(LIBRARY))
+        return parse_reference(source)[0]
     path = source.removeprefix(ASSET).replace("\\", "/")
     return PurePosixPath(re.sub(r"(?i)\.gz$", "", path)).stem or source

@@ -1,16 +1,17 @@
 """The split, from start to end: the seed, what is already decided, the shuffle and the cut."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Skipped
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.contradictions import ContradictionError, settle
+from skynet_pipeline.splits.contradictions import settle
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.filling import fill
 from skynet_pipeline.splits.history.format_1 import with_marks_renewed
@@ -23,7 +24,15 @@ from skynet_pipeline.splits.history.model import (
     HistoryHeader,
 )
 from skynet_pipeline.splits.history.recognition import Recognition, recognise
-from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, Splits
+from skynet_pipeline.splits.model import (
+    SPLITS,
+    TEST,
+    TRAIN,
+    UNPLACED,
+    VAL,
+    SplitName,
+    with_train_filled,
+)
 from skynet_pipeline.splits.pins import from_test_source, only, pinned
 from skynet_pipeline.splits.seed import derived_seed, shuffled
 from skynet_pipeline.splits.units import Units
@@ -32,7 +41,7 @@ _BRIDGE = "it is a near-duplicate that would join two splits which history has s
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitResult:
     """Each split's cases have these further columns, which say what history knows of them.
 
     `ever_in` and `ever_in_before_resplit` are sets of splits. `moved_from` is the split that a
@@ -40,7 +49,7 @@ class Split:
     and `overrules_pin` that it is pinned to test but was retired.
     """
 
-    splits: Splits
+    splits: Mapping[SplitName, SourceCases]
     seed: int
     #: What the next version needs to know of this one and of all before it.
     history: History
@@ -54,21 +63,17 @@ class Split:
 
 
 def split_cases(
-    cases: Cases,
+    cases: SourceCases,
     spec: DatasetSpec,
     artifact: bytes,
     earlier: History | None,
     resplit: bool = False,
     retire: bool = False,
-) -> Split:
+) -> SplitResult:
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
     known = recognise(cases, history, needs_sketches=spec.is_stable)
     is_bound = earlier is not None and spec.is_stable and not resplit
-    if is_bound and known.lost:
-        raise ContradictionError(
-            f"{known.lost}. Name the earlier inputs again, or start over with --resplit."
-        )
     seed = spec.seed
     if seed is None:
         seed = history.header.seed if is_bound else derived_seed(cases, spec.objective, artifact)
@@ -88,21 +93,20 @@ def split_cases(
     split[units.kept] = fixed
     classes = _classes(cases, units.kept[free])
     split[units.kept[free]] = fill(fixed[free], units.labels[free], classes, quotas)
-    if not (split == TRAIN).any() and (fixed != VAL).all():
-        split[split == VAL] = TRAIN
+    if (fixed != VAL).all():
+        split = with_train_filled(split)
 
     past = _past(cases, known, split, retired_now, is_bound)
     header = _header(history.header, cases, past, split, seed, is_bound)
     present = _present_lines(history, known, past, split, units.kept[shuffle], is_bound)
     order = present["at"].to_numpy()
     bridges = _bridges(cases, np.flatnonzero(split == UNPLACED))
-    reading = cases.description.reading.with_skipped(bridges)
     cases = replace(
         cases,
         frame=cases.frame.hstack(past),
-        description=cases.description.model_copy(update={"reading": reading}),
+        info=cases.info.model_copy(update={"table": cases.info.table.with_skipped(bridges)}),
     )
-    return Split(
+    return SplitResult(
         splits={name: cases.take(order[split[order] == at]) for at, name in enumerate(SPLITS)},
         seed=seed,
         history=history.followed_by(header, present),
@@ -132,7 +136,7 @@ def _with_followers(units: Units, known: Recognition, has_given_test: bool) -> I
     return np.where(units.fixed == UNPLACED, of_unit[units.labels], units.fixed)
 
 
-def _classes(cases: Cases, positions: Ints) -> Ints:
+def _classes(cases: SourceCases, positions: Ints) -> Ints:
     """Numbered as they first appear in the shuffle, so that the seed breaks their ties."""
     if "stratify_by" not in cases.frame:
         return np.zeros(len(positions), np.int64)
@@ -142,10 +146,10 @@ def _classes(cases: Cases, positions: Ints) -> Ints:
 
 
 def _past(
-    cases: Cases, known: Recognition, split: Ints, retired_now: Flags, is_bound: bool
+    cases: SourceCases, known: Recognition, split: Ints, retired_now: Flags, is_bound: bool
 ) -> pl.DataFrame:
-    """The further columns that `Split` describes."""
-    # A retirement is news to the run that makes it, and to a store that learns of it from the lock.
+    """The further columns that `SplitResult` describes."""
+    # A move is reported by the run that makes it, and once by each store that finds it in the lock.
     last = known.column("last_split", UNPLACED)
     is_news = (last != UNPLACED) & (known.column("was_in_before_resplit") == 0)
     earlier = np.where(retired_now, known.column("claimed"), np.where(is_news, only(last), 0))
@@ -166,7 +170,12 @@ def _past(
 
 
 def _header(
-    earlier: HistoryHeader, cases: Cases, past: pl.DataFrame, split: Ints, seed: int, is_bound: bool
+    earlier: HistoryHeader,
+    cases: SourceCases,
+    past: pl.DataFrame,
+    split: Ints,
+    seed: int,
+    is_bound: bool,
 ) -> HistoryHeader:
     changes: dict[str, object] = {"inputs": tuple(map(fold, cases.roles.having("input")))}
     if not is_bound:
@@ -211,7 +220,10 @@ def _present_lines(
     return lines[shuffle].with_columns(position=position).sort("split", "position", "case")
 
 
-def _bridges(cases: Cases, positions: Ints) -> list[Skipped]:
-    sources = cases.description.reading.sources
-    places = cases.take(positions).frame.select("source", "case").iter_rows()
-    return [Skipped(source=sources[at].name, case=case, reason=_BRIDGE) for at, case in places]
+def _bridges(cases: SourceCases, positions: Ints) -> list[Skipped]:
+    sources = cases.info.table.sources
+    places = cases.take(positions).frame.select("source", "case", "line").iter_rows()
+    return [
+        Skipped(source=sources[at].name, case=case, reason=_BRIDGE, line=line)
+        for at, case, line in places
+    ]

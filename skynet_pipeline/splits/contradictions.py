@@ -6,7 +6,7 @@ way to settle a contradiction is to put the whole unit in train or in val.
 
 import numpy as np
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
@@ -23,7 +23,7 @@ class ContradictionError(DataError):
 
 
 def settle(
-    cases: Cases, spec: DatasetSpec, known: Recognition | None, retire: bool
+    cases: SourceCases, spec: DatasetSpec, known: Recognition | None, retire: bool
 ) -> tuple[Units, Flags]:
     """Units that each have a split open to them, and the cases that were retired to get there."""
     pins, retired = pinned(cases), np.zeros(len(cases), np.bool_)
@@ -68,7 +68,7 @@ def _for_unit(combine: np.ufunc, sets: Ints, labels: Ints) -> Ints:
 
 
 def _contradiction(
-    torn: Cases, spec: DatasetSpec, labels: Ints, pins: Ints, claimed: Ints, cost: str | None
+    torn: SourceCases, spec: DatasetSpec, labels: Ints, pins: Ints, claimed: Ints, cost: str | None
 ) -> ContradictionError:
     """`cost` says how many test cases `--retire` would take, if it can settle this."""
 

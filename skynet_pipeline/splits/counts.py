@@ -3,7 +3,10 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from skynet_pipeline.spec import Fractions
+from skynet_pipeline.splits.model import with_train_filled
 
 MIN_PAIRS_FOR_TEST = 5
 _RECOMMENDED = (0.70, 0.15, 0.15)
@@ -19,9 +22,8 @@ def target_counts(pairs: int, manual: Fractions | None, given_test: int = 0) -> 
         fractions = (manual.train, manual.val, manual.test)
     if few or given_test:
         fractions = _without_test(*fractions[:2])
-    train, val, test = largest_remainder(pairs - given_test, fractions)
-    if train == 0:
-        train, val = val, 0
+    splits = np.repeat(range(3), largest_remainder(pairs - given_test, fractions))
+    train, val, test = np.bincount(with_train_filled(splits), minlength=3).tolist()
     return [train, val, test + given_test]
 
 

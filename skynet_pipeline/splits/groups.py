@@ -25,7 +25,7 @@ def place_groups(
     shares = np.outer(sizes, targets) / sum(targets)
     share, counts, totals = shares.tolist(), placed.tolist(), placed.sum(0).tolist()
 
-    def appetite(unit: Counter[int], split: int) -> tuple[bool, float]:
+    def preference(unit: Counter[int], split: int) -> tuple[bool, float]:
         filled = sum(
             count * (counts[class_][split] + count / 2) / share[class_][split]
             for class_, count in unit.items()
@@ -34,7 +34,7 @@ def place_groups(
 
     splits = []
     for unit in units:
-        splits.append(split := max((appetite(unit, each), -each) for each in wanted)[1] * -1)
+        splits.append(split := max((preference(unit, each), -each) for each in wanted)[1] * -1)
         totals[split] += unit.total()
         for class_, count in unit.items():
             counts[class_][split] += count

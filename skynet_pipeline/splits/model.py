@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, TypeVar
 
+import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.readers.column import Column
+from skynet_pipeline.splits.arrays import Ints
 
 SplitName = Literal["train", "val", "test"]
 View = Literal["train", "val", "test", "selection", "report", "contract"]
@@ -18,10 +20,13 @@ TRAIN, VAL, TEST, UNPLACED = 0, 1, 2, -1
 CONTRACT_SAMPLES = 3
 
 Splits = Mapping[SplitName, Cases]
+C = TypeVar("C", bound=Cases)
 
 
 @dataclass(frozen=True)
-class Purposes:
+class SplitSizes:
+    """How many cases each split has, and so which split serves each purpose."""
+
     counts: Mapping[SplitName, int]
 
     @property
@@ -51,16 +56,21 @@ class Purposes:
         return split(self.reports_on if name == "report" else name)
 
 
+def with_train_filled(splits: Ints) -> Ints:
+    """Skynet's rule that an empty train takes over the val cases."""
+    return splits if (splits == TRAIN).any() else np.where(splits == VAL, TRAIN, splits)
+
+
 def contract_samples(train: Cases, val: Cases) -> Cases:
     """The first cases of train, continuing into val, and never into test."""
     return joined([train.head(CONTRACT_SAMPLES), val]).head(CONTRACT_SAMPLES)
 
 
-def purposes_of(splits: Splits) -> Purposes:
-    return Purposes({name: len(cases) for name, cases in splits.items()})
+def sizes_of(splits: Splits) -> SplitSizes:
+    return SplitSizes({name: len(cases) for name, cases in splits.items()})
 
 
-def joined(parts: list[Cases]) -> Cases:
+def joined(parts: list[C]) -> C:
     return replace(parts[0], frame=pl.concat(part.frame for part in parts))
 
 
@@ -69,7 +79,7 @@ def names_of(splits: Splits) -> pl.Series:
     return pl.concat(pl.repeat(name, len(part), eager=True) for name, part in splits.items())
 
 
-def in_source_order(splits: Splits) -> Cases:
+def in_source_order(splits: Mapping[SplitName, C]) -> C:
     cases = joined(list(splits.values()))
     return replace(cases, frame=cases.frame.sort("row"))
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL
+from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL, with_train_filled
 
 ANY = 0b111
 _NAMES = {
@@ -31,12 +31,12 @@ def named_splits(cells: pl.Series) -> Ints:
     return names.replace_strict(_NAMES, default=UNPLACED, return_dtype=pl.Int64).to_numpy()
 
 
-def from_test_source(cases: Cases) -> Flags:
-    is_test = np.array([source.is_test for source in cases.description.reading.sources])
+def from_test_source(cases: SourceCases) -> Flags:
+    is_test = np.array([source.is_test for source in cases.info.table.sources])
     return np.asarray(is_test[cases.frame["source"].to_numpy()])
 
 
-def pinned(cases: Cases) -> Ints:
+def pinned(cases: SourceCases) -> Ints:
     """What the mode, `split_column` and `test_source` leave open to each case."""
     if cases.mode == "single":
         return only(np.full(len(cases), TRAIN))
@@ -45,7 +45,6 @@ def pinned(cases: Cases) -> Ints:
         allowed = np.where(is_test, 1 << TEST, ANY ^ 1 << TEST)
     if "split_column" in cases.frame:
         allowed &= only(named_splits(cases.frame["split_column"]))
-    if not (allowed & 1 << TRAIN).any():
-        # An empty train takes over the val cases.
-        allowed[allowed == 1 << VAL] = 1 << TRAIN
-    return allowed
+    if (allowed & 1 << TRAIN).any():
+        return allowed
+    return np.where(allowed == 0, 0, only(with_train_filled(sole_split(allowed))))

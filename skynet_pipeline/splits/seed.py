@@ -5,11 +5,11 @@ from hashlib import sha256
 
 import numpy as np
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.splits.arrays import Ints
 
 
-def derived_seed(cases: Cases, objective: str, artifact: bytes) -> int:
+def derived_seed(cases: SourceCases, objective: str, artifact: bytes) -> int:
     """31 bits of a SHA-256 of the cases in source order, the objective and the artifact."""
     inputs = cases.input_digests.to_numpy().astype(">u8").tobytes()
     outputs = cases.frame["output"].to_numpy().astype(">u8").tobytes() if cases.output else b""

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.model import UNPLACED
-from skynet_pipeline.splits.pins import ANY, only, sole_split
+from skynet_pipeline.splits.pins import ANY, sole_split
 from skynet_pipeline.splits.similarity.inputs import Inputs
 
 _MOST_LINKS = 50
@@ -32,7 +32,7 @@ class Units:
     is_torn: Flags
 
 
-def form_units(cases: Cases, spec: DatasetSpec, pins: Ints, settled: Ints) -> Units:
+def form_units(cases: SourceCases, spec: DatasetSpec, pins: Ints, settled: Ints) -> Units:
     """`pins` and `settled` are the sets of splits that the pins and the history leave open.
 
     A new case that would bridge two settled splits is left out.
@@ -51,13 +51,13 @@ def form_units(cases: Cases, spec: DatasetSpec, pins: Ints, settled: Ints) -> Un
         cases, kept, pins, settled = cases.take(others), kept[others], pins[others], settled[others]
 
 
-def _labels(cases: Cases, spec: DatasetSpec) -> Ints:
+def _labels(cases: SourceCases, spec: DatasetSpec) -> Ints:
     everyone = np.arange(len(cases))
     clusters = Inputs.of_cases(cases, spec).clusters() if spec.leakage == "prevent" else everyone
     return linked(clusters, everyone, _groups(cases))
 
 
-def _groups(cases: Cases) -> Ints:
+def _groups(cases: SourceCases) -> Ints:
     """The first case of each case's group. A blank cell is no group."""
     if "group_by" not in cases.frame:
         return np.arange(len(cases))
@@ -66,7 +66,7 @@ def _groups(cases: Cases) -> Ints:
     return cases.frame.select("group_by", at=pl.int_range(pl.len())).select(first)[:, 0].to_numpy()
 
 
-def _bridges(cases: Cases, spec: DatasetSpec, settled: Ints, is_new: Flags) -> list[int]:
+def _bridges(cases: SourceCases, spec: DatasetSpec, settled: Ints, is_new: Flags) -> list[int]:
     """Admit the new cases in source order, and list those that would join two settled splits."""
     if spec.leakage != "prevent" or not is_new.any() or (settled == UNPLACED).all():
         return []
@@ -77,26 +77,22 @@ def _bridges(cases: Cases, spec: DatasetSpec, settled: Ints, is_new: Flags) -> l
             neighbours[one].append(other)
             neighbours[other].append(one)
 
-    # Each group has a node of its own, after the cases, so that its first case can be left out.
-    count, groups = len(cases), (_groups(cases) + len(cases)).tolist()
-    parents = list(range(2 * count))
-    allowed = [*only(settled).tolist(), *[ANY] * count]
-
-    def root(node: int) -> int:
-        while parents[node] != node:
-            parents[node] = parents[parents[node]]
-            node = parents[node]
-        return node
-
-    admitted, bridges = set[int](), []
+    # Each group is a node of its own, after the cases, so that its first case can be left out.
+    count = len(cases)
+    for case, group in enumerate((_groups(cases) + count).tolist()):
+        neighbours[case].append(group)
+        neighbours[group].append(case)
+    split_of = dict.fromkeys(range(count, 2 * count), UNPLACED)
+    bridges = []
     for case in np.argsort(is_new, kind="stable").tolist():
-        roots = {case, root(groups[case])} | {root(n) for n in neighbours[case] if n in admitted}
-        common = int(np.bitwise_and.reduce([allowed[each] for each in roots]))
-        if common:
-            admitted.add(case)
-            for each in roots:
-                parents[each] = case
-            allowed[case] = common
-        elif is_new[case]:
-            bridges.append(case)
+        near = {split_of.get(each, UNPLACED) for each in neighbours[case]}
+        splits = {int(settled[case]), *near} - {UNPLACED}
+        if len(splits) > 1:
+            bridges += [case] if is_new[case] else []
+            continue
+        # The case is admitted, and its split spreads to all that it joins and that had none.
+        split_of[case], reached = UNPLACED, [case] if splits else []
+        while reached:
+            split_of[node := reached.pop()] = min(splits)
+            reached += [each for each in neighbours[node] if split_of.get(each) == UNPLACED]
     return bridges

@@ -10,15 +10,16 @@ from tempfile import TemporaryDirectory
 
 from upath import UPath
 
+from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.errors import DamageError
-from skynet_pipeline.exports.model import Omission
 from skynet_pipeline.record import Record
+from skynet_pipeline.release import release_digest
 from skynet_pipeline.spec import ApOptions
 from skynet_pipeline.store import files
+from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.leases import leased
 from skynet_pipeline.store.manifest import FileRecord
-from skynet_pipeline.store.version import Version
+from skynet_pipeline.store.version import Version, exports_folder
 
 DRAFT = "draft-"
 
@@ -29,37 +30,13 @@ class Receipt(Record):
     files: dict[str, FileRecord]
     check: Finding
     omissions: tuple[Omission, ...]
-
-
-def exports_folder(dataset_folder: UPath) -> UPath:
-    return dataset_folder / "exports"
-
-
-def _options_path(version: Version) -> UPath:
-    return exports_folder(version.dataset_folder) / version.manifest.folder / "options.json"
-
-
-def options_of(version: Version) -> ApOptions:
-    """Those of the last run that gave this version. New options alone make no new version."""
-    with files.reaching(path := _options_path(version)):
-        data = files.read_if_there(path)
-    try:
-        return version.spec.ap if data is None else ApOptions.model_validate_json(data)
-    except ValueError:
-        raise DamageError(f"{path} is damaged. Delete it, and run the dataset again.") from None
-
-
-def save_options(version: Version, options: ApOptions) -> None:
-    with files.reaching(path := _options_path(version)):
-        if options == version.spec.ap:
-            files.remove(path)
-        else:
-            files.replace(path, options.model_dump_json().encode())
+    #: See `Export.basis`.
+    basis: str = ""
 
 
 @dataclass(frozen=True)
 class Export:
-    """One version in one format. Other options give another folder, so none is ever rewritten."""
+    """One version in one format. Other options give another folder."""
 
     version: Version
     format: str
@@ -68,25 +45,32 @@ class Export:
     @property
     def folder(self) -> UPath:
         options = sha256((self.version.name + self.options.model_dump_json()).encode()).hexdigest()
-        of_version = exports_folder(self.version.dataset_folder) / self.version.manifest.folder
-        return of_version / f"{self.format}-{options[:6]}"
+        return self.version.exports_folder / f"{self.format}-{options[:6]}"
+
+    @property
+    def basis(self) -> str:
+        """A digest of what else the files depend on: the release's code, and the findings."""
+        verdicts = [
+            (each.name, each.passed, each.count) for each in last_run_of(self.version).checks
+        ]
+        return sha256(f"{release_digest()} {verdicts}".encode()).hexdigest()
 
     @property
     def receipt_path(self) -> UPath:
         return self.folder.with_name(f"{self.folder.name}.receipt")
 
     def receipt(self) -> Receipt | None:
-        """The receipt, if the folder holds exactly the files that it lists."""
-        with files.reaching(self.folder), suppress(ValueError):
+        """The receipt, if it is up to date and the folder holds exactly the files that it lists."""
+        with files.explaining_errors(self.folder), suppress(ValueError):
             receipt = Receipt.model_validate_json(files.read_if_there(self.receipt_path) or b"")
-            return receipt if self._holds(receipt) else None
+            return receipt if receipt.basis == self.basis and self._holds(receipt) else None
         return None
 
     @contextmanager
     def drafting(self) -> Iterator[Path]:
         """A folder on disk to write the files in. It is removed unless they are published."""
         draft = exports_folder(self.version.dataset_folder) / f"{DRAFT}{token_hex(4)}"
-        with files.reaching(self.folder):
+        with files.explaining_errors(self.folder):
             if (local := files.on_disk(draft)) is None:
                 with TemporaryDirectory() as temporary:
                     yield Path(temporary)
@@ -108,10 +92,11 @@ class Export:
             try:
                 draft.rename(local)
             except OSError:
-                # A racing run got there first, with the same bytes, or the folder is damaged.
+                # A racing run got there first, or the folder is out of date or damaged.
                 if not self._holds(receipt):
                     files.remove(self.folder)
                     draft.rename(local)
+        receipt = receipt.model_copy(update={"basis": self.basis})
         files.replace(self.receipt_path, receipt.model_dump_json(indent=1).encode())
         for name in set(files.files_under(self.folder)) - set(receipt.files):
             files.remove(self.folder / name)

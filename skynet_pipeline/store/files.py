@@ -16,6 +16,7 @@ from upath import UPath
 
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.spec.model import Location, from_home
+from skynet_pipeline.wording import first_fault
 
 DRAFT_PATTERN = r"\.draft-[0-9a-f]{12}"
 
@@ -34,8 +35,7 @@ def locate(location: str | os.PathLike[str] | UPath) -> UPath:
         _LOCATION.validate_python(text)
     except ValidationError as error:
         # The URL is not repeated, since it may hold a secret.
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise SpecError(f"the store's URL: {cause}.") from None
+        raise SpecError(f"the store's URL: {first_fault(error)[1]}.") from None
     options: dict[str, Any] = dict(location.storage_options) if isinstance(location, UPath) else {}
     # A cached listing would hide the version that another machine has just published.
     options["use_listings_cache"] = False
@@ -62,7 +62,7 @@ def cause_of(error: Exception) -> str | None:
 
 
 @contextmanager
-def reaching(path: UPath) -> Iterator[None]:
+def explaining_errors(path: UPath) -> Iterator[None]:
     """Turns a failure of the disk or the object store into an error that a user can act on."""
     try:
         yield
@@ -86,7 +86,7 @@ def if_possible() -> Iterator[None]:
 
 
 def write(path: UPath, data: bytes, durable: bool = True) -> None:
-    """For a file that no reader looks for yet."""
+    """Not atomic, so it is only for a file that no reader looks for yet."""
     local = on_disk(path)
     if local is None:
         path.fs.pipe_file(path.path, data)
@@ -152,8 +152,10 @@ def children(folder: UPath) -> list[UPath]:
 
 
 def files_under(folder: UPath) -> list[str]:
-    """Paths relative to `folder`."""
-    return sorted(name.removeprefix(f"{folder.path}/") for name in _found(folder))
+    """Paths relative to `folder`. The empty objects that mark folders on S3 are left out."""
+    prefix = f"{folder.path}/"
+    names = (name for name in _found(folder) if name.startswith(prefix) and not name.endswith("/"))
+    return sorted(name.removeprefix(prefix) for name in names)
 
 
 def last_written(path: UPath) -> datetime | None:
@@ -178,7 +180,7 @@ def remove(path: UPath) -> None:
 
 
 def make_folder(folder: Path, durable: bool = True) -> None:
-    """A synced file is lost to a power cut all the same, unless the way to it is synced too."""
+    """Syncs each new folder, because a power cut could else lose it with its files."""
     if folder.is_dir():
         return
     if not folder.parent.exists():

@@ -1,37 +1,78 @@
-"""What the last run said of the latest version, where that run published no new one."""
+"""What the last run that gave a version said of it.
 
+A run with the same data publishes nothing, yet its settings and findings may differ from those in
+the manifest, which never changes. They are kept beside the version's exports.
+"""
+
+from hashlib import sha256
+from typing import Any
+
+import polars as pl
 from upath import UPath
 
+from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.record import Record
+from skynet_pipeline.spec import ApOptions, DatasetSpec
 from skynet_pipeline.store import files
-from skynet_pipeline.store.version import Version
+from skynet_pipeline.store.publishing import NewVersion, parquet_bytes
+from skynet_pipeline.store.version import LEAKAGE, Version
 
 
 class LastRun(Record):
-    #: The data folder of the version that the run gave.
-    folder: str
-    stable: bool | None
-
-
-def last_run_path(dataset_folder: UPath) -> UPath:
-    return dataset_folder / "last-run.json"
+    spec: dict[str, Any]
+    checks: tuple[Finding, ...]
+    #: The name of the file with its leaked pairs, unless those are the version's own.
+    leakage: str | None = None
 
 
 def last_run_of(version: Version) -> LastRun:
-    with files.reaching(path := last_run_path(version.dataset_folder)):
-        data = files.read_if_there(path)
+    manifest = version.manifest
     try:
-        saved = None if data is None else LastRun.model_validate_json(data)
+        if data := _read(path := version.exports_folder / "last-run.json"):
+            return LastRun.model_validate_json(data)
+        # Format 1 kept only the `ap` options of such a run.
+        data = _read(path := version.exports_folder / "options.json")
+        options = {"ap": ApOptions.model_validate_json(data).model_dump()} if data else {}
     except ValueError:
         raise DamageError(f"{path} is damaged. Delete it, and run the dataset again.") from None
-    if saved and saved.folder == version.manifest.folder:
-        return saved
-    spec = version.spec
-    return LastRun(folder=version.manifest.folder, stable=spec.is_stable or spec.stable)
+    return LastRun(spec=manifest.spec | options, checks=manifest.checks)
 
 
-def save_last_run(version: Version, run: LastRun) -> None:
-    if run != last_run_of(version):
-        with files.reaching(path := last_run_path(version.dataset_folder)):
-            files.replace(path, run.model_dump_json().encode())
+def last_spec_of(version: Version) -> DatasetSpec:
+    return version.spec_from(last_run_of(version).spec)
+
+
+def leakage_path(version: Version) -> UPath:
+    name = last_run_of(version).leakage
+    return version.exports_folder / name if name else version.folder / LEAKAGE
+
+
+def leaked_pairs(version: Version) -> pl.DataFrame:
+    if (name := last_run_of(version).leakage) is None:
+        return pl.read_parquet(version.read(LEAKAGE))
+    data = _read(path := version.exports_folder / name) or b""
+    if _name_for(data) != name:
+        raise DamageError(f"{path} is damaged. Run the dataset again.")
+    return pl.read_parquet(data)
+
+
+def save_last_run(version: Version, same: NewVersion) -> None:
+    pairs = parquet_bytes(same.leakage)
+    is_own = sha256(pairs).hexdigest() == version.manifest.files[LEAKAGE].sha256
+    name = None if is_own else _name_for(pairs)
+    run = LastRun(spec=same.saved_spec, checks=same.findings, leakage=name)
+    with files.explaining_errors(version.exports_folder):
+        if name and _read(version.exports_folder / name) != pairs:
+            files.replace(version.exports_folder / name, pairs)
+        if run != last_run_of(version):
+            files.replace(version.exports_folder / "last-run.json", run.model_dump_json().encode())
+
+
+def _name_for(pairs: bytes) -> str:
+    return f"leakage-{sha256(pairs).hexdigest()[:16]}.parquet"
+
+
+def _read(path: UPath) -> bytes | None:
+    with files.explaining_errors(path):
+        return files.read_if_there(path)

@@ -11,8 +11,8 @@ from upath import UPath
 
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.names import KEY_PATTERN, fold, slug
-from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import datasets_folder
+from skynet_pipeline.spec.model import parse_reference
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import Manifest
 from skynet_pipeline.store.version import Version
@@ -45,6 +45,15 @@ class SavedDataset:
     def name_path(self) -> UPath:
         return self.folder / "name.json"
 
+    @property
+    def runs(self) -> UPath:
+        return self.folder / "runs"
+
+    @property
+    def upstream_path(self) -> UPath:
+        """The latest frame of the asset that the dataset's source names."""
+        return self.folder / "upstream.parquet"
+
     def manifest_path(self, number: int) -> UPath:
         return self.manifests / f"{number:06}.json"
 
@@ -52,13 +61,13 @@ class SavedDataset:
         """Marks a version as pruned. Its manifest stays, so its number is never taken again."""
         return self.manifests / f"{number:06}.pruned"
 
-    def witness_path(self, number: int) -> UPath:
-        """Written after the commit. Else a version that lost its manifest would be a dead run."""
+    def published_marker_path(self, number: int) -> UPath:
+        """Written after the manifest, so that a lost manifest is not taken for a run that died."""
         return self.data / f"{number:06}.published"
 
     def numbers(self) -> list[int]:
         """The versions that were published and not pruned, oldest first."""
-        with files.reaching(self.folder):
+        with files.explaining_errors(self.folder):
             paths = files.children(self.data) + files.children(self.manifests)
         records = [match for path in paths if (match := re.fullmatch(RECORD_PATTERN, path.name))]
         pruned = {int(match[1]) for match in records if match[2] == "pruned"}
@@ -71,7 +80,7 @@ class SavedDataset:
     def version(self, number: int) -> Version:
         """A version whose number is known to exist."""
         path = self.manifest_path(number)
-        with files.reaching(path):
+        with files.explaining_errors(path):
             data, renamed = files.read_if_there(path), files.read_if_there(self.name_path)
         if data is None:
             raise DamageError(f"{path} is missing.")
@@ -108,13 +117,13 @@ class SavedDataset:
             return [str(error)]
 
     def require_known_format(self) -> None:
-        """Nothing is removed from a dataset that a newer release has written to."""
+        """Raises if a newer release has written to the dataset, so that nothing is removed."""
         for number in self.numbers()[-1:]:
             with suppress(DamageError):
                 self.version(number)
 
     def name(self) -> str:
-        """The key stands in where the name cannot be read, so that damage stays where it is."""
+        """The key, if the name cannot be read. One damaged dataset must not break a listing."""
         try:
             return self.open().name
         except StoreError:
@@ -141,7 +150,7 @@ class Store:
         return [dataset for dataset in self.folders() if dataset.numbers()]
 
     def folders(self) -> list[SavedDataset]:
-        with files.reaching(self.root):
+        with files.explaining_errors(self.root):
             children = files.children(self.root)
         return [SavedDataset(path) for path in children if re.fullmatch(KEY_PATTERN, path.name)]
 
@@ -166,9 +175,3 @@ class Store:
         """`NAME` or `NAME@VERSION`, with or without `library:` before it."""
         name, number = parse_reference(reference)
         return self.find(name).open(number)
-
-
-def parse_reference(reference: str) -> tuple[str, int | None]:
-    name = reference.removeprefix(LIBRARY)
-    match = re.fullmatch(r"(.+)@v?(\d+)", name)
-    return (match[1], int(match[2])) if match else (name, None)

@@ -37,7 +37,8 @@ class Lock:
         if (found := _text_at(self.path)) not in (self.text, text, None):
             text = to_text(History.merged([history, from_text(found or b"", self.path)]))
         if text != found:
-            files.replace(UPath(self.path.resolve()), text)
+            with files.explaining_errors(path := UPath(self.path.resolve())):
+                files.replace(path, text)
 
 
 def digest_of(text: bytes) -> str:
@@ -45,7 +46,7 @@ def digest_of(text: bytes) -> str:
 
 
 def _text_at(path: Path) -> bytes | None:
-    with files.reaching(UPath(path)):
+    with files.explaining_errors(UPath(path)):
         data = files.read_if_there(UPath(path))
     # git may have checked the file out with Windows line ends.
     return data and data.replace(b"\r\n", b"\n")

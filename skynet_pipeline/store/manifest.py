@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from skynet_pipeline.cases.model import Description
+from skynet_pipeline.cases.model import CaseInfo
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError, StoreError
-from skynet_pipeline.readers.table import Reading
+from skynet_pipeline.readers.table import TableInfo
 from skynet_pipeline.record import Record
 from skynet_pipeline.splits.history.model import HistoryHeader
 from skynet_pipeline.splits.model import SplitName
@@ -29,7 +29,7 @@ class FileRecord(Record):
 
 
 class TableRecord(Record):
-    reading: Reading
+    info: TableInfo = Field(alias="reading")
     json_fields: tuple[str, ...]
 
 
@@ -44,7 +44,7 @@ class Manifest(Record):
     seed: int
     counts: dict[SplitName, int]
     table: TableRecord
-    cases: Description
+    cases: CaseInfo
     #: Digests of the content of the table and of each split, free of Parquet's encoding.
     content: dict[str, str]
     #: Format 1 has none.
@@ -76,5 +76,5 @@ class Manifest(Record):
 
 
 def _seal(fields: dict[str, Any]) -> str:
-    """No other file holds the manifest's digest, so it holds its own."""
+    """The digest that a manifest holds of itself, so that damage to it is noticed."""
     return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

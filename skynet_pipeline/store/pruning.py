@@ -9,11 +9,12 @@ from upath import UPath
 
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.store import files, leases
-from skynet_pipeline.store.exported import DRAFT, exports_folder
+from skynet_pipeline.store.exported import DRAFT
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FOLDER_PATTERN
+from skynet_pipeline.store.run_versions import run_paths
 from skynet_pipeline.store.running import dead_markers
-from skynet_pipeline.store.workspace import run_paths
+from skynet_pipeline.store.version import exports_folder
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Pruning:
     grace: timedelta
 
     def carry_out(self) -> int:
-        """The number of leftovers removed. They are judged now, however old the plan is."""
+        """Gives the number of leftovers removed. They are found now, not when it was planned."""
         dataset = self.dataset
-        with files.reaching(dataset.folder):
+        with files.explaining_errors(dataset.folder):
             for number in self.versions:
                 _prune_version(dataset, number)
             removed = sum(self._remove_if_dead(folder) for folder in leased_folders(dataset))
@@ -46,9 +47,9 @@ class Pruning:
         if not leases.is_abandoned(folder, self.grace):
             return False
         with leases.seized(folder) as is_ours:
-            # Whoever holds the lease, a number that is taken can never be this folder's again.
+            # Once another folder has this version's number, no run can commit this one.
             is_settled = is_ours or _is_taken(dataset, folder)
-            # Asked again under the lease, for a run may have committed since.
+            # A run may have committed the folder before we took the lease, so look again.
             if not is_settled or _is_needed(dataset, folder):
                 return False
             files.remove(folder)
@@ -72,7 +73,7 @@ def plan_pruning(
 
 
 def leased_folders(dataset: SavedDataset) -> list[UPath]:
-    """Versions' files and exports, finished or not. A lease alone stands for its folder."""
+    """The folders of versions and exports, and those of which only the lease is left."""
     paths = files.children(dataset.data) + files.children(exports_folder(dataset.folder))
     folders = {path.with_name(path.name.removesuffix(leases.SUFFIX)): None for path in paths}
     pattern = f"{FOLDER_PATTERN}|{DRAFT}[0-9a-f]{{8}}"
@@ -114,4 +115,4 @@ def _prune_version(dataset: SavedDataset, number: int) -> None:
         # Now that it is marked as pruned, its files count as leftovers.
         return
     files.remove(version.folder)
-    files.remove(exports_folder(dataset.folder) / version.folder.name)
+    files.remove(version.exports_folder)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from secrets import token_hex
+from typing import Any
 
 import polars as pl
 from upath import UPath
@@ -18,8 +19,8 @@ from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import Split
-from skynet_pipeline.splits.model import fingerprint, purposes_of
+from skynet_pipeline.splits.assign import SplitResult
+from skynet_pipeline.splits.model import fingerprint, sizes_of
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FileRecord, Manifest
@@ -31,12 +32,12 @@ _ROW_GROUP = 32_768
 
 
 @dataclass(frozen=True)
-class Draft:
+class NewVersion:
     """All that a version holds."""
 
     spec: DatasetSpec
     table: Table
-    split: Split
+    split: SplitResult
     leakage: pl.DataFrame
     findings: tuple[Finding, ...]
 
@@ -44,6 +45,10 @@ class Draft:
     def content(self) -> dict[str, str]:
         splits = {name: fingerprint(each) for name, each in self.split.splits.items()}
         return {"table": self.table.fingerprint} | splits
+
+    @property
+    def saved_spec(self) -> dict[str, Any]:
+        return self.spec.model_dump(mode="json", exclude_defaults=True)
 
     def equals(self, version: Version) -> bool:
         """A resplit or a retirement makes a new version even where it moves no case."""
@@ -56,12 +61,12 @@ class Draft:
         return same_types and self.content == version.manifest.content and not version.damage()
 
 
-def publish(dataset: SavedDataset, draft: Draft, number: int) -> Version | None:
+def publish(dataset: SavedDataset, new: NewVersion, number: int) -> Version | None:
     """The new version, or None if another run has taken the number."""
     folder = dataset.data / f"{number:06}-{token_hex(4)}"
-    with files.reaching(dataset.folder), leases.leased(folder):
+    with files.explaining_errors(dataset.folder), leases.leased(folder):
         try:
-            manifest = _write_files(draft, folder, number)
+            manifest = _write_files(new, folder, number)
             is_whole = leases.claim(folder) and {*files.files_under(folder)} >= {*manifest.files}
             # A dataset that was deleted or renamed meanwhile has no version for this to follow.
             follows = dataset.last_number() == number - 1
@@ -77,7 +82,7 @@ def publish(dataset: SavedDataset, draft: Draft, number: int) -> Version | None:
             _abandon(folder)
             return None
         with files.if_possible():
-            files.write(dataset.witness_path(number), b"")
+            files.write(dataset.published_marker_path(number), b"")
         leases.release(folder)
     return Version(manifest.name, manifest, dataset.folder)
 
@@ -94,14 +99,14 @@ def _abandon(folder: UPath) -> None:
         leases.release(folder)
 
 
-def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
-    splits = draft.split.splits
-    table_frame, table_record = packed(draft.table)
+def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
+    splits = new.split.splits
+    table_frame, table_record = packed(new.table)
     frames = {
         TABLE: table_frame,
         **{split_file(name): cases.stored for name, cases in splits.items()},
-        HISTORY: draft.split.history.lines,
-        LEAKAGE: draft.leakage,
+        HISTORY: new.split.history.lines,
+        LEAKAGE: new.leakage,
     }
 
     def write(name: str) -> FileRecord:
@@ -109,20 +114,20 @@ def _write_files(draft: Draft, folder: UPath, number: int) -> Manifest:
         return FileRecord.of(data)
 
     with ThreadPoolExecutor(2) as pool:
-        written, content = pool.map(write, frames), draft.content
+        written, content = pool.map(write, frames), new.content
         records = dict(zip(frames, written, strict=True))
     return Manifest(
-        name=draft.spec.name,
+        name=new.spec.name,
         version=number,
         created_at=datetime.now(UTC),
         folder=folder.name,
-        spec=draft.spec.model_dump(mode="json", exclude_defaults=True),
-        seed=draft.split.seed,
-        counts=dict(purposes_of(splits).counts),
+        spec=new.saved_spec,
+        seed=new.split.seed,
+        counts=dict(sizes_of(splits).counts),
         table=table_record,
-        cases=splits["train"].description,
+        cases=splits["train"].info,
         content=content,
-        history=draft.split.history.header,
-        checks=draft.findings,
+        history=new.split.history.header,
+        checks=new.findings,
         files=records,
     )

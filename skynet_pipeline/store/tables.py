@@ -11,7 +11,7 @@ from skynet_pipeline.store.manifest import TableRecord
 def packed(table: Table) -> tuple[pl.DataFrame, TableRecord]:
     json_fields = tuple(column.name for column in table.columns if column.is_json)
     frame = table.places.with_columns(as_struct("cells", table.columns))
-    return frame, TableRecord(reading=table.reading, json_fields=json_fields)
+    return frame, TableRecord(info=table.info, json_fields=json_fields)
 
 
 def unpacked(frame: pl.DataFrame, record: TableRecord) -> Table:
@@ -19,4 +19,4 @@ def unpacked(frame: pl.DataFrame, record: TableRecord) -> Table:
         Column(values.name, values, values.name in record.json_fields)
         for values in frame["cells"].struct.unnest()
     )
-    return Table(columns, frame.drop("cells"), record.reading)
+    return Table(columns, frame.drop("cells"), record.info)

@@ -8,12 +8,11 @@ from upath import UPath
 
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.store import files, leases
-from skynet_pipeline.store.exported import exports_folder
-from skynet_pipeline.store.last_run import last_run_path
 from skynet_pipeline.store.library import RECORD_PATTERN, SavedDataset
 from skynet_pipeline.store.pruning import drafts, leased_folders
+from skynet_pipeline.store.run_versions import run_paths
 from skynet_pipeline.store.running import dead_markers, is_running
-from skynet_pipeline.store.workspace import run_paths, runs_folder, upstream_path
+from skynet_pipeline.store.version import exports_folder
 
 
 def verify(dataset: SavedDataset, numbers: list[int]) -> list[str]:
@@ -30,7 +29,7 @@ def lost_manifests(dataset: SavedDataset) -> list[str]:
     """Numbers are taken in order and their manifests are kept, so a gap is a loss."""
     numbers = dataset.numbers()
     gaps = set(range(1, max(numbers, default=0))) - set(numbers)
-    with files.reaching(dataset.manifests):
+    with files.explaining_errors(dataset.manifests):
         present = {path.name for path in files.children(dataset.manifests)}
     paths = map(dataset.manifest_path, sorted(gaps))
     return [f"{path} is missing." for path in paths if path.name not in present]
@@ -39,13 +38,13 @@ def lost_manifests(dataset: SavedDataset) -> list[str]:
 def rename(dataset: SavedDataset, target: SavedDataset, name: str) -> None:
     """Manifests never change, so the new name stands beside them."""
     latest = dataset.open()
-    with files.reaching(dataset.folder):
+    with files.explaining_errors(dataset.folder):
         _require_no_run(dataset)
         if target != dataset:
             if not target.numbers():
                 delete(target)
             elif target.open().manifest != latest.manifest:
-                # With the same latest version, it is the copy that a cut-short rename left.
+                # A target with the same latest version is the copy from an unfinished rename.
                 raise StoreError(
                     f"the key {target.key!r} belongs to {target.name()!r}. Choose another name."
                 )
@@ -60,17 +59,17 @@ def delete(dataset: SavedDataset) -> None:
     Files that the store did not write stay: it may share its folder with others.
     """
     dataset.require_known_format()
-    with files.reaching(dataset.folder):
+    with files.explaining_errors(dataset.folder):
         _require_no_run(dataset)
         for path in _records(dataset):
             files.remove(path)
         for folder in leased_folders(dataset):
             files.remove(folder)
             leases.release(folder)
-        singles = [dataset.name_path, upstream_path(dataset), last_run_path(dataset.folder)]
+        singles = [dataset.name_path, dataset.upstream_path]
         for path in singles + run_paths(dataset) + drafts(dataset) + dead_markers(dataset):
             files.remove(path)
-    parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), runs_folder(dataset))
+    parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), dataset.runs)
     for local in filter(None, map(files.on_disk, (*parts, dataset.folder))):
         with suppress(OSError):
             local.rmdir()

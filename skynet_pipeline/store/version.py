@@ -1,18 +1,20 @@
 """One published version. Every file is checked against the manifest as it is read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 from upath import UPath
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.readers.table import Table
+from skynet_pipeline.readers.table import PLACES, Table
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec.files import lenient_spec
 from skynet_pipeline.splits.history.format_1 import from_format_1
 from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.model import SPLITS, Purposes, SplitName, Splits, View, joined
+from skynet_pipeline.splits.model import SPLITS, SplitName, Splits, SplitSizes, View, joined
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import FileRecord, Manifest
 from skynet_pipeline.store.tables import unpacked
@@ -20,6 +22,10 @@ from skynet_pipeline.store.tables import unpacked
 TABLE = "table.parquet"
 HISTORY = "history.parquet"
 LEAKAGE = "leakage.parquet"
+
+
+def exports_folder(dataset_folder: UPath) -> UPath:
+    return dataset_folder / "exports"
 
 
 def split_file(split: SplitName) -> str:
@@ -48,17 +54,25 @@ class Version:
         return self.folder / "splits"
 
     @property
-    def purposes(self) -> Purposes:
-        return Purposes(self.manifest.counts)
+    def sizes(self) -> SplitSizes:
+        return SplitSizes(self.manifest.counts)
 
     @property
     def spec(self) -> DatasetSpec:
+        return self.spec_from(self.manifest.spec)
+
+    @property
+    def exports_folder(self) -> UPath:
+        return exports_folder(self.dataset_folder) / self.manifest.folder
+
+    def spec_from(self, saved: dict[str, Any]) -> DatasetSpec:
+        """A later release may have saved keys that this one lacks. Its data opens all the same."""
         names = {"name": self.name, "key": self.dataset_folder.name}
-        return DatasetSpec.model_validate(self.manifest.spec | names)
+        return lenient_spec(saved | names, source="unknown")
 
     def read(self, name: str) -> bytes:
         path = self.folder / name
-        with files.reaching(path):
+        with files.explaining_errors(path):
             data = files.read_if_there(path)
         if data is None:
             raise DamageError(f"{path} is missing: it was deleted, or its version was pruned.")
@@ -77,7 +91,7 @@ class Version:
 
     def strays(self) -> list[str]:
         """Files that a tool which reads the whole of `splits_path` would take for cases."""
-        with files.reaching(self.folder):
+        with files.explaining_errors(self.folder):
             names = set(files.files_under(self.folder)) - set(self.manifest.files)
         return [
             f"{self.folder / name} is not in its manifest. Move it out of the store."
@@ -98,13 +112,17 @@ class Version:
         return {name: self.split(name) for name in SPLITS}
 
     def view(self, name: View) -> Cases:
-        return self.purposes.view(name, self.split)
+        return self.sizes.view(name, self.split)
 
     def table(self) -> Table:
         return unpacked(pl.read_parquet(self.read(TABLE)), self.manifest.table)
 
-    def leakage(self) -> pl.DataFrame:
-        return pl.read_parquet(self.read(LEAKAGE))
+    def places_of(self, rows: Sequence[int]) -> list[str]:
+        """Where a person finds these rows in the files that the version was read from."""
+        if not rows:
+            return []
+        places = pl.read_parquet(self.read(TABLE), columns=list(PLACES))
+        return self.manifest.table.info.places_of(rows, places)
 
     def history(self) -> History:
         lines = pl.read_parquet(self.read(HISTORY))

@@ -53,7 +53,7 @@ def test_blank_outputs_name_their_rows_and_can_be_skipped(project):
     assert "row 4, row 7" in result["message"]
     report = project.preview(path, "--skip-blank-outputs")
     assert check(report, "blank_outputs")["passed"]
-    assert "Case 3: its output is blank; Case 6" in check(report, "skipped_cases")["message"]
+    assert "Row 4: its output is blank; Row 7" in check(report, "skipped_cases")["message"]
 
 
 def test_conflicting_outputs_name_their_rows(project):
@@ -107,27 +107,43 @@ def versions():
     return versions
 
 
+def facts_with(versions, **splits):
+    split = replace(versions.last, splits=versions.last.splits | splits)
+    return checks.SplitFacts(versions.spec, None, versions.cases, split)
+
+
 def test_split_counts_fails_on_a_lost_case_and_on_wrong_counts(versions):
-    split, (train, val, test) = versions.last, versions.last.splits.values()
-    assert checks.split_counts(split, versions.cases).passed
+    train, val, test = versions.last.splits.values()
+    assert checks.split_counts(facts_with(versions)).passed
     for wrong in (
         {"test": test.head(2)},
         {"test": joined([test.head(2), test.head(1)])},
         {"train": joined([train, val]), "val": val.head(0)},
     ):
-        assert checks.split_counts(
-            replace(split, splits=split.splits | wrong), versions.cases
-        ).blocks
+        assert checks.split_counts(facts_with(versions, **wrong)).blocks
 
 
 def test_test_isolation_fails_on_a_shared_case_or_group(versions):
     splits = versions.last.splits
-    assert checks.test_isolation(splits).passed
+    assert checks.test_isolation(facts_with(versions)).passed
     leaked = splits["test"].head(1)
     renamed = replace(leaked, frame=leaked.frame.with_columns(id=leaked.frame["id"] + "x"))
     for extra in (leaked, renamed):
-        finding = checks.test_isolation(splits | {"val": joined([splits["val"], extra])})
+        finding = checks.test_isolation(facts_with(versions, val=joined([splits["val"], extra])))
         assert (finding.blocks, finding.count) == (True, 1)
+
+
+def test_an_empty_train_warns(project):
+    report = project.run(project.write("a.csv", pairs(20)), "--fractions=0/0/1")
+    result = check(report, "split_counts")
+    assert (result["passed"], result["blocking"]) == (False, False)
+    assert "train is empty" in result["message"]
+
+
+def test_a_missing_artifact_is_blamed_on_the_sources(project):
+    report = project.run(project.write("a.csv", pairs(20)), "--artifact=prompt.txt", code=1)
+    (failed,) = (each for each in report["checks"] if not each["passed"])
+    assert (failed["name"], "prompt.txt" in failed["message"]) == ("source_limits", True)
 
 
 @pytest.mark.parametrize("test_file", ["text,label\n", "txet,label\nhello,a\n"])

@@ -3,6 +3,10 @@
 import json
 from pathlib import Path
 
+from skynet_pipeline.checks.export import ExportFacts, format_limits
+from skynet_pipeline.exports.model import File, format_named
+from skynet_pipeline.spec import DatasetSpec
+
 AWKWARD = [
     "{{ 7*7 }}",
     "{% if x %}",
@@ -81,8 +85,20 @@ def export(project, name, format_, to="exports"):
     result = project.cli("export", name, "--format", format_, "--to", to)
     lines = (line.removeprefix("warning ") for line in result.stderr.splitlines())
     paths = [project.folder / line for line in result.stdout.splitlines()]
-    return paths, [line for line in lines if line.startswith("Case ")]
+    return paths, [line for line in lines if line.startswith(("Case ", "Row "))]
 
 
 def listed_rows(lines):
-    return {int(line.split(":")[0].removeprefix("Case ")) for line in lines}
+    places = (line.split(":")[0].split() for line in lines)
+    return {int(number) - (word == "Row") for word, number in places}
+
+
+def limits_of(name, file, data, cases):
+    """What `format_limits` says of one file that should hold so many cases."""
+
+    def count_cases(_):
+        return format_named(name).count_cases(File(file, data))
+
+    return format_limits(
+        ExportFacts(DatasetSpec(source=file), name, [file], count_cases, [], cases)
+    )

@@ -148,7 +148,7 @@ def test_a_case_that_the_format_cannot_hold_is_listed(project, cells, reason):
     assert (finding["passed"], finding["blocking"], finding["count"]) == (False, False, 1)
     assert list(cases) == ["good"]
     [line] = export(project, "a", "ap")[1]
-    assert line.startswith(f"Case 2: {reason}")
+    assert line.startswith(f"Row 3: {reason}")
 
 
 @pytest.mark.parametrize(

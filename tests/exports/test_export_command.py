@@ -9,10 +9,8 @@ from typing import get_args
 import pytest
 
 from skynet_pipeline.exports import ap
-from skynet_pipeline.exports.format_limits import format_limits
-from skynet_pipeline.exports.model import File
 from skynet_pipeline.spec import ExportFormat
-from tests.exports.examples import ALL_TRAIN, RICH, ap_document, export, objects_in
+from tests.exports.examples import ALL_TRAIN, RICH, ap_document, export, limits_of, objects_in
 from tests.project import check, pairs
 
 FORMATS = get_args(ExportFormat)
@@ -104,8 +102,8 @@ def test_a_wrong_argument_is_named(project, args, code, words):
 def test_format_limits_withholds_an_export_that_lost_a_case(project, monkeypatch):
     render = ap.render
 
-    def faulty(subject):
-        return render(replace(subject, splits={n: c.head(3) for n, c in subject.splits.items()}))
+    def faulty(dataset):
+        return render(replace(dataset, splits={n: c.head(3) for n, c in dataset.splits.items()}))
 
     monkeypatch.setattr(ap, "render", faulty)
     report = project.run(project.write("a.csv", pairs(6)), code=1)
@@ -129,8 +127,8 @@ def test_format_limits_blocks_a_file_that_is_cut_short(project, subtests):
     for name in FORMATS:
         with subtests.test(name):
             [(file, data)] = contents(report["exports"][name]).items()
-            assert format_limits(name, [File(file, data)], [], 5).passed
-            assert format_limits(name, [File(file, data[:-9])], [], 5).blocks
+            assert limits_of(name, file, data, 5).passed
+            assert limits_of(name, file, data[:-9], 5).blocks
 
 
 @pytest.mark.parametrize(
@@ -146,7 +144,7 @@ def test_format_limits_blocks_a_file_that_is_cut_short(project, subtests):
     ],
 )
 def test_format_limits_blocks_a_file_that_its_client_would_refuse(name, file, document, words):
-    finding = format_limits(name, [File(file, json.dumps(document).encode())], [], 1)
+    finding = limits_of(name, file, json.dumps(document).encode(), 1)
     assert finding.blocks
     assert words in finding.message
 

@@ -6,9 +6,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from skynet_pipeline.exports import xlsx
-from skynet_pipeline.exports.format_limits import format_limits
-from skynet_pipeline.exports.model import File
-from tests.exports.examples import ALL_TRAIN, AWKWARD, export
+from tests.exports.examples import ALL_TRAIN, AWKWARD, export, limits_of
 from tests.project import pairs
 
 SPLITS = ("train", "val", "test")
@@ -100,6 +98,6 @@ def test_format_limits_blocks_a_workbook_with_a_formula():
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.active["A2"] = "=1+1"
     book.save(buffer)
-    finding = format_limits("xlsx", [File("a.xlsx", buffer.getvalue())], [], 1)
+    finding = limits_of("xlsx", "a.xlsx", buffer.getvalue(), 1)
     assert finding.blocks
     assert "holds a formula" in finding.message

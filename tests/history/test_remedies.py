@@ -63,7 +63,7 @@ def test_the_advice_of_the_leakage_warning_works(project):
     advice = check(checkout.run(), "leakage")["message"]
     assert "Set `leakage: prevent` (--leakage prevent) and run once with --retire" in advice
     said = checkout.cli("run", "--leakage", "prevent", "--retire")
-    assert re.search(r"case \d+ +\w+-1 +test +train", said.stdout)
+    assert re.search(r"row \d+ +\w+-1 +test +train", said.stdout)
     assert check(checkout.run(), "leakage")["passed"]
 
 

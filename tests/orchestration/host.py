@@ -68,5 +68,5 @@ class Host:
 
     @property
     def leftovers(self):
-        """Data that steps handed on and nobody removed."""
+        """Data that a run left beside its note of the version."""
         return [path for path in self.project.store.glob("d/runs/*") if path.is_dir()]

@@ -14,8 +14,15 @@ def score(cases: pl.DataFrame) -> None:
     cases.write_parquet("scored.parquet")
 
 
+def definitions():
+    jobs = [dg.define_asset_job("all"), dg.define_asset_job("reading", [score])]
+    own = dg.Definitions([score], jobs=jobs, executor=dg.in_process_executor)
+    return dg.Definitions.merge(build_definitions("datasets"), own)
+
+
 def job():
-    own = dg.Definitions(
-        [score], jobs=[dg.define_asset_job("all")], executor=dg.in_process_executor
-    )
-    return dg.Definitions.merge(build_definitions("datasets"), own).resolve_job_def("all")
+    return definitions().resolve_job_def("all")
+
+
+def reading_job():
+    return definitions().resolve_job_def("reading")

@@ -92,6 +92,17 @@ def test_the_sensor_follows_the_data_version_of_an_upstream_asset(host):
         assert watcher.runs() == runs
 
 
+def test_the_sensor_sees_new_data_in_an_upstream_asset_that_has_a_code_version(host):
+    def raw(count):
+        return dg.asset(name="raw", code_version="1")(lambda: pl.DataFrame(pairs(count)))
+
+    host.project.spec("d", source="asset:raw", watch=True)
+    watcher = Watcher(host, raw(40))
+    for count in (40, 41):
+        host.run("raw", raw(count))
+        assert watcher.runs() == 1
+
+
 def test_the_schedule_is_on_and_keeps_its_time_zone(host):
     host.dataset(schedule="0 3 * * *", timezone="Europe/Kyiv")
     schedule = host.definitions().resolve_schedule_def("d__schedule")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -115,10 +116,47 @@ def test_a_broken_spec_shows_its_error_and_leaves_the_others_working(host, text,
     host.project.write("datasets/bad.yaml", text)
     specs = specs_of(host.definitions())
 
-    assert [name for name in specs if name.startswith("bad/")] == ["bad/spec"]
-    assert error in specs["bad/spec"].description
-    assert error in failure(host.run(succeeds=False))
+    own = {name.removeprefix("bad/") for name in specs if name.startswith("bad/")}
+    assert own == {"spec", *(name.removeprefix("d/") for name in specs if name.startswith("d/"))}
+    assert all(error in specs[f"bad/{path}"].description for path in own)
+    for path in ("bad/spec", "bad/train", "bad/export/ap"):
+        assert error in failure(host.run(path, succeeds=False))
+    host.run(succeeds=False)
     assert host.versions == 1
+
+
+@pytest.mark.parametrize("fault", ["columns: [", "sead: 1", "x: 'open\n\tseed: 1"])
+def test_a_project_that_reads_a_broken_dataset_still_loads_and_runs_the_others(host, fault):
+    @dg.asset(ins={"cases": dg.AssetIn(["my_data", "train"])})
+    def fit(cases):
+        return len(cases)
+
+    host.dataset()
+    text = f"name: My data\nexports: [jsonl]\nsource: d.csv\n{fault}"
+    host.project.write("datasets/bad.yaml", text)
+    jobs = [dg.define_asset_job("mine", ["my_data/export/jsonl", "fit"])]
+    specs = specs_of(host.definitions(fit, jobs=jobs))
+    assert "bad.yaml" in specs["my_data/train"].description
+    host.run(dg.AssetSelection.groups("d"), fit)
+    assert host.versions == 1
+
+
+def test_an_edited_spec_changes_the_code_versions_of_what_it_affects(host):
+    def code_versions(**keys):
+        host.dataset(**keys)
+        return {name: each.code_version for name, each in specs_of(host.definitions()).items()}
+
+    def changed(**keys):
+        return {name for name, version in code_versions(**keys).items() if version != first[name]}
+
+    first = code_versions()
+    assert changed(timezone="Europe/Kyiv") == set()
+    assert changed(ap={"expected_mode": "INSTRUCTION"}) == {"d/export/ap"}
+    assert changed(seed=1) == set(first)
+    moved = shutil.copytree(host.project.folder / "datasets", host.project.folder / "elsewhere")
+    assert (
+        specs_of(build_definitions(moved))["d/test"].code_version == code_versions(seed=1)["d/test"]
+    )
 
 
 def test_without_a_host_project_an_asset_source_is_a_broken_spec(host):
@@ -147,7 +185,8 @@ def test_spec_files_that_share_a_key_are_both_refused(host):
     host.project.spec("one", source="d.csv", key="same")
     host.project.spec("two", source="d.csv", key="Same")
     specs = specs_of(host.definitions())
-    assert {name for name in specs if not name.startswith("d/")} == {"one/spec", "two/spec"}
+    assert {name for name in specs if name.endswith("/spec")} == {"one/spec", "two/spec"}
+    assert "share the key 'same'" in specs["same/train"].description
     assert "share the key 'same'" in specs["two/spec"].description
 
 

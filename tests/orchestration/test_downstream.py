@@ -4,7 +4,7 @@ import pytest
 
 from skynet_pipeline import load
 from tests.orchestration.host import QUIET, Host, failure, key
-from tests.orchestration.resumable import job
+from tests.orchestration.resumable import job, reading_job
 from tests.project import pairs
 
 
@@ -87,6 +87,27 @@ def test_a_re_execution_sees_the_version_of_the_run_that_it_repeats(project, dag
         assert second.success
     assert pl.read_parquet("scored.parquet").equals(load("d", 1).test)
     assert host.versions == 2
+
+
+@pytest.mark.parametrize("succeeded", [True, False])
+def test_re_executing_all_reads_the_latest_version_and_says_which(project, dagster_home, succeeded):
+    host = Host(project, dagster_home)
+    host.dataset()
+    host.run()
+    project.write("mended" if succeeded else "broken", "")
+    with dg.execute_job(dg.reconstructable(reading_job), dagster_home, run_config=QUIET) as first:
+        assert first.success == succeeded
+    project.write("mended", "")
+    host.write(pairs(60))
+    host.run()
+
+    again = dg.ReexecutionOptions(first.run_id)
+    with dg.execute_job(
+        dg.reconstructable(reading_job), dagster_home, reexecution_options=again
+    ) as second:
+        logs = [each.user_message for each in dagster_home.all_logs(second.run_id)]
+    assert pl.read_parquet("scored.parquet").equals(load("d", 2).test)
+    assert "Reading d/test from version 2." in logs
 
 
 def test_a_change_in_one_split_triggers_only_what_reads_it(host):

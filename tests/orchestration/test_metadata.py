@@ -72,3 +72,11 @@ def test_an_empty_split_has_its_schema_and_no_preview(host):
     shown = materialized(host.run())["d/test"].metadata
     assert (shown["dagster/row_count"].value, "preview" in shown) == (0, False)
     assert shown["dagster/column_schema"].value.columns[-1].name == "input.task"
+
+
+def test_a_table_that_is_cut_short_says_so(host):
+    host.dataset(pairs(150) * 2)
+    shown = checks(host.run())["leakage"].metadata
+    pairs_saved = len(host.project.lines("library", "show", "d", "--leakage", "--json"))
+    assert len(rows(shown["rows"])) == 20
+    assert shown["rows_shown"].value.startswith(f"The first 20 of {pairs_saved}.")

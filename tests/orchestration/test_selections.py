@@ -109,6 +109,34 @@ def test_an_asset_with_the_checks_of_the_next_leaves_nothing_behind(host):
     assert (host.versions, host.leftovers) == (0, [])
 
 
+def test_a_check_alone_judges_the_version_that_it_is_shown_on(host):
+    host.dataset([*pairs(20) * 2, {"text": "no label", "label": ""}])
+    first = checks(host.run())
+    host.write(pairs(40))
+    host.project.run()
+
+    alone = checks(host.run(only_checks("d/table", "d/cases", "d/test")))
+    for name in ("leakage", "blank_outputs"):
+        assert not alone[name].passed
+        assert alone[name].metadata["message"] == first[name].metadata["message"]
+    host.run()
+    assert checks(host.run(only_checks("d/test")))["leakage"].passed
+
+
+def test_leakage_alone_audits_a_version_that_was_published_without_the_audit(host):
+    host.dataset(pairs(20) * 2, leakage="off")
+    host.run()
+    host.dataset(pairs(40))
+    assert not checks(host.run(only_checks("d/test")))["leakage"].passed
+
+
+def test_a_check_alone_does_not_vouch_for_cases_that_are_gone(host):
+    host.dataset([*pairs(20), {"text": "no label", "label": ""}])
+    host.run("d/cases")
+    host.write(pairs(21))
+    assert "Materialise it again" in failure(host.run(only_checks("d/cases"), succeeds=False))
+
+
 def test_an_exports_check_alone_reads_the_published_version(host):
     host.dataset()
     host.run()

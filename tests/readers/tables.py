@@ -1,4 +1,4 @@
-"""Reading bytes as the pipeline does, and seeing the result as plain rows."""
+"""TableInfo bytes as the pipeline does, and seeing the result as plain rows."""
 
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.table import Source
@@ -17,4 +17,4 @@ def rows(table):
 
 
 def warnings(table):
-    return "; ".join(note.text for note in table.reading.notes if note.warns)
+    return "; ".join(note.text for note in table.info.notes if note.warns)

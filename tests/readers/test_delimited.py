@@ -113,9 +113,7 @@ def test_a_very_large_cell():
 def test_a_short_row_is_padded_and_a_long_one_is_skipped():
     table = read("q,a\none\ntwo, or three,2\nfour,4,,\n")
     assert rows(table) == [["q", "a"], ["one", ""], ["four", "4"]]
-    assert [str(each)[:33] for each in table.reading.skipped] == [
-        "Case 2: row 3 has more cells than"
-    ]
+    assert [str(each)[:33] for each in table.info.skipped] == ["Row 3: it has more cells than the"]
     assert table.places["row"].to_list() == [1, 3]
 
 

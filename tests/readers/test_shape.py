@@ -95,7 +95,7 @@ def test_a_header_with_one_name_above_two_columns_is_no_title():
 def test_a_header_repeated_by_joining_files_is_skipped():
     table = read(CLEAN + CLEAN)
     assert table.height == 6
-    assert [str(each) for each in table.reading.skipped] == ["Case 4: row 5 repeats the header"]
+    assert [str(each) for each in table.info.skipped] == ["Row 5: it repeats the header"]
 
 
 def test_scattered_notes_under_a_full_table_are_left_out():

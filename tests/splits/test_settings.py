@@ -164,7 +164,7 @@ def test_a_new_case_that_would_bridge_two_splits_is_skipped_and_listed(project):
     )
     report = project.run(*flags)
     assert [each["case"] for each in report["skipped"]] == [21]
-    assert "Case 21" in check(report, "skipped_cases")["message"]
+    assert "Row 22" in check(report, "skipped_cases")["message"]
     assert (sum(report["counts"].values()), check(report, "leakage")["count"]) == (21, 0)
     assert project.run(*flags)["status"] == "unchanged"
 

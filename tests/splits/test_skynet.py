@@ -7,7 +7,7 @@ import pytest
 
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.counts import target_counts
-from skynet_pipeline.splits.model import SPLITS, Purposes
+from skynet_pipeline.splits.model import SPLITS, SplitSizes
 from skynet_pipeline.splits.seed import shuffled
 from tests.project import check, pairs
 
@@ -21,9 +21,9 @@ def test_every_published_count_holds(shared):
     assert len(rows) == 701
     for row in rows:
         found = dict(zip(SPLITS, counts(int(row["pairs"]), row["fractions"]), strict=True))
-        purposes = Purposes(found)
+        sizes = SplitSizes(found)
         assert found == {name: int(row[name]) for name in SPLITS}, row
-        assert (purposes.selects_on, purposes.reports_on) == (row["selects_on"], row["reports_on"])
+        assert (sizes.selects_on, sizes.reports_on) == (row["selects_on"], row["reports_on"])
 
 
 def test_every_published_split_holds_row_for_row(project, shared):

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skynet_pipeline.splits.contradictions import ContradictionError
 from skynet_pipeline.splits.counts import target_counts
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions, totals
@@ -104,12 +103,14 @@ def test_history_carries_over_by_the_columns_that_are_shared():
 
 
 @pytest.mark.parametrize("inputs", [("note",), ("note", "topic")])
-def test_a_history_that_cannot_carry_over_blocks(inputs):
+def test_a_history_that_cannot_carry_over_blocks(project, inputs):
     rows = [row | {"topic": "same", "note": sentence(n + 99)} for n, row in enumerate(pairs(40))]
-    versions = Versions(stable=True)
-    versions.add(rows, columns={"text": "input", "topic": "input", "label": "output"})
-    with pytest.raises(ContradictionError, match="--resplit"):
-        versions.add(rows, columns=dict.fromkeys(inputs, "input") | {"label": "output"})
+    common = (project.write("a.csv", rows), "--stable", "--output=label")
+    project.run(*common, "--input=text", "--input=topic")
+    other = (*common, *(f"--input={name}" for name in inputs))
+    result = check(project.run(*other, code=1), "test_history")
+    assert (result["blocking"], "--resplit" in result["message"]) == (True, True)
+    project.run(*other, "--resplit")
 
 
 def test_without_stable_test_history_counts_what_crossed(project):

@@ -2,29 +2,31 @@
 
 from collections import defaultdict
 
-from skynet_pipeline.pipeline.core import Pipeline
-from skynet_pipeline.pipeline.report import Report
+from skynet_pipeline.pipeline.build import build
+from skynet_pipeline.pipeline.exporting import export_to_store
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store import files, upkeep
 from skynet_pipeline.store.library import Store
 from tests.project import pairs
 
 
-def pipeline_for(project, rows, name="qa"):
+def spec_for(project, rows, name="qa"):
     source = project.write(f"{name}-{len(rows)}.csv", rows)
-    return Pipeline(DatasetSpec(source=source, name=name, stable=True), Store.at(), Report(name))
+    return DatasetSpec(source=source, name=name, stable=True)
 
 
-def run_steps(pipeline):
-    table = pipeline.table()
-    version = pipeline.publish(table, pipeline.cases(table))
-    pipeline.export(version, "ap")
-    return version
+def build_and_export(spec):
+    result = build(spec, Store.at(), RunOptions())
+    if result.error:
+        raise result.error
+    export_to_store(result.version, "ap", spec)
+    return result
 
 
 def publish(project, *sizes, name="qa"):
     """A stable version for each size, of that many cases. Gives the last."""
-    return [run_steps(pipeline_for(project, pairs(size), name)) for size in sizes][-1]
+    return [build_and_export(spec_for(project, pairs(size), name)) for size in sizes][-1].version
 
 
 def assert_whole(key="qa"):
@@ -56,6 +58,7 @@ def leftovers(key="qa"):
     for manifest in (dataset.version(number).manifest for number in dataset.numbers()):
         needed |= {f"data/{manifest.folder}/{name}" for name in manifest.files}
         exports.append(f"exports/{manifest.folder}/ap-")
+        needed.add(f"exports/{manifest.folder}/last-run.json")
     found = set(files.files_under(dataset.folder)) - needed
     return sorted(name for name in found if not name.startswith(tuple(exports)))
 

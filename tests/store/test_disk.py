@@ -7,9 +7,8 @@ import pytest
 from upath import UPath
 
 from skynet_pipeline.store import files, leases
-from skynet_pipeline.store.workspace import Workspace
 from tests.project import REPOSITORY, pairs
-from tests.store.saved import assert_whole, contents, leftovers, pipeline_for, publish
+from tests.store.saved import assert_whole, contents, leftovers, publish
 
 
 def test_a_version_is_synced_before_its_manifest_appears(project, store, monkeypatch):
@@ -62,15 +61,6 @@ def test_a_store_url_with_a_secret_is_refused_without_repeating_it(project):
     message = project.refusal("library", "list", "--store", "memory://key:hunter2@bucket", code=2)
     assert "keep credentials out of the URL" in message
     assert "hunter2" not in message
-
-
-def test_a_new_reading_drops_the_cases_of_the_one_before(project):
-    pipeline = pipeline_for(project, pairs(10))
-    workspace, table = Workspace(pipeline.dataset, "run"), pipeline.table()
-    workspace.put_cases(pipeline.cases(table), [])
-    assert workspace.cases() is not None
-    workspace.put_table(table, [])
-    assert workspace.cases() is None
 
 
 def on_reading(monkeypatch, suffix, action):

@@ -10,11 +10,11 @@ from tests.project import pairs
 from tests.store.faults import Fault, around_writes, each_write
 from tests.store.saved import (
     assert_whole,
+    build_and_export,
     contents,
     leftovers,
-    pipeline_for,
     publish,
-    run_steps,
+    spec_for,
     texts_of,
 )
 
@@ -41,10 +41,10 @@ def test_the_store_is_whole_after_a_failure_at_any_write(project, store, kind, e
     after, outcomes = before | {earlier + 1: texts_of(pairs(30))}, set()
     for fault in each_write(kind):
         restore(store, saved)
-        pipeline, error = pipeline_for(project, pairs(30)), None
+        spec, error = spec_for(project, pairs(30)), None
         try:
             with around_writes(store, fault.write):
-                run_steps(pipeline)
+                build_and_export(spec)
         except StoreError as raised:
             error = str(raised)
             assert "No space left on device" in error
@@ -52,7 +52,7 @@ def test_the_store_is_whole_after_a_failure_at_any_write(project, store, kind, e
         assert found == after or (error and found == before), fault
         outcomes.add((bool(error), found == after))
 
-        run_steps(pipeline_for(project, pairs(30)))
+        build_and_export(spec_for(project, pairs(30)))
         project.cli("library", "prune", "--older-than", 0)
         assert assert_whole() == after, fault
         assert leftovers() == [], fault

@@ -5,7 +5,7 @@ import pytest
 from skynet_pipeline import load
 from skynet_pipeline.store import files
 from tests.project import REPOSITORY, check, pairs, sentence
-from tests.store.saved import assert_whole, contents, leftovers, pipeline_for, publish, run_steps
+from tests.store.saved import assert_whole, build_and_export, contents, leftovers, publish, spec_for
 
 RUN_ID = "0b0e3c9e-5a55-4c56-9d0e-0123456789ab"
 
@@ -139,7 +139,7 @@ def test_pruning_keeps_the_split_of_a_case_that_has_left(project, store):
     assert (pruned["versions"], leftovers()) == ([1, 2], [])
     assert "version 1 of 'qa' was pruned" in project.refusal("library", "show", "qa@1")
     project.cli("library", "verify")
-    assert run_steps(pipeline_for(project, pairs(60)[::-1])).number == 4
+    assert build_and_export(spec_for(project, pairs(60)[::-1])).version.number == 4
     assert homes() == first
 
 

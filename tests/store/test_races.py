@@ -7,10 +7,10 @@ import pytest
 
 from skynet_pipeline import load
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.pipeline import core
+from skynet_pipeline.orchestration import assets
 from skynet_pipeline.store import files, leases
 from tests.project import pairs
-from tests.store.saved import assert_whole, leftovers, pipeline_for, publish, run_steps, texts_of
+from tests.store.saved import assert_whole, build_and_export, leftovers, publish, spec_for, texts_of
 
 
 @pytest.fixture
@@ -56,9 +56,8 @@ def test_the_loser_of_a_race_splits_again_after_the_winner(project, store, meanw
 
 def test_racing_runs_with_one_input_make_one_version(project, store, meanwhile):
     meanwhile("commit", lambda: publish(project, 40))
-    pipeline = pipeline_for(project, pairs(40))
-    assert run_steps(pipeline).number == 1
-    assert pipeline.report.status == "unchanged"
+    result = build_and_export(spec_for(project, pairs(40)))
+    assert (result.version.number, result.status) == (1, "unchanged")
     assert (list(assert_whole()), leftovers()) == ([1], [])
 
 
@@ -105,9 +104,9 @@ def test_an_open_version_stays_that_version(project, store):
         opened.cases("test")
 
 
-@pytest.mark.parametrize("step", ["find_sources", "write_export"])
+@pytest.mark.parametrize("step", ["content_digest", "export_to_store"])
 def test_rename_and_delete_refuse_from_the_start_of_a_run_to_its_end(project, store, step):
-    work = getattr(core, step)
+    work = getattr(assets, step)
 
     def refuse_then_work(*args):
         for command in (["delete", "qa", "--yes"], ["rename", "qa", "new"]):
@@ -117,7 +116,7 @@ def test_rename_and_delete_refuse_from_the_start_of_a_run_to_its_end(project, st
     refusals = []
     publish(project, 10)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(core, step, refuse_then_work)
+        patch.setattr(assets, step, refuse_then_work)
         assert project.run(project.write("a.csv", pairs(20)), "--name=qa")["version"] == 2
     assert {"a run is writing" in each for each in refusals} == {True}
     assert leftovers() == []

@@ -69,7 +69,7 @@ def pair_by_likeness(
         waiting = np.setdiff1d(waiting, pairs["arrival"])
         vacant = np.setdiff1d(vacant, pairs["departure"])
     pairs = pl.concat(found)
-    # Staying in its row decides between look-alikes, but makes no case the same as another.
+    # The same row number helps to choose a partner, but is no proof of being the same case.
     stayed = new.row[pairs["arrival"], 0] == old.row[pairs["departure"], 0]
     return pairs.with_columns(pl.col("score") - stayed * _FOR_ROW)
 

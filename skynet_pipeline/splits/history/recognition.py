@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.names import fold
 from skynet_pipeline.splits.arrays import Flags, Floats, Ints
 from skynet_pipeline.splits.history.edits import (
@@ -73,7 +73,7 @@ class Recognition:
         return self.column(f"was_in{when}") | both_sides
 
 
-def recognise(cases: Cases, history: History, needs_sketches: bool) -> Recognition:
+def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Recognition:
     """Sketches take time, and only a lock needs them in advance: a store has the cases' text."""
     search = _Search(cases, history, needs_sketches)
     for marks in _BY_INPUT:
@@ -85,7 +85,7 @@ def recognise(cases: Cases, history: History, needs_sketches: bool) -> Recogniti
 class _Search:
     """Pairs each case with at most one earlier case, and each earlier case with at most one."""
 
-    def __init__(self, cases: Cases, history: History, needs_sketches: bool) -> None:
+    def __init__(self, cases: SourceCases, history: History, needs_sketches: bool) -> None:
         self._cases, self._history, self._needs_sketches = cases, history, needs_sketches
         self._standings = history.standings()
         self._marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
@@ -129,7 +129,7 @@ class _Search:
         marks = self._marks.with_columns(case=pl.Series(self._number))
         borne = marks.select("case", "input")
         unborne = self._lines.join(borne, on=borne.columns, how="anti", maintain_order="left")
-        # Another case may have taken over an earlier case's number. Its marks hold all the same.
+        # A returning case is bound to its old split even if a look-alike took its number.
         returned = np.where(is_new, self._first_with("input", unborne), self._number)
         leaders = np.where(is_new, self._first_with("input", self._lines), NONE)
         # A pin must not take a copy of a train case into test, so such a copy is bound as well.
@@ -185,7 +185,7 @@ class _Search:
     def _likenesses(self) -> pl.DataFrame:
         """Pairs of a waiting case, `at` a position, and a vacant `case`, the closest first."""
         waiting = self._waiting()
-        # An input that an earlier case has given up is no edit of another case.
+        # A case whose input is an old form of a known case follows that case instead.
         given_up = self._lines.filter(
             ~pl.col("input").is_in(self._marks["input"].filter(self._number != NONE).implode())
         )

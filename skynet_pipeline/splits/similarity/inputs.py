@@ -40,11 +40,11 @@ class Matches:
 
 @dataclass(frozen=True)
 class Inputs:
-    """`marks` has a row for each text and image of a `case`. Equal ones have the same `mark`,
-    and the mark of a text is its position in `texts`."""
+    """`items` has a row for each text and image of a `case`. Equal ones have the same `item`,
+    and the item of a text is its position in `texts`."""
 
     count: int
-    marks: pl.DataFrame
+    items: pl.DataFrame
     texts: pl.Series
     threshold: float
 
@@ -52,14 +52,14 @@ class Inputs:
     def of(cls, fields: Sequence[Column], images: Sequence[str], threshold: float) -> Self:
         count = len(fields[0].values)
         written = [each.text for each in fields if each.name not in images]
-        texts, text_marks = _marked([normalised(written)] if written else [])
+        texts, text_items = _numbered([normalised(written)] if written else [])
         # Two URIs of one image may name its type differently.
         pictures = [
             each.text.str.replace(r"^data:[^,]*,", "") for each in fields if each.name in images
         ]
-        _, image_marks = _marked(pictures)
-        marks = pl.concat([text_marks, image_marks.with_columns(pl.col("mark") + len(texts))])
-        return cls(count, marks, padded(texts), threshold)
+        _, image_items = _numbered(pictures)
+        items = pl.concat([text_items, image_items.with_columns(pl.col("item") + len(texts))])
+        return cls(count, items, padded(texts), threshold)
 
     @classmethod
     def of_cases(cls, cases: Cases, spec: DatasetSpec) -> Self:
@@ -67,9 +67,9 @@ class Inputs:
 
     def matches(self, seekers: Flags, sought: Flags, most: int) -> Matches:
         """Up to `most` near-duplicates of each seeker among the sought cases."""
-        cases = self.marks["case"].to_numpy()
-        left = self.marks.filter(seekers[cases]).select(seeker="case", left="mark")
-        right = self.marks.filter(sought[cases]).select(sought="case", right="mark")
+        cases = self.items["case"].to_numpy()
+        left = self.items.filter(seekers[cases]).select(seeker="case", left="item")
+        right = self.items.filter(sought[cases]).select(sought="case", right="item")
         right = right.filter(pl.int_range(pl.len()).over("right") <= most)
 
         goal = Neighbours(self._texts_among(left["left"]), self._texts_among(right["right"]), most)
@@ -88,17 +88,17 @@ class Inputs:
         """Each case's label: the first case that a chain of near-duplicates leads to."""
         goal = Clusters(len(self.texts))
         search(self.texts, self.threshold, goal)
-        marks = self.marks["mark"].to_numpy().copy()
-        is_text = marks < len(self.texts)
-        marks[is_text] = goal.labels[marks[is_text]]
-        links = self.marks.with_columns(mark=marks).select(
-            "case", first=pl.col("case").min().over("mark")
+        items = self.items["item"].to_numpy().copy()
+        is_text = items < len(self.texts)
+        items[is_text] = goal.labels[items[is_text]]
+        links = self.items.with_columns(item=items).select(
+            "case", first=pl.col("case").min().over("item")
         )
         return linked(np.arange(self.count), links["case"].to_numpy(), links["first"].to_numpy())
 
-    def _texts_among(self, marks: pl.Series) -> Flags:
+    def _texts_among(self, items: pl.Series) -> Flags:
         among = np.zeros(len(self.texts), np.bool_)
-        among[marks.filter(marks < len(among)).to_numpy()] = True
+        among[items.filter(items < len(among)).to_numpy()] = True
         return among
 
 
@@ -121,11 +121,11 @@ def normalised(fields: Sequence[pl.Series]) -> pl.Series:
     return pl.concat(parts, rechunk=True)
 
 
-def _marked(fields: Sequence[pl.Series]) -> tuple[pl.Series, pl.DataFrame]:
+def _numbered(fields: Sequence[pl.Series]) -> tuple[pl.Series, pl.DataFrame]:
     """The distinct values that are not blank, and which of them each case has."""
     schema = pl.Schema({"case": pl.Int64, "value": pl.String})
     cells = [pl.DataFrame([np.arange(len(field)), field], schema) for field in fields]
     filled = pl.concat([schema.to_frame(), *cells]).filter(pl.col("value") != "")
-    distinct = filled.select(pl.col("value").unique(maintain_order=True)).with_row_index("mark")
-    marks = filled.join(distinct, on="value", maintain_order="left")
-    return distinct["value"], marks.select("case", pl.col("mark").cast(pl.Int64))
+    distinct = filled.select(pl.col("value").unique(maintain_order=True)).with_row_index("item")
+    items = filled.join(distinct, on="value", maintain_order="left")
+    return distinct["value"], items.select("case", pl.col("item").cast(pl.Int64))

@@ -14,6 +14,8 @@ from deploy import stack
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import split_file
+from tests.integration.ui.browser import browsing
+from tests.integration.ui.server import eventually, serving
 from tests.project import Project, csv_text, pairs
 from tests.store.saved import assert_whole, contents, leftovers, texts_of
 
@@ -118,6 +120,20 @@ def test_twenty_datasets_on_two_workers_give_the_bytes_of_a_local_run(project, c
     stored = b"".join(contents(s3 / "set0").values()).decode(errors="replace")
     secret = cluster.variables["AWS_SECRET_ACCESS_KEY"]
     assert not any(secret in text for text in (recorded, log, stored, *logs))
+
+
+def test_a_dataset_runs_from_the_ui_on_a_worker(project, cluster, chromium):
+    cluster.dataset("qa", pairs(40), stable=True)
+    cluster.worker("remote")
+    with serving(project, cluster.variables) as server, browsing(chromium, server.url) as browser:
+        done = len(server.runs("qa__job"))
+        page = browser.new_page()
+        page.goto("/locations/skynet_pipeline/jobs/qa__job")
+        page.get_by_role("button", name="Materialize all").click()
+        eventually(lambda: len(server.runs("qa__job")) > done)
+    assert assert_whole() == {1: texts_of(pairs(40))}
+    assert "remote@localhost" in cluster.recorded()
+    assert (project.folder / "remote/datasets/qa.lock").exists()
 
 
 def test_a_blocking_check_blocks_on_a_worker(cluster):

@@ -74,3 +74,27 @@ def test_a_run_cannot_commit_a_folder_that_pruning_has_seized(s3):
     with leases.seized(folder) as is_ours:
         assert is_ours
         assert not leases.claim(folder)
+
+
+def test_folder_markers_are_not_taken_for_files(project, s3):
+    def mark_folders_of(*paths):
+        bucket = s3.path.partition("/")[0]
+        for folder in {parent for path in paths for parent in files.locate(path).parents[:3]}:
+            key = folder.path.removeprefix(f"{bucket}/")
+            s3.fs.call_s3("put_object", Bucket=bucket, Key=f"{key}/", Body=b"")
+
+    source = put(s3.parent / "in" / "data" / "qa.csv", pairs(20))
+    arguments = (source.replace("qa.csv", "*"), "--name=qa")
+    exported = project.run(*arguments)["exports"]["ap"]
+    mark_folders_of(source, *exported)
+    files.remove(files.locate(exported[0]))
+    assert project.run(*arguments)["exports"]["ap"] == exported
+    assert all(files.read_if_there(files.locate(path)) for path in exported)
+    project.cli("library", "verify")
+
+
+def test_files_under_leaves_out_the_markers_that_a_listing_gives(s3, monkeypatch):
+    """SeaweedFS keeps a marker as a folder. Amazon's S3 lists it as an empty file."""
+    names = [f"{s3.path}/", f"{s3.path}/a/", f"{s3.path}/a/b.json"]
+    monkeypatch.setattr(s3.fs, "find", lambda *_, **__: {n: {"type": "file"} for n in names})
+    assert files.files_under(s3) == ["a/b.json"]

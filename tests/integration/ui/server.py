@@ -57,7 +57,8 @@ class Server:
 
 
 @contextmanager
-def serving(project):
+def serving(project, variables=None, module=None):
+    """`variables` may name another instance and store, and `module` a project of the test's own."""
     home = project.folder / "dagster_home"
     home.mkdir()
     shutil.copy(REPOSITORY / "dagster_home/dagster.yaml", home)
@@ -67,14 +68,17 @@ def serving(project):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("SKYNET_PIPELINE_")}
     own = {"DAGSTER_HOME": str(home), "SKYNET_PIPELINE_DATASETS": str(project.folder / "datasets")}
     command = [Path(sys.executable).with_name("dagster"), "dev", "--host", "127.0.0.1"]
-    command += ["--port", str(port), "--workspace", REPOSITORY / "workspace.yaml"]
+    command += ["--port", str(port)]
+    command += (
+        ["--python-file", module] if module else ["--workspace", REPOSITORY / "workspace.yaml"]
+    )
     log = project.folder / "dagster.log"
     with log.open("wb") as output:
         # In a group of its own, because its children outlive it.
         process = subprocess.Popen(
             command,
             cwd=project.folder,
-            env=inherited | own,
+            env=inherited | own | (variables or {}),
             stdout=output,
             stderr=output,
             start_new_session=True,

@@ -1,0 +1,73 @@
+"""The `format_limits` check: what was written is read back and counted."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed
+from skynet_pipeline.checks.registry import check
+from skynet_pipeline.record import Record
+from skynet_pipeline.spec import DatasetSpec, ExportFormat
+from skynet_pipeline.wording import counted, listed, shortened
+
+
+class Omission(Record):
+    """Something of a case that a format cannot express, or the whole case."""
+
+    row: int
+    id: str
+    reason: str
+    whole_case: bool = False
+    #: Where a person finds the case in their file. An export itself knows only `row`.
+    place: str = ""
+
+    def __str__(self) -> str:
+        place = re.sub(
+            "^(row|case) ", lambda word: word[0].title(), self.place or f"case {self.row}"
+        )
+        return f"{place}: {self.reason}{' (left out)' if self.whole_case else ''}"
+
+
+@dataclass(frozen=True)
+class ExportFacts:
+    spec: DatasetSpec
+    format: ExportFormat
+    files: Sequence[str]
+    #: Reads a file back. Raises ValueError if it is not valid, or is past a limit.
+    count_cases: Callable[[str], int]
+    omissions: Sequence[Omission]
+    #: How many cases the version has.
+    cases: int
+
+
+@check("export", "The files, read back, hold every case within the format's limits.", blocks=True)
+def format_limits(facts: ExportFacts) -> Finding:
+    """Blocks on a file that is wrong, and warns of what the format cannot hold."""
+    name, omissions, cases, counts = facts.format, facts.omissions, facts.cases, []
+    for file in facts.files:
+        try:
+            counts.append(facts.count_cases(file))
+        except ValueError as error:
+            return failed(f"{name}: {file} {shortened(str(error), 300)}.")
+    left_out = len({each.id for each in omissions if each.whole_case})
+    held = f"{name}: {counted(sum(counts), 'case')} in {counted(len(counts), 'file')}"
+    if sum(counts) != cases - left_out:
+        missing = abs(cases - left_out - sum(counts))
+        return failed(f"{held}, but there should be {cases - left_out:,}.", missing)
+    if not omissions:
+        return passed(f"{held}.")
+    reasons = Counter(each.reason for each in omissions)
+    first = {each.reason: each.place for each in reversed(omissions)}
+    causes = listed(
+        f"{reason} ({counted(count, 'case')}, such as {first[reason]})"
+        for reason, count in reasons.most_common()
+    )
+    whole = f" and {left_out:,} left out" if left_out else ""
+    finding = failed(
+        f"{held}{whole}. The format cannot hold everything: {causes}.",
+        len({each.id for each in omissions}),
+        ({"place": each.place, "id": each.id, "reason": each.reason} for each in omissions),
+        all_rows=len(omissions),
+    )
+    return only_warning(finding)

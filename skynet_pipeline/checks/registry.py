@@ -1,0 +1,77 @@
+"""The one list of checks, which Dagster, the manifest, `--json` and `fail_on` all read."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+from skynet_pipeline.checks.finding import Finding, failed
+from skynet_pipeline.errors import DamageError, DataError
+from skynet_pipeline.spec import DatasetSpec
+
+Stage = Literal["table", "cases", "splits", "export"]
+
+
+class Facts(Protocol):
+    """What the checks of one stage are given."""
+
+    @property
+    def spec(self) -> DatasetSpec: ...
+
+
+F = TypeVar("F", bound=Facts)
+
+
+@dataclass(frozen=True)
+class Check(Generic[F]):
+    name: str
+    stage: Stage
+    #: What a pass means.
+    description: str
+    #: Whether a failure stops the run without being named in `fail_on`.
+    blocks: bool
+    judge: Callable[[F], Finding]
+
+    def __call__(self, facts: F) -> Finding:
+        return self.named(self.judge(facts)).under(facts.spec)
+
+    def named(self, finding: Finding) -> Finding:
+        changes = {"name": self.name, "blocking": self.blocks and finding.blocking}
+        return finding.model_copy(update=changes)
+
+    @contextmanager
+    def failed_by_errors(self) -> Iterator[None]:
+        """For work whose refusal is this check's failure, though there is nothing yet to judge."""
+        try:
+            yield
+        except (DataError, DamageError) as error:
+            raise CheckError(failed(str(error)).model_copy(update={"name": self.name})) from None
+
+
+class CheckError(DataError):
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding.message)
+        self.finding = finding
+
+
+CHECKS: dict[str, Check[Any]] = {}
+
+
+def check(
+    stage: Stage, description: str, *, blocks: bool = False
+) -> Callable[[Callable[[F], Finding]], Check[F]]:
+    """Declares a function as the check of that name."""
+
+    def register(judge: Callable[[F], Finding]) -> Check[F]:
+        CHECKS[judge.__name__] = Check(judge.__name__, stage, description, blocks, judge)
+        return CHECKS[judge.__name__]
+
+    return register
+
+
+def checks_of(stage: Stage) -> list[Check[Any]]:
+    return [each for each in CHECKS.values() if each.stage == stage]
+
+
+def run_checks(stage: Stage, facts: Facts) -> list[Finding]:
+    return [each(facts) for each in checks_of(stage)]

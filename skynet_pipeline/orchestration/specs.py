@@ -1,0 +1,122 @@
+"""The names, assets and checks of one dataset, apart from the work behind them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+import dagster as dg
+
+from skynet_pipeline.checks.registry import Stage, checks_of
+from skynet_pipeline.orchestration.metadata import as_code
+from skynet_pipeline.pipeline.build import Progress
+from skynet_pipeline.pipeline.exporting import ExportResult
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.release import release_digest
+from skynet_pipeline.spec import ASSET, DatasetSpec
+from skynet_pipeline.spec.model import relative_path
+from skynet_pipeline.splits.model import SPLITS
+from skynet_pipeline.store.library import StoreLocation
+
+#: The assets that each stage of a build makes. Its checks are shown on the last.
+STAGE_ASSETS: dict[Stage, tuple[str, ...]] = {
+    "table": ("table",),
+    "cases": ("cases",),
+    "splits": SPLITS,
+}
+#: Each asset's description, parents and kind.
+_ASSETS: dict[str, tuple[str, tuple[str, ...], str | None]] = {
+    "source": ("Where the cases are kept.", (), None),
+    "table": ("The rows as they were written, with no cell retyped.", ("source",), "polars"),
+    "cases": ("An id, the input and the expected value of each row.", ("table",), "polars"),
+    "train": ("Cases to optimise on.", ("cases",), "parquet"),
+    "val": ("Cases to choose the best version on.", ("cases",), "parquet"),
+    "test": ("Cases for the final score, and nothing else.", ("cases",), "parquet"),
+    "contract_samples": (
+        "Three cases to check code against, never from test.",
+        ("train", "val"),
+        "polars",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Listener:
+    """How the command line follows a run that takes place in its own process."""
+
+    progress: Progress
+    result: Callable[[BuildResult | ExportResult], None]
+
+
+@dataclass(frozen=True)
+class DatasetSetup:
+    spec: DatasetSpec
+    #: It is not reached until a step runs, so that loading definitions reads no data.
+    store: StoreLocation | None = None
+    options: RunOptions = field(default_factory=RunOptions)
+    #: What is wrong with the spec file. `spec` then holds only the names that could be made out.
+    error: str | None = None
+    listener: Listener | None = None
+
+    def key(self, path: str) -> dg.AssetKey:
+        return dg.AssetKey([self.spec.key, *path.split("/")])
+
+    def name(self, part: str) -> str:
+        """For an op, a job, a schedule or a sensor. A derived key never has two underscores."""
+        return f"{self.spec.key}__{part}"
+
+    @property
+    def resource_key(self) -> str:
+        # The key goes last: it may begin with a digit, and a resource's name may not.
+        return f"skynet_splits__{self.spec.key}"
+
+    @property
+    def upstream(self) -> dg.AssetKey | None:
+        """The asset that an `asset:` source names."""
+        for source in self.spec.source + self.spec.test_source:
+            if source.startswith(ASSET):
+                return dg.AssetKey(source.removeprefix(ASSET).split("/"))
+        return None
+
+    def asset_spec(self, path: str) -> dg.AssetSpec:
+        name = path.removeprefix("export/")
+        export = (
+            f"Each split in the {name} format.",
+            SPLITS,
+            "excel" if name == "xlsx" else "json",
+        )
+        description, parents, kind = _ASSETS.get(path, export)
+        return dg.AssetSpec(
+            self.key(path),
+            description=broken_description(self.error) if self.error else description,
+            deps=list(map(self.key, parents)),
+            kinds={kind} if kind else None,
+            group_name=self.spec.key,
+            code_version=self._code_version(is_export=path not in _ASSETS),
+            metadata={"dataset": dg.MetadataValue.text(self.spec.name)},
+            skippable=True,
+        ).with_io_manager_key(self.resource_key)
+
+    def check_specs(self, stage: Stage, path: str) -> list[dg.AssetCheckSpec]:
+        return [
+            dg.AssetCheckSpec(
+                each.name,
+                asset=self.key(path),
+                description=each.description,
+                blocking=each.blocks or each.name in self.spec.fail_on,
+            )
+            for each in checks_of(stage)
+        ]
+
+    def _code_version(self, is_export: bool) -> str:
+        """Changes with the release and with the settings, but not with the project's folder."""
+        spec = self.spec.model_copy(update={"stable": self.spec.is_stable})
+        unused = {"schedule", "timezone", "watch", "exports"} | (set() if is_export else {"ap"})
+        if lock := self.options.lock_path:
+            spec = spec.with_paths(lambda path: relative_path(path, lock.parent))
+        settings = spec.model_dump_json(exclude=unused, exclude_defaults=True)
+        return sha256((release_digest() + settings).encode()).hexdigest()[:16]
+
+
+def broken_description(error: str) -> str:
+    return f"Broken spec: {as_code(error)}"

@@ -1,0 +1,79 @@
+"""What a build made and found, however far it got."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+from skynet_pipeline.cases.model import CaseInfo, SourceCases
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.checks.registry import CheckError
+from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.splits.assign import SplitResult
+from skynet_pipeline.splits.model import SplitSizes, sizes_of
+from skynet_pipeline.store.last_run import last_run_of
+from skynet_pipeline.store.version import Version
+
+
+@dataclass(frozen=True)
+class SavedLock:
+    path: Path
+    digest: str
+    state: Literal["unchanged", "changed", "not written"]
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    dataset: str
+    findings: tuple[Finding, ...] = ()
+    #: Warnings, and an error, that belong to no check.
+    notes: tuple[str, ...] = ()
+    error: PipelineError | None = None
+
+    table: Table | None = None
+    cases: SourceCases | None = None
+    split: SplitResult | None = None
+    history: Literal["new", "continued"] | None = None
+    version: Version | None = None
+    status: Literal["published", "unchanged", "refused"] = "refused"
+    lock: SavedLock | None = None
+
+    @classmethod
+    def of_saved(cls, version: Version) -> Self:
+        """As the last run that gave this version saw it."""
+        return cls(version.name, last_run_of(version).checks, version=version, status="published")
+
+    def with_findings(self, findings: Iterable[Finding]) -> Self:
+        """A check that has been run again keeps its place in the list."""
+        by_name = {each.name: each for each in (*self.findings, *findings)}
+        return replace(self, findings=tuple(by_name.values()))
+
+    def stopped_by(self, error: PipelineError) -> Self:
+        if isinstance(error, CheckError):
+            return self.with_findings([error.finding])
+        return replace(self, error=error)
+
+    @property
+    def failure(self) -> str | None:
+        """Why the build stopped, if it did."""
+        causes = [str(self.error)] if self.error else []
+        return " ".join(causes + [each.message for each in self.findings if each.blocks]) or None
+
+    @property
+    def info(self) -> CaseInfo | None:
+        if self.version:
+            return self.version.manifest.cases
+        cases = self.split.splits["train"] if self.split else self.cases
+        return None if cases is None else cases.info
+
+    @property
+    def seed(self) -> int | None:
+        made = self.version.manifest if self.version else self.split
+        return made.seed if made else None
+
+    @property
+    def sizes(self) -> SplitSizes | None:
+        if self.version:
+            return self.version.sizes
+        return sizes_of(self.split.splits) if self.split else None

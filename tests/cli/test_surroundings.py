@@ -1,0 +1,74 @@
+"""Full disks, Ctrl-C, Windows, and a host program that imports us."""
+
+import ntpath
+import os
+import signal
+import subprocess
+import sys
+from pathlib import PureWindowsPath
+from types import SimpleNamespace
+
+import pytest
+
+from skynet_pipeline.cli import main
+from skynet_pipeline.pipeline import build
+from skynet_pipeline.spec import model
+from tests.project import pairs
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="this system has no /dev/full")
+@pytest.mark.parametrize("command", ["cases", "preview"])
+def test_output_that_cannot_be_written_is_an_error_without_a_traceback(project, command):
+    words = [
+        sys.executable,
+        "-m",
+        "skynet_pipeline.cli",
+        command,
+        project.write("a.csv", pairs(60)),
+    ]
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        result = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert (
+        result.stderr.splitlines()[-1]
+        == "error the output cannot be written: No space left on device."
+    )
+    assert "Traceback" not in result.stderr
+
+
+def test_ctrl_c_stops_every_dataset_and_says_so_plainly(project, monkeypatch):
+    for name in ("a", "b"):
+        project.spec(name, source=str(project.write("a.csv", pairs(9))))
+    monkeypatch.setattr(build, "split_cases", lambda *_: signal.raise_signal(signal.SIGINT))
+    result = project.cli("run", code=130)
+    assert result.output.strip().startswith("error interrupted.")
+    assert "Dagster" not in result.output
+    assert not project.store.exists()
+
+
+def test_click_is_told_to_leave_globs_alone_on_windows(monkeypatch):
+    options = {}
+    monkeypatch.setattr(main, "cli", lambda **given: options.update(given))
+    monkeypatch.setattr(main, "gc", SimpleNamespace(set_threshold=id, freeze=tuple))
+    main.main()
+    assert options["windows_expand_args"] is False
+
+
+@pytest.mark.parametrize(
+    ("path", "written"),
+    [(r"C:\work\data\a.csv", "../data/a.csv"), (r"D:\data\a.csv", "D:/data/a.csv")],
+)
+def test_a_windows_path_is_written_so_that_any_system_reads_it(monkeypatch, path, written):
+    monkeypatch.setattr(model, "os", SimpleNamespace(path=ntpath, sep="\\"))
+    assert model.relative_path(path, PureWindowsPath(r"C:\work\datasets")) == written
+
+
+def test_reading_a_long_cell_leaves_the_hosts_csv_limit_alone(project):
+    project.write("a.csv", [{"text": "x" * 200_000, "label": "a"}, *pairs(3)])
+    code = (
+        "import csv; limit = csv.field_size_limit(); from skynet_pipeline.cli.main import cli; "
+        "assert cli(['cases', 'a.csv'], standalone_mode=False) is None; "
+        "assert csv.field_size_limit() == limit"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert result.stdout.count(b"\n") == 4

@@ -1,0 +1,82 @@
+"""A project of the user's own, whose assets read our datasets."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.integration.ui.server import eventually, serving
+from tests.integration.ui.test_ui import open_check, see
+from tests.project import Project, pairs
+
+PROJECT = """
+import dagster as dg
+from skynet_pipeline import build_definitions
+
+def reader(name, dataset):
+    @dg.asset(name=name, ins={"cases": dg.AssetIn([dataset, "test"])})
+    def read(cases):
+        return dg.MaterializeResult(metadata={"cases": len(cases)})
+    return read
+
+own = [reader("score", "growing"), reader("other_score", "broken")]
+defs = dg.Definitions.merge(
+    build_definitions("datasets"), dg.Definitions(own, executor=dg.in_process_executor)
+)
+"""
+
+
+@pytest.fixture(scope="module")
+def server(chromium, tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("host"))
+    project.write("datasets/broken.yaml", "source: leaky.csv\ncolumns: [")
+    for name, rows in (("leaky", pairs(20) * 2), ("growing", pairs(40))):
+        project.write(f"datasets/{name}.csv", rows)
+        project.spec(name, source=f"{name}.csv")
+    with serving(project, module=project.write("host.py", PROJECT)) as server:
+        yield server
+
+
+def run_job(server, page, key):
+    done = len(server.runs(f"{key}__job"))
+    page.goto(f"/locations/host.py/jobs/{key}__job")
+    page.get_by_role("button", name="Materialize all").click()
+    eventually(lambda: len(server.runs(f"{key}__job")) > done)
+
+
+def test_a_broken_spec_shows_its_error_on_the_asset_that_the_project_reads(server, page):
+    page.goto("/assets/broken/test")
+    see(page, "this is not valid YAML")
+
+
+def test_executing_a_check_does_not_turn_a_leaking_version_green(server, page):
+    run_job(server, page, "leaky")
+    server.project.write("datasets/leaky.csv", pairs(40))
+    done = len(server.runs("__ASSET_JOB"))
+    open_check(page, "leaky/test", "leakage")
+    page.get_by_role("button", name="Execute", exact=True).click()
+    eventually(lambda: len(server.runs("__ASSET_JOB")) > done)
+
+    found = server.ask(
+        '{assetCheckExecutions(assetKey: {path: ["leaky", "test"]}, checkName: "leakage", limit: 5)'
+        " {status}}"
+    )
+    assert [each["status"] for each in found["assetCheckExecutions"]] == ["FAILED", "FAILED"]
+    open_check(page, "leaky/test", "leakage")
+    see(page, "have a near-duplicate in train or val")
+
+
+def test_re_executing_all_reads_the_latest_version(server, page):
+    run_job(server, page, "growing")
+    done = len(server.runs("__ASSET_JOB"))
+    page.goto("/assets/score")
+    page.get_by_role("button", name="Materialize").first.click()
+    eventually(lambda: len(server.runs("__ASSET_JOB")) > done)
+    first = server.ask("{runsOrError(limit: 1) {... on Runs {results {id}}}}")
+    server.project.write("datasets/growing.csv", pairs(60))
+    run_job(server, page, "growing")
+
+    page.goto(f"/runs/{first['runsOrError']['results'][0]['id']}")
+    see(page, "Reading growing/test from version 1.")
+    page.get_by_role("button", name=re.compile("Re-execute all")).click()
+    expect(page.get_by_text("Reading growing/test from version 2.")).to_be_visible()
