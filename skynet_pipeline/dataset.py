@@ -1,4 +1,4 @@
-"""TableInfo a saved dataset from Python."""
+"""Reading a saved dataset from Python."""
 
 from typing import Any, get_args
 

@@ -1,4 +1,4 @@
-"""TableInfo bytes as the pipeline does, and seeing the result as plain rows."""
+"""Reading bytes as the pipeline does, and seeing the result as plain rows."""
 
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.table import Source
