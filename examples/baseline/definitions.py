@@ -21,13 +21,22 @@ def words(shortest: int) -> pl.Expr:
 
 def fit(cases: pl.DataFrame, shortest: int) -> pl.DataFrame:
     """Each word's vote, shared among the teams whose tickets use it."""
-    uses = cases.select(words(shortest), TEAM).explode("word").group_by("word", "team").len()
+    uses = (
+        cases.select(words(shortest), TEAM)
+        .explode("word", empty_as_null=False)
+        .group_by("word", "team")
+        .len()
+    )
     return uses.select("word", "team", vote=pl.col("len") / pl.col("len").sum().over("word"))
 
 
 def accuracy(votes: pl.DataFrame, cases: pl.DataFrame) -> float:
     """A ticket with no known word counts as wrong."""
-    ballots = cases.select("id", words(1), right=TEAM).explode("word").join(votes, on="word")
+    ballots = (
+        cases.select("id", words(1), right=TEAM)
+        .explode("word", empty_as_null=False)
+        .join(votes, on="word")
+    )
     totals = ballots.group_by("id", "right", "team").agg(pl.col("vote").sum().round(6))
     winners = totals.sort("vote", "team", descending=True).unique("id", keep="first")
     return len(winners.filter(pl.col("team") == pl.col("right"))) / len(cases)

@@ -37,11 +37,17 @@ def server(chromium, tmp_path_factory):
         yield server
 
 
+def launch(server, page, button, job):
+    """Clicks, and waits for one more run of the job to succeed."""
+    done = len(server.runs(job))
+    page.get_by_role("button", name=button).first.click()
+    # The page's requests are let through only while Playwright is waiting for something.
+    eventually(lambda: page.wait_for_timeout(300) or len(server.runs(job)) > done)
+
+
 def run_job(server, page, key):
-    done = len(server.runs(f"{key}__job"))
     page.goto(f"/locations/host.py/jobs/{key}__job")
-    page.get_by_role("button", name="Materialize all").click()
-    eventually(lambda: len(server.runs(f"{key}__job")) > done)
+    launch(server, page, "Materialize all", f"{key}__job")
 
 
 def test_a_broken_spec_shows_its_error_on_the_asset_that_the_project_reads(server, page):
@@ -52,10 +58,8 @@ def test_a_broken_spec_shows_its_error_on_the_asset_that_the_project_reads(serve
 def test_executing_a_check_does_not_turn_a_leaking_version_green(server, page):
     run_job(server, page, "leaky")
     server.project.write("datasets/leaky.csv", pairs(40))
-    done = len(server.runs("__ASSET_JOB"))
     open_check(page, "leaky/test", "leakage")
-    page.get_by_role("button", name="Execute", exact=True).click()
-    eventually(lambda: len(server.runs("__ASSET_JOB")) > done)
+    launch(server, page, re.compile("Execute$"), "__ASSET_JOB")
 
     found = server.ask(
         '{assetCheckExecutions(assetKey: {path: ["leaky", "test"]}, checkName: "leakage", limit: 5)'
@@ -68,10 +72,8 @@ def test_executing_a_check_does_not_turn_a_leaking_version_green(server, page):
 
 def test_re_executing_all_reads_the_latest_version(server, page):
     run_job(server, page, "growing")
-    done = len(server.runs("__ASSET_JOB"))
     page.goto("/assets/score")
-    page.get_by_role("button", name="Materialize").first.click()
-    eventually(lambda: len(server.runs("__ASSET_JOB")) > done)
+    launch(server, page, "Materialize", "__ASSET_JOB")
     first = server.ask("{runsOrError(limit: 1) {... on Runs {results {id}}}}")
     server.project.write("datasets/growing.csv", pairs(60))
     run_job(server, page, "growing")
