@@ -14,8 +14,8 @@ from deploy import stack
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import split_file
-from tests.integration.ui.browser import browsing
-from tests.integration.ui.server import eventually, serving
+from tests.integration.ui.browser import browsing, launch
+from tests.integration.ui.server import serving
 from tests.project import Project, csv_text, pairs
 from tests.store.saved import assert_whole, contents, leftovers, texts_of
 
@@ -126,11 +126,9 @@ def test_a_dataset_runs_from_the_ui_on_a_worker(project, cluster, chromium):
     cluster.dataset("qa", pairs(40), stable=True)
     cluster.worker("remote")
     with serving(project, cluster.variables) as server, browsing(chromium, server.url) as browser:
-        done = len(server.runs("qa__job"))
         page = browser.new_page()
         page.goto("/locations/skynet_pipeline/jobs/qa__job")
-        page.get_by_role("button", name="Materialize all").click()
-        eventually(lambda: len(server.runs("qa__job")) > done)
+        launch(server, page, "Materialize all", "qa__job")
     assert assert_whole() == {1: texts_of(pairs(40))}
     assert "remote@localhost" in cluster.recorded()
     assert (project.folder / "remote/datasets/qa.lock").exists()

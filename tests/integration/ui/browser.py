@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.integration.ui.server import PATIENCE
+from tests.integration.ui.server import PATIENCE, eventually
 
 FLAGS = [
     "--disable-gpu",
@@ -35,3 +35,11 @@ def browsing(chromium, url):
             yield context
         finally:
             browser.close()
+
+
+def launch(server, page, button, job):
+    """Clicks, and waits for one more run of the job to succeed."""
+    done = len(server.runs(job))
+    page.get_by_role("button", name=button).first.click()
+    # The page's requests are let through only while Playwright is waiting for something.
+    eventually(lambda: page.wait_for_timeout(300) or len(server.runs(job)) > done)

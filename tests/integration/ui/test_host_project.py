@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.integration.ui.server import eventually, serving
+from tests.integration.ui.browser import launch
+from tests.integration.ui.server import serving
 from tests.integration.ui.test_ui import open_check, see
 from tests.project import Project, pairs
 
@@ -35,14 +36,6 @@ def server(chromium, tmp_path_factory):
         project.spec(name, source=f"{name}.csv")
     with serving(project, module=project.write("host.py", PROJECT)) as server:
         yield server
-
-
-def launch(server, page, button, job):
-    """Clicks, and waits for one more run of the job to succeed."""
-    done = len(server.runs(job))
-    page.get_by_role("button", name=button).first.click()
-    # The page's requests are let through only while Playwright is waiting for something.
-    eventually(lambda: page.wait_for_timeout(300) or len(server.runs(job)) > done)
 
 
 def run_job(server, page, key):
