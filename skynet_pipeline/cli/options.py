@@ -10,6 +10,9 @@ from skynet_pipeline.spec import ExportFormat
 F = TypeVar("F", bound=Callable[..., Any])
 
 ROLE_FLAGS = ("input", "image", "output", "metadata", "skip")
+#: These give a column its type, and all of them become entries of `columns`.
+TYPE_FLAGS = ("image", "list")
+COLUMN_FLAGS = (*ROLE_FLAGS, "list")
 FORMATS = click.Choice(get_args(ExportFormat))
 
 store_option = click.option(
@@ -40,6 +43,7 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _one("name", "NAME", "The dataset's name. Default: the file's stem."),
     _many("input", "COLUMN", "An input."),
     _many("image", "COLUMN", "An input that holds images."),
+    _many("list", "COLUMN", "Holds lists written as text. An input, unless it has another role."),
     _many("output", "COLUMN", "The expected value. Only the last one named counts."),
     _many("metadata", "COLUMN", "Travels with the case, outside input and expected."),
     _many("skip", "COLUMN", "Is not used."),
@@ -52,10 +56,16 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _one("header-row", "N", "Default: found. 0 means no header."),
     _one("footer-rows", "N", "Rows under the table to leave out. Default: found."),
     _one("separator", "CHAR", "Or comma, semicolon, tab or pipe. Default: found."),
+    _one("quoting", "STYLE", "double, single, backslash or none. Default: double."),
+    _one("comment", "TEXT", "Leave out the lines that start with this."),
     _one("encoding", "NAME", "Default: found."),
     _many("records", "KEY", "The JSON key that holds the rows."),
     _switch("trim", "Trim white space around cells. Default: on."),
     _switch("skip-blank-outputs", "Skip rows whose output is blank."),
+    _many("rename", "NEW=OLD", "Give a column or a path another name."),
+    _one("chat", "COLUMN", "Holds the turns of a conversation. Default: found."),
+    _many("where", "COLUMN=VALUE", "Keep only the rows that match."),
+    _switch("unlabelled", "Make every row a case with no expected value."),
     _one("min-pairs", "N", "Default: 2, and never lower."),
     _one("max-cases", "N", "Default: 200000."),
     _many("fail-on", "CHECK", "A warning check that blocks instead."),

@@ -6,10 +6,12 @@ from skynet_pipeline.spec.model import (
     SKYNET_MAX_CASES,
     ApOptions,
     ColumnSpec,
+    ColumnType,
     DatasetSpec,
     ExpectedMode,
     ExportFormat,
     Fractions,
+    Quoting,
     Role,
 )
 
@@ -19,9 +21,11 @@ __all__ = [
     "SKYNET_MAX_CASES",
     "ApOptions",
     "ColumnSpec",
+    "ColumnType",
     "DatasetSpec",
     "ExpectedMode",
     "ExportFormat",
     "Fractions",
+    "Quoting",
     "Role",
 ]

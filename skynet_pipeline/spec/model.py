@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -29,7 +30,9 @@ ASSET = "asset:"
 SKYNET_MAX_CASES = 200_000
 
 Role = Literal["input", "output", "metadata", "skip"]
+ColumnType = Literal["text", "image", "list"]
 ExpectedMode = Literal["ANSWER_TEXT", "INSTRUCTION"]
+Quoting = Literal["double", "single", "backslash", "none"]
 #: Each is a module of `skynet_pipeline.exports`.
 ExportFormat = Literal[
     "ap",
@@ -46,6 +49,12 @@ _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "p
 
 def _one_or_many(value: object) -> object:
     return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _as_texts(given: object) -> list[object]:
+    """Python and Dagster's YAML hand over a number or a boolean where a spec file gives text."""
+    values = given if isinstance(given, list | tuple) else [given]
+    return [str(each) if isinstance(each, int | float | date) else each or "" for each in values]
 
 
 def _lower(value: object) -> object:
@@ -82,6 +91,7 @@ Location = Annotated[
 Locations = Annotated[tuple[Location, ...], BeforeValidator(_one_or_many)]
 CheckName = Annotated[str, AfterValidator(_known_check)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+Values = Annotated[tuple[str, ...], BeforeValidator(_as_texts), Field(min_length=1)]
 
 
 class _Section(BaseModel):
@@ -99,7 +109,7 @@ class _Section(BaseModel):
 
 class ColumnSpec(_Section):
     role: Annotated[Role, BeforeValidator(_lower)] = "input"
-    type: Annotated[Literal["text", "image"], BeforeValidator(_lower)] = "text"
+    type: Annotated[ColumnType, BeforeValidator(_lower)] = "text"
 
 
 class Fractions(_Section):
@@ -149,10 +159,17 @@ class DatasetSpec(_Section):
     header_row: int | None = Field(None, ge=0, lt=2**31)
     footer_rows: int | None = Field(None, ge=0, lt=2**31)
     separator: str | None = None
+    quoting: Annotated[Quoting | None, BeforeValidator(_lower)] = None
+    comment: str | None = Field(None, min_length=1)
     encoding: str | None = None
     records: Names = ()
     trim: bool = True
     skip_blank_outputs: bool = False
+
+    rename: dict[str, Annotated[Names, Field(min_length=1)]] = {}
+    chat: str | None = None
+    where: dict[str, Values] = {}
+    unlabelled: bool = False
 
     min_pairs: int = Field(2, ge=2)
     max_cases: int = Field(SKYNET_MAX_CASES, ge=1)
@@ -186,6 +203,24 @@ class DatasetSpec(_Section):
         """The settings that name a column to steer the split, and the columns they name."""
         settings = ("id_column", "stratify_by", "group_by", "split_column")
         return {setting: name for setting in settings if (name := getattr(self, setting))}
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns and paths that are named, as they are called once `rename` has applied."""
+        return list(dict.fromkeys([*self.columns, *self.controls.values(), *self.where]))
+
+    @property
+    def header_names(self) -> list[set[str]]:
+        """For each column that is named, the folded names that a header may give it."""
+        earlier = {fold(new): old for new, old in self.rename.items()}
+        return [
+            {
+                fold(spelling)
+                for each in (name, *earlier.get(fold(name), ()))
+                for spelling in (each, re.split(r"[.\[]", each)[0] or each)
+            }
+            for name in ([self.chat] if self.chat else self.named_columns)
+        ]
 
     @model_validator(mode="before")
     @classmethod
@@ -235,6 +270,13 @@ class DatasetSpec(_Section):
                 raise ValueError(f"{first!r} and {name!r} name the same column; keep one")
         return columns
 
+    @field_validator("comment", mode="before")
+    @classmethod
+    def _refuse_blank_comment(cls, value: object) -> object:
+        if isinstance(value, str) and not value.strip():
+            raise ValueError('give the text that starts a comment line, in quotes, as in "#"')
+        return value
+
     @field_validator("exports")
     @classmethod
     def _drop_repeated_exports(cls, formats: tuple[str, ...]) -> tuple[str, ...]:
@@ -276,6 +318,16 @@ class DatasetSpec(_Section):
     def _allow_one_upstream_asset(self) -> Self:
         if sum(source.startswith(ASSET) for source in self.source + self.test_source) > 1:
             raise ValueError("only one source can be an asset; join the frames upstream")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_unlabelled_output(self) -> Self:
+        for name, column in self.columns.items():
+            if self.unlabelled and column.role == "output":
+                raise ValueError(
+                    f"{name!r} is the output, but `unlabelled` cases have none. "
+                    "Give it the role `metadata` or `skip`, or turn `unlabelled` off"
+                )
         return self
 
     def relative_to(self, folder: Path) -> Self:
