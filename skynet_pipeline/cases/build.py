@@ -9,11 +9,12 @@ from skynet_pipeline import ap_format
 from skynet_pipeline.cases.ids import combined, derived_ids
 from skynet_pipeline.cases.images import image_value
 from skynet_pipeline.cases.model import PARTS, CaseInfo, SourceCases, as_struct
-from skynet_pipeline.cases.roles import Roles, require
+from skynet_pipeline.cases.roles import Roles
+from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Skipped, Source, Table
+from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.spec import DatasetSpec, Role
 from skynet_pipeline.wording import listed, shortened
 
@@ -25,6 +26,8 @@ def build_cases(
 ) -> SourceCases:
     """`read_file` gives the bytes at a path that is written in a source."""
     columns = {name: require(table, name, "`columns`").named(name) for name in roles.columns}
+    if roles.output and not spec.skip_blank_outputs:
+        _require_output_in_each_source(table, roles, columns)
     reasons = _reasons_to_skip(table, roles, spec, columns)
     for name in roles.images:
         limit = 1 if roles.mode == "single" else table.height
@@ -35,11 +38,6 @@ def build_cases(
         first = keep.arg_true()[0]
         keep, unused = pl.int_range(len(keep), eager=True) == first, len(keep) - first - 1
         reasons = reasons.head(first).extend_constant(None, unused + 1)
-    misfits = table.places.with_columns(reason=reasons).drop_nulls("reason")
-    skipped = [
-        Skipped(source=table.info.sources[source].name, case=case, reason=reason, line=line)
-        for _, source, case, line, reason in misfits.iter_rows()
-    ]
 
     parts = {
         part: [columns[name].where(keep) for name in roles.having(_ROLE_OF_PART[part])]
@@ -63,7 +61,7 @@ def build_cases(
         json_fields=tuple(
             each.name for fields in parts.values() for each in fields if each.is_json
         ),
-        table=table.info.with_skipped(skipped),
+        table=table.info.with_skipped(table.skipped_for(reasons)),
         unused=unused,
     )
     cases = SourceCases(frame, info)
@@ -81,6 +79,22 @@ def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
         if (criterion := find(others, name)) is not None and criterion.name != output.name:
             lacks = lacks & (criterion.blank | (criterion.text == "[]"))
     return lacks
+
+
+def _require_output_in_each_source(table: Table, roles: Roles, columns: dict[str, Column]) -> None:
+    """The cases of a source that has no such column would be scored against nothing."""
+    if len(table.info.sources) == 1 or roles.output is None:
+        return
+    output, metadata = columns[roles.output], [columns[name] for name in roles.having("metadata")]
+    is_absent = output.values.is_null() & lacks_output(output, metadata)
+    having = set(table.places["source"].filter(~is_absent).unique())
+    if having and (lacking := sorted(set(table.places["source"].unique()) - having)):
+        raise DataError(
+            f"the output {roles.output!r} is not in "
+            f"{listed(table.info.sources[at].name for at in lacking)}. If it has another name "
+            "there, give both one name with `rename` (--rename). To leave those rows out, set "
+            "`skip_blank_outputs` (--skip-blank-outputs)."
+        )
 
 
 def _reasons_to_skip(

@@ -35,7 +35,10 @@ def image_value(cell: str, read_file: ReadFile) -> str:
     if cell.lower().startswith("data:"):
         raise DataError("the data URI is not a base64 image")
     data = read_file(cell)
-    for kind, signature in _SIGNATURES.items():
-        if re.match(signature, data):
-            return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    if kind := image_kind(data):
+        return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
     raise DataError(f"{shortened(cell)!r} is not a PNG, JPEG, GIF or WebP file")
+
+
+def image_kind(data: bytes) -> str | None:
+    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, data)), None)

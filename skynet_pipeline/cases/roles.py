@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field
+
+from skynet_pipeline.cases.guessing import Guess, guess_roles
+from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ColumnSpec, DatasetSpec, Role
-from skynet_pipeline.wording import nearest, quoted
+from skynet_pipeline.wording import quoted
 
-Mode = Literal["pairs", "single"]
+Mode = Literal["pairs", "single", "unlabelled"]
 
 
 class Roles(Record):
@@ -19,9 +22,16 @@ class Roles(Record):
 
     columns: dict[str, ColumnSpec]
     guessed: tuple[str, ...] = ()
+    unlabelled: bool = False
+    #: Sentences on what the author may have meant otherwise.
+    doubts: tuple[str, ...] = Field((), exclude=True)
 
     def having(self, role: Role) -> list[str]:
         return [name for name, column in self.columns.items() if column.role == role]
+
+    @property
+    def used(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.role != "skip"]
 
     @property
     def output(self) -> str | None:
@@ -37,6 +47,8 @@ class Roles(Record):
 
     @property
     def mode(self) -> Mode:
+        if self.unlabelled:
+            return "unlabelled"
         return "single" if self.output is None else "pairs"
 
 
@@ -46,7 +58,8 @@ class _Named:
     column: ColumnSpec
 
 
-def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
+def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) -> Roles:
+    """`earlier` are the roles of the previous version, whose guess is kept."""
     for name in spec.columns:
         require(table, name, "`columns`")
     for setting, name in spec.controls.items():
@@ -55,20 +68,31 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
     named = {fold(name): _Named(name, column) for name, column in _declared(table, spec).items()}
     given = {each.column.role for each in named.values()}
     unnamed = [name for name in table.names if fold(name) not in named]
-    guesses: dict[str, Role] = {}
+    guess = Guess({})
     if "input" not in given:
-        steering = (spec.id_column, spec.group_by, spec.split_column, *table.info.incidental)
-        never = {fold(name) for name in steering if name}
-        free = [name for name in unnamed if fold(name) not in never]
-        guesses = dict.fromkeys(free, "input")
-        if "output" not in given and len(free) > 1:
-            guesses |= _guessed_output(table, free)
+        steering = set(map(fold, filter(None, (spec.id_column, spec.group_by, spec.split_column))))
+        candidates = [name for name in unnamed if fold(name) not in steering]
+        guess = guess_roles(table, candidates, "output" in given, spec.unlabelled)
+        if earlier and "output" not in given and not spec.unlabelled:
+            guess = _as_published(guess, candidates, earlier)
     named |= {
-        fold(name): _Named(name, ColumnSpec(role=guesses.get(name, "skip"))) for name in unnamed
+        fold(name): _Named(name, ColumnSpec(role=guess.roles.get(name, "skip"))) for name in unnamed
     }
 
-    in_order = [named[fold(name)] for name in table.names]
-    roles = Roles(columns={each.name: each.column for each in in_order}, guessed=tuple(guesses))
+    types = {fold(name): type_ for name, type_ in table.info.suggested_types.items()}
+    columns = {}
+    for each in (named[fold(name)] for name in table.names):
+        type_ = (
+            types.get(fold(each.name), "text") if each.column.type == "text" else each.column.type
+        )
+        columns[each.name] = ColumnSpec(role=each.column.role, type=type_)
+    doubts = [*guess.doubts, *_parts_of_chat_left_out(table, unnamed, columns)]
+    roles = Roles(
+        columns=columns,
+        guessed=tuple(guess.roles),
+        unlabelled=spec.unlabelled,
+        doubts=tuple(doubts),
+    )
     if not roles.having("input"):
         raise DataError(
             f"no column is left to be an input. The columns are {quoted(table.names)}; "
@@ -77,19 +101,31 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
     return roles
 
 
-def _guessed_output(table: Table, free: list[str]) -> dict[str, Role]:
-    """The last column, unless the reader knows the layout and so the roles."""
-    suggested = {name: role for name, role in table.info.suggested_roles.items() if name in free}
-    if "output" in suggested.values():
-        return suggested
-    last, in_first = require(table, free[-1], "").values, table.places["source"] == 0
-    if in_first.any() and last.count() and not last.filter(in_first).count():
-        raise DataError(
-            f"the last column, {free[-1]!r}, is not in {table.info.sources[0].name}, so the "
-            "output cannot be guessed. Give the sources the same columns, or name the roles "
-            "under `columns` (--input, --output)."
-        )
-    return {free[-1]: "output"}
+def _as_published(guess: Guess, candidates: list[str], earlier: Roles) -> Guess:
+    """The earlier guess, if it was made for the same columns. Another would change every id."""
+    before = {fold(name): earlier.columns[name].role for name in earlier.guessed}
+    kept = {name: before[fold(name)] for name in candidates if fold(name) in before}
+    is_whole = len(kept) == len(before) and kept.keys() >= guess.roles.keys()
+    if not is_whole or kept == guess.roles or earlier.output not in earlier.guessed:
+        return guess
+    inputs = quoted(name for name, role in guess.roles.items() if role == "input")
+    output = quoted(name for name, role in guess.roles.items() if role == "output")
+    doubt = f"These roles are kept as they were published, but {inputs} → {output} looks likelier."
+    return Guess(kept, (doubt,))
+
+
+def _parts_of_chat_left_out(
+    table: Table, unnamed: list[str], columns: dict[str, ColumnSpec]
+) -> list[str]:
+    """A log may gain its first history after the roles were written down."""
+    skipped = [
+        name
+        for name in unnamed
+        if table.info.chat
+        and table.info.suggested_roles.get(name) in ("input", "metadata")
+        and columns[name].role == "skip"
+    ]
+    return [f"The conversations also have {quoted(skipped)}, which no role names."] * bool(skipped)
 
 
 def displaced_outputs(spec: DatasetSpec) -> list[str]:
@@ -103,17 +139,7 @@ def _declared(table: Table, spec: DatasetSpec) -> dict[str, ColumnSpec]:
     restated = {column.role for column in stated.values()} & {"input", "output"}
     if restated and not table.info.insists_on_roles:
         return stated
+    if spec.unlabelled:
+        restated.add("output")
     brought = {name: each for name, each in table.info.roles.items() if each.role not in restated}
     return brought | stated
-
-
-def require(table: Table, name: str, named_by: str) -> Column:
-    column = find(table.columns, name)
-    if column is None:
-        raise DataError(
-            f"{named_by} names the column {name!r}, which is not there."
-            f"{nearest(name, table.names)} "
-            f"The columns are {quoted(table.names)}. "
-            "Name one of them, or check `header_row` and `sheet`."
-        )
-    return column

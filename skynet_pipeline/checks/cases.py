@@ -1,5 +1,7 @@
 """The checks on cases."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -46,10 +48,16 @@ def mode_rules(facts: CaseFacts) -> Finding:
             len(changes),
         )
     inputs = quoted(roles.having("input"))
-    if roles.output is not None:
-        return passed(f"pairs: {inputs} → {roles.output!r}.")
-    unused = counted(cases.info.unused, "row")
-    return passed(f"single: {inputs} of the first row, with {unused} unused.")
+    if roles.mode == "single":
+        unused = counted(cases.info.unused, "row")
+        every = " `unlabelled: true` makes a case of each." * bool(cases.info.unused)
+        message = f"single: {inputs} of the first row, with {unused} unused.{every}"
+    else:
+        message = f"{roles.mode}: {inputs}{f' → {roles.output!r}' if roles.output else ''}."
+    if roles.doubts:
+        fix = "Name the roles under `columns` (--input, --output, --skip)."
+        return only_warning(failed(" ".join([message, *roles.doubts, fix]), len(roles.doubts)))
+    return passed(message)
 
 
 def _changed_guesses(cases: SourceCases, previous: PreviousCases, spec: DatasetSpec) -> list[str]:
@@ -63,7 +71,7 @@ def _changed_guesses(cases: SourceCases, previous: PreviousCases, spec: DatasetS
         if (role := now.roles.columns[name].role) != earlier.get(fold(name))
     ]
     output = before.roles.output
-    if now.roles.guessed and output and now.roles.output is None:
+    if now.roles.guessed and output and now.roles.mode == "single":
         changes.append(f"there would be no output, but it was {output!r} in the previous version")
     sheets = {source.name: source.sheet for source in before.table.sources}
     only_sheet = before.table.sources[0].sheet if len(now.table.sources) == 1 else None
@@ -94,11 +102,20 @@ def _renamed_columns(cases: SourceCases, previous: PreviousCases) -> Iterator[tu
 def minimum_pairs(facts: CaseFacts) -> Finding:
     cases, spec = facts.cases, facts.spec
     table = cases.info.table
+    if table.skipped and not len(cases):
+        reasons = Counter(re.sub(r"^row \d+ ", "it ", each.reason) for each in table.skipped)
+        reason, count = reasons.most_common(1)[0]
+        return failed(
+            f"{table.title} gives no case: every row is skipped. The commonest reason, in "
+            f"{count:,} of {counted(len(table.skipped), 'row')}: {reason}.",
+            0,
+        )
     if facts.allows_few:
         return passed("The cases are not being split.", len(cases))
-    least, noun = (spec.min_pairs, "pair") if cases.mode == "pairs" else (1, "case")
+    least = 1 if cases.mode == "single" else spec.min_pairs
+    noun = "pair" if cases.mode == "pairs" else "case"
     tests = [source.name for source in table.sources if source.is_test]
-    if tests and cases.mode == "pairs" and not from_test_source(cases).any():
+    if tests and cases.mode != "single" and not from_test_source(cases).any():
         return failed(
             f"the `test_source` {listed(tests)} gives no case. Add rows to it, and name its "
             "columns as the source does.",
@@ -148,7 +165,7 @@ def skipped_cases(facts: CaseFacts) -> Finding:
 def blank_outputs(facts: CaseFacts) -> Finding:
     cases = facts.cases
     if cases.output is None:
-        return passed("Single mode has no output.")
+        return passed("The cases have no output.")
     blank = cases.where(lacks_output(cases.output, cases.fields("metadata")))
     if not len(blank):
         return passed("No output is blank.")
@@ -164,7 +181,7 @@ def blank_outputs(facts: CaseFacts) -> Finding:
 def conflicting_outputs(facts: CaseFacts) -> Finding:
     cases = facts.cases
     if cases.output is None:
-        return passed("Single mode has no output.")
+        return passed("The cases have no output.")
     conflicts = (
         cases.frame.select("output", input=cases.input_digests, at=pl.int_range(pl.len()))
         .filter(~cases.output.blank & pl.col("input").is_duplicated())

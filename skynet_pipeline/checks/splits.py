@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.finding import (
     MOST_ROWS,
@@ -24,8 +25,6 @@ from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
 from skynet_pipeline.splits.leaks import Leaks, find_leaks
 from skynet_pipeline.splits.model import SPLITS, SplitName, joined, names_of, sizes_of
 from skynet_pipeline.wording import counted, listed, shortened
-
-_MOST_CLASSES = 1_000
 
 
 @dataclass(frozen=True)
@@ -104,22 +103,15 @@ def held_out(facts: SplitFacts) -> Finding:
             f"±{100 * sizes.margin_of_error:.1f} points (95% margin of error).",
         )
     if splits["train"].mode == "single":
-        fix = "Single mode has one case; name an output column to get a test split."
+        fix = (
+            "Single mode has one case. To get a test split, name an output column, or set "
+            "`unlabelled: true` (--unlabelled) if a judge scores the cases."
+        )
     elif sum(sizes.counts.values()) < MIN_PAIRS_FOR_TEST:
         fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."
     else:
         fix = "Test needs a fraction above 0, and new cases that no pin or group keeps out of it."
     return failed(f"The score is reported on {sizes.reports_on}, so it is not held out. {fix}")
-
-
-def classes_of(cases: SourceCases) -> pl.Series | None:
-    """The `stratify_by` values, else the outputs where they repeat as labels do."""
-    if "stratify_by" in cases.frame:
-        return cases.frame["stratify_by"]
-    if cases.output is None:
-        return None
-    distinct = cases.output.text.n_unique()
-    return cases.output.text if distinct <= min(_MOST_CLASSES, len(cases) / 2) else None
 
 
 @check("splits", "Every class is in every split that has cases.")

@@ -7,14 +7,15 @@ import click
 import yaml
 
 from skynet_pipeline.cases.roles import assign_roles
-from skynet_pipeline.cli.options import ROLE_FLAGS, spec_options, store_option
-from skynet_pipeline.cli.output import print_line, short_path
+from skynet_pipeline.cli.options import COLUMN_FLAGS, spec_options, store_option
+from skynet_pipeline.cli.output import print_line, print_warning, short_path
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import given, resolve, spec_of_file
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.previous import previous_cases
 from skynet_pipeline.pipeline.sources import errors_prefixed_with
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
@@ -55,12 +56,15 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     summary.print_faults()
     if summary.exit_code or (table := summary.result.table) is None:
         raise SystemExit(summary.exit_code)
+    earlier = previous_cases(spec, library, RunOptions())
     with errors_prefixed_with(table.info.title):
-        roles = assign_roles(table, spec)
+        roles = assign_roles(table, spec, earlier.info.roles if earlier else None)
+    for doubt in roles.doubts:
+        print_warning(f"{spec.name}: {doubt}")
 
     portable = spec.with_paths(lambda each: relative_path(each, path.parent))
     stated = portable.model_dump(
-        mode="json", include={"name", "source", *given(flags)} - {*ROLE_FLAGS}
+        mode="json", include={"name", "source", *given(flags)} - {*COLUMN_FLAGS}
     )
     values: dict[str, Any] = {"name": spec.name} | stated | {"stable": spec.stable is not False}
     values |= {
@@ -68,6 +72,8 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     }
     if len(sheets := {each.sheet for each in table.info.sources}) == 1 and None not in sheets:
         values["sheet"] = sheets.pop()
+    if table.info.chat and not file.startswith(LIBRARY):
+        values["chat"] = table.info.chat
     values["columns"] = {
         name: column.role if column.type == "text" else column.model_dump()
         for name, column in roles.columns.items()

@@ -10,8 +10,7 @@ from skynet_pipeline.spec import ExportFormat
 F = TypeVar("F", bound=Callable[..., Any])
 
 ROLE_FLAGS = ("input", "image", "output", "metadata", "skip")
-#: These give a column its type, and all of them become entries of `columns`.
-TYPE_FLAGS = ("image", "list")
+#: The flags that become entries of `columns`.
 COLUMN_FLAGS = (*ROLE_FLAGS, "list")
 FORMATS = click.Choice(get_args(ExportFormat))
 

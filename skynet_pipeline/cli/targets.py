@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skynet_pipeline.cli.options import ROLE_FLAGS
+from skynet_pipeline.cli.options import COLUMN_FLAGS, ROLE_FLAGS
 from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
@@ -26,6 +26,8 @@ from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import quoted
 
 Flags = dict[str, Any]
+#: A saved table has been through these already.
+_SHAPING = ("rename", "chat", "where")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
             print_warning(
                 f"{target} was saved with {quoted(sorted(unknown))}, which this release ignores."
             )
-        kept = last.model_dump(exclude={"columns", "test_source", "artifact"})
+        kept = last.model_dump(exclude={"columns", "test_source", "artifact", *_SHAPING})
         spec = _with_flags(kept | {"source": target, "seed": version.manifest.seed}, flags)
         return Target(
             spec, RunOptions(lock_path=_lock_of_key(spec.key)), None if flags else version
@@ -110,11 +112,25 @@ def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None
 
 
 def _with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
-    overrides = {key: value for key, value in flags.items() if key not in ROLE_FLAGS}
+    overrides = {key: value for key, value in flags.items() if key not in COLUMN_FLAGS}
+    for key, form in (("rename", "NEW=OLD"), ("where", "COLUMN=VALUE")):
+        if key in flags:
+            overrides[key] = _with_assignments(values.get(key, {}), flags[key], f"--{key} {form}")
     if "name" in flags and flags["name"] != values.get("name"):
         overrides["key"] = None
     columns = _columns(values.get("columns", {}), flags)
     return parse_spec(values | overrides | {"columns": columns}, "").relative_to(Path())
+
+
+def _with_assignments(stated: dict[str, Any], texts: tuple[str, ...], form: str) -> dict[str, Any]:
+    """The spec's mapping, in which the flags replace the entries that they name."""
+    flagged: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not (name and equals):
+            raise SpecError(f"{text!r} lacks a name or an equals sign. Write {form}.")
+        flagged.setdefault(name, []).append(value)
+    return {k: v for k, v in stated.items() if fold(k) not in map(fold, flagged)} | flagged
 
 
 def _columns(stated: dict[str, dict[str, str]], flags: Flags) -> dict[str, dict[str, str]]:
@@ -133,4 +149,7 @@ def _columns(stated: dict[str, dict[str, str]], flags: Flags) -> dict[str, dict[
                 name,
                 before | {"role": role} | ({"type": flag} if flag == "image" else {}),
             )
+    for name in flags.get("list", ()):
+        spelling, before = columns.get(fold(name), (name, {"role": "input"}))
+        columns[fold(name)] = (spelling, before | {"type": "list"})
     return dict(columns.values())

@@ -1,11 +1,13 @@
 """`preview` and `cases`: the steps of a run, without the writing."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
 import click
 
 from skynet_pipeline.cases.model import PARTS
+from skynet_pipeline.cases.shaping.paths import paths_in
 from skynet_pipeline.cli.options import json_option, spec_options, store_option
 from skynet_pipeline.cli.output import print_json, print_line, print_table, progress
 from skynet_pipeline.cli.summary import Summary
@@ -14,11 +16,13 @@ from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
 from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.readers.column import as_text
+from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.model import View, in_source_order, sizes_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
 
-_FIRST_CASES, _MOST_FIELDS = 3, 6
+_FIRST_CASES, _MOST_FIELDS, _MOST_PATHS = 3, 6, 15
 _ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports")
 
 
@@ -86,6 +90,15 @@ def _columns(result: BuildResult) -> list[dict[str, Any]]:
     ]
 
 
+def _paths(table: Table) -> Iterator[tuple[str, str]]:
+    """What can be named inside the nested columns."""
+    for column in table.columns:
+        paths = list(paths_in(column).items())
+        yield from ((path, shortened(as_text(value))) for path, value in paths[:_MOST_PATHS])
+        if len(paths) > _MOST_PATHS:
+            yield f"{column.name}.…", "more paths"
+
+
 def _print_columns_and_cases(result: BuildResult) -> None:
     if columns := _columns(result):
         print_line()
@@ -96,6 +109,9 @@ def _print_columns_and_cases(result: BuildResult) -> None:
                 for each in columns
             ),
         )
+    if result.table and (paths := list(_paths(result.table))):
+        print_line()
+        print_table(("path", "holds, for example"), paths)
     first = result.version.view("contract") if result.version else result.cases
     if first is not None and (source := result.version or result.table):
         shown = first.head(_FIRST_CASES)

@@ -3,7 +3,6 @@
 Every export that has a notion of these starts from here, so that all agree on what a column means.
 """
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports.model import ExportInput
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, as_text, find
+from skynet_pipeline.readers.column import Column, as_text, find, parsed
 from skynet_pipeline.splits.model import joined
 from skynet_pipeline.wording import quoted
 
@@ -35,6 +34,8 @@ class FieldMap:
     expected_mode: str
     #: Fields of an ap source that the format does not know.
     carried: list[str]
+    #: Whether the columns came from conversations.
+    is_chat: bool
 
     @classmethod
     def of(cls, dataset: ExportInput) -> Self:
@@ -71,7 +72,7 @@ class FieldMap:
             for name in cases.roles.having("metadata")
             if table.ap and name in table.roles and fold(name) not in _FIELDS
         ]
-        return cls(fields, others, options.expected_mode, carried)
+        return cls(fields, others, options.expected_mode, carried, table.chat is not None)
 
     def ap_cases(self, cases: Cases) -> Iterator[tuple[int, str, dict[str, Any]]]:
         """Each case's row, id and fields. The fields are not checked against the format."""
@@ -96,10 +97,19 @@ class FieldMap:
             elif field == ap_format.OUTPUT_FIELD:
                 case[field] = _answers(value, self._answers_are_json)
             elif field == "history":
-                case[field] = _turns(_parsed(value))
+                case[field] = _turns(parsed(value))
             else:
-                case[field] = _parsed(value) if field in _STRUCTURED else value
+                case[field] = parsed(value) if field in _STRUCTURED else value
         return case
+
+    def with_ap_calls(self, case: dict[str, Any]) -> dict[str, Any]:
+        """The format knows a call only by `collection.function`, and a chat names no collection."""
+        calls = case.get("expectedToolCalls")
+        if not (self.is_chat and isinstance(calls, list) and all(type(c) is dict for c in calls)):
+            return case
+        names = (as_text(call.get("name")) for call in calls)
+        calls = [{"name": name if "." in name else f"functions.{name}"} for name in names]
+        return case | {"expectedToolCalls": calls}
 
     @cached_property
     def passes_through(self) -> bool:
@@ -111,7 +121,7 @@ class FieldMap:
         return fold(self.fields[ap_format.OUTPUT_FIELD]) == fold(ap_format.OUTPUT_FIELD)
 
     def _case(self, cells: dict[str, Any]) -> dict[str, Any]:
-        case = self.named_fields(cells)
+        case = self.with_ap_calls(self.named_fields(cells))
         if self.other_inputs:
             more = [
                 {"key": name, "value": as_text(cells[name])}
@@ -152,21 +162,9 @@ def _turn(turn: Any) -> Any:
     return turn
 
 
-def _parsed(value: Any) -> Any:
-    """A spreadsheet holds an array or an object as JSON text."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            parsed = json.loads(value)
-            json.dumps(parsed, ensure_ascii=False, allow_nan=False).encode()
-        except (ValueError, RecursionError):
-            return value
-        return parsed
-    return value
-
-
 def _answers(value: Any, may_be_json_text: bool) -> list[str]:
     """A list of texts is several accepted answers. Any other value is one."""
-    several = _parsed(value) if may_be_json_text else value
+    several = parsed(value) if may_be_json_text else value
     if isinstance(several, list) and all(isinstance(each, str) for each in several):
         return several
     return [as_text(value)]

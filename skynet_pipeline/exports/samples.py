@@ -23,7 +23,7 @@ class Sample:
     prompt: str
     #: URLs and data URIs, by column.
     images: dict[str, str]
-    #: Earlier turns, as `role` and `content`.
+    #: The system message of a chat and the earlier turns, as `role` and `content`.
     history: list[dict[str, Any]]
     #: Any one of these is right.
     answers: list[str]
@@ -72,6 +72,8 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
         if name not in images
         and name in (field_map.fields.get("question"), *field_map.other_inputs)
     ]
+    has_system = field_map.is_chat and "system" in field_map.other_inputs
+    texts = [name for name in texts if not (has_system and name == "system")]
     instruction_key = instruction_column(cases)
     for row, record in zip(cases.frame["row"], cases.records(), strict=True):
         cells = cells_of(record)
@@ -79,12 +81,13 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
         try:
             if field_map.passes_through:
                 # A blank question is a fault only in an ap file.
-                ap_format.checked_case(fields | {"question": "?"})
+                ap_format.checked_case(field_map.with_ap_calls(fields) | {"question": "?"})
         except ValueError as error:
             yield Omission(row=row, id=record["id"], reason=str(error), whole_case=True)
             continue
         lines = [(name, cells[name]) for name in texts if cells[name] is not None]
         lines += [(each["key"], each["value"]) for each in fields.get("inputFields", ())]
+        system = cells["system"] if has_system else None
         is_lone = len(lines) == 1 and lines[0][0] == field_map.fields.get("question")
         expected = fields.get(ap_format.OUTPUT_FIELD, [])
         is_judged = fields["expectedMode"] == "INSTRUCTION"
@@ -103,7 +106,8 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
             if is_lone
             else "\n".join(f"{name}: {as_text(value)}" for name, value in lines),
             images={name: cells[name] for name in images if cells[name]},
-            history=[
+            history=[{"role": "system", "content": as_text(system)}] * bool(system)
+            + [
                 {"role": CHAT_ROLES[turn["role"]], "content": turn["text"]}
                 for turn in fields.get("history", ())
             ],

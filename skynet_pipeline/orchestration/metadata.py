@@ -12,10 +12,10 @@ import dagster as dg
 import polars as pl
 from upath import UPath
 
+from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CHECKS, Stage
-from skynet_pipeline.checks.splits import classes_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.pipeline.result import BuildResult
@@ -167,7 +167,7 @@ def _type_of(column: Column) -> str:
 
 def _preview(columns: Mapping[str, Column]) -> Metadata:
     firsts = {
-        name: Column(name, each.values.head(_PREVIEW_ROWS), each.is_json).text
+        name: each.head(_PREVIEW_ROWS).text
         for name, each in list(columns.items())[:_PREVIEW_COLUMNS]
     }
     rows = [dict(zip(firsts, row, strict=True)) for row in zip(*firsts.values(), strict=True)]

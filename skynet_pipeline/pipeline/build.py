@@ -1,23 +1,22 @@
 """From a spec to a published version. The assets, `preview` and `cases` all call `build`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.cases.roles import assign_roles
+from skynet_pipeline.cases.roles import Roles, assign_roles
 from skynet_pipeline.checks.cases import CaseFacts, mode_rules, skipped_cases
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.checks.table import TableFacts, source_limits
-from skynet_pipeline.errors import DamageError, PipelineError, StoreError
+from skynet_pipeline.errors import PipelineError, StoreError
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.locking import notes_on_history, require_unchanged_lock, save_lock
 from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
+from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion, previous_cases
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import (
     errors_prefixed_with,
@@ -63,8 +62,10 @@ def _results_so_far(
 ) -> Iterator[BuildResult]:
     """Yields after each stage, so that `build` can stop before the next."""
     progress("reading")
+    earlier_cases = previous_cases(spec, store, options)
+    earlier_roles = earlier_cases.info.roles if earlier_cases else None
     with source_limits.failed_by_errors():
-        table = read_sources(find_sources(spec, store), spec)
+        table = read_sources(find_sources(spec, store), spec, earlier_roles)
         artifact = b"" if goal in ("table", "cases") else read_artifact(spec)
     result = BuildResult(spec.name, table=table)
     yield (result := result.with_findings(run_checks("table", TableFacts(spec, table))))
@@ -72,10 +73,7 @@ def _results_so_far(
         return
 
     progress(f"making {table.height:,} cases")
-    cases, earlier_cases = _cases_of(table, spec, store), None
-    # Damage is reported below, where it matters.
-    with suppress(DamageError):
-        earlier_cases = PreviousVersion.of(spec, store, options).cases
+    cases = _cases_of(table, spec, store, earlier_roles)
     findings = run_checks("cases", CaseFacts(spec, cases, earlier_cases, options.allows_few))
     yield (result := replace(result, cases=cases).with_findings(findings))
     if goal == "cases":
@@ -114,9 +112,10 @@ def _results_so_far(
     raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
 
 
-def _cases_of(table: Table, spec: DatasetSpec, store: Store) -> SourceCases:
+def _cases_of(table: Table, spec: DatasetSpec, store: Store, earlier: Roles | None) -> SourceCases:
     with mode_rules.failed_by_errors(), errors_prefixed_with(table.info.title):
-        cases = build_cases(table, assign_roles(table, spec), spec, ImageFiles(spec, store).read)
+        roles = assign_roles(table, spec, earlier)
+        cases = build_cases(table, roles, spec, ImageFiles(spec, store).read)
         compared_fields(cases, spec)
     return cases
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from upath import UPath
 
 from skynet_pipeline.cases.model import PARTS
-from skynet_pipeline.cases.roles import require
+from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.table import Source
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec

@@ -55,6 +55,13 @@ class PreviousVersion:
         return PreviousCases(version.manifest.cases, lambda: in_source_order(version.splits()))
 
 
+def previous_cases(spec: DatasetSpec, store: Store, options: RunOptions) -> PreviousCases | None:
+    """Damage is passed over here. It is reported where the history is needed."""
+    with suppress(DamageError):
+        return PreviousVersion.of(spec, store, options).cases
+    return None
+
+
 def _with_stable_remembered(
     spec: DatasetSpec, previous: Version | None, options: RunOptions
 ) -> DatasetSpec:

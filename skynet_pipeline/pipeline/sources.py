@@ -10,15 +10,18 @@ from hashlib import sha256
 import polars as pl
 from upath import UPath
 
+from skynet_pipeline.cases.roles import Roles
+from skynet_pipeline.cases.shaping.steps import shaped
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.table import Source, Table, append
+from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.publishing import parquet_bytes
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.wording import listed
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class SavedSource:
             for each in table.info.sources
         )
         saved = {"sources": sources, "roles": self.version.manifest.cases.roles.columns}
-        return replace(table, info=table.info.model_copy(update=saved))
+        return table.with_info(**saved)
 
 
 def save_upstream(frame: object, spec: DatasetSpec, store: Store) -> None:
@@ -114,7 +117,10 @@ def find_sources(
     ]
 
 
-def read_sources(sources: list[FileSource | SavedSource], spec: DatasetSpec) -> Table:
+def read_sources(
+    sources: list[FileSource | SavedSource], spec: DatasetSpec, earlier: Roles | None
+) -> Table:
+    """`earlier` are the roles of the previous version."""
     tables: list[Table] = []
     for source in sources:
         tables.append(source.table(spec))
@@ -122,7 +128,8 @@ def read_sources(sources: list[FileSource | SavedSource], spec: DatasetSpec) -> 
             rows = sum(table.height for table in tables)
             limits.check_records(rows, spec)
             limits.check_shape(rows, len({name for table in tables for name in table.names}))
-    return append(tables)
+    with errors_prefixed_with(listed((source.name for source in sources), 1)):
+        return shaped(tables, spec, earlier)
 
 
 def content_digest(sources: list[FileSource | SavedSource]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -67,6 +68,9 @@ class Column:
     def where(self, keep: pl.Series) -> Self:
         return self if keep.all() else replace(self, values=self.values.filter(keep))
 
+    def head(self, count: int) -> Self:
+        return replace(self, values=self.values.head(count))
+
     def decoded(self) -> list[Any]:
         values = self.values.to_list()
         return [text and json.loads(text) for text in values] if self.is_json else values
@@ -120,6 +124,16 @@ def as_text(value: Any, encoder: json.JSONEncoder = _AS_GIVEN) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else encoder.encode(value)
+
+
+def parsed(value: Any) -> Any:
+    """A spreadsheet holds an array or an object as JSON text. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            found = json.loads(value)
+            _AS_GIVEN.encode(found).encode()
+            return found
+    return value
 
 
 def find(columns: Sequence[Column], name: str) -> Column | None:

@@ -1,7 +1,7 @@
 """The one record type that every reader ends in."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Self
@@ -11,10 +11,10 @@ from pydantic import Field
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.readers.column import Column
 from skynet_pipeline.record import Record
-from skynet_pipeline.spec import ColumnSpec, Role
-from skynet_pipeline.wording import quoted, shortened
+from skynet_pipeline.spec import ColumnSpec, ColumnType, Role
+from skynet_pipeline.wording import shortened
 
 #: `row` counts the records of all sources from 1, skipped ones included, and `case` those of one
 #: source. `line` is the row that a spreadsheet program shows, where there is one.
@@ -62,7 +62,11 @@ class TableInfo(Record):
     roles: dict[str, ColumnSpec] = Field(default_factory=dict)
     #: Roles that the names of the columns suggest, for when the output has to be guessed.
     suggested_roles: dict[str, Role] = Field(default_factory=dict, exclude=True)
+    #: Types that the cells show, for the columns whose type the spec does not give.
+    suggested_types: dict[str, ColumnType] = Field(default_factory=dict, exclude=True)
     ap: ap_format.Header | None = None
+    #: The column whose conversations gave the columns `question`, `answer` and so on.
+    chat: str | None = None
 
     @property
     def insists_on_roles(self) -> bool:
@@ -122,6 +126,63 @@ class Table:
     def places_of(self, rows: pl.Series | Sequence[int]) -> list[str]:
         return self.info.places_of(rows, self.places)
 
+    def with_info(self, **changes: object) -> Self:
+        return replace(self, info=self.info.model_copy(update=changes))
+
+    def with_notes(self, *notes: Note) -> Self:
+        return self.with_info(notes=(*self.info.notes, *notes))
+
+    def with_incidental(self, names: Iterable[str]) -> Self:
+        return self.with_info(incidental=tuple(dict.fromkeys((*self.info.incidental, *names))))
+
+    def with_replaced(self, column: Column) -> Self:
+        columns = tuple(column if each.name == column.name else each for each in self.columns)
+        return replace(self, columns=columns)
+
+    def with_columns(self, added: Sequence[Column]) -> Self:
+        table = self._with_names_freed([each.name for each in added], self.names)
+        return replace(table, columns=(*table.columns, *added))
+
+    def with_renamed(self, new_names: Mapping[str, str]) -> Self:
+        staying = [name for name in self.names if name not in new_names]
+        return self._with_names_freed(list(new_names.values()), staying)._renamed(new_names)
+
+    def _with_names_freed(self, wanted: list[str], holders: list[str]) -> Self:
+        """A column that has a wanted name gives it up, and no role is then guessed for it."""
+        names, _ = name_columns(enumerate([*wanted, *holders]))
+        moved = {
+            old: new for old, new in zip(holders, names[len(wanted) :], strict=True) if old != new
+        }
+        notes = (Note(text=f"its own column {old!r} is now {new!r}") for old, new in moved.items())
+        return self._renamed(moved).with_incidental(moved.values()).with_notes(*notes)
+
+    def _renamed(self, new_names: Mapping[str, str]) -> Self:
+        info, columns = self.info, self.columns
+        table = replace(
+            self, columns=tuple(c.named(new_names.get(c.name, c.name)) for c in columns)
+        )
+        return table.with_info(
+            incidental=tuple(name for name in info.incidental if name not in new_names),
+            roles={new_names.get(name, name): role for name, role in info.roles.items()},
+            suggested_roles=ap_format.roles_of_layout(table.names),
+        )
+
+    def where(self, keep: pl.Series) -> Self:
+        columns = tuple(column.where(keep) for column in self.columns)
+        return replace(self, columns=columns, places=self.places.filter(keep))
+
+    def skipped_for(self, reasons: pl.Series) -> list[Skipped]:
+        """The rows that have a reason, which is null for the others."""
+        misfits = self.places.with_columns(reason=reasons).drop_nulls("reason")
+        return [
+            Skipped(source=self.info.sources[source].name, case=case, reason=reason, line=line)
+            for _, source, case, line, reason in misfits.iter_rows()
+        ]
+
+    def skipping(self, reasons: pl.Series) -> Self:
+        info = self.info.with_skipped(self.skipped_for(reasons))
+        return replace(self.where(reasons.is_null()), info=info)
+
     @cached_property
     def fingerprint(self) -> str:
         digest = sha256(b"".join(column.fingerprint() for column in self.columns))
@@ -153,46 +214,3 @@ def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[No
         taken.add(fold(name))
         names.append(name)
     return names, notes
-
-
-def append(tables: Sequence[Table]) -> Table:
-    """The tables end to end, with their columns matched by name."""
-    if len(tables) == 1:
-        return tables[0]
-    spellings: dict[str, str] = {}
-    for table in tables:
-        spellings |= {fold(name): name for name in table.names if fold(name) not in spellings}
-    columns = tuple(
-        Column.joined(name, [_column_or_nulls(table, name) for table in tables])
-        for name in spellings.values()
-    )
-
-    places, notes, sources, ap = [], [], list[Source](), None
-    for table in tables:
-        info = table.info
-        rows_before = sum(source.records for source in sources)
-        places.append(
-            table.places.with_columns(pl.col("row") + rows_before, pl.col("source") + len(sources))
-        )
-        sources += info.sources
-        notes += [Note(text=f"{info.title}: {note.text}", warns=note.warns) for note in info.notes]
-        if absent := [name for name in spellings.values() if find(table.columns, name) is None]:
-            notes.append(Note(text=f"{info.title}: has no column {quoted(absent)}"))
-        if info.ap is not None:
-            ap = ap.filled_from(info.ap) if ap else info.ap
-
-    infos = [table.info for table in tables]
-    merged = TableInfo(
-        sources=tuple(sources),
-        notes=tuple(notes),
-        skipped=tuple(skipped for info in infos for skipped in info.skipped),
-        incidental=tuple(name for info in infos for name in info.incidental),
-        roles={name: role for info in infos for name, role in info.roles.items()},
-        suggested_roles={k: role for info in infos for k, role in info.suggested_roles.items()},
-        ap=ap,
-    )
-    return Table(columns, pl.concat(places), merged)
-
-
-def _column_or_nulls(table: Table, name: str) -> Column:
-    return find(table.columns, name) or Column.of(name, [None] * table.height)

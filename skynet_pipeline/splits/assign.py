@@ -79,7 +79,7 @@ def split_cases(
         seed = history.header.seed if is_bound else derived_seed(cases, spec.objective, artifact)
 
     units, retired_now = settle(cases, spec, known if is_bound else None, retire)
-    given_test = from_test_source(cases)[units.kept] & (cases.mode == "pairs")
+    given_test = from_test_source(cases)[units.kept] & (cases.mode != "single")
     fixed = _with_followers(units, known, bool(given_test.any())) if is_bound else units.fixed
     given_test &= fixed == TEST
     targets = target_counts(len(units.kept), spec.fractions, int(given_test.sum()))

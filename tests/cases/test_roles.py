@@ -27,7 +27,7 @@ def test_metadata_travels_outside_input_and_expected(project):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ((), "input input output"),
+        ((), "input output input"),
         (("--skip=id",), "input output skip"),
         (("--output=label",), "input output input"),
         (("--input=message",), "input skip skip"),
@@ -82,7 +82,7 @@ def test_a_new_last_column_does_not_turn_the_label_into_an_input(project):
     project.run(path := project.write("a.csv", pairs(6)))
     project.write("a.csv", [row | {"comment": "fine"} for row in pairs(6)])
     result = check(project.run(path, code=1), "mode_rules")
-    assert "'label' would be guessed as input, but was output" in result["message"]
+    assert "'comment' would be guessed as input, but was absent" in result["message"]
     assert project.run(path, "--input=text", "--output=label")["version"] == 2
 
 
@@ -120,10 +120,10 @@ def test_a_sheet_laid_out_as_the_ap_format_has_its_answers_as_the_output(project
 
 
 def test_a_column_that_only_a_later_source_has_is_not_guessed_as_the_output(project):
-    project.write("a.csv", pairs(5))
-    project.write("b.csv", [row | {"note": "checked"} for row in pairs(5, start=5)])
+    project.write("a.csv", "text,team\nq,x\nr,y\n")
+    project.write("b.csv", "text,team,note\ns,x,checked\n")
     assert "'note', is not in a.csv" in project.refusal("cases", "?.csv")
-    assert len(project.cases("?.csv", "--input=text", "--output=label")) == 10
+    assert len(project.cases("?.csv", "--input=text", "--output=team")) == 3
 
 
 def test_losing_the_output_column_does_not_publish_a_single_case(project):

@@ -51,6 +51,7 @@ def test_the_graph_is_pinned(host):
         "d/cases skipped_cases": False,
         "d/cases blank_outputs": False,
         "d/cases conflicting_outputs": False,
+        "d/cases suspect_labels": False,
         "d/test split_counts": True,
         "d/test test_isolation": True,
         "d/test held_out": False,

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.shaping.paths import reach
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import BATCH, Column, find
@@ -21,13 +22,15 @@ from skynet_pipeline.wording import quoted
 
 def compared_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
     inputs = cases.fields("input")
-    if unknown := [name for name in spec.compare if find(inputs, name) is None]:
+    named = {name: reach(inputs, name) for name in spec.compare}
+    if unknown := [name for name, column in named.items() if column is None]:
         raise DataError(
-            f"`compare` names {quoted(unknown)}, which is not an input. "
+            f"`compare` names {quoted(unknown)}, which is not an input or a path in one. "
             f"Name any of {quoted(each.name for each in inputs)}."
         )
     wanted = set(map(fold, spec.compare))
-    return [each for each in inputs if not wanted or fold(each.name) in wanted]
+    paths = [each for name, each in named.items() if each and find(inputs, name) is None]
+    return [each for each in inputs if not wanted or fold(each.name) in wanted] + paths
 
 
 @dataclass(frozen=True)

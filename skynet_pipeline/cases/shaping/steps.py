@@ -1,0 +1,62 @@
+"""The order of shaping: each source is renamed and its chat read, and then the whole is shaped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skynet_pipeline.cases.roles import Roles
+from skynet_pipeline.cases.shaping.chat import with_chat_read
+from skynet_pipeline.cases.shaping.paths import missing, parent_of, reach
+from skynet_pipeline.cases.shaping.types import with_types_read
+from skynet_pipeline.cases.shaping.where import with_matching_rows
+from skynet_pipeline.readers.appending import append
+from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import DatasetSpec
+
+
+def shaped(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -> Table:
+    """The sources as one table. `earlier` are the roles of the previous version."""
+    renamed = [_renamed(each, spec) for each in sources]
+    table = append([with_chat_read(each, spec, earlier) for each in renamed])
+    for new, old in spec.rename.items():
+        if not any(find(each.columns, new) for each in renamed):
+            raise missing(table, old[0], "`rename`")
+    if spec.chat and table.info.chat is None:
+        raise missing(table, spec.chat, "`chat`")
+    table = with_matching_rows(_with_paths(table, spec), spec)
+    return with_types_read(table, spec, earlier)
+
+
+def _renamed(table: Table, spec: DatasetSpec) -> Table:
+    """All names change at once, so two columns can swap theirs. A path adds a column."""
+    new_names: dict[str, str] = {}
+    added: list[Column] = []
+    parents: list[str] = []
+    for new, candidates in spec.rename.items():
+        found = next(filter(None, (reach(table.columns, old) for old in candidates)), None)
+        if found is None:
+            continue
+        if found.name in table.names and found.name not in new_names:
+            new_names[found.name] = new
+        else:
+            added.append(found.named(new))
+            parents += _parent_names(table, found.name)
+    if not (new_names or added):
+        return table
+    renamed = table.with_incidental(parents).with_renamed(new_names)
+    return renamed.with_columns(added)
+
+
+def _with_paths(table: Table, spec: DatasetSpec) -> Table:
+    """A column for each path that is named. No role is guessed for it, or for what holds it."""
+    for name in spec.named_columns:
+        if find(table.columns, name) is None and (column := reach(table.columns, name)):
+            parents = _parent_names(table, name) if name in spec.columns else []
+            table = replace(table, columns=(*table.columns, column))
+            table = table.with_incidental([name, *parents])
+    return table
+
+
+def _parent_names(table: Table, path: str) -> list[str]:
+    parent = None if path in table.names else parent_of(table.columns, path)
+    return [parent.name] if parent else []

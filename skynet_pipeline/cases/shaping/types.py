@@ -1,0 +1,92 @@
+"""Columns whose type changes how their cells are read: lists, and Hugging Face's images."""
+
+import base64
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+
+from skynet_pipeline.cases.images import image_kind
+from skynet_pipeline.cases.roles import Roles
+from skynet_pipeline.cases.shaping.lists import as_list
+from skynet_pipeline.names import fold
+from skynet_pipeline.readers.column import Column
+from skynet_pipeline.readers.table import Note, Table
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.wording import counted, listed
+
+
+def with_types_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> Table:
+    stated = {fold(name): each.type for name, each in spec.columns.items() if each.role != "skip"}
+    published = (
+        {fold(name) for name in earlier.used if name not in earlier.images} if earlier else ()
+    )
+    for name in table.names:
+        column = table.columns[table.names.index(name)]
+        if stated.get(fold(name)) == "list":
+            table = _with_lists(table, column)
+        elif stated.get(fold(name)) == "image" and column.is_json:
+            table = table.with_replaced(_images(column))
+        elif _holds_image_structs(column):
+            if fold(name) in published or name in table.info.roles:
+                text = f"{name!r} stays JSON, as it was published (`type: image` reads its images)"
+                table = table.with_notes(Note(text=text))
+            else:
+                types = table.info.suggested_types | {name: "image"}
+                table = table.with_replaced(_images(column)).with_info(suggested_types=types)
+    return table
+
+
+def _with_lists(table: Table, column: Column) -> Table:
+    """A cell that only looks like a list skips its row. Any other value is a list of one."""
+    lists, reasons, lone = list[Any](), list[str | None](), []
+    for row, value, is_blank in zip(
+        table.places["row"], column.decoded(), column.blank, strict=True
+    ):
+        found, reason = None if is_blank else as_list(value), None
+        if found is None and not is_blank:
+            if isinstance(value, str) and value.lstrip().startswith("["):
+                reason = f"{column.name!r} is not a whole JSON or Python list"
+            else:
+                found = [value]
+                lone.append(row)
+        lists.append(found)
+        reasons.append(reason)
+    if lone:
+        text = (
+            f"{column.name!r} holds no list in {counted(len(lone), 'row')}, so each value is read "
+            f"as a list of one ({listed(table.places_of(lone), 3)})"
+        )
+        table = table.with_notes(Note(text=text))
+    table = table.with_replaced(Column.of(column.name, lists))
+    return table.skipping(pl.Series(reasons, dtype=pl.String))
+
+
+def _holds_image_structs(column: Column) -> bool:
+    """Audio is saved in the same struct, so the first value's bytes have to be an image."""
+    if not (column.is_json and column.values.count()):
+        return False
+    first = Column("", column.values.drop_nulls().head(1), is_json=True).decoded()[0]
+    return _is_struct(first) and _kind_of(first["bytes"]) is not None
+
+
+def _images(column: Column) -> Column:
+    return Column.of(column.name, list(map(_image, column.decoded())))
+
+
+def _image(value: Any) -> Any:
+    if not _is_struct(value):
+        return value
+    if kind := _kind_of(value["bytes"]):
+        return f"data:image/{kind};base64,{value['bytes']}"
+    return value if value["bytes"] else value["path"]
+
+
+def _is_struct(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"bytes", "path"}
+
+
+def _kind_of(encoded: Any) -> str | None:
+    with suppress(TypeError, ValueError):
+        return image_kind(base64.b64decode(encoded[:16]))
+    return None
