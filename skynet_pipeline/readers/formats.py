@@ -30,6 +30,7 @@ _BY_EXTENSION = {
     (".xlsx", ".xlsm", ".xls"): "delimited",
 }
 _MARKUP = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)")
+_LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\.github\.com/spec/v\d+\s")
 
 
 def read_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
@@ -48,6 +49,11 @@ def read_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
 
 
 def _reader_of(data: bytes, name: str) -> str:
+    if _LFS_POINTER.match(data):
+        raise DataError(
+            "it is a Git LFS pointer, not the data. Run `git lfs install` and `git lfs pull` in "
+            "its repository, or download the file itself."
+        )
     for start, reader in _BY_CONTENT.items():
         if re.match(start, data):
             return reader

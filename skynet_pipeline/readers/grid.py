@@ -1,6 +1,7 @@
 """From the text cells of a sheet or a CSV file to a table: blank rows, titles, header, trimming."""
 
-from collections.abc import Iterable
+from bisect import bisect
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.header import Row, find_header
+from skynet_pipeline.readers.row_names import has_row_names, row_names_note, with_row_names
 from skynet_pipeline.readers.table import Note, Skipped, Source, Table, name_columns
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted, listed
@@ -18,15 +20,26 @@ _CELLS = pl.exclude("line", "case")
 
 
 def table_of_grid(
-    grid: pl.DataFrame, source: Source, spec: DatasetSpec, notes: Iterable[Note]
+    grid: pl.DataFrame,
+    source: Source,
+    spec: DatasetSpec,
+    notes: Iterable[Note],
+    comment_rows: Sequence[int] = (),
 ) -> Table:
-    """`grid` has the file's rows from its first. A cell past the end of a short row is null."""
+    """`grid` has the file's rows from its first. A cell past the end of a short row is null.
+
+    `comment_rows` numbers, in order, the rows that are empty because they were comments.
+    """
     grid = grid.with_row_index("line", offset=1).filter(pl.any_horizontal(_is_filled(_CELLS)))
     if grid.is_empty():
         raise DataError("it is empty. Add a header and at least one row.")
-    header, body, header_notes = _cut_header(grid, spec)
+    header, body, header_notes = _cut_header(grid, spec, comment_rows)
     has_title = (header if header is not None else body)["line"][0] > grid["line"][0]
     body, footer_notes = _cut_footer(body, spec, has_title)
+    row_name_notes = []
+    if header is not None and has_row_names(header.drop("line"), body.drop("line")):
+        row_name_notes = [row_names_note(header.drop("line"), body.drop("line"))]
+        header = header.with_columns(with_row_names(header.drop("line")))
     source = source.model_copy(update={"records": body.height})
     body, skipped = _skip_misfits(body.with_row_index("case", offset=1), header, source)
 
@@ -37,14 +50,16 @@ def table_of_grid(
     trimmed = cells.select(pl.all().str.strip_chars()) if spec.trim else cells
     columns = [Column(name, values) for name, values in zip(names, trimmed, strict=True)]
 
-    notes = [*notes, *header_notes, *footer_notes, *(name_notes if header is not None else ())]
+    notes = [*notes, *header_notes, *row_name_notes, *footer_notes]
+    notes += name_notes if header is not None else []
     if changed := sum(int((cells[at] != trimmed[at]).sum()) for at in headers):
         text = f"white space trimmed from {counted(changed, 'cell')} (`trim: false` keeps it)"
-        notes.append(Note(text=text))
+        notes.append(Note(text=text, warns=False))
     incidental = [
         column.name
         for at, (column, text) in enumerate(zip(columns, headers.values(), strict=True))
-        if header is not None and _is_incidental(column, text, is_first=at == 0)
+        if (header is not None and _is_incidental(column, text, is_first=at == 0))
+        or (row_name_notes and at == 0)
     ]
     return Table.of(
         source,
@@ -61,18 +76,21 @@ def _is_filled(cells: pl.Expr) -> pl.Expr:
     return cells.str.contains(r"\S").fill_null(False)
 
 
-def _rows(grid: pl.DataFrame) -> list[Row]:
+def _rows(grid: pl.DataFrame, comment_rows: Sequence[int] = ()) -> list[Row]:
     stripped = grid.select("line", _CELLS.str.strip_chars().str.head(500).fill_null(""))
-    return [Row(line, tuple(cells)) for line, *cells in stripped.iter_rows()]
+    return [
+        Row(line, tuple(cells), line - bisect(comment_rows, line))
+        for line, *cells in stripped.iter_rows()
+    ]
 
 
 def _cut_header(
-    grid: pl.DataFrame, spec: DatasetSpec
+    grid: pl.DataFrame, spec: DatasetSpec, comment_rows: Sequence[int]
 ) -> tuple[pl.DataFrame | None, pl.DataFrame, list[Note]]:
     notes: list[Note] = []
     if spec.header_row is None:
-        wanted = set(map(fold, [*spec.columns, *spec.controls.values()]))
-        start, has_header, notes = find_header(_rows(grid.head(_SAMPLE_ROWS)), wanted)
+        top = _rows(grid.head(_SAMPLE_ROWS), comment_rows)
+        start, has_header, notes = find_header(top, spec.header_names)
     elif spec.header_row == 0:
         start, has_header = 0, False
     elif (at := grid["line"].index_of(spec.header_row)) is not None:

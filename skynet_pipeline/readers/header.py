@@ -11,6 +11,10 @@ from skynet_pipeline.wording import counted
 
 _MOST_TITLE_ROWS = 30
 _VALUE = re.compile(r"(?i)[-+$€£]?\d[\d\s.,:/%-]*|true|false")
+_CHOICES = [
+    re.compile(rf"\(?{mark}[.)]?")
+    for mark in ("[A-Z]", "[a-z]", "[\u0410-\u042f]", "[\u0430-\u044f]", r"\d")
+]
 
 
 @dataclass(frozen=True)
@@ -19,19 +23,23 @@ class Row:
 
     number: int
     cells: tuple[str, ...]
+    #: Its number if the file had no comment lines, which shows where the blank rows are.
+    position: int
 
     @property
     def filled(self) -> set[int]:
         return {at for at, cell in enumerate(self.cells) if cell}
 
 
-def find_header(rows: Sequence[Row], wanted: set[str]) -> tuple[int, bool, list[Note]]:
+def find_header(rows: Sequence[Row], wanted: Sequence[set[str]]) -> tuple[int, bool, list[Note]]:
     """Where the table starts in `rows`, whether it starts with a header, and what was decided.
 
-    `wanted` holds the folded column names that the user gave: a row that has them is the header.
+    `wanted` holds the folded spellings of each column that the user named: a row that has one of
+    each is the header.
     """
     start = _after_titles(rows)
-    matches = [len(wanted & set(map(fold, row.cells))) for row in rows[:_MOST_TITLE_ROWS]]
+    folded = [set(map(fold, row.cells)) for row in rows[:_MOST_TITLE_ROWS]]
+    matches = [sum(bool(spellings & cells) for spellings in wanted) for cells in folded]
     if matches[start] < len(wanted) == max(matches):
         named = matches.index(len(wanted))
         # A lone name in a row like the first is as likely to be a value as a header.
@@ -50,7 +58,7 @@ def find_header(rows: Sequence[Row], wanted: set[str]) -> tuple[int, bool, list[
             f"(set `header_row: {first.number}` if it is one)"
         )
         return start, False, [*notes, Note(text=text)]
-    if votes and max(votes) > 0 <= min(votes):
+    if votes and (max(votes) > 0 <= min(votes) or _ends_in_choice(first, body)):
         text = f"row {first.number} may be data (set `header_row: 0` if there is no header)"
         notes.append(Note(text=text))
     elif not matches[start] and _may_be_title(first, body):
@@ -78,10 +86,10 @@ def _after_titles(rows: Sequence[Row]) -> int:
 def _is_title(row: Row, below: Sequence[Row], usual: set[int]) -> bool:
     first = row.cells[min(row.filled)]
     wider = any(len(other.filled) > len(row.filled) for other in below[:_MOST_TITLE_ROWS])
-    apart = below[0].number > row.number + 1
+    apart = below[0].position > row.position + 1
     if len(row.filled) > 1:
         is_caption = len(row.filled) == 2 and (first.endswith(":") or first.startswith("# "))
-        has_gap = any(next_.number > row.number + at for at, next_ in enumerate(below[:5], 1))
+        has_gap = any(next_.position > row.position + at for at, next_ in enumerate(below[:5], 1))
         return (is_caption and has_gap) or (wider and apart and len(row.filled) * 2 <= len(usual))
     if apart or first.startswith("# "):
         return wider and (len(usual) > 1 or len(below[0].filled) > 1 or first.startswith("# "))
@@ -94,11 +102,11 @@ def _is_title(row: Row, below: Sequence[Row], usual: set[int]) -> bool:
 
 def _may_be_title(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row after `row` could itself be the header."""
-    if len(body) < 2 or body[1].number > body[0].number + 1:
+    if len(body) < 2 or body[1].position > body[0].position + 1:
         return False
     second, below = body[0], body[1:]
     votes = _votes(second, below)
-    if second.number > row.number + 1 or row.cells[min(row.filled)].startswith("# "):
+    if second.position > row.position + 1 or row.cells[min(row.filled)].startswith("# "):
         return min(votes) < 0
     # With nothing to set `row` apart, every cell of the next one has to look like a name.
     is_name = [
@@ -106,6 +114,19 @@ def _may_be_title(row: Row, body: Sequence[Row]) -> bool:
         for at, vote in zip(sorted(second.filled), votes, strict=True)
     ]
     return len(votes) > 1 and min(votes) < 0 and all(is_name)
+
+
+def _ends_in_choice(row: Row, body: Sequence[Row]) -> bool:
+    """Whether `row` ends in the letter or digit of an answer, as the rows below it do."""
+    # Short names alone, as in `q,a`, are a header.
+    if len(row.filled) < 4 and all(len(cell.split()) < 2 for cell in row.cells):
+        return False
+    last, *below = (each.cells[max(each.filled)] for each in (row, *body) if each.filled)
+    return any(
+        choice.fullmatch(last)
+        and sum(bool(choice.fullmatch(cell)) for cell in below) * 2 > len(below)
+        for choice in _CHOICES
+    )
 
 
 def _holds_labels(cells: Sequence[str]) -> bool:

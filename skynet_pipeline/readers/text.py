@@ -2,42 +2,45 @@
 
 import codecs
 import io
-from math import inf
 
-from charset_normalizer import CharsetMatch, from_bytes
+import chardet
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.table import Note
 
-# Open-ended detection misreads short files, so the choice is among what Excel commonly saves.
-# With ASCII among them, the library stops at clean UTF-8 and does not decode the file twice more.
-_LIKELY = ["ascii", "utf_8", "utf_16", "cp1251", "cp1252"]
+# These two spell other letters in plain ASCII, so a case with `~{ab~}` in it would pass for one.
+_NEVER_GUESSED = ("hz", "utf-7")
+# The library's confidence says how much the text is like a language that it knows. It gives right
+# guesses for short tables as little as 0.02, and bytes that fit no encoding less than 0.01.
+_LEAST_CONFIDENCE = 0.015
 _FIX = "Save it as UTF-8, or set `encoding` (--encoding)."
 
 
 def choose_encoding(data: bytes, given: str | None) -> tuple[str, Note]:
-    encoding = codecs.lookup(given or _likeliest(data)).name
+    encoding = codecs.lookup(given).name if given else _detected(data)
     doubtful = not given and not encoding.startswith("utf")
     shown = f"Windows-{encoding[2:]} ({encoding})" if encoding.startswith("cp125") else encoding
     hint = " (set `encoding` if letters look wrong)" if doubtful else ""
     return encoding, Note(text=f"encoding {shown}{hint}", warns=doubtful)
 
 
-def _likeliest(data: bytes) -> str:
-    # Cases are full of symbols, which the library takes for noise: so no threshold on that, and
-    # whatever is valid UTF-8 is UTF-8.
-    matches = from_bytes(data, threshold=inf, cp_isolation=_LIKELY, preemptive_behaviour=False)
-    best = min(matches, key=lambda each: not _is_utf_8(each), default=None)
-    if best is None or (not best.bom and b"\0" in data[:8]):
-        raise DataError(
-            "its encoding is not UTF-8, UTF-16 with a byte-order mark, Windows-1251 or "
-            f"Windows-1252. {_FIX}"
-        )
-    return "utf_8" if _is_utf_8(best) else best.encoding
-
-
-def _is_utf_8(match: CharsetMatch) -> bool:
-    return not {"ascii", "utf_8"}.isdisjoint(match.could_be_from_charset)
+def _detected(data: bytes) -> str:
+    guess = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        prefer_superset=True,
+        exclude_encodings=_NEVER_GUESSED,
+        no_match_encoding=None,
+    )
+    if guess["encoding"] is None:
+        raise DataError(f"it does not look like text in any encoding. {_FIX}")
+    encoding = codecs.lookup(guess["encoding"]).name
+    if guess["confidence"] < _LEAST_CONFIDENCE:
+        raise DataError(f"its encoding is in doubt, though it may be {encoding}. {_FIX}")
+    # Only the name changes here. The library calls plain ASCII Windows-1252, and has a name of
+    # its own for UTF-8 with a byte-order mark.
+    is_utf_8 = encoding == "utf-8-sig" or (encoding == "cp1252" and data.isascii())
+    return "utf-8" if is_utf_8 else encoding
 
 
 def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:

@@ -40,9 +40,8 @@ def test_any_separator_line_end_and_quoting(separator, line_end, quoting):
 def test_any_text_survives(body, separator):
     table = [["first", "second", "third"], *body]
     text = saved(table, delimiter=separator)
-    assert (
-        rows(read(text, trim=False, header_row=1, separator=separator, encoding="utf-8")) == table
-    )
+    given = {"separator": separator, "quoting": "double", "encoding": "utf-8"}
+    assert rows(read(text, trim=False, header_row=1, **given)) == table
 
 
 @given(st.lists(st.text(st.characters(exclude_categories=["Cs", "Cc"])), min_size=1, max_size=4))
@@ -51,7 +50,7 @@ def test_utf8_is_never_taken_for_a_code_page(texts):
     assert rows(read(saved(table), trim=False, header_row=1, separator=",")) == table
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1251"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1251"])
 def test_encodings(encoding):
     table = [["вопрос", "ответ"], ["Какого цвета ёлка?", "Зелёная"], ["Где № 5?", "Справа"]]
     found = read(saved(table).encode(encoding))
@@ -120,7 +119,8 @@ def test_a_short_row_is_padded_and_a_long_one_is_skipped():
 def test_cells_are_trimmed_and_counted_unless_that_is_off():
     text = "q,a\n one\u00a0,1\ntwo,2 \n"
     assert rows(table := read(text))[1:] == [["one", "1"], ["two", "2"]]
-    assert "2 cells" in warnings(table)
+    assert any("2 cells" in note.text for note in table.info.notes)
+    assert not warnings(table)
     assert rows(read(text, trim=False))[1:] == [[" one\u00a0", "1"], ["two", "2 "]]
 
 
@@ -138,7 +138,6 @@ def test_the_name_need_not_be_the_usual_one(name):
         ("<html><table>", "a.xls", "web page"),
         ("%PDF-1.7", "a.pdf", "format is not known"),
         (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "a.csv.gz", "not a whole gzip"),
-        ("a,b\n1,2\n".encode("utf-16-le"), "a.csv", "byte-order mark"),
         (bytes(range(256)) * 9, "a.csv", "encoding"),
     ],
 )
@@ -152,3 +151,38 @@ def test_a_list_of_prompts_is_not_cut_at_its_commas_in_silence():
     text = "\n".join(prompts)
     assert "3 of the first 6 rows lack" in str(warnings(read(text)))
     assert rows(read(text, separator="tab", header_row=0))[1:] == [[each] for each in prompts]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "case"),
+    [
+        ("gbk", ["今天的天气怎么样", "今天是晴天"]),
+        ("shift_jis", ["空は何色ですか", "青です"]),
+        ("cp949", ["하늘은 무슨 색입니까", "파란색"]),
+        ("cp1250", ["Zażółć gęślą jaźń", "Łódź"]),
+    ],
+)
+def test_another_encoding_is_found_and_named(encoding, case):
+    table = read(saved([["q", "a"], case]).encode(encoding))
+    assert (rows(table)[1], "`encoding`" in warnings(table)) == (case, True)
+
+
+def test_one_accent_late_in_a_long_western_file_is_read():
+    table = [["question", "answer"], *[["Where is my parcel?", "late"]] * 9000, ["A café?", "no"]]
+    assert rows(read(saved(table).encode("cp1252")))[-1] == table[-1]
+
+
+def test_ascii_is_utf_8_whatever_it_spells():
+    table = read("text,label\n~{ab~},+AGE-\n")
+    assert (rows(table)[1], table.info.notes[0].text) == (["~{ab~}", "+AGE-"], "encoding utf-8")
+
+
+def test_a_doubted_encoding_is_refused():
+    with pytest.raises(DataError, match=r"in doubt.*`encoding`"):
+        read(("q,a\n" + "Какого цвета ёлка,да\n" * 9).encode() + b"caf\xe9,x\n")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.jsonl.gz", "a.xlsx", "a.bin"])
+def test_a_git_lfs_pointer_is_refused_as_one(name):
+    with pytest.raises(DataError, match="git lfs pull"):
+        read(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n", name)

@@ -111,3 +111,31 @@ def test_unlabelled_rows_at_the_end_are_cases():
 def test_a_total_row_is_pointed_out_and_can_be_left_out():
     assert "footer_rows: 1" in warnings(read(CLEAN + "Total,,3\n"))
     assert rows(read(CLEAN + "Total,,3\n", footer_rows=1)) == rows(read(CLEAN))
+
+
+@pytest.mark.parametrize("marks", ["ABCD", "abcd", "0123"])
+def test_a_multiple_choice_file_does_not_lose_its_first_row_in_silence(marks):
+    text = f"Cows give?,milk,tea,oil,ink,{marks[0]}\n" + "".join(
+        f"Which of these is number {n}?,it is not me,nor is it me,it may be me,I do not know,{n}\n"
+        for n in marks[1:]
+    )
+    assert "`header_row: 0`" in warnings(read(text))
+    assert not warnings(read("question,A,B,C,D,answer\n" + text))
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("width", [1, 3])
+def test_the_short_header_of_r_is_read(separator, width):
+    header, *body = (line.split(",")[:width] for line in CLEAN.splitlines())
+    lines = [header, *([str(at), *row] for at, row in enumerate(body, 1))]
+    table = read("\n".join(separator.join(f'"{cell}"' for cell in row) for row in lines))
+    assert rows(table) == [["row_names", *header], *lines[1:]]
+    assert (table.info.incidental, warnings(table)) == (("row_names",), "")
+
+
+def test_row_names_that_are_words_are_pointed_out():
+    assert "one cell short" in warnings(read("legs,sound\ncat,4,mew\nhen,2,cluck\n"))
+
+
+def test_a_separator_at_the_end_of_each_row_is_no_sign_of_row_names():
+    assert read("n,sound\n1,mew,\n2,cluck,\n").names == ["n", "sound"]
