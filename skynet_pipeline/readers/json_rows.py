@@ -1,7 +1,6 @@
 """JSON and JSON Lines: finding the rows in a document, and the columns in the rows."""
 
 import re
-from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -9,6 +8,14 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import ap, limits
 from skynet_pipeline.readers.column import Column, as_text
+from skynet_pipeline.readers.json_objects import are_splits, table_in
+from skynet_pipeline.readers.json_paths import (
+    Rows,
+    path_to_questions,
+    paths_to_objects,
+    rows_through_lists,
+    values_under,
+)
 from skynet_pipeline.readers.json_text import check_depth, documents
 from skynet_pipeline.readers.table import Note, Source, Table, name_columns, numbered
 from skynet_pipeline.readers.text import choose_encoding, open_text
@@ -17,6 +24,8 @@ from skynet_pipeline.wording import counted, listed, quoted
 
 #: Holds each row's key when `records` names several arrays.
 _ORIGIN = "records"
+#: Holds what each row is listed under in an object keyed by id.
+_KEY = "key"
 
 
 def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
@@ -34,10 +43,16 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
     if len(found) == 1 and ap.is_ap(found[0], spec):
         return ap.read(found[0], len(data), source, notes)
     if is_lines and not (len(found) == 1 and (spec.records or isinstance(found[0], list))):
-        return _table({"": found}, source, spec, [*notes, Note(text="JSON Lines", warns=False)])
-    arrays = _arrays(found[0], spec.records)
-    if "" not in arrays:
-        notes.append(_note_on_arrays(found[0], list(arrays), spec))
+        notes.append(Note(text="JSON Lines", warns=False))
+        arrays = _in_list(found, spec, notes)
+    elif isinstance(found[0], list):
+        arrays = _in_list(found[0], spec, notes)
+    elif isinstance(found[0], dict):
+        arrays = (_named if spec.records else _guessed)(found[0], spec, notes)
+        if "" not in arrays:
+            notes.append(_note_on_arrays(found[0], list(arrays), spec))
+    else:
+        raise DataError("it holds a single value. Give an array of objects.")
     return _table(arrays, source, spec, notes)
 
 
@@ -54,57 +69,120 @@ def _note_on_arrays(document: dict[str, Any], keys: list[str], spec: DatasetSpec
     return Note(text=text, warns=False)
 
 
-def _arrays(document: Any, wanted: tuple[str, ...]) -> dict[str, list[Any]]:
-    """The arrays that hold the rows, by their key."""
-    if isinstance(document, list):
-        return {"": document}
-    if not isinstance(document, dict):
-        raise DataError("it holds a single value. Give an array of objects.")
-    arrays = dict(_arrays_under(document))
-    if wanted:
-        by_name = {fold(key): key for key in arrays}
-        if missing := [key for key in wanted if fold(key) not in by_name]:
-            raise DataError(
-                f"it has no array {quoted(missing)}. "
-                f"Set `records` to one of: {quoted(arrays) or 'none'}."
-            )
-        return {by_name[fold(key)]: arrays[by_name[fold(key)]] for key in wanted}
+def _in_list(values: list[Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
+    """`records` may be meant for another source, so a list that lacks it is the rows itself."""
+    paths = {fold(path) for path, _ in paths_to_objects(values)} if spec.records else set()
+    if any(fold(path) in paths for path in spec.records):
+        notes.append(Note(text=f"rows under {quoted(spec.records)}", warns=False))
+        return {path: _through_lists(values, path) for path in spec.records}
+    notes += _notes_on_deeper_rows(values, "", spec)
+    return {"": Rows(values)}
+
+
+def _named(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
+    """The rows at each path in `records`."""
+    by_name = {fold(path): (path, value) for path, value in values_under(document)}
+    arrays = {}
+    for wanted in spec.records:
+        path, value = by_name.get(fold(wanted), (wanted, None))
+        if isinstance(value, list):
+            arrays[path] = Rows(value)
+        elif isinstance(value, dict) and (table := table_in(value, spec)):
+            arrays[path] = table[0]
+            notes.append(table[1])
+        else:
+            arrays[path] = _through_lists(document, path)
+    return arrays
+
+
+def _through_lists(document: Any, path: str) -> Rows:
+    rows = rows_through_lists(document, path)
+    if not rows.values:
+        known = [path for path, _ in paths_to_objects(document)]
+        if isinstance(document, dict):
+            known += _arrays_under(document)
+        raise DataError(
+            f"it has no array {quoted([path])}. "
+            f"Set `records` to one of: {quoted(dict.fromkeys(known)) or 'none'}."
+        )
+    return rows
+
+
+def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
+    """The rows of an object when `records` is not set."""
+    path, inner = "", document
+    while not (table := table_in(inner, spec)) and len(inner) == 1:
+        [(key, inner)] = inner.items()
+        path += f".{key}"
+        if not isinstance(inner, dict):
+            break
+    if table:
+        notes.append(table[1])
+        return {path[1:]: table[0]}
+
+    arrays = _arrays_under(document)
     candidates = {
         key: rows for key, rows in arrays.items() if rows and isinstance(rows[0], dict | list)
     }
     if not candidates and all(isinstance(value, list) for value in document.values()):
         candidates = arrays
-    if len(candidates) > 1:
-        sizes = listed(
-            (f"{key!r} ({counted(len(rows), 'row')})" for key, rows in candidates.items()), 12
-        )
-        columns = (
-            ""
-            if any(rows and isinstance(rows[0], dict | list) for rows in candidates.values())
-            else " If these are columns, save the file as an array of objects instead."
-        )
-        raise DataError(
-            f"its rows could be any of {sizes}. Set `records` (--records) to one or several."
-            + columns
-        )
-    if not candidates and all(isinstance(value, dict) for value in document.values()):
-        raise DataError("it has no array of rows. Save it as an array of objects.")
-    return candidates or {"": [document]}
+    if len(candidates) == 1:
+        [(path, rows)] = candidates.items()
+        notes += _notes_on_deeper_rows(rows, f"{path}.", spec)
+        return {path: Rows(rows)}
+    tables = {
+        key: table[0].values
+        for key, value in document.items()
+        if isinstance(value, dict) and (table := _table_if_any(value, spec))
+    }
+    if candidates or (tables and are_splits(document)):
+        raise _several(tables if tables and are_splits(document) else candidates)
+    if tables:
+        text = f"read as one case (if the rows are under {quoted(tables)}, set `records`)"
+        notes.append(Note(text=text))
+    elif all(isinstance(value, dict) for value in document.values()):
+        notes.append(Note(text="read as one case, since its objects have no key in common"))
+    return {"": Rows([document])}
 
 
-def _arrays_under(mapping: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
-    for key, value in mapping.items():
-        if isinstance(value, list):
-            yield prefix + key, value
-        elif isinstance(value, dict):
-            yield from _arrays_under(value, f"{prefix}{key}.")
+def _table_if_any(value: dict[str, Any], spec: DatasetSpec) -> tuple[Rows, Note] | None:
+    """A table that is beyond doubt. Any other object may just be a field of one case."""
+    try:
+        table = table_in(value, spec)
+    except DataError:
+        return None
+    return table if table and not table[1].warns else None
 
 
-def _table(
-    arrays: dict[str, list[Any]], source: Source, spec: DatasetSpec, notes: list[Note]
-) -> Table:
-    rows = list(chain.from_iterable(arrays.values()))
-    origins = [key for key, array in arrays.items() for _ in array]
+def _several(candidates: dict[str, list[Any]]) -> DataError:
+    sizes = listed(
+        (f"{key!r} ({counted(len(rows), 'row')})" for key, rows in candidates.items()), 12
+    )
+    columns = (
+        ""
+        if any(rows and isinstance(rows[0], dict) for rows in candidates.values())
+        else " If these are columns, make them equally long and name one with --input."
+    )
+    return DataError(
+        f"its rows could be any of {sizes}. Set `records` (--records) to one or several." + columns
+    )
+
+
+def _arrays_under(document: dict[str, Any]) -> dict[str, list[Any]]:
+    return {path: value for path, value in values_under(document) if isinstance(value, list)}
+
+
+def _notes_on_deeper_rows(rows: list[Any], prefix: str, spec: DatasetSpec) -> list[Note]:
+    path = path_to_questions(rows)
+    if path is None or fold(path.partition(".")[0]) in map(fold, spec.columns):
+        return []
+    text = f"each row holds a list of questions (`records: {prefix}{path}` makes each a row)"
+    return [Note(text=text)]
+
+
+def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: list[Note]) -> Table:
+    rows = list(chain.from_iterable(array.values for array in arrays.values()))
+    origins = [key for key, array in arrays.items() for _ in array.values]
     limits.check_records(len(rows), spec)
     shapes = {dict if type(row) is dict else list if type(row) is list else str for row in rows}
     if not rows:
@@ -114,7 +192,7 @@ def _table(
         raise DataError(f"record {odd} is not shaped like record 1. Make each record an object.")
 
     if shapes == {dict}:
-        named = _values_by_key(rows)
+        named = _with_parents(_values_by_key(rows), list(arrays.values()), notes)
     else:
         rows = rows if shapes == {list} else [[row] for row in rows]
         limits.check_shape(len(rows), max(map(len, rows)))
@@ -125,8 +203,13 @@ def _table(
         named = [(name or "", values or [None] * len(rows)) for name, values in pairs]
         if not start:
             notes.append(Note(text="rows without names (`header_row: 1` if the first has them)"))
+    added = []
+    if any(array.keys for array in arrays.values()):
+        keys = [key for each in arrays.values() for key in each.keys or [None] * len(each.values)]
+        added.append((_KEY, keys))
     if len(arrays) > 1:
-        named.append((_ORIGIN, origins))
+        added.append((_ORIGIN, origins))
+    named += added
 
     names, name_notes = name_columns(enumerate((name for name, _ in named), 1))
     return Table.of(
@@ -134,8 +217,36 @@ def _table(
         (Column.of(name, values) for name, (_, values) in zip(names, named, strict=True)),
         numbered(len(rows)),
         notes=notes + (name_notes if shapes == {dict} or spec.header_row else []),
-        incidental=names[-1:] if len(arrays) > 1 else (),
+        incidental=names[len(names) - len(added) :],
     )
+
+
+def _with_parents(
+    named: list[tuple[str, Any]], arrays: list[Rows], notes: list[Note]
+) -> list[tuple[str, Any]]:
+    """The parents' fields come first. One whose name is taken further in becomes `parent.name`."""
+    if not any(array.parents for array in arrays):
+        return named
+    lineages = [each for array in arrays for each in array.parents or [()] * len(array.values)]
+    size = 0
+    for depth in reversed(range(max(map(len, lineages)))):
+        parent = next(each[depth].key for each in lineages if depth < len(each))
+        gained = _values_by_key(
+            [each[depth].fields if depth < len(each) else {} for each in lineages]
+        )
+        taken = {fold(name) for name, _ in named}
+        renamed = {name: f"{parent}.{name}" for name, _ in gained if fold(name) in taken}
+        for old, new in renamed.items():
+            notes.append(Note(text=f"the {old!r} of {parent!r} is {new!r}", warns=False))
+        named = [(renamed.get(name, name), values) for name, values in gained] + named
+        limits.check_shape(len(lineages), len(named))
+        # A parent's text is copied into each of its rows.
+        size += sum(len(value) for _, values in gained for value in values if type(value) is str)
+        limits.check_bytes(size)
+    if left_out := {key: None for array in arrays for key in array.left_out}:
+        text = f"the parents' lists and objects are left out: {quoted(left_out)}"
+        notes.append(Note(text=text, warns=False))
+    return named
 
 
 def _values_by_key(rows: list[dict[str, Any]]) -> list[tuple[str, Any]]:
