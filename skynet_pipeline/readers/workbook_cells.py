@@ -5,9 +5,12 @@ adds midnight to dates and lowers TRUE. So a column that may hold such cells is 
 types. Only numbers and booleans are non-null as "boolean", and only dates and times as "duration".
 """
 
+import math
+
 import fastexcel
 import polars as pl
 
+from skynet_pipeline.readers.workbook_formats import DIGITS
 from skynet_pipeline.readers.workbook_survey import Survey
 
 _NUMBER_OR_BOOLEAN = r"^(-?\d+(\.\d+)?|true|false)$"
@@ -36,12 +39,29 @@ def read_cells(book: fastexcel.ExcelReader, sheet: str, survey: Survey) -> pl.Da
         elapsed.get(str(column), []).append(row)
     return pl.DataFrame(
         pl.DataFrame(
-            {"text": text[at], "truth": truths[at], "number": numbers[at], "serial": serials[at]}
+            {
+                "text": text[at],
+                "truth": truths[at],
+                "number": _as_excel_rounds(numbers[at]),
+                "serial": serials[at],
+            }
         )
         .select(_spelling(elapsed[at]).alias(at))
         .to_series()
         for at in text.columns
     )
+
+
+def _as_excel_rounds(numbers: pl.Series) -> pl.Series:
+    """Without the binary noise that Excel never shows. polars' own rounding would add some."""
+    places = (numbers.cast(pl.String).str.len_bytes() > DIGITS).arg_true()
+    if places.is_empty():
+        return numbers
+    rounded = [
+        short if math.isfinite(short := float(f"{number:.{DIGITS}g}")) else number
+        for number in numbers.gather(places)
+    ]
+    return numbers.clone().scatter(places, rounded)
 
 
 def _spelling(elapsed_rows: list[int]) -> pl.Expr:

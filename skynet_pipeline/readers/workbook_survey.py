@@ -1,7 +1,8 @@
 """What fastexcel does not tell about a sheet, learned before it loads one.
 
-That is the sheet's extent, merged ranges, error values, formulas that were never calculated, and
-which cells hold an elapsed time rather than a date.
+That is the sheet's extent, merged ranges, error values, formulas that were never calculated, hidden
+rows and columns, numbers that are shown as something else, and which cells hold an elapsed time
+rather than a date.
 """
 
 import io
@@ -14,16 +15,22 @@ from xml.etree import ElementTree
 
 import polars as pl
 import xlrd
+from xlrd.formatting import std_format_strings
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
+from skynet_pipeline.readers.workbook_formats import changed_reading, is_elapsed, may_change_reading
 
 #: Row and column, both from 0.
 Cell = tuple[int, int]
 
-_ELAPSED_FORMAT = re.compile(r"(?i)\[(h+|m+|s+)\]")
-_BUILT_IN_ELAPSED = "46"
 _FILLED_CELL = r"(?s)<(?:\w+:)?c\s[^>]*[^/>]>.*?</(?:\w+:)?c>"
+_ROW_OR_CELL = r"<(?:\w+:)?(row|c)(?:\s[^>]*|/)?>"
+_ADDRESS = r"""\sr\s*=\s*["'](\w+)"""
+#: Nearly every program writes the address first, and then no tag has to be looked at in Python.
+_ADDRESS_NOT_FIRST = r'<(\w+:)?(row|c)([/>\t\r\n]| [^r]| r[^=]| r=[^"])'
+_HIDDEN = r"""\s(hidden=["'](1|true)|(ht|width)=["']0(\.0*)?)["']"""
+_LAST_COLUMN = 16_384
 _CHUNK = 8 * 2**20
 
 
@@ -33,6 +40,12 @@ class Survey:
     errors: dict[Cell, str] = field(default_factory=dict)
     uncalculated: list[Cell] = field(default_factory=list)
     elapsed: list[Cell] = field(default_factory=list)
+    #: Formulas whose result is 0 in a workbook that asks Excel to calculate them all.
+    placeholders: list[Cell] = field(default_factory=list)
+    hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: set[int] = field(default_factory=set)
+    #: What Excel shows, where a number format changes the reading.
+    shown: dict[Cell, str] = field(default_factory=dict)
 
 
 def address(cell: Cell) -> str:
@@ -67,8 +80,11 @@ def survey_xlsx(data: bytes, sheet: str) -> Survey:
     survey = Survey()
     rows, columns = 0, set[int]()
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        elapsed_styles = _elapsed_styles(archive)
-        for xml in _whole_rows(archive, _sheet_part(archive, sheet)):
+        formats = _number_formats(archive)
+        elapsed_styles = [style for style, code in formats.items() if is_elapsed(code)]
+        telling_styles = [style for style, code in formats.items() if may_change_reading(code)]
+        awaits_calculation = _awaits_calculation(archive)
+        for xml in _with_addresses(_whole_rows(archive, _sheet_part(archive, sheet))):
             cells = _filled_cells(xml)
             if not cells.is_empty():
                 rows = max(rows, cells["row"].sort()[-1])
@@ -84,9 +100,57 @@ def survey_xlsx(data: bytes, sheet: str) -> Survey:
             survey.uncalculated += map(_cell, cells.filter("uncalculated")["address"])
             elapsed = cells.filter(pl.col("style").is_in(elapsed_styles))
             survey.elapsed += map(_cell, elapsed["address"])
+            if awaits_calculation:
+                zeros = _numbers(cells.filter("is_formula")).filter(number=0)
+                survey.placeholders += map(_cell, zeros["address"])
+            styled = _numbers(cells.filter(pl.col("style").is_in(telling_styles)))
+            for at, number, style in styled.select("address", "number", "style").iter_rows():
+                if (shown := changed_reading(number, formats[style])) is not None:
+                    survey.shown[_cell(at)] = shown
+            _note_hidden(xml, survey)
             ranges = re.findall(r"mergeCell ref=.([A-Z]+\d+):([A-Z]+\d+)", xml)
             survey.merged += [(_cell(first), _cell(last)) for first, last in ranges]
     return survey
+
+
+def _matches(xml: str, pattern: str) -> pl.Series:
+    found: pl.Series = pl.Series([xml]).str.extract_all(pattern)[0]
+    return found
+
+
+def _with_addresses(chunks: Iterator[str]) -> Iterator[str]:
+    """A row or cell may leave out its address, and then comes next after the one before it."""
+    row, column = -1, -1
+
+    def addressed(tag: re.Match[str]) -> str:
+        nonlocal row, column
+        given = re.search(_ADDRESS, tag[0])
+        if tag[1] == "row":
+            row, column = int(given[1]) - 1 if given else row + 1, -1
+        else:
+            column = _cell(given[1])[1] if given else column + 1
+        if given:
+            return tag[0]
+        place, at = row + 1 if tag[1] == "row" else address((row, column)), tag.end(1) - tag.start()
+        return f'{tag[0][:at]} r="{place}"{tag[0][at:]}'
+
+    for xml in chunks:
+        if pl.Series([xml]).str.contains(_ADDRESS_NOT_FIRST).item():
+            yield re.sub(_ROW_OR_CELL, addressed, xml)
+            continue
+        if last := re.match(r'(?s).*<(?:\w+:)?row r="(\d+)', xml):
+            row, column = int(last[1]) - 1, -1
+        yield xml
+
+
+def _note_hidden(xml: str, survey: Survey) -> None:
+    """A row that a filter leaves out is saved as a hidden one."""
+    rows = _matches(xml, rf"<(\w+:)?row(\s[^>]*)?{_HIDDEN}[^>]*>").str.extract(_ADDRESS)
+    survey.hidden_rows += (rows.cast(pl.Int64) - 1).to_list()
+    for tag in _matches(xml, rf"<(\w+:)?col(\s[^>]*)?{_HIDDEN}[^>]*>"):
+        span = {name: int(at) for name, at in re.findall(r"\s(min|max)=.(\d+)", tag)}
+        first = span.get("min", 1)
+        survey.hidden_columns.update(range(first - 1, min(span.get("max", first), _LAST_COLUMN)))
 
 
 def _filled_cells(xml: str) -> pl.DataFrame:
@@ -95,29 +159,42 @@ def _filled_cells(xml: str) -> pl.DataFrame:
     def attribute(name: str) -> pl.Expr:
         return pl.col("tag").str.extract(rf"""\s{name}=["'](\w+)""")
 
-    found: pl.Series = pl.Series("cell", [xml]).str.extract_all(_FILLED_CELL)[0]
     return (
-        found.alias("cell")
+        _matches(xml, _FILLED_CELL)
+        .alias("cell")
         .to_frame()
         .lazy()
         .with_columns(tag=cell.str.splitn(">", 2).struct[0])
-        .with_columns(address=attribute("r"), type=attribute("t"), style=attribute("s"))
+        .with_columns(
+            address=pl.col("tag").str.extract(_ADDRESS),
+            type=attribute("t"),
+            style=attribute("s").fill_null("0"),
+            is_formula=cell.str.contains(r"<(\w+:)?f[\s>/]"),
+        )
         .drop_nulls("address")
         .select(
             "address",
             "type",
             "style",
+            "is_formula",
+            "cell",
             row=pl.col("address")
             .str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
             .cast(pl.Int64),
             letters=pl.col("address").str.strip_chars_end("0123456789"),
             value=pl.when(pl.col("type") == "e").then(cell).str.extract(r"v>(#[^<]+)<"),
-            uncalculated=cell.str.contains(r"<(\w+:)?f[\s>/]")
+            uncalculated=pl.col("is_formula")
             & ~cell.str.contains(r"<(\w+:)?v(\s[^>]*)?>[^<]")
             & pl.col("type").ne_missing("str"),
         )
         .collect()
     )
+
+
+def _numbers(cells: pl.DataFrame) -> pl.DataFrame:
+    number = pl.col("cell").str.extract(r"v>([^<]+)<").cast(pl.Float64, strict=False)
+    numeric = cells.filter(pl.col("type").fill_null("n") == "n")
+    return numeric.with_columns(number=number).drop_nulls("number")
 
 
 def _whole_rows(archive: zipfile.ZipFile, part: str) -> Iterator[str]:
@@ -144,17 +221,22 @@ def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
     return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
 
 
-def _elapsed_styles(archive: zipfile.ZipFile) -> list[str]:
+def _awaits_calculation(archive: zipfile.ZipFile) -> bool:
+    settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).find("{*}calcPr")
+    return settings is not None and settings.get("fullCalcOnLoad") in ("1", "true")
+
+
+def _number_formats(archive: zipfile.ZipFile) -> dict[str, str]:
+    """The number format of each cell style."""
     if "xl/styles.xml" not in archive.namelist():
-        return []
+        return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    formats = {_BUILT_IN_ELAPSED} | {
-        each.attrib["numFmtId"]
+    codes = {str(number): code for number, code in std_format_strings.items()} | {
+        each.attrib["numFmtId"]: each.get("formatCode", "")
         for each in styles.iterfind("{*}numFmts/{*}numFmt")
-        if _ELAPSED_FORMAT.search(each.get("formatCode", ""))
     }
     cell_styles = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-    return [str(at) for at, style in cell_styles if style.get("numFmtId") in formats]
+    return {str(at): codes.get(style.get("numFmtId", "0"), "") for at, style in cell_styles}
 
 
 def sheets_xls(data: bytes) -> dict[str, bool]:
@@ -179,6 +261,8 @@ def survey_xls(data: bytes, sheet: str) -> Survey:
     survey = Survey(
         [((top, left), (bottom - 1, right - 1)) for top, bottom, left, right in cells.merged_cells]
     )
+    survey.hidden_rows = sorted(row for row, info in cells.rowinfo_map.items() if info.hidden)
+    survey.hidden_columns = {column for column, info in cells.colinfo_map.items() if info.hidden}
     for row in range(cells.nrows):
         for column, kind in enumerate(cells.row_types(row)):
             if kind == xlrd.XL_CELL_ERROR:
@@ -186,6 +270,9 @@ def survey_xls(data: bytes, sheet: str) -> Survey:
                 survey.errors[row, column] = xlrd.error_text_from_code.get(code, "#N/A")
             elif kind in (xlrd.XL_CELL_DATE, xlrd.XL_CELL_NUMBER):
                 style = book.xf_list[cells.cell_xf_index(row, column)]
-                if _ELAPSED_FORMAT.search(book.format_map[style.format_key].format_str or ""):
+                code = book.format_map[style.format_key].format_str or ""
+                if is_elapsed(code):
                     survey.elapsed.append((row, column))
+                elif (shown := changed_reading(cells.cell_value(row, column), code)) is not None:
+                    survey.shown[row, column] = shown
     return survey
