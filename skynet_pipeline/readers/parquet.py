@@ -15,6 +15,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.json_text import check_depth
+from skynet_pipeline.readers.parquet_nanoseconds import python_values
 from skynet_pipeline.readers.table import Source, Table, name_columns, numbered
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import shortened
@@ -49,7 +50,7 @@ def _column(name: str, cells: pa.ChunkedArray) -> Column:
         # By way of its shortest spelling, or 0.1 would become 0.10000000149011612.
         cells = cells.cast(pa.string()).cast(pa.float64())
     try:
-        values = list(map(_json_value, cells.to_pylist(maps_as_pydicts="strict")))
+        values = [_json_value(value) for chunk in cells.chunks for value in python_values(chunk)]
     except (OverflowError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise DataError(
             f"its column {name!r} has a value that cannot be read ({shortened(str(error), 100)}). "
