@@ -87,6 +87,9 @@ def _require_output_in_each_source(table: Table, roles: Roles, columns: dict[str
         return
     output, metadata = columns[roles.output], [columns[name] for name in roles.having("metadata")]
     is_absent = output.values.is_null() & lacks_output(output, metadata)
+    if table.info.ap and (mode := find(table.columns, "expectedMode")):
+        # An ap file has every field of its format, even one that none of its cases fills.
+        is_absent &= mode.values.is_null()
     having = set(table.places["source"].filter(~is_absent).unique())
     if having and (lacking := sorted(set(table.places["source"].unique()) - having)):
         raise DataError(

@@ -11,7 +11,7 @@ _ANSWERS = (
     r"outputs?|completions?|references?|responses?",
 )
 _ANSWER_WORDS = {"answer", "answers", "label", "labels", "targets", "solution", "gold", "truth"}
-_CLASSES = {"intent", "category", "class", "sentiment"}
+_CLASSES = {"intent", "intents", "category", "categories", "class", "sentiment"}
 _QUESTIONS = {"question", "prompt", "input", "instruction", "query", "text"}
 _REMARKS = re.compile(
     r"(.* )?(id|idx|index|uuid|url|link|source|notes?|comments?|remarks?|description|explanation"

@@ -54,7 +54,9 @@ def read_cells(book: fastexcel.ExcelReader, sheet: str, survey: Survey) -> pl.Da
 
 def _as_excel_rounds(numbers: pl.Series) -> pl.Series:
     """Without the binary noise that Excel never shows. polars' own rounding would add some."""
-    places = (numbers.cast(pl.String).str.len_bytes() > DIGITS).arg_true()
+    # A whole number that a float holds exactly has no noise, and may be an id that a script wrote.
+    is_exact = (numbers == numbers.round()) & (numbers.abs() <= 2**53)
+    places = ((numbers.cast(pl.String).str.len_bytes() > DIGITS) & ~is_exact).arg_true()
     if places.is_empty():
         return numbers
     rounded = [

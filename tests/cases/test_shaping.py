@@ -204,7 +204,7 @@ def test_unlabelled_rows_are_split_as_pairs_are(project):
     report = project.run(path, "--unlabelled", "--seed=4", *(f"--export={f}" for f in formats))
     assert report["mode"] == "unlabelled"
     assert [each["name"] for each in report["checks"] if not each["passed"]] == []
-    as_pairs = project.cases(path, "--seed=4", "--split=test")
+    as_pairs = project.cases(path, "--output=topic", "--input=text", "--seed=4", "--split=test")
     test = project.cases("library:a", "--split=test")
     assert [(case["input"]["text"], case["expected"]) for case in test] == [
         (case["input"]["text"], None) for case in as_pairs

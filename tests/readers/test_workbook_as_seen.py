@@ -42,6 +42,13 @@ def test_a_number_has_fifteen_digits_and_text_has_all():
     assert [a for _, a in rows(read(written(fill)))] == ["a", "3.3", "3.3000000000000003"]
 
 
+def test_a_whole_number_of_sixteen_digits_is_kept():
+    def fill(book, sheet):
+        sheet.write_number("B2", 1234567890123456)
+
+    assert rows(read(written(fill)))[1][1] == "1234567890123456"
+
+
 def test_hidden_rows_and_columns_warn_when_they_hold_data():
     def hide(book, sheet):
         for row in (2, 7):
