@@ -34,7 +34,7 @@ class Pruning:
                 if leases.is_idle(path, self.grace):
                     files.remove(path)
                     removed += 1
-            for path in dead_markers(dataset):
+            for path in dead_markers(dataset, self.grace):
                 files.remove(path)
         return removed
 

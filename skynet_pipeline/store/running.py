@@ -35,9 +35,10 @@ def is_running(dataset: SavedDataset) -> bool:
     return len(dead_markers(dataset)) < len(_markers(dataset))
 
 
-def dead_markers(dataset: SavedDataset) -> list[UPath]:
+def dead_markers(dataset: SavedDataset, grace: timedelta = _STALE) -> list[UPath]:
+    """`grace` can only shorten the wait. A run that is alive after all writes its marker again."""
     if files.on_disk(dataset.folder) is None:
-        return [each for each in _markers(dataset) if leases.is_idle(each, _STALE)]
+        return [each for each in _markers(dataset) if leases.is_idle(each, min(grace, _STALE))]
     return [each for each in _markers(dataset) if not leases.is_locked(each.with_suffix(""))]
 
 
