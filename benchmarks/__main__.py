@@ -13,6 +13,7 @@ SUITES = {
     "speed": suites.speed,
     "scale": suites.scale,
     "paths": suites.paths,
+    "diff": suites.diff,
     "crowds": suites.crowds,
     "growth": growth.growth,
     "edits": edits.edits,

@@ -30,6 +30,13 @@ def tickets(count: int) -> Rows:
         yield {"text": first["text"], "context": context, "label": first["category"]}
 
 
+def reworked(count: int) -> Rows:
+    for number, row in enumerate(tickets(count + count // 100)):
+        edits = {1: {"text": row["text"] + " Thanks."}, 2: {"label": "other"}}
+        if number % 100:
+            yield row | edits.get(number % 100, {})
+
+
 def identical(count: int) -> Rows:
     return ({"text": "Where is my card? " * 15, "label": "late"} for _ in range(count))
 
@@ -51,6 +58,7 @@ def long(count: int) -> Rows:
 
 KINDS: dict[str, Callable[[int], Rows]] = {
     "tickets": tickets,
+    "reworked": reworked,
     "identical": identical,
     # Every pair is a near-duplicate.
     "template-alike": lambda count: _from_template(count, slot=8),

@@ -118,6 +118,24 @@ def paths(bench: Bench) -> list[bool]:
     ]
 
 
+def diff(bench: Bench) -> list[bool]:
+    """200,000 cases against the same with 1% each removed, edited, relabelled and added."""
+    old, new = bench.file(CASES), bench.file(CASES, "reworked")
+
+    def command(*args: object) -> Command:
+        return lambda out: pipeline(*args, "--store", out)
+
+    costs = bench.compare(
+        {
+            "preview of the old file": command("preview", old),
+            "preview of the new file": command("preview", new),
+            "diff": command("diff", old, new),
+        }
+    )
+    first, second, both = (cost.seconds for cost in costs.values())
+    return [judge("diff / a preview of each side", both / (first + second), 1)]
+
+
 def _histories(bench: Bench) -> tuple[Path, Path, Path]:
     """Two stores whose latest versions hold the same cases, and the file for the next one."""
     one, fifty, grown = (bench.scratch / name for name in ("one", "fifty", "grown.csv"))

@@ -1,5 +1,6 @@
 """The phrases that messages share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -22,6 +23,12 @@ def quoted(names: Iterable[str], most: int = 12) -> str:
 
 def shortened(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def as_code(text: str) -> str:
+    """A Markdown code span. Escaping would not do: a renderer still makes a link of an address."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:

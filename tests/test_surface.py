@@ -13,16 +13,17 @@ from tests.project import REPOSITORY, pairs
 
 SPEC_KEYS = """source name key columns fractions seed objective artifact exports sheet header_row
 footer_rows separator quoting comment encoding records trim skip_blank_outputs rename chat where
-unlabelled min_pairs max_cases fail_on stable
+unlabelled min_pairs max_cases max_change fail_on stable
 lock id_column stratify_by group_by split_column test_source leakage similarity compare ap schedule
 timezone watch"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
-id-column stratify-by group-by quoting comment list rename chat where unlabelled no-unlabelled
-split-column test-source leakage similarity compare store"""
+id-column stratify-by group-by max-change quoting comment list rename chat where
+unlabelled no-unlabelled split-column test-source leakage similarity compare store"""
 COMMANDS = {
-    "run": f"{SPEC_FLAGS} json resplit retire frozen",
+    "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
+    "diff": f"{SPEC_FLAGS} json markdown show-test",
     "preview": f"{SPEC_FLAGS} json",
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
@@ -39,10 +40,10 @@ COMMANDS = {
     "ap download": "to store",
 }
 REPORT = """dataset status version mode seed counts selects_on reports_on held_out margin_of_error
-splits_path exports checks skipped error history retired"""
+splits_path exports checks skipped error history retired changes"""
 CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skipped_cases
 blank_outputs conflicting_outputs suspect_labels split_counts test_isolation held_out
-class_coverage leakage test_history format_limits"""
+class_coverage leakage test_history large_change format_limits"""
 FORMATS = "ap jsonl inspect deepeval promptfoo skynet xlsx"
 
 

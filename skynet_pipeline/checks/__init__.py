@@ -3,5 +3,5 @@
 from importlib import import_module
 
 # Importing a module registers its checks, and they are reported in this order.
-for _module in ("table", "cases", "labels", "splits", "leakage", "history", "export"):
+for _module in ("table", "cases", "labels", "splits", "leakage", "history", "change", "export"):
     import_module(f"{__name__}.{_module}")

@@ -59,6 +59,10 @@ def only_warning(finding: Finding) -> Finding:
     return finding.model_copy(update={"blocking": False})
 
 
+def asked_for(finding: Finding, is_asked_for: bool = True) -> Finding:
+    return finding.model_copy(update={"is_asked_for": is_asked_for})
+
+
 def rows_of(cases: SourceCases, **more: pl.Series) -> list[dict[str, str]]:
     """The first cases, as rows that a person can go and fix."""
     first = cases.head(MOST_ROWS)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.checks.finding import Finding, asked_for, failed, passed, places_of, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.spec import DatasetSpec
@@ -23,9 +23,9 @@ def test_history(facts: SplitFacts) -> Finding:
     known = split.recognition
     if cause := loss or (known and known.lost):
         message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
-        return _announced(failed(message, 0), is_resplit)
+        return asked_for(failed(message, 0), is_resplit)
     if is_resplit and (found := _crossings(split, "ever_in_before_resplit", _AFTER_RESPLIT)):
-        return _announced(found)
+        return asked_for(found)
     if not spec.is_stable and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
         return found
     moves = _moves(split)
@@ -37,7 +37,7 @@ def test_history(facts: SplitFacts) -> Finding:
         )
         message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
         return failed(message, len(exposed), rows_of(exposed))
-    return _announced(moves) if moves else passed(_all_that_is_known(split, spec))
+    return asked_for(moves) if moves else passed(_all_that_is_known(split, spec))
 
 
 def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
@@ -129,7 +129,3 @@ def _doubt(split: SplitResult, spec: DatasetSpec) -> str:
 
 def _with(cases: SourceCases, column: str, splits: int) -> SourceCases:
     return cases.where(cases.frame[column] & splits != 0)
-
-
-def _announced(finding: Finding, is_asked_for: bool = True) -> Finding:
-    return finding.model_copy(update={"is_asked_for": is_asked_for})

@@ -1,6 +1,6 @@
 """The checks on a split."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,9 +22,21 @@ from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
+from skynet_pipeline.splits.history.changes import Pairing
 from skynet_pipeline.splits.leaks import Leaks, find_leaks
 from skynet_pipeline.splits.model import SPLITS, SplitName, joined, names_of, sizes_of
 from skynet_pipeline.wording import counted, listed, shortened
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The cases of a split, paired with those that came before."""
+
+    pairing: Pairing
+    #: What they are compared with, such as `version 3`, unless nothing came before.
+    since: str | None
+    #: Whether the lock is ahead of the store and has these very cases, as it has after a pull.
+    is_in_lock: Callable[[], bool] = bool
 
 
 @dataclass(frozen=True)
@@ -33,10 +45,13 @@ class SplitFacts:
     table: Table
     cases: SourceCases
     split: SplitResult
+    comparison: Comparison
     #: This run is the first in its store to follow a resplit.
     is_resplit: bool = False
     #: Why a part of the history is missing, if one is.
     loss: str | None = None
+    #: The run was told to let a large change through.
+    accepts_change: bool = False
 
     @property
     def splits(self) -> Mapping[SplitName, SourceCases]:

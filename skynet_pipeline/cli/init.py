@@ -32,6 +32,7 @@ _SUGGESTIONS = {
     "stratify_by": "COLUMN   # give each split its share of every class",
     "group_by": "COLUMN      # keep a customer or a conversation in one split",
     "leakage": "prevent      # keep near-duplicates in one split",
+    "fail_on": "[large_change]   # stop a run in which many cases leave or are relabelled",
     "exports": "[ap, jsonl]",
     "schedule": '"0 3 * * *"',
 }

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from skynet_pipeline.cli import upkeep
+from skynet_pipeline.cli.diff_report import print_text
 from skynet_pipeline.cli.options import json_option, store_option
 from skynet_pipeline.cli.output import (
     print_error,
@@ -17,13 +18,12 @@ from skynet_pipeline.cli.output import (
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.splits.diff import diff as diff_splits
+from skynet_pipeline.pipeline.sides import saved_side
+from skynet_pipeline.splits.diff import Diff
 from skynet_pipeline.store.last_run import last_run_of, leakage_path, leaked_pairs
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed, shortened
-
-_MOST_SHOWN = 10
 
 
 @click.group()
@@ -92,6 +92,7 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
             "created_at": manifest.created_at.isoformat(timespec="seconds"),
             "sources": [each.model_dump() for each in manifest.table.info.sources],
             "spec": last_run_of(version).spec,
+            "accepted": bool(manifest.change and manifest.change.accepted),
             "leakage_path": str(leakage_path(version)),
         }
         print_json(
@@ -102,6 +103,8 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
     print_field("published", f"{manifest.created_at:%Y-%m-%d %H:%M} UTC")
     print_field("source", listed(short_path(each.location) for each in manifest.table.info.sources))
     summary.print_fields()
+    if manifest.change and manifest.change.accepted:
+        print_field("accepted", "this large change was let through with --accept")
     print_field("versions", listed(reversed(numbers), 10))
     summary.print_faults()
 
@@ -140,34 +143,11 @@ def _print_pairs(version: Version, as_json: bool) -> None:
 @json_option
 def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
     """List the cases added, removed, changed and moved between splits."""
-    old, new = (Store.at(store).open(name) for name in (before, after))
-    changes = diff_splits(old.splits(), new.splits(), (old.history(), new.history()))
+    found = Diff(*(saved_side(Store.at(store).open(name)) for name in (before, after)))
     if as_json:
-        print_json(changes)
-        return
-    tally = ", ".join(f"{len(cases):,} {change}" for change, cases in changes.items())
-    print_line(f"{old.name}@{old.number} → {new.name}@{new.number}: {tally}", bold=True)
-    rows = [
-        (
-            "edited" if case.get("earlier_id") else change,
-            place,
-            " → ".join(filter(None, (case.get("was"), case["split"]))),
-            shortened(case["input"]),
-            listed(case.get("fields", ())),
-        )
-        for change, cases in changes.items()
-        for case, place in zip(
-            cases,
-            (old if change == "removed" else new).places_of(
-                [each["row"] for each in cases[:_MOST_SHOWN]]
-            ),
-            strict=False,
-        )
-    ]
-    if rows:
-        print_table(("", "place", "split", "input", "fields"), rows)
-    if len(rows) < sum(map(len, changes.values())):
-        print_line(f"  The first {_MOST_SHOWN} of each kind are shown; --json lists them all.")
+        print_json(found.by_field())
+    else:
+        print_text(found)
 
 
 for command in (upkeep.verify, upkeep.rename, upkeep.delete, upkeep.prune):

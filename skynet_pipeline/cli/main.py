@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skynet_pipeline.cli import ap, export, init, library, run, views
+from skynet_pipeline.cli import ap, diff, export, init, library, run, views
 from skynet_pipeline.cli.output import exit_code, print_error
 from skynet_pipeline.errors import PipelineError
 
@@ -35,6 +35,7 @@ for command in (
     run.run,
     views.preview,
     views.cases,
+    diff.diff,
     init.init,
     export.export,
     library.library,

@@ -20,6 +20,7 @@ store_option = click.option(
     help="A folder or URL. Default: $SKYNET_PIPELINE_STORE, else skynet_store.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+markdown_option = click.option("--markdown", is_flag=True, help="Print a pull-request comment.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
@@ -67,6 +68,7 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _switch("unlabelled", "Make every row a case with no expected value."),
     _one("min-pairs", "N", "Default: 2, and never lower."),
     _one("max-cases", "N", "Default: 200000."),
+    _one("max-change", "SHARE", "Of the cases that may leave or be relabelled. Default: 0.1."),
     _many("fail-on", "CHECK", "A warning check that blocks instead."),
     _switch("stable", "Keep each case in the split that an earlier version gave it."),
     _switch("lock", "Keep the history beside a stable spec, in STEM.lock. Default: on."),

@@ -35,6 +35,7 @@ _MOST_SHOWN = 50
     is_flag=True,
     help="Settle a contradiction by moving test cases out of test for good.",
 )
+@click.option("--accept", is_flag=True, help="Let through a change that large_change blocks.")
 @click.option("--frozen", is_flag=True, help="Exit with 1 if the lock would change. For CI.")
 @store_option
 @json_option
@@ -43,6 +44,7 @@ def run(
     targets: tuple[str, ...],
     resplit: bool,
     retire: bool,
+    accept: bool,
     frozen: bool,
     store: str | None,
     as_json: bool,
@@ -56,7 +58,9 @@ def run(
     library, worst = Store.at(store), 0
     for name, target in _resolved(targets or _every_spec(), flags, library).items():
         if isinstance(target, Target):
-            options = replace(target.options, resplit=resplit, retire=retire, frozen=frozen)
+            options = replace(
+                target.options, resplit=resplit, retire=retire, accept=accept, frozen=frozen
+            )
             summary = _run(target.spec, library, options)
         else:
             summary = Summary(BuildResult(Path(name).stem, error=target))
@@ -128,4 +132,4 @@ def _print_outcome(summary: Summary, store: Store) -> None:
         )
         print_table(("retired", "id", "from", "to"), rows)
     if len(retired) > _MOST_SHOWN:
-        print_line(f"  The first {_MOST_SHOWN} are shown; `library diff` lists every move.")
+        print_line(f"  The first {_MOST_SHOWN} are shown; `library diff --json` lists every move.")

@@ -72,6 +72,7 @@ class Summary:
             "error": result.failure,
             "history": result.history,
             "retired": self.retired(),
+            "changes": result.changes and result.changes.model_dump(),
         }
         return {key: value for key, value in fields.items() if key not in without}
 
@@ -88,6 +89,8 @@ class Summary:
             precision = f"±{100 * margin:.1f} points at 95%" if margin else "not held out"
             uses = f"select on {sizes.selects_on}, report on {sizes.reports_on}"
             print_field("score", f"{uses}: {precision}")
+        if result.changes:
+            print_field("changes", result.changes.sentence(result.since))
         if result.findings:
             print_field("checks", _tally(result.findings))
         if result.version:

@@ -36,6 +36,8 @@ class Target:
     options: RunOptions
     #: The version that `library:NAME` stands for, if no flag asks for something else.
     saved: Version | None = None
+    #: Whether it is a data file that has no spec.
+    is_bare: bool = False
 
 
 def given(flags: Flags) -> Flags:
@@ -55,7 +57,7 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
                 f"{target} was saved with {quoted(sorted(unknown))}, which this release ignores."
             )
         kept = last.model_dump(exclude={"columns", "test_source", "artifact", *_SHAPING})
-        spec = _with_flags(kept | {"source": target, "seed": version.manifest.seed}, flags)
+        spec = with_flags(kept | {"source": target, "seed": version.manifest.seed}, flags)
         return Target(
             spec, RunOptions(lock_path=_lock_of_key(spec.key)), None if flags else version
         )
@@ -65,13 +67,13 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
     if (owner := _owner_of(bare, target)) is None:
         is_named = "name" in flags
         lock_path = _lock_of_key(bare.key) if is_named else None
-        return Target(bare, RunOptions(anonymous=not is_named, lock_path=lock_path))
+        return Target(bare, RunOptions(anonymous=not is_named, lock_path=lock_path), is_bare=True)
     print_warning(f"{target} has the spec {short_path(owner[0])}, which is used.")
     return _of_spec_file(*owner, flags)
 
 
 def _of_spec_file(path: Path, written: DatasetSpec, flags: Flags) -> Target:
-    spec = _with_flags(written.model_dump(), flags)
+    spec = with_flags(written.model_dump(), flags)
     is_other_dataset = spec.key.lower() != written.key.lower()
     return Target(spec, RunOptions(lock_path=lock_beside(path), borrows_lock=is_other_dataset))
 
@@ -85,7 +87,7 @@ def _lock_of_key(key: str) -> Path | None:
 
 
 def spec_of_file(file: str, flags: Flags) -> DatasetSpec:
-    return _with_flags({"source": file}, given(flags))
+    return with_flags({"source": file}, flags)
 
 
 def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None:
@@ -111,7 +113,8 @@ def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None
     return None
 
 
-def _with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
+def with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
+    flags = given(flags)
     overrides = {key: value for key, value in flags.items() if key not in COLUMN_FLAGS}
     for key, form in (("rename", "NEW=OLD"), ("where", "COLUMN=VALUE")):
         if key in flags:

@@ -18,7 +18,7 @@ from skynet_pipeline.checks.registry import CHECKS, Stage
 from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import DataError, PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
-from skynet_pipeline.orchestration.config import SplitConfig
+from skynet_pipeline.orchestration.config import RUN_SWITCHES, SplitConfig
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.orchestration.lone_checks import lone_findings, shown_version
 from skynet_pipeline.orchestration.recorded import DATA_VERSION_TAG, recorded_version
@@ -115,9 +115,8 @@ def _built(
     last_stage: Stage,
 ) -> BuildResult:
     recorded = recorded_version(context.instance, setup.key("test"), resource.dataset)
-    options = replace(
-        setup.options, resplit=config.resplit, retire=config.retire, recorded=recorded
-    )
+    switches = config.model_dump(include=set(RUN_SWITCHES))
+    options = replace(setup.options, recorded=recorded, **switches)
     goal: Goal = last_stage if last_stage in ("table", "cases") else "version"
     progress = setup.listener.progress if setup.listener else context.log.debug
     result = build(config.applied_to(setup.spec), resource.store, options, goal, progress)

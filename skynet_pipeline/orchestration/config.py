@@ -6,6 +6,9 @@ from pydantic import Field
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import parse_spec
 
+#: These are options of the run. The other fields replace keys of the spec.
+RUN_SWITCHES = ("resplit", "retire", "accept")
+
 
 class FractionsConfig(dg.Config):
     train: float
@@ -24,7 +27,8 @@ class SplitConfig(dg.Config):
     retire: bool = Field(
         False, description="Settle a contradiction by moving test cases out of test for good."
     )
+    accept: bool = Field(False, description="Let through a change that large_change blocks.")
 
     def applied_to(self, spec: DatasetSpec) -> DatasetSpec:
-        changes = self.model_dump(exclude={"resplit", "retire"}, exclude_none=True)
+        changes = self.model_dump(exclude=set(RUN_SWITCHES), exclude_none=True)
         return parse_spec(spec.model_dump() | changes, "run config")

@@ -4,7 +4,7 @@ import re
 
 # Flags in brackets only repeat the spec keys before them.
 _FLAGS_IN_BRACKETS = re.compile(r" \(--[a-z-]+(?: [a-z]+)?(?:, --[a-z-]+)*\)")
-_RUN_FLAG = re.compile(r"(?<=with )--(resplit|retire)\b")
+_RUN_FLAG = re.compile(r"(?<=with )--(resplit|retire|accept)\b")
 
 
 def in_launchpad_words(message: str) -> str:

@@ -1,10 +1,9 @@
 """What the Dagster UI shows of an asset or a check.
 
 Users' values go into tables and text entries, which the UI does not render as Markdown. Every
-description is Markdown, so none holds a user's text unless `as_code` has wrapped it.
+description is Markdown, so none holds a user's text unless `wording.as_code` has wrapped it.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -21,19 +20,13 @@ from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.splits.model import fingerprint
+from skynet_pipeline.splits.model import SplitName, fingerprint
 from skynet_pipeline.store.version import Version, split_file
 from skynet_pipeline.wording import shortened
 
 Metadata = dict[str, Any]
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _MOST_ROWS, _LONGEST_CELL = 5, 20, 100, 200
-
-
-def as_code(text: str) -> str:
-    """A Markdown code span. Escaping would not do: the UI still makes a link of an address."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {' '.join(text.split())} {fence}"
 
 
 def of_finding(finding: Finding) -> Metadata:
@@ -75,11 +68,20 @@ def of_stage(
             shown = (
                 of_version(version)
                 | {"status": result.status}
+                | _of_changes(result, name)
                 | of_path(version.folder / split_file(name))
             )
             shown |= lock | of_cases(split) | lineage_from_cases(split, key("cases"))
             shown |= _class_balance(None if classes is None else classes.filter(is_here))
             yield name, version.manifest.content[name], shown
+
+
+def _of_changes(result: BuildResult, split: SplitName) -> Metadata:
+    """The split's own counts are numbers, which the UI plots over time."""
+    if (changes := result.changes) is None:
+        return {}
+    sentence = dg.MetadataValue.text(changes.sentence(result.since))
+    return {"changes": sentence} | changes.of_split(split).model_dump()
 
 
 def of_sources(locations: list[str]) -> Metadata:

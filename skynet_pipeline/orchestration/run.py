@@ -8,6 +8,7 @@ import yaml
 from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job
+from skynet_pipeline.orchestration.config import RUN_SWITCHES
 from skynet_pipeline.orchestration.resource import store_resource
 from skynet_pipeline.orchestration.specs import DatasetSetup, Listener
 from skynet_pipeline.pipeline.build import Progress
@@ -30,7 +31,7 @@ def run_job(
     definitions = dg.Definitions(
         assets, jobs=[dataset_job(setup, assets, None)], resources=resources
     )
-    flags = {"resplit": options.resplit, "retire": options.retire}
+    flags = {name: getattr(options, name) for name in RUN_SWITCHES}
     config = {
         "ops": {setup.name("splits"): {"config": flags}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},

@@ -7,7 +7,6 @@ from hashlib import sha256
 import dagster as dg
 
 from skynet_pipeline.checks.registry import Stage, checks_of
-from skynet_pipeline.orchestration.metadata import as_code
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
@@ -17,6 +16,7 @@ from skynet_pipeline.spec import ASSET, DatasetSpec
 from skynet_pipeline.spec.model import relative_path
 from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.store.library import StoreLocation
+from skynet_pipeline.wording import as_code
 
 #: The assets that each stage of a build makes. Its checks are shown on the last.
 STAGE_ASSETS: dict[Stage, tuple[str, ...]] = {

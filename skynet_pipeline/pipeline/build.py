@@ -8,6 +8,7 @@ from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.roles import Roles, assign_roles
 from skynet_pipeline.checks.cases import CaseFacts, mode_rules, skipped_cases
+from skynet_pipeline.checks.change import large_change
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
@@ -30,6 +31,7 @@ from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.last_run import save_last_run
 from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.manifest import ChangeRecord
 from skynet_pipeline.store.publishing import NewVersion, publish
 
 Goal = Literal["table", "cases", "splits", "version"]
@@ -96,6 +98,8 @@ def _results_so_far(
                 [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
             ),
             split=facts.split,
+            changes=(changes := facts.comparison.pairing.counts),
+            since=facts.comparison.since,
             history="continued" if facts.split.recognition and not options.resplit else "new",
             notes=tuple(notes_on_history(earlier, facts.split, options)),
         )
@@ -105,7 +109,12 @@ def _results_so_far(
 
         progress("publishing")
         require_unchanged_lock(earlier, facts.split, options)
-        new = NewVersion(facts.spec, table, facts.split, facts.leaks.pairs, checked.findings)
+        is_large = any(e.name == large_change.name and not e.passed for e in checked.findings)
+        change = ChangeRecord(
+            counts=changes, since=checked.since, accepted=options.accept and is_large
+        )
+        pairs = facts.leaks.pairs
+        new = NewVersion(facts.spec, table, facts.split, pairs, checked.findings, change)
         if published := _publish(checked, new, store.dataset(spec.key), previous):
             yield save_lock(published, earlier, facts.split, options)
             return
@@ -125,12 +134,11 @@ def _split(
 ) -> SplitFacts:
     spec = earlier.spec
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
-        split = split_cases(
-            cases, spec, artifact, earlier.merged(), options.resplit, options.retire
-        )
+        split = split_cases(cases, spec, artifact, earlier.merged, options.resplit, options.retire)
     with test_history.failed_by_errors():
         loss = earlier.unexplained_loss(split, options)
-    return SplitFacts(spec, table, cases, split, options.resplit or earlier.lock_lead > 0, loss)
+    is_resplit, comparison = options.resplit or earlier.lock_lead > 0, earlier.compared_with(split)
+    return SplitFacts(spec, table, cases, split, comparison, is_resplit, loss, options.accept)
 
 
 def _publish(

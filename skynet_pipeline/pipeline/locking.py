@@ -11,7 +11,7 @@ from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.history.changes import KINDS, changes_between
+from skynet_pipeline.splits.history.changes import KINDS, Pairing
 from skynet_pipeline.splits.history.lock_text import to_text
 from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.lock_file import Lock, digest_of
@@ -82,7 +82,8 @@ def notes_on_history(
 def _how_it_would_change(lock: Lock, split: SplitResult) -> str:
     if lock.history is None:
         return "is missing, and would be written"
-    changes, cases = changes_between(lock.history, split.history), in_source_order(split.splits)
+    changes = Pairing.of(lock.history.lines, split.history.lines).frame
+    cases = in_source_order(split.splits)
     parts = []
     for kind in KINDS:
         if len(rows := changes.filter(pl.col(kind))["row"]):

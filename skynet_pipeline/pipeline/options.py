@@ -18,6 +18,8 @@ class RecordedVersion:
 class RunOptions:
     resplit: bool = False
     retire: bool = False
+    #: Let a change through that `large_change` would block.
+    accept: bool = False
     #: Refuse to change the lock.
     frozen: bool = False
     #: The cases are only listed, so there cannot be too few of them.

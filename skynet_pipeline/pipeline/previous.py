@@ -2,16 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+import polars as pl
+
 from skynet_pipeline.checks.cases import PreviousCases
+from skynet_pipeline.checks.splits import Comparison
 from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.model import in_source_order
+from skynet_pipeline.splits.history.changes import Pairing
+from skynet_pipeline.splits.history.model import LINES, History
+from skynet_pipeline.splits.model import in_source_order, joined
 from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.lock_file import Lock, digest_of
@@ -86,6 +91,8 @@ class PreviousHistory:
     lock: Lock | None
     #: Why the store's history is missing or incomplete, if it is.
     loss: str | None
+    #: The version that `stored` comes from.
+    version: Version | None
 
     @classmethod
     def of(
@@ -101,12 +108,13 @@ class PreviousHistory:
                 raise _without_history(spec, error) from None
             stored, loss = None, str(error)
         path = options.lock_path if spec.lock else None
-        return cls(spec, stored, Lock.read(path) if path else None, loss)
+        return cls(spec, stored, Lock.read(path) if path else None, loss, version)
 
     @property
     def locked(self) -> History | None:
         return self.lock.history if self.lock else None
 
+    @cached_property
     def merged(self) -> History | None:
         if self.locked is None or self.stored is None:
             return self.locked or self.stored
@@ -118,6 +126,31 @@ class PreviousHistory:
         if self.locked is None or self.stored is None:
             return 0
         return self.locked.header.resplits - self.stored.header.resplits
+
+    def compared_with(self, split: SplitResult) -> Comparison:
+        """What has changed since the store's version or, where there is none, since the lock."""
+        now = split.history.lines
+        if self.merged is None:
+            return Comparison(Pairing.of(LINES.to_frame(), now), None)
+        if self.stored is None or self.version is None:
+            return Comparison(Pairing.of(self.merged.lines, now), "the lock")
+        # The merge may have renumbered cases. Of its lines, only the store's have a row.
+        before, cases = self.merged.lines.filter(pl.col("row").is_not_null()), None
+        roles = (self.version.manifest.cases.roles, split.splits["train"].roles)
+        if any(each.having("metadata") for each in roles):
+            with suppress(DamageError):
+                cases = (in_source_order(self.version.splits()), joined([*split.splits.values()]))
+
+        def is_in_lock() -> bool:
+            locked = self.locked
+            return bool(
+                locked
+                and before["case"].is_in(locked.lines["case"].implode()).all()
+                and not Pairing.of(locked.lines, now).counts.phrase
+            )
+
+        since = f"version {self.version.number}"
+        return Comparison(Pairing.of(before, now, cases), since, is_in_lock)
 
     def unexplained_loss(self, split: SplitResult, options: RunOptions) -> str | None:
         """The loss, unless the lock makes up for it. It blocks a stable dataset."""

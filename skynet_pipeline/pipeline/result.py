@@ -11,6 +11,7 @@ from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.assign import SplitResult
+from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.model import SplitSizes, sizes_of
 from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.version import Version
@@ -35,6 +36,9 @@ class BuildResult:
     cases: SourceCases | None = None
     split: SplitResult | None = None
     history: Literal["new", "continued"] | None = None
+    changes: Changes | None = None
+    #: What the changes are counted from, unless nothing came before.
+    since: str | None = None
     version: Version | None = None
     status: Literal["published", "unchanged", "refused"] = "refused"
     lock: SavedLock | None = None
@@ -42,7 +46,9 @@ class BuildResult:
     @classmethod
     def of_saved(cls, version: Version) -> Self:
         """As the last run that gave this version saw it."""
-        return cls(version.name, last_run_of(version).checks, version=version, status="published")
+        saved = cls(version.name, last_run_of(version).checks, version=version, status="published")
+        change = version.manifest.change
+        return replace(saved, changes=change.counts, since=change.since) if change else saved
 
     def with_findings(self, findings: Iterable[Finding]) -> Self:
         """A check that has been run again keeps its place in the list."""

@@ -173,6 +173,7 @@ class DatasetSpec(_Section):
 
     min_pairs: int = Field(2, ge=2)
     max_cases: int = Field(SKYNET_MAX_CASES, ge=1)
+    max_change: float = Field(0.1, ge=0, le=1)
     fail_on: Annotated[tuple[CheckName, ...], BeforeValidator(_one_or_many)] = ()
 
     stable: bool | None = None

@@ -12,6 +12,7 @@ from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.readers.table import TableInfo
 from skynet_pipeline.record import Record
+from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.history.model import HistoryHeader
 from skynet_pipeline.splits.model import SplitName
 
@@ -33,6 +34,15 @@ class TableRecord(Record):
     json_fields: tuple[str, ...]
 
 
+class ChangeRecord(Record):
+    """How a version differs from what came before it."""
+
+    counts: Changes
+    since: str | None
+    #: Whether it is a large change that the run was told to let through.
+    accepted: bool
+
+
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     name: str
@@ -47,8 +57,9 @@ class Manifest(Record):
     cases: CaseInfo
     #: Digests of the content of the table and of each split, free of Parquet's encoding.
     content: dict[str, str]
-    #: Format 1 has none.
+    #: Format 1 has neither of these two.
     history: HistoryHeader | None = None
+    change: ChangeRecord | None = None
     checks: tuple[Finding, ...]
     files: dict[str, FileRecord]
 

@@ -23,7 +23,7 @@ from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.model import fingerprint, sizes_of
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
-from skynet_pipeline.store.manifest import FileRecord, Manifest
+from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest
 from skynet_pipeline.store.tables import packed
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
 
@@ -40,6 +40,7 @@ class NewVersion:
     split: SplitResult
     leakage: pl.DataFrame
     findings: tuple[Finding, ...]
+    change: ChangeRecord
 
     @cached_property
     def content(self) -> dict[str, str]:
@@ -128,6 +129,7 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         cases=splits["train"].info,
         content=content,
         history=new.split.history.header,
+        change=new.change,
         checks=new.findings,
         files=records,
     )

@@ -83,5 +83,5 @@ def test_diff_lists_cases_added_removed_changed_and_moved(project):
 
     project.run("a.csv", "--no-stable", "--fractions=1/0/0")
     shown = project.cli("library", "diff", "a@2", "a@3").stdout
-    assert "0 added, 0 removed, 0 changed, 6 moved" in shown
+    assert "a@2 → a@3: 6 moved; test has changed (3 moved)" in shown
     assert "test → train" in shown

@@ -58,6 +58,7 @@ def test_the_graph_is_pinned(host):
         "d/test class_coverage": False,
         "d/test leakage": True,
         "d/test test_history": False,
+        "d/test large_change": False,
         "d/export/ap format_limits": True,
         "d/export/jsonl format_limits": True,
     }

@@ -1,26 +1,112 @@
-"""What has happened to the cases between two states of one history."""
+"""What has happened to the cases between two states of a dataset."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
 import polars as pl
 
-from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.record import Record
+from skynet_pipeline.splits.history.marks import cell_digests
+from skynet_pipeline.splits.model import SPLITS, SplitName
 
 KINDS = ("added", "removed", "edited", "relabelled", "moved")
 
 
-def changes_between(before: History, after: History) -> pl.DataFrame:
-    """A row for each case that has changed, with its `row` and a flag for each of `KINDS`."""
-    old, new = (
-        each.lines.filter("present")
-        .unique("case", keep="first", maintain_order=True)
-        .select("case", "row", "split", "input", "output")
-        for each in (before, after)
-    )
-    both = new.join(old, "case", "full", suffix="_before", coalesce=True, maintain_order="left")
-    return both.select(
-        "row",
-        added=pl.col("split_before").is_null(),
-        removed=pl.col("split").is_null(),
-        edited=(pl.col("input") != pl.col("input_before")).fill_null(False),
-        relabelled=(pl.col("output") != pl.col("output_before")).fill_null(False),
-        moved=(pl.col("split") != pl.col("split_before")).fill_null(False),
-    ).filter(pl.any_horizontal(KINDS))
+class Counts(Record):
+    """A case can be edited, relabelled and moved at once, and then counts as each."""
+
+    added: int
+    removed: int
+    edited: int
+    relabelled: int
+    moved: int
+
+    @property
+    def phrase(self) -> str:
+        """Such as `3 added, 1 moved`, and empty if nothing has changed."""
+        return ", ".join(f"{count:,} {kind}" for kind in KINDS if (count := getattr(self, kind)))
+
+
+class Changes(Counts):
+    """The totals, and the counts of each split. A move counts in both of its splits."""
+
+    train: Counts
+    val: Counts
+    test: Counts
+
+    def of_split(self, name: SplitName) -> Counts:
+        return {"train": self.train, "val": self.val, "test": self.test}[name]
+
+    def sentence(self, since: str | None) -> str:
+        if since is None:
+            return f"{self.phrase}, with no earlier version or lock to compare with"
+        if not self.phrase:
+            return f"none since {since}"
+        return f"{self.phrase} since {since}; {self.on_test}"
+
+    @property
+    def on_test(self) -> str:
+        if not self.test.phrase:
+            return "test is as it was"
+        return f"test has changed ({self.test.phrase}), so earlier scores are not comparable"
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Each case of either state: its `row` and `split`, the same `_before`, and each of `KINDS`."""
+
+    frame: pl.DataFrame
+
+    @classmethod
+    def of(
+        cls, before: pl.DataFrame, after: pl.DataFrame, cases: tuple[Cases, Cases] | None = None
+    ) -> Self:
+        """The states are lines of a history. With their `cases`, edited metadata is seen too."""
+        old, new = (
+            lines.filter("present")
+            .unique("case", keep="first", maintain_order=True)
+            .select("case", "row", "split", "input", "output")
+            .join(_metadata_digests(these), "row", "left", maintain_order="left")
+            for lines, these in zip((before, after), cases or (None, None), strict=True)
+        )
+        both = new.join(old, "case", "full", suffix="_before", maintain_order="left_right")
+        stays = pl.col("split").is_not_null() & pl.col("split_before").is_not_null()
+
+        def differs(name: str) -> pl.Expr:
+            return stays & (pl.col(name).fill_null(0) != pl.col(f"{name}_before").fill_null(0))
+
+        return cls(
+            both.select(
+                *("row", "row_before", "split", "split_before"),
+                added=pl.col("split_before").is_null(),
+                removed=pl.col("split").is_null(),
+                edited=differs("input") | differs("metadata"),
+                relabelled=differs("output"),
+                moved=differs("split"),
+            ).sort("row", "row_before", nulls_last=True, maintain_order=True)
+        )
+
+    @cached_property
+    def counts(self) -> Changes:
+        def summed(is_here: pl.Expr) -> dict[str, int]:
+            return self.frame.filter(is_here).select(pl.col(KINDS).sum()).row(0, named=True)
+
+        now = pl.coalesce("split", "split_before")
+        splits = {
+            name: summed(now == at) | {"moved": summed(self._touches(at))["moved"]}
+            for at, name in enumerate(SPLITS)
+        }
+        return Changes.model_validate(summed(pl.lit(True)) | splits)
+
+    @staticmethod
+    def _touches(split: int) -> pl.Expr:
+        return (pl.col("split") == split) | (pl.col("split_before") == split)
+
+
+def _metadata_digests(cases: Cases | None) -> pl.DataFrame:
+    if cases is None or not (fields := cases.fields("metadata")):
+        return pl.DataFrame(schema={"row": pl.Int64, "metadata": pl.UInt64})
+    return cases.frame.select("row", metadata=np.stack(list(map(cell_digests, fields))).sum(0))

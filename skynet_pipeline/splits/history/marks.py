@@ -19,11 +19,11 @@ from skynet_pipeline.splits.history.model import (
 
 def marks_of(cases: Cases) -> pl.DataFrame:
     """The columns of `MARKS`, apart from the sketch and its size, which cost more to make."""
-    cells = np.stack([_digests(each) for each in cases.fields("input")])
+    cells = np.stack([cell_digests(each) for each in cases.fields("input")])
     nothing = np.zeros(len(cases), np.uint64)
-    output = _digests(cases.output) if cases.output else nothing
+    output = cell_digests(cases.output) if cases.output else nothing
     given_id, group = (
-        _digests(Column("", cases.frame[setting])) if setting in cases.frame else nothing
+        cell_digests(Column("", cases.frame[setting])) if setting in cases.frame else nothing
         for setting in ("id_column", "group_by")
     )
     first_cell, second_cell = _telling_cells(cells) if len(cells) > 1 else (nothing, nothing)
@@ -62,7 +62,7 @@ def new_case_numbers(inputs: pl.Series, lines: pl.DataFrame) -> Ints:
         numbers[is_taken.to_numpy()] += len(lines) + len(inputs)
 
 
-def _digests(column: Column) -> Hashes:
+def cell_digests(column: Column) -> Hashes:
     """A blank cell counts for nothing, so that an empty column can come and go."""
     return np.where(column.blank, np.uint64(0), column.named("").digests().to_numpy())
 

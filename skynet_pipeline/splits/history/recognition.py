@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.cases.model import Cases, SourceCases
 from skynet_pipeline.names import fold
 from skynet_pipeline.splits.arrays import Flags, Floats, Ints
 from skynet_pipeline.splits.history.edits import (
@@ -75,26 +76,36 @@ class Recognition:
 
 def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Recognition:
     """Sketches take time, and only a lock needs them in advance: a store has the cases' text."""
-    search = _Search(cases, history, needs_sketches)
-    for marks in _BY_INPUT:
-        search.pair_equal(marks)
-    search.pair_edited()
-    return search.result()
+    marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
+    return _Search(cases, marks, history, needs_sketches).run().result()
+
+
+def earlier_numbers(cases: Cases, lines: pl.DataFrame, history: History) -> Ints:
+    """The number in `history` of each case, or NONE. `lines` are the cases' lines in another."""
+    marks = lines.select("split", "present", *(set(MARKS) - {"size", "sketch"}))
+    return _Search(cases, marks, history, needs_sketches=False).run().numbers
 
 
 class _Search:
     """Pairs each case with at most one earlier case, and each earlier case with at most one."""
 
-    def __init__(self, cases: SourceCases, history: History, needs_sketches: bool) -> None:
+    def __init__(
+        self, cases: Cases, marks: pl.DataFrame, history: History, needs_sketches: bool
+    ) -> None:
         self._cases, self._history, self._needs_sketches = cases, history, needs_sketches
-        self._standings = history.standings()
-        self._marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
+        self._marks = marks
         self._lines = history.lines.sort(
             ~pl.col("present"), -pl.col("resplits"), "copy", "case", maintain_order=True
         )
         #: For each case, the number of the earlier case that it is, and of one that it resembles.
-        self._number = np.full(len(cases), NONE)
+        self.numbers = np.full(len(cases), NONE)
         self._resembles = np.full(len(cases), NONE)
+
+    def run(self) -> Self:
+        for marks in _BY_INPUT:
+            self.pair_equal(marks)
+        self.pair_edited()
+        return self
 
     def pair_equal(self, marks: list[str]) -> None:
         """The n-th unpaired case that has these marks is the n-th earlier case that had them."""
@@ -114,7 +125,7 @@ class _Search:
     def pair_edited(self) -> None:
         pairs = self._likenesses()
         sure = pairs.filter("is_same")
-        links, likely = self._number.copy(), pairs.filter(pl.col("score") >= LIKELY)
+        links, likely = self.numbers.copy(), pairs.filter(pl.col("score") >= LIKELY)
         links[likely["at"].to_numpy()] = likely["case"].to_numpy()
         if self._ids_have_moved(links):
             self._accept(sure)
@@ -125,12 +136,12 @@ class _Search:
         self._resembles[unsure["at"].to_numpy()] = unsure["case"].to_numpy()
 
     def result(self) -> Recognition:
-        is_new = self._number == NONE
-        marks = self._marks.with_columns(case=pl.Series(self._number))
+        is_new = self.numbers == NONE
+        marks = self._marks.with_columns(case=pl.Series(self.numbers))
         borne = marks.select("case", "input")
         unborne = self._lines.join(borne, on=borne.columns, how="anti", maintain_order="left")
         # A returning case is bound to its old split even if a look-alike took its number.
-        returned = np.where(is_new, self._first_with("input", unborne), self._number)
+        returned = np.where(is_new, self._first_with("input", unborne), self.numbers)
         leaders = np.where(is_new, self._first_with("input", self._lines), NONE)
         # A pin must not take a copy of a train case into test, so such a copy is bound as well.
         returned = np.where(
@@ -139,7 +150,7 @@ class _Search:
         standings = (
             pl.DataFrame({"case": returned})
             .join(self._standings, on="case", how="left", maintain_order="left")
-            .with_columns(case=pl.Series(self._number).replace(NONE, None))
+            .with_columns(case=pl.Series(self.numbers).replace(NONE, None))
         )
         is_in_test = standings["split"].fill_null(UNPLACED) == TEST
         standings = standings.with_columns(pl.col("crossed") | self._has_trained_double(is_in_test))
@@ -166,28 +177,32 @@ class _Search:
         )
 
     @cached_property
+    def _standings(self) -> pl.DataFrame:
+        return self._history.standings()
+
+    @cached_property
     def _shares(self) -> Floats:
         return gram_shares(self._cases)
 
     def _waiting(self) -> pl.DataFrame:
-        return self._marks.with_row_index("at").filter(self._number == NONE)
+        return self._marks.with_row_index("at").filter(self.numbers == NONE)
 
     def _vacant(self) -> pl.DataFrame:
-        return self._lines.filter(~pl.col("case").is_in(pl.Series(self._number).implode()))
+        return self._lines.filter(~pl.col("case").is_in(pl.Series(self.numbers).implode()))
 
     def _accept(self, pairs: pl.DataFrame) -> None:
         pairs = pairs.filter(
-            pl.Series(self._number[pairs["at"].to_numpy()] == NONE),
-            ~pl.col("case").is_in(pl.Series(self._number).implode()),
+            pl.Series(self.numbers[pairs["at"].to_numpy()] == NONE),
+            ~pl.col("case").is_in(pl.Series(self.numbers).implode()),
         ).unique("case", keep="first", maintain_order=True)
-        self._number[pairs["at"].to_numpy()] = pairs["case"].to_numpy()
+        self.numbers[pairs["at"].to_numpy()] = pairs["case"].to_numpy()
 
     def _likenesses(self) -> pl.DataFrame:
         """Pairs of a waiting case, `at` a position, and a vacant `case`, the closest first."""
         waiting = self._waiting()
         # A case whose input is an old form of a known case follows that case instead.
         given_up = self._lines.filter(
-            ~pl.col("input").is_in(self._marks["input"].filter(self._number != NONE).implode())
+            ~pl.col("input").is_in(self._marks["input"].filter(self.numbers != NONE).implode())
         )
         waiting = waiting.filter(~pl.col("input").is_in(given_up["input"].implode()))
         vacant = self._sketched(self._vacant() if waiting.height else self._lines.clear())
@@ -235,7 +250,7 @@ class _Search:
         left = self._vacant().filter("present", pl.col("split") != TEST)
         ids = self._marks["given_id"]
         found = is_in_test & (ids != 0) & ids.is_in(left["given_id"].implode())
-        found &= not self._ids_have_moved(self._number)
+        found &= not self._ids_have_moved(self.numbers)
         if not is_in_test.any() or (theirs := self._sketched(left)).is_empty():
             return found
         texts = InputTexts.of(self._cases.where(is_in_test))
@@ -249,12 +264,12 @@ class _Search:
         """Whether the rows were renumbered, going by the earlier case that each is linked to."""
         now = self._marks.select("given_id", case=links).filter(pl.col("case") != NONE)
         moved = now.join(self._lines, on=now.columns, how="anti").height
-        return moved > max(2, int((self._number == NONE).sum()) / 20)
+        return moved > max(2, int((self.numbers == NONE).sum()) / 20)
 
     def _first_with(self, mark: str, lines: pl.DataFrame) -> Ints:
         """For each case, an earlier case with the same mark. One that is not in test goes first."""
-        if not (self._number == NONE).any():
-            return self._number
+        if not (self.numbers == NONE).any():
+            return self.numbers
         known = (
             lines.filter(pl.col(mark) != 0)
             .sort(~pl.col("present"), "split", maintain_order=True)

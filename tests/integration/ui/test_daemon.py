@@ -27,6 +27,10 @@ def test_a_changed_file_publishes_a_version(server, page):
     page.goto("/locations/skynet_pipeline/sensors/watched__watch")
     ticks = page.get_by_role("row").filter(has_text="View logs")
     expect(ticks.filter(has_text="1 run requested")).to_have_count(2)
+    page.goto("/assets/watched/test")
+    expect(page.get_by_text("20 added since version 1; test has changed").first).to_be_visible()
+    page.goto("/assets/watched/test?view=plots")
+    expect(page.get_by_text("relabelled").first).to_be_visible()
 
 
 def test_a_schedule_tick_publishes_a_version(server, page):

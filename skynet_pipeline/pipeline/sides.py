@@ -1,0 +1,39 @@
+"""The sides of a diff: a saved version, or what a spec would publish."""
+
+from dataclasses import replace
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.pipeline.build import Progress, build
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.sources import read_artifact
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import split_cases
+from skynet_pipeline.splits.diff import Side
+from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.version import Version
+
+
+def saved_side(version: Version) -> Side:
+    name = f"{version.name}@{version.number}"
+    return Side(name, version.splits(), version.history(), version.places_of)
+
+
+def unpublished_side(
+    name: str,
+    spec: DatasetSpec,
+    store: Store,
+    options: RunOptions,
+    progress: Progress,
+    follows: Side | None = None,
+) -> Side:
+    """No warning stops it. A stable spec that has no history of its own follows the other side."""
+    audit = "off" if spec.leakage == "warn" else spec.leakage
+    spec = spec.model_copy(update={"fail_on": (), "leakage": audit})
+    result = build(spec, store, options, "splits", progress)
+    if result.split is None or result.table is None or result.cases is None:
+        raise result.error or DataError(f"{name}: {result.failure}")
+    split = result.split
+    if follows and spec.is_stable and result.history == "new":
+        history = replace(follows.history, latest_cases=lambda: follows.cases)
+        split = split_cases(result.cases, spec, read_artifact(spec), history)
+    return Side(name, split.splits, split.history, result.table.places_of)
