@@ -113,7 +113,7 @@ class _Report:
     def _edits(self, old: dict[str, Any], new: dict[str, Any]) -> str:
         before, after = _fields(old), _fields(new)
         edits = [
-            f"{self._value(name)} {self._both(before.get(name, ''), after.get(name, ''))}"
+            f"{self._value(name)}: {self._both(before.get(name, ''), after.get(name, ''))}"
             for name in before | after
             if before.get(name, "") != after.get(name, "")
         ]
