@@ -14,13 +14,15 @@ from tests.project import REPOSITORY, pairs
 SPEC_KEYS = """source name key columns fractions seed objective artifact exports sheet header_row
 footer_rows separator quoting comment encoding records trim skip_blank_outputs rename chat where
 unlabelled min_pairs max_cases max_change fail_on stable
-lock id_column stratify_by group_by split_column test_source leakage similarity compare ap schedule
+lock id_column stratify_by group_by split_column test_source leakage similarity compare
+paraphrases paraphrase_model ap schedule
 timezone watch"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
 id-column stratify-by group-by max-change quoting comment list rename chat where
-unlabelled no-unlabelled split-column test-source leakage similarity compare store"""
+unlabelled no-unlabelled split-column test-source leakage similarity compare store paraphrases no-paraphrases
+paraphrase-model"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
     "diff": f"{SPEC_FLAGS} json markdown show-test",

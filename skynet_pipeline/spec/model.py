@@ -184,9 +184,11 @@ class DatasetSpec(_Section):
     split_column: str | None = None
     test_source: Locations = ()
 
-    leakage: Literal["warn", "prevent", "off"] = "warn"
+    leakage: Literal["warn", "prevent", "drop", "off"] = "warn"
     similarity: float = Field(0.8, gt=0, le=1)
     compare: Names = ()
+    paraphrases: bool = False
+    paraphrase_model: Annotated[str, BeforeValidator(_text_of_path)] | None = None
 
     ap: ApOptions = ApOptions()
 

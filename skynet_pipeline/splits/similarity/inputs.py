@@ -21,7 +21,10 @@ from skynet_pipeline.wording import quoted
 
 
 def compared_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
+    """The inputs that `compare` names, or else those that are not the same in every case."""
     inputs = cases.fields("input")
+    if not spec.compare:
+        return [each for each in inputs if (each.text != each.text.first()).any()] or inputs
     named = {name: reach(inputs, name) for name in spec.compare}
     if unknown := [name for name, column in named.items() if column is None]:
         raise DataError(
@@ -30,7 +33,7 @@ def compared_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
         )
     wanted = set(map(fold, spec.compare))
     paths = [each for name, each in named.items() if each and find(inputs, name) is None]
-    return [each for each in inputs if not wanted or fold(each.name) in wanted] + paths
+    return [each for each in inputs if fold(each.name) in wanted] + paths
 
 
 @dataclass(frozen=True)
