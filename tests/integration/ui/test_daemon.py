@@ -29,7 +29,8 @@ def test_a_changed_file_publishes_a_version(server, page):
     expect(ticks.filter(has_text="1 run requested")).to_have_count(2)
     page.goto("/assets/watched/test")
     expect(page.get_by_text("20 added since version 1; test has changed").first).to_be_visible()
-    page.goto("/assets/watched/test?view=plots")
+    page.get_by_role("button", name="Plots").click()
+    expect(page.locator("canvas").first).to_be_visible()
     expect(page.get_by_text("relabelled").first).to_be_visible()
 
 
