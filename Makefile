@@ -34,7 +34,7 @@ lint: $(UV)  ## Check style, types and the direction of imports
 	$(RUN) lint-imports --no-cache
 
 bench: $(UV)  ## Measure speed and memory beside other tools; choose with SUITES="speed scale"
-	$(RUN) --group bench python -m benchmarks $(SUITES)
+	$(RUN) --extra paraphrases --group bench python -m benchmarks $(SUITES)
 
 $(UV):
 	$(PYTHON) -m venv .tools

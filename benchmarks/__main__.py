@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import edits, growth, suites
+from benchmarks import edits, growth, leaks, suites
 from benchmarks.inputs import BANKING77
 
 SUITES = {
@@ -15,6 +15,8 @@ SUITES = {
     "paths": suites.paths,
     "diff": suites.diff,
     "crowds": suites.crowds,
+    "leaks": leaks.leaks,
+    "leak-cost": leaks.leak_cost,
     "growth": growth.growth,
     "edits": edits.edits,
 }

@@ -21,7 +21,8 @@ SPEC_FLAGS = """name input image output metadata skip fractions seed objective a
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
 id-column stratify-by group-by max-change quoting comment list rename chat where
-unlabelled no-unlabelled split-column test-source leakage similarity compare store paraphrases no-paraphrases
+unlabelled no-unlabelled split-column test-source leakage similarity compare store
+paraphrases no-paraphrases
 paraphrase-model"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
@@ -45,7 +46,8 @@ REPORT = """dataset status version mode seed counts selects_on reports_on held_o
 splits_path exports checks skipped error history retired changes"""
 CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skipped_cases
 blank_outputs conflicting_outputs suspect_labels split_counts test_isolation held_out
-class_coverage leakage test_history large_change format_limits"""
+class_coverage leakage partial_overlap artifact_leakage paraphrases
+test_history large_change format_limits"""
 FORMATS = "ap jsonl inspect deepeval promptfoo skynet xlsx"
 
 

@@ -1,56 +1,105 @@
-"""The leakage audit: test cases with a near-duplicate in train or val."""
+"""The audit: test cases that train, val or the artifact holds in some form."""
 
 import re
+
+import polars as pl
 
 from skynet_pipeline.cases.ids import combined
 from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed
 from skynet_pipeline.checks.registry import check
-from skynet_pipeline.checks.splits import SplitFacts
+from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.leaks import Leaks
+from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.splits.model import Splits, joined, names_of
 from skynet_pipeline.wording import counted, listed, quoted
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$)|[a-z]I[dD]$")
 _NO_LEAK = "No test case has a near-duplicate in train or val."
+_NO_OVERLAP = "No test case is repeated in part, or quoted, in train or val."
+_NONE_IN_ARTIFACT = "No test case's input appears in the artifact."
+_OFF = "Not audited: `leakage` is off."
 
 
 @check("splits", _NO_LEAK)
-def leakage(facts: SplitFacts) -> Finding:
-    return judge_leaks(facts.leaks, facts.splits, facts.table, facts.spec)
-
-
-def judge_leaks(leaks: Leaks, splits: Splits, table: Table, spec: DatasetSpec) -> Finding:
-    """It needs nothing that a saved version lacks, so one can be audited again."""
+def leakage(facts: AuditFacts) -> Finding:
+    spec, leaks, pairs = facts.spec, facts.leaks, facts.leaks.of_kind("near-duplicate")
     if spec.leakage == "off":
-        return passed("Not audited: `leakage` is off.")
-    count, first = leaks.pairs["test_row"].n_unique(), leaks.pairs.head(MOST_ROWS)
-    if not count and not leaks.unsure:
-        return _hidden_by_ids(splits, table, spec) or passed(_NO_LEAK)
-    places = [table.places_of(first[side]) for side in ("test_row", "other_row")]
-    rows = [
-        {
-            "similarity": f"{pair['similarity']:.2f}",
-            "test case": here,
-            "its input": pair["test_input"],
-            "near-duplicate": f"{there} ({pair['other_split']})",
-            "that input": pair["other_input"],
-        }
-        for pair, here, there in zip(first.to_dicts(), *places, strict=True)
-    ]
-    example = f", such as {places[0][0]} and {places[1][0]}" if count else ""
-    unsure = f" {leaks.unsure:,} more resemble too many cases to be compared with them all."
+        return passed(_OFF)
+    if pairs.is_empty() and not leaks.unsure:
+        return _hidden_by_ids(facts.splits, facts.table, spec) or passed(_NO_LEAK)
+    unsure = f"{leaks.unsure:,} more resemble too many cases to be compared with them all. "
     retire = " and run once with --retire" * spec.is_stable
     fix = f"Set `leakage: prevent` (--leakage prevent){retire}"
     # An official test set cannot move, and the source's cases cannot join it.
-    fix = "Take those out of the source" if spec.test_source else fix
-    message = (
-        f"{count:,} of {counted(len(splits['test']), 'test case')} "
-        f"{'has' if count == 1 else 'have'} a near-duplicate in train or val{example}."
-        f"{unsure * bool(leaks.unsure)} {fix}, or `compare` only the inputs that tell cases apart."
+    fix = "Set `leakage: drop` (--leakage drop)" if spec.test_source else fix
+    advice = (
+        f"{unsure * bool(leaks.unsure)}{fix}, or `compare` only the inputs that tell cases apart."
     )
-    return failed(message, count, rows, all_rows=leaks.pairs.height)
+    return _leaking(facts, pairs, ("has", "have"), "a near-duplicate in train or val", advice)
+
+
+@check("splits", _NO_OVERLAP)
+def partial_overlap(facts: AuditFacts) -> Finding:
+    if facts.spec.leakage == "off":
+        return passed(_OFF)
+    if (pairs := facts.leaks.of_kind("repeated input", "quotation")).is_empty():
+        return passed(_NO_OVERLAP)
+    ways = {
+        "repeated input": "repeated, in one input and the output,",
+        "quotation": "quoted in a longer input",
+    }
+    how = " or ".join(text for kind, text in ways.items() if kind in pairs["kind"])
+    return _leaking(facts, pairs, ("is", "are"), f"{how} in train or val", _retiring(facts.spec))
+
+
+@check("splits", _NONE_IN_ARTIFACT)
+def artifact_leakage(facts: AuditFacts) -> Finding:
+    if facts.spec.leakage == "off":
+        return passed(_OFF)
+    if facts.spec.artifact is None:
+        return passed("Not audited: the spec names no `artifact`.")
+    if (pairs := facts.leaks.of_kind("artifact")).is_empty():
+        return passed(_NONE_IN_ARTIFACT)
+    advice = f"Take examples for a prompt from train only. {_retiring(facts.spec)}"
+    return _leaking(facts, pairs, ("appears", "appear"), "in the artifact", advice)
+
+
+@check("splits", "With `paraphrases` on, no test case looks like a rewording of another case.")
+def paraphrases(facts: AuditFacts) -> Finding:
+    if not facts.spec.paraphrases:
+        return passed("Not audited: `paraphrases` is off.")
+    if error := facts.leaks.paraphrase_error:
+        return failed(f"Not audited: {error}", 0)
+    if (pairs := facts.leaks.of_kind("paraphrase")).is_empty():
+        return passed("The model sees no rewording of a test case in train or val.")
+    advice = (
+        "This is a model's guess. Review the pairs with `skynet-pipeline library show NAME "
+        "--leakage`, and delete one case of each pair that is real."
+    )
+    return _leaking(facts, pairs, ("may be", "may be"), "reworded in train or val", advice)
+
+
+AUDITS = (leakage, partial_overlap, artifact_leakage, paraphrases)
+
+
+def _leaking(
+    facts: AuditFacts, pairs: pl.DataFrame, verbs: tuple[str, str], what: str, advice: str
+) -> Finding:
+    count = pairs["test_row"].n_unique()
+    rows = side_by_side(pairs.head(MOST_ROWS), facts.table.places_of)
+    places = [row[side] for row in rows[:1] for side in ("test case", "found in")]
+    example = " and ".join(each for each in places if each != "the artifact")
+    message = (
+        f"{count:,} of {counted(len(facts.splits['test']), 'test case')} {verbs[count != 1]} "
+        f"{what}{f', such as {example}' * bool(rows)}. {advice}"
+    )
+    return failed(message, count, rows, all_rows=pairs.height)
+
+
+def _retiring(spec: DatasetSpec) -> str:
+    start = "Run" if spec.is_stable else "Set `stable: true` (--stable) and run"
+    return f"{start} once with --retire to move these cases out of test for good."
 
 
 def _hidden_by_ids(splits: Splits, table: Table, spec: DatasetSpec) -> Finding | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
@@ -23,8 +22,8 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
 from skynet_pipeline.splits.history.changes import Pairing
-from skynet_pipeline.splits.leaks import Leaks, find_leaks
-from skynet_pipeline.splits.model import SPLITS, SplitName, joined, names_of, sizes_of
+from skynet_pipeline.splits.leaks import Leaks
+from skynet_pipeline.splits.model import SPLITS, SplitName, Splits, joined, names_of, sizes_of
 from skynet_pipeline.wording import counted, listed, shortened
 
 
@@ -40,9 +39,18 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class SplitFacts:
+class AuditFacts:
+    """A saved version has all of these, so it can be audited again."""
+
     spec: DatasetSpec
     table: Table
+    splits: Splits
+    leaks: Leaks
+
+
+@dataclass(frozen=True)
+class SplitFacts(AuditFacts):
+    splits: Mapping[SplitName, SourceCases]
     cases: SourceCases
     split: SplitResult
     comparison: Comparison
@@ -52,14 +60,6 @@ class SplitFacts:
     loss: str | None = None
     #: The run was told to let a large change through.
     accepts_change: bool = False
-
-    @property
-    def splits(self) -> Mapping[SplitName, SourceCases]:
-        return self.split.splits
-
-    @cached_property
-    def leaks(self) -> Leaks:
-        return find_leaks(self.splits, self.spec)
 
 
 @check(
@@ -72,7 +72,7 @@ def split_counts(facts: SplitFacts) -> Finding:
     counts = [len(split.splits[name]) for name in SPLITS]
     shown, asked = (" / ".join(f"{n:,}" for n in each) for each in (counts, split.targets))
     rows = pl.concat(part.frame["row"] for part in split.splits.values())
-    expected = len(cases) - len(split.bridges)
+    expected = len(cases) - len(split.left_out)
     found = int(cases.frame["row"].is_in(rows.implode()).sum())
     if not len(rows) == found == expected:
         message = f"The splits hold {len(rows):,} rows and {found:,} of the {expected:,} cases."
@@ -86,7 +86,7 @@ def split_counts(facts: SplitFacts) -> Finding:
         return passed(f"{shown}, as the fractions ask.")
     if split.is_free:
         return failed(f"The counts are {shown}, but the fractions ask for {asked}.")
-    return passed(f"{shown}: as near to {asked} as history, pins and groups allow.")
+    return passed(f"{shown}: as near to {asked} as history, pins, groups and leaks allow.")
 
 
 @check("splits", "No test case or group is also in train or val.", blocks=True)

@@ -20,6 +20,7 @@ from skynet_pipeline.errors import StoreError
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sides import saved_side
 from skynet_pipeline.splits.diff import Diff
+from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.store.last_run import last_run_of, leakage_path, leaked_pairs
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
@@ -74,7 +75,7 @@ def _list_row(row: dict[str, Any]) -> list[object]:
 
 @library.command()
 @click.argument("name", metavar="NAME[@VERSION]")
-@click.option("--leakage", is_flag=True, help="Print the near-duplicate pairs, side by side.")
+@click.option("--leakage", is_flag=True, help="Print the leaked pairs, side by side.")
 @store_option
 @json_option
 def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
@@ -110,30 +111,16 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
 
 
 def _print_pairs(version: Version, as_json: bool) -> None:
-    pairs = leaked_pairs(version).to_dicts()
+    pairs = leaked_pairs(version)
     if as_json:
-        for pair in pairs:
+        for pair in pairs.iter_rows(named=True):
             print_json(pair)
-    elif not pairs:
-        print_line("No near-duplicate pairs are saved with this version.")
-    else:
-        places = (
-            version.places_of([pair[side] for pair in pairs]) for side in ("test_row", "other_row")
-        )
+    elif rows := side_by_side(pairs, version.places_of):
         print_table(
-            ("similarity", "place", "in test", "place", "split", "near-duplicate"),
-            (
-                (
-                    f"{pair['similarity']:.2f}",
-                    here,
-                    shortened(pair["test_input"], 300),
-                    there,
-                    pair["other_split"],
-                    shortened(pair["other_input"], 300),
-                )
-                for pair, here, there in zip(pairs, *places, strict=True)
-            ),
+            list(rows[0]), ([shortened(each, 300) for each in row.values()] for row in rows)
         )
+    else:
+        print_line("No leaked pairs are saved with this version.")
 
 
 @library.command()

@@ -1,6 +1,6 @@
 """What an export is given, and what it gives back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol, cast
@@ -21,6 +21,8 @@ class ExportInput:
     splits: Splits
     options: ApOptions
     findings: tuple[Finding, ...]
+    #: Reads the leaked pairs, as a person is shown them.
+    leaks: Callable[[], list[dict[str, str]]] = list
 
     def filled_splits(self) -> Iterator[tuple[str, Cases]]:
         """Each split that has cases, with the stem of its file's name."""

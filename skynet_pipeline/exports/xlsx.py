@@ -1,4 +1,4 @@
-"""A workbook for a person to review: a sheet for each split, and one of findings."""
+"""A workbook for a person to review: a sheet for each split, one of findings, and one of leaks."""
 
 import io
 import re
@@ -21,7 +21,7 @@ from skynet_pipeline.readers.table import name_columns
 #: Excel's limits: rows under the header, and UTF-16 units in a cell.
 MAX_ROWS = 1_048_575
 MAX_CELL = 32_767
-_FINDINGS = "findings"
+_FINDINGS, _LEAKS = "findings", "leaks"
 _FORMULA = re.compile(rb"<f[ >]")
 
 
@@ -36,6 +36,7 @@ def render(dataset: ExportInput) -> Iterator[File | Omission]:
                 part = cases.take(range(start, min(start + MAX_ROWS, len(cases))))
                 omissions += _write_cases(book, f"{split} {number}" if start else split, part)
         _write_findings(book, dataset, omissions)
+        _write_leaks(book, dataset.leaks())
         book.close()
     yield from omissions
     yield File(f"{file_stem(dataset.name)}-review.xlsx", buffer.getvalue())
@@ -51,7 +52,7 @@ def count_cases(file: File) -> int:
         return sum(
             book.load_sheet(name, use_columns=[0], dtypes="string").height
             for name in book.sheet_names
-            if name != _FINDINGS
+            if name not in (_FINDINGS, _LEAKS)
         )
     except (BadZipFile, fastexcel.FastExcelError) as error:
         raise ValueError(f"is not a workbook: {error}") from None
@@ -108,3 +109,10 @@ def _write_findings(book: Any, dataset: ExportInput, omissions: Sequence[Omissio
             sheet.add((finding.name, "", "\n".join(f"{key}: {text}" for key, text in row.items())))
     for each in omissions:
         sheet.add(("format_limits", "warning", str(each)))
+
+
+def _write_leaks(book: Any, pairs: list[dict[str, str]]) -> None:
+    if pairs:
+        sheet = _Sheet(book, _LEAKS, list(pairs[0]), (16, 10, 14, 70, 18, 70))
+        for pair in pairs[:MAX_ROWS]:
+            sheet.add(list(pair.values()))

@@ -6,8 +6,9 @@ import dagster as dg
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.checks.leakage import judge_leaks, leakage
+from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.checks.registry import Stage
+from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.errors import DataError, StoreError
 from skynet_pipeline.orchestration.recorded import (
     DATA_VERSION_TAG,
@@ -15,7 +16,9 @@ from skynet_pipeline.orchestration.recorded import (
     recorded_version,
 )
 from skynet_pipeline.orchestration.specs import DatasetSetup
+from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.build import build
+from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.leaks import find_leaks
 from skynet_pipeline.splits.model import fingerprint, in_source_order
@@ -44,11 +47,11 @@ def lone_findings(
     saved = [each.under(spec) for each in last_run_of(version).checks] if version else []
     if stage == "splits" and version:
         # The other checks need the history as it was then. The audit's settings may have changed.
-        leaks = find_leaks(splits := version.splits(), spec)
-        return [
-            *saved,
-            leakage.named(judge_leaks(leaks, splits, version.table(), spec)).under(spec),
-        ]
+        splits = version.splits()
+        leaks = find_leaks(splits, spec, read_artifact(spec))
+        leaks = with_paraphrases(leaks, splits, spec, dataset, True, lambda work: None)
+        facts = AuditFacts(spec, version.table(), splits, leaks)
+        return [*saved, *(audit(facts) for audit in AUDITS)]
 
     now = build(spec, store, setup.options, "splits" if stage == "export" else stage)
     events = materializations(instance, setup.key(stage)).values()

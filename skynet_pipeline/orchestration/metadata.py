@@ -14,6 +14,7 @@ from upath import UPath
 from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.checks.registry import CHECKS, Stage
 from skynet_pipeline.names import fold
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
@@ -36,7 +37,7 @@ def of_finding(finding: Finding) -> Metadata:
     }
     if finding.rows and finding.all_rows > len(finding.rows):
         rest = " `skynet-pipeline library show NAME --leakage` lists all." * (
-            finding.name == "leakage"
+            finding.name in (each.name for each in AUDITS)
         )
         shown["rows_shown"] = dg.MetadataValue.text(
             f"The first {len(finding.rows)} of {finding.all_rows:,}.{rest}"

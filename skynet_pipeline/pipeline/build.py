@@ -14,6 +14,7 @@ from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import PipelineError, StoreError
+from skynet_pipeline.pipeline.auditing import audited_split, with_paraphrases
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.locking import notes_on_history, require_unchanged_lock, save_lock
 from skynet_pipeline.pipeline.options import RunOptions
@@ -27,7 +28,6 @@ from skynet_pipeline.pipeline.sources import (
 )
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.last_run import save_last_run
 from skynet_pipeline.store.library import SavedDataset, Store
@@ -90,6 +90,9 @@ def _results_so_far(
         if previous.conflict and goal == "version":
             raise StoreError(previous.conflict)
         facts = _split(table, cases, artifact, earlier, options)
+        dataset, may_write = store.dataset(spec.key), goal == "version"
+        leaks = with_paraphrases(facts.leaks, facts.splits, spec, dataset, may_write, progress)
+        facts = replace(facts, leaks=leaks)
         progress("checking the splits")
         # The split can skip cases too, and a racing run may have published other roles.
         again = CaseFacts(spec, replace(cases, info=facts.splits["train"].info), previous.cases)
@@ -113,9 +116,8 @@ def _results_so_far(
         change = ChangeRecord(
             counts=changes, since=checked.since, accepted=options.accept and is_large
         )
-        pairs = facts.leaks.pairs
-        new = NewVersion(facts.spec, table, facts.split, pairs, checked.findings, change)
-        if published := _publish(checked, new, store.dataset(spec.key), previous):
+        new = NewVersion(facts.spec, table, facts.split, leaks.pairs, checked.findings, change)
+        if published := _publish(checked, new, dataset, previous):
             yield save_lock(published, earlier, facts.split, options)
             return
     raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
@@ -134,11 +136,21 @@ def _split(
 ) -> SplitFacts:
     spec = earlier.spec
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
-        split = split_cases(cases, spec, artifact, earlier.merged, options.resplit, options.retire)
+        split, leaks = audited_split(cases, spec, artifact, earlier.merged, options)
     with test_history.failed_by_errors():
         loss = earlier.unexplained_loss(split, options)
-    is_resplit, comparison = options.resplit or earlier.lock_lead > 0, earlier.compared_with(split)
-    return SplitFacts(spec, table, cases, split, comparison, is_resplit, loss, options.accept)
+    return SplitFacts(
+        spec=spec,
+        table=table,
+        splits=split.splits,
+        leaks=leaks,
+        cases=cases,
+        split=split,
+        comparison=earlier.compared_with(split),
+        is_resplit=options.resplit or earlier.lock_lead > 0,
+        loss=loss,
+        accepts_change=options.accept,
+    )
 
 
 def _publish(

@@ -10,9 +10,10 @@ from skynet_pipeline.checks.export import ExportFacts, Omission, format_limits
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.exports.model import ExportInput, File, format_named
 from skynet_pipeline.spec import DatasetSpec, ExportFormat
+from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Export, Receipt
-from skynet_pipeline.store.last_run import last_run_of
+from skynet_pipeline.store.last_run import last_run_of, leaked_pairs
 from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
 
@@ -37,7 +38,10 @@ def export_to_store(version: Version, name: ExportFormat, spec: DatasetSpec) -> 
 
 
 def export_input_of(version: Version, spec: DatasetSpec) -> ExportInput:
-    return ExportInput(version.name, version.splits(), spec.ap, last_run_of(version).checks)
+    def leaks() -> list[dict[str, str]]:
+        return side_by_side(leaked_pairs(version), version.places_of)
+
+    return ExportInput(version.name, version.splits(), spec.ap, last_run_of(version).checks, leaks)
 
 
 def write_export(version: Version, name: ExportFormat, spec: DatasetSpec, folder: Path) -> Receipt:

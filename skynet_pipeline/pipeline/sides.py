@@ -28,7 +28,7 @@ def unpublished_side(
 ) -> Side:
     """No warning stops it. A stable spec that has no history of its own follows the other side."""
     audit = "off" if spec.leakage == "warn" else spec.leakage
-    spec = spec.model_copy(update={"fail_on": (), "leakage": audit})
+    spec = spec.model_copy(update={"fail_on": (), "leakage": audit, "paraphrases": False})
     result = build(spec, store, options, "splits", progress)
     if result.split is None or result.table is None or result.cases is None:
         raise result.error or DataError(f"{name}: {result.failure}")

@@ -24,6 +24,7 @@ from skynet_pipeline.splits.history.model import (
     HistoryHeader,
 )
 from skynet_pipeline.splits.history.recognition import Recognition, recognise
+from skynet_pipeline.splits.leak_settings import dropped_cases, emptied_test
 from skynet_pipeline.splits.model import (
     SPLITS,
     TEST,
@@ -35,6 +36,7 @@ from skynet_pipeline.splits.model import (
 )
 from skynet_pipeline.splits.pins import from_test_source, only, pinned
 from skynet_pipeline.splits.seed import derived_seed, shuffled
+from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.splits.units import Units
 
 _BRIDGE = "it is a near-duplicate that would join two splits which history has settled"
@@ -59,7 +61,8 @@ class SplitResult:
     targets: list[int]
     #: Whether nothing fixed or tied any case, so that the counts have to be the targets.
     is_free: bool
-    bridges: list[Skipped]
+    #: The cases that `leakage` keeps out of every split.
+    left_out: list[Skipped]
 
 
 def split_cases(
@@ -69,7 +72,11 @@ def split_cases(
     earlier: History | None,
     resplit: bool = False,
     retire: bool = False,
+    leaking: Flags | None = None,
 ) -> SplitResult:
+    """`leaking` marks the cases that the audit has named, which `retire` takes out of test."""
+    # Which inputs vary is decided here, because some steps below see only a few of the cases.
+    spec = spec.model_copy(update={"compare": tuple(e.name for e in compared_fields(cases, spec))})
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
     known = recognise(cases, history, needs_sketches=spec.is_stable)
@@ -78,7 +85,8 @@ def split_cases(
     if seed is None:
         seed = history.header.seed if is_bound else derived_seed(cases, spec.objective, artifact)
 
-    units, retired_now = settle(cases, spec, known if is_bound else None, retire)
+    leaking = np.zeros(len(cases), np.bool_) if leaking is None else leaking
+    units, retired_now = settle(cases, spec, known if is_bound else None, retire, leaking)
     given_test = from_test_source(cases)[units.kept] & (cases.mode != "single")
     fixed = _with_followers(units, known, bool(given_test.any())) if is_bound else units.fixed
     given_test &= fixed == TEST
@@ -95,25 +103,35 @@ def split_cases(
     split[units.kept[free]] = fill(fixed[free], units.labels[free], classes, quotas)
     if (fixed != VAL).all():
         split = with_train_filled(split)
+    if spec.leakage == "prevent" and targets[TEST] and (split != TEST).all():
+        unprevented = spec.model_copy(update={"leakage": "warn"})
+        if len(split_cases(cases, unprevented, artifact, earlier, resplit, retire).splits["test"]):
+            raise emptied_test(cases.take(units.kept), spec, units.labels)
 
+    dropped = dropped_cases(cases, spec, split)
     past = _past(cases, known, split, retired_now, is_bound)
     header = _header(history.header, cases, past, split, seed, is_bound)
-    present = _present_lines(history, known, past, split, units.kept[shuffle], is_bound)
-    order = present["at"].to_numpy()
-    bridges = _bridges(cases, np.flatnonzero(split == UNPLACED))
+    lines = _present_lines(history, known, past, split, units.kept[shuffle], is_bound)
+    # The history keeps a dropped case's split, or the next run would take it for new.
+    is_kept = ~pl.col("at").is_in(list(dropped))
+    lines = lines.with_columns(present=is_kept, row=pl.when(is_kept).then("row"))
+    order = lines.filter("present")["at"].to_numpy()
+    bridges = dict.fromkeys(np.flatnonzero(split == UNPLACED).tolist(), _BRIDGE)
+    left_out = _skipped(cases, dropped | bridges)
     cases = replace(
         cases,
         frame=cases.frame.hstack(past),
-        info=cases.info.model_copy(update={"table": cases.info.table.with_skipped(bridges)}),
+        info=cases.info.model_copy(update={"table": cases.info.table.with_skipped(left_out)}),
     )
+    is_free = bool((fixed[free] == UNPLACED).all() and np.bincount(units.labels).max() == 1)
     return SplitResult(
         splits={name: cases.take(order[split[order] == at]) for at, name in enumerate(SPLITS)},
         seed=seed,
-        history=history.followed_by(header, present),
+        history=history.followed_by(header, lines),
         recognition=known if earlier else None,
         targets=targets,
-        is_free=bool((fixed[free] == UNPLACED).all() and np.bincount(units.labels).max() == 1),
-        bridges=bridges,
+        is_free=is_free and not dropped,
+        left_out=left_out,
     )
 
 
@@ -220,10 +238,10 @@ def _present_lines(
     return lines[shuffle].with_columns(position=position).sort("split", "position", "case")
 
 
-def _bridges(cases: SourceCases, positions: Ints) -> list[Skipped]:
+def _skipped(cases: SourceCases, reasons: dict[int, str]) -> list[Skipped]:
     sources = cases.info.table.sources
-    places = cases.take(positions).frame.select("source", "case", "line").iter_rows()
+    places = cases.take(list(reasons)).frame.select("source", "case", "line").iter_rows()
     return [
-        Skipped(source=sources[at].name, case=case, reason=_BRIDGE, line=line)
-        for at, case, line in places
+        Skipped(source=sources[at].name, case=case, reason=reason, line=line)
+        for (at, case, line), reason in zip(places, reasons.values(), strict=True)
     ]

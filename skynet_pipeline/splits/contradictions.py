@@ -23,18 +23,21 @@ class ContradictionError(DataError):
 
 
 def settle(
-    cases: SourceCases, spec: DatasetSpec, known: Recognition | None, retire: bool
+    cases: SourceCases, spec: DatasetSpec, known: Recognition | None, retire: bool, leaking: Flags
 ) -> tuple[Units, Flags]:
-    """Units that each have a split open to them, and the cases that were retired to get there."""
+    """Units that each have a split open to them, and the cases that were retired to get there.
+
+    The `leaking` cases are kept out of test as those are that an earlier version trained on.
+    """
     pins, retired = pinned(cases), np.zeros(len(cases), np.bool_)
     # The splits that history gives each case: none for a new one, and several after a merge.
     claimed = known.column("claimed") if known else np.zeros(len(cases), np.int64)
-    is_exposed = np.zeros(len(cases), np.bool_)
+    is_exposed = leaking.copy()
     if known:
         is_out = (known.column("retirements") > 0) & (claimed & IN_TEST == 0)
         pins = np.where(is_out & (pins == IN_TEST), IN_TRAIN_OR_VAL, pins)
         was_trained = (known.ever_in() & IN_TRAIN_OR_VAL != 0) | known.input_was_trained
-        is_exposed = was_trained & (claimed == IN_TEST) & retire
+        is_exposed |= was_trained & (claimed == IN_TEST) & retire
     while True:
         settled = np.select([claimed == 0, np.bitwise_count(claimed) == 1], [ANY, claimed], 0)
         units = form_units(cases, spec, pins, np.where(is_exposed, 0, settled))
@@ -56,7 +59,8 @@ def settle(
         retired[torn] |= is_bound & ((claimed[torn] != target) | (pins[torn] == IN_TEST))
         claimed = claimed.copy()
         claimed[torn[is_bound]] = target[is_bound]
-        pins[torn], is_exposed[torn] = outside_test[torn], False
+        pins[torn] = np.where(is_exposed[torn], target, outside_test[torn])
+        is_exposed[torn] = False
 
 
 def _for_unit(combine: np.ufunc, sets: Ints, labels: Ints) -> Ints:
@@ -91,6 +95,8 @@ def _contradiction(
         what = f"{counted(len(units), 'set of cases', 'sets of cases')} kept together by "
         what += " and ".join(ties)
     fixes = []
+    if spec.leakage == "prevent" and spec.test_source:
+        fixes.append("`leakage: drop` keeps the test source whole, and leaves out what repeats it.")
     if cost:
         fixes.append(
             "Run once with --retire, which settles this in train and val, and moves "

@@ -14,6 +14,7 @@ from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
+from skynet_pipeline.splits.leaks import with_kinds
 from skynet_pipeline.store import files
 from skynet_pipeline.store.publishing import NewVersion, parquet_bytes
 from skynet_pipeline.store.version import LEAKAGE, Version
@@ -50,7 +51,7 @@ def leakage_path(version: Version) -> UPath:
 
 def leaked_pairs(version: Version) -> pl.DataFrame:
     if (name := last_run_of(version).leakage) is None:
-        return pl.read_parquet(version.read(LEAKAGE))
+        return with_kinds(pl.read_parquet(version.read(LEAKAGE)))
     data = _read(path := version.exports_folder / name) or b""
     if _name_for(data) != name:
         raise DamageError(f"{path} is damaged. Run the dataset again.")

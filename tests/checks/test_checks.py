@@ -13,7 +13,7 @@ from tests.splits.histories import Versions
 def test_clean_data_passes_every_check(project):
     report = project.run(project.write("a.csv", pairs(60)), "--stratify-by=label")
     assert [each["name"] for each in report["checks"] if not each["passed"]] == []
-    assert len(report["checks"]) == 17
+    assert len(report["checks"]) == 20
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def open_check(page, asset, name):
 
 def test_a_dataset_is_materialised_and_its_checks_pass(server, page):
     materialize_all(page, "whole")
-    expect(page.get_by_text("7 / 7 Passed")).to_have_count(2)
+    expect(page.get_by_text("10 / 10 Passed")).to_have_count(2)
     see(page, "1 / 1 Passed")
     assert server.versions("whole") == 1
 
@@ -73,7 +73,7 @@ def test_one_split_alone_shows_all_three_and_their_checks(server, page):
     eventually(lambda: server.versions("alone"))
     page.goto(f"{LOCATION}/asset-groups/alone/lineage")
     expect(page.get_by_text("Materialized", exact=True)).to_have_count(3)
-    expect(page.get_by_text("7 / 7 Passed")).to_have_count(1)
+    expect(page.get_by_text("10 / 10 Passed")).to_have_count(1)
 
 
 def test_the_launchpad_takes_a_seed_and_fractions(server, page):

@@ -1,0 +1,9 @@
+"""The command, with the searches of two checks left out, to measure what they cost."""
+
+import polars as pl
+
+from skynet_pipeline.cli.main import main
+from skynet_pipeline.splits import leaks
+
+leaks.overlaps = leaks.in_artifact = lambda *arguments: pl.DataFrame(schema={"seeker": pl.Int64})
+main()
