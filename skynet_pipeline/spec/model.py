@@ -335,7 +335,11 @@ class DatasetSpec(_Section):
 
     def relative_to(self, folder: Path) -> Self:
         """This spec, with its relative paths taken from `folder`."""
-        return self.with_paths(lambda path: os.path.normpath(folder.absolute() / from_home(path)))
+        spec, model = self, self.paraphrase_model
+        # `models/small` could be a name on Hugging Face too. A folder that is there wins.
+        if model and is_hub_name(model) and (folder / model).is_dir():
+            spec = self.model_copy(update={"paraphrase_model": f"./{model}"})
+        return spec.with_paths(lambda path: os.path.normpath(folder.absolute() / from_home(path)))
 
     def with_paths(self, change: Callable[[str], str]) -> Self:
         """This spec, with each location that is a path on a disk changed."""
@@ -344,13 +348,23 @@ class DatasetSpec(_Section):
             is_path = "://" not in location and not location.startswith((LIBRARY, ASSET))
             return change(location) if is_path else location
 
+        model = self.paraphrase_model
+        if model and not is_hub_name(model):
+            model = changed(model)
+            model = f"./{model}" if is_hub_name(model) else model
         return self.model_copy(
             update={
                 "source": tuple(map(changed, self.source)),
                 "test_source": tuple(map(changed, self.test_source)),
                 "artifact": self.artifact and changed(self.artifact),
+                "paraphrase_model": model,
             }
         )
+
+
+def is_hub_name(model: str) -> bool:
+    """Whether it has the form `owner/name` of a model on Hugging Face. Any other is a folder."""
+    return re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", model, re.ASCII) is not None
 
 
 def from_home(path: str) -> Path:

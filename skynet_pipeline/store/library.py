@@ -54,6 +54,11 @@ class SavedDataset:
         """The latest frame of the asset that the dataset's source names."""
         return self.folder / "upstream.parquet"
 
+    @property
+    def vectors_path(self) -> UPath:
+        """The vectors that the last search for paraphrases used. It is safe to delete."""
+        return self.folder / "vectors.bin"
+
     def manifest_path(self, number: int) -> UPath:
         return self.manifests / f"{number:06}.json"
 
