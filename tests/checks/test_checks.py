@@ -89,7 +89,8 @@ def test_leakage_warns_blocks_or_is_off(project):
 
 
 def test_compare_chooses_the_inputs_that_count(project):
-    rows = [{"rules": " ".join(map(sentence, range(100, 130)))} | row for row in pairs(20)]
+    rules = " ".join(map(sentence, range(100, 130)))
+    rows = [{"rules": f"{rules} {n % 2}"} | row for n, row in enumerate(pairs(20))]
     assert check(project.preview(path := project.write("a.csv", rows)), "leakage")["count"] == 3
     assert check(project.preview(path, "--compare=text"), "leakage")["count"] == 0
 
@@ -109,7 +110,7 @@ def versions():
 
 def facts_with(versions, **splits):
     split = replace(versions.last, splits=versions.last.splits | splits)
-    return checks.SplitFacts(versions.spec, None, versions.cases, split)
+    return checks.SplitFacts(versions.spec, None, split.splits, None, versions.cases, split, None)
 
 
 def test_split_counts_fails_on_a_lost_case_and_on_wrong_counts(versions):
