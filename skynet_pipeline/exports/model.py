@@ -23,10 +23,16 @@ class ExportInput:
     findings: tuple[Finding, ...]
     #: Reads the leaked pairs, as a person is shown them.
     leaks: Callable[[], list[dict[str, str]]] = list
+    #: The cases to write, where `--split` or `--sample` asks for only some.
+    chosen: Splits | None = None
+
+    @property
+    def written(self) -> Splits:
+        return self.splits if self.chosen is None else self.chosen
 
     def filled_splits(self) -> Iterator[tuple[str, Cases]]:
         """Each split that has cases, with the stem of its file's name."""
-        return ((self.stem(name), cases) for name, cases in self.splits.items() if len(cases))
+        return ((self.stem(name), cases) for name, cases in self.written.items() if len(cases))
 
     def stem(self, split: SplitName) -> str:
         return f"{file_stem(self.name)}-{split}"

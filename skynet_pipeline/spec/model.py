@@ -30,7 +30,7 @@ ASSET = "asset:"
 SKYNET_MAX_CASES = 200_000
 
 Role = Literal["input", "output", "metadata", "skip"]
-ColumnType = Literal["text", "image", "list"]
+ColumnType = Literal["text", "image", "list", "choices", "context"]
 ExpectedMode = Literal["ANSWER_TEXT", "INSTRUCTION"]
 Quoting = Literal["double", "single", "backslash", "none"]
 #: Each is a module of `skynet_pipeline.exports`.
@@ -42,6 +42,7 @@ ExportFormat = Literal[
     "promptfoo",
     "skynet",
     "xlsx",
+    "chat",
 ]
 
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
