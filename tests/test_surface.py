@@ -30,7 +30,7 @@ COMMANDS = {
     "preview": f"{SPEC_FLAGS} json",
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
-    "export": "format to store",
+    "export": "format to store split sample",
     "library list": "store json",
     "library show": "store json leakage",
     "library diff": "store json",
@@ -48,7 +48,7 @@ CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skip
 blank_outputs conflicting_outputs suspect_labels split_counts test_isolation held_out
 class_coverage leakage partial_overlap artifact_leakage paraphrases
 test_history large_change format_limits"""
-FORMATS = "ap jsonl inspect deepeval promptfoo skynet xlsx"
+FORMATS = "ap jsonl inspect deepeval promptfoo skynet xlsx chat"
 
 
 def flags_of(command, path=""):

@@ -6,8 +6,9 @@ import click
 
 from skynet_pipeline.cli.options import FORMATS, store_option
 from skynet_pipeline.cli.output import print_line, print_warning
-from skynet_pipeline.pipeline.export_folder import export_to_folder
+from skynet_pipeline.pipeline.export_folder import chosen_cases, export_to_folder
 from skynet_pipeline.spec import ExportFormat
+from skynet_pipeline.splits.model import SPLITS, SplitName
 from skynet_pipeline.store.library import Store
 
 
@@ -15,10 +16,24 @@ from skynet_pipeline.store.library import Store
 @click.argument("name", metavar="NAME[@VERSION]")
 @click.option("--format", "format_", type=FORMATS, required=True)
 @click.option("--to", "folder", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option(
+    "--split", "splits", type=click.Choice(SPLITS), multiple=True, help="Only this one. Repeatable."
+)
+@click.option(
+    "--sample", type=click.IntRange(min=1), metavar="N", help="Only N seeded cases of each split."
+)
 @store_option
-def export(name: str, format_: ExportFormat, folder: Path, store: str | None) -> None:
+def export(
+    name: str,
+    format_: ExportFormat,
+    folder: Path,
+    splits: tuple[SplitName, ...],
+    sample: int | None,
+    store: str | None,
+) -> None:
     """Write a saved version in an export format."""
-    receipt = export_to_folder(Store.at(store).open(name), format_, folder)
+    version = Store.at(store).open(name).loaded()
+    receipt = export_to_folder(version, format_, folder, chosen_cases(version, splits, sample))
     for omission in sorted(receipt.omissions, key=lambda each: each.row):
         print_warning(str(omission))
     if not receipt.check.passed:

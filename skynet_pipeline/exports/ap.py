@@ -16,7 +16,7 @@ from skynet_pipeline.splits.model import in_source_order
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
-    field_map = FieldMap.of(dataset)
+    field_map = FieldMap.of(dataset, follows_names=True)
     header = _header(dataset)
     room = ap_format.MAX_BYTES - len(ap_format.encode_file(header, []))
     for stem, cases in dataset.filled_splits():
@@ -52,7 +52,7 @@ def count_cases(file: File) -> int:
 def render_whole(dataset: ExportInput) -> tuple[File, int, list[Omission]]:
     """The whole dataset in source order as one file, with its number of cases."""
     cases = in_source_order(dataset.splits)
-    results = list(_encoded(cases, FieldMap.of(dataset), ap_format.MAX_BYTES))
+    results = list(_encoded(cases, FieldMap.of(dataset, follows_names=True), ap_format.MAX_BYTES))
     encoded = [each for each in results if isinstance(each, bytes)]
     file = File(f"{file_stem(dataset.name)}.json", ap_format.encode_file(_header(dataset), encoded))
     return file, len(encoded), [each for each in results if isinstance(each, Omission)]
@@ -67,8 +67,9 @@ def _header(dataset: ExportInput) -> ap_format.Header:
 
 
 def _encoded(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:
-    for row, id_, fields in field_map.ap_cases(cases):
+    for row, id_, cells in field_map.cells(cases):
         try:
+            fields = field_map.ap_case(cells)
             # `count_cases` checks every case, so here only those that may be at fault are checked.
             is_sure = not field_map.passes_through and fields["question"].strip()
             case = ap_format.encode_case(fields if is_sure else ap_format.checked_case(fields))
@@ -77,4 +78,8 @@ def _encoded(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | O
         except ValueError as error:
             yield Omission(row=row, id=id_, reason=str(error), whole_case=True)
         else:
+            if field_map.may_doubt:
+                yield from (
+                    Omission(row=row, id=id_, reason=each) for each in field_map.doubts(cells)
+                )
             yield case

@@ -28,7 +28,8 @@ def count_cases(file: File) -> int:
 
 
 def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
-    if any(map(_MARKER.search, (sample.prompt, *sample.answers, *sample.instructions))):
+    prompt = sample.prompt(with_contexts=False)
+    if any(map(_MARKER.search, (prompt, *sample.passages, *sample.answers, *sample.instructions))):
         yield sample.omission("DeepEval would take its text for an image marker", whole_case=True)
         return
     embedded = {
@@ -48,11 +49,14 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
         f"[DEEPEVAL:IMAGE:{url}]" for name, url in sample.images.items() if name not in embedded
     ]
     optional = {
+        # The hallucination metric reads the first of these, and the RAG metrics the second.
+        "context": sample.passages,
+        "retrieval_context": sample.passages,
         "expected_tools": [{"name": name} for name in sample.tool_calls],
         "expectations": sample.instructions and {"must": sample.instructions},
         "additional_metadata": sample.details | embedded,
     }
-    entry = {"name": sample.id, "input": "\n".join(filter(None, [sample.prompt, *markers]))}
+    entry = {"name": sample.id, "input": "\n".join(filter(None, [prompt, *markers]))}
     if sample.answers:
         entry["expected_output"] = sample.answers[0]
     yield entry | {key: value for key, value in optional.items() if value}

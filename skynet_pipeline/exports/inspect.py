@@ -18,7 +18,9 @@ def count_cases(file: File) -> int:
 
 
 def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
-    messages = sample.messages(lambda url: {"type": "image", "image": url})
+    # Inspect's `multiple_choice` solver letters the options itself.
+    prompt = sample.prompt(with_choices=False) or "Choose an option." * bool(sample.choices)
+    messages = sample.messages(lambda url: {"type": "image", "image": url}, prompt)
     if not messages:
         yield sample.omission("it has no input to ask", whole_case=True)
         return
@@ -31,8 +33,10 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
         yield sample.omission(f"{criterion} is no target, and is only in `metadata`")
     entry: dict[str, Any] = {
         "id": sample.id,
-        "input": messages if sample.history or sample.images else sample.prompt,
+        "input": messages if sample.history or sample.images else prompt,
     }
+    if sample.choices:
+        entry["choices"] = sample.choices
     if sample.answers:
         entry["target"] = sample.answers if len(sample.answers) > 1 else sample.answers[0]
     if sample.details:

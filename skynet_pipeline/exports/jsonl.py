@@ -25,7 +25,7 @@ def render(dataset: ExportInput) -> Iterator[File | Omission]:
 def _unmarked_instructions(dataset: ExportInput) -> Iterator[Omission]:
     """A mode that only the spec gives is the one thing that the lines do not hold."""
     mode = FieldMap.of(dataset).fields.get("expectedMode")
-    for cases in dataset.splits.values():
+    for cases in dataset.written.values():
         marks = [each for part in PARTS for each in cases.fields(part) if each.name == mode]
         unmarked = cases.where(marks[0].blank) if marks else cases
         for row, id_ in unmarked.frame.select("row", "id").iter_rows():

@@ -14,10 +14,11 @@ from pydantic_core import from_json, to_json
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.exports.samples import Sample, sample_files
+from skynet_pipeline.exports.samples import Sample, openai_image, sample_files
 
 # In JSON these occur only inside strings, where the escape means the same and opens no template.
 _TEMPLATE_OPENING = re.compile(r"\{(?=[{%#])")
+_ACTED_ON = re.compile(r"\{[{%#]|\A\s*(file://|package:)")
 _ONE_OF = "JSON.parse(context.vars.case.json).answers.includes(output)"
 #: The only draft that promptfoo's validator has loaded.
 _DRAFT = "http://json-schema.org/draft-07/schema"
@@ -33,8 +34,8 @@ def count_cases(file: File) -> int:
 
 def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
     case = sample.record | {
-        "prompt": sample.prompt,
-        "messages": sample.messages(lambda url: {"type": "image_url", "image_url": {"url": url}}),
+        "prompt": (prompt := sample.prompt()),
+        "messages": sample.messages(openai_image, prompt),
         "answers": sample.answers,
     }
     assertions = []
@@ -58,10 +59,23 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
         yield sample.omission("a list of tool calls is not asserted")
     if not assertions and sample.record["expected"] is not None:
         yield sample.omission("it has nothing to assert, so any output passes")
+    plain = {}
+    if sample.passages:
+        case["context"] = sample.passages
+        # The RAG assertions read these two variables. A list would make a test of each passage.
+        plain = {
+            "query": sample.prompt(with_contexts=False),
+            "context": "\n\n".join(sample.passages),
+        }
+        if any(map(_ACTED_ON.search, plain.values())):
+            plain = {}
+            yield sample.omission(
+                "promptfoo would act on its text, so it has no `query` or `context`"
+            )
     packed = _TEMPLATE_OPENING.sub(r"\\u007b", to_json(case).decode())
     yield {
         "description": f"Case {sample.row}",
-        "vars": {"case": {"json": packed}},
+        "vars": {"case": {"json": packed}} | plain,
         "assert": assertions,
     }
 

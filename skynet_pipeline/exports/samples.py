@@ -6,8 +6,10 @@ from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.ap_cases import CHAT_ROLES, FieldMap, cells_of
+from skynet_pipeline.exports.choices import lettered
 from skynet_pipeline.exports.json_files import json_file
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.readers.column import as_text
@@ -19,8 +21,14 @@ class Sample:
     row: int
     #: The case as `cases` prints it.
     record: dict[str, Any]
-    #: A lone text input as it is. Several are `name: value` lines.
-    prompt: str
+    #: The name and value of each text input.
+    lines: list[tuple[str, Any]]
+    #: The name of the input that is the question.
+    question: str | None
+    #: The options of a multiple-choice case, whose answers are then letters.
+    choices: list[str]
+    #: The passages of each column of `type: context`.
+    contexts: dict[str, list[str]]
     #: URLs and data URIs, by column.
     images: dict[str, str]
     #: The system message of a chat and the earlier turns, as `role` and `content`.
@@ -37,10 +45,29 @@ class Sample:
     def id(self) -> str:
         return str(self.record["id"])
 
-    def messages(self, image_part: Callable[[str], dict[str, Any]]) -> list[dict[str, Any]]:
+    @property
+    def passages(self) -> list[str]:
+        return [passage for passages in self.contexts.values() for passage in passages]
+
+    def prompt(self, with_choices: bool = True, with_contexts: bool = True) -> str:
+        """A lone question as it is. Several inputs are `name: value` lines."""
+        lines = [
+            (name, "\n\n".join(self.contexts[name]) if name in self.contexts else as_text(value))
+            for name, value in self.lines
+            if with_contexts or name not in self.contexts
+        ]
+        is_lone = len(lines) == 1 and lines[0][0] == self.question
+        text = lines[0][1] if is_lone else "\n".join(f"{name}: {value}" for name, value in lines)
+        if with_choices and self.choices:
+            return "\n".join(filter(None, [text, lettered(self.choices)]))
+        return text
+
+    def messages(
+        self, image_part: Callable[[str], dict[str, Any]], prompt: str
+    ) -> list[dict[str, Any]]:
         """The history, then the prompt and its images as the user's turn."""
-        text = [{"type": "text", "text": self.prompt}] if self.prompt else []
-        content = [*text, *map(image_part, self.images.values())] if self.images else self.prompt
+        text = [{"type": "text", "text": prompt}] if prompt else []
+        content = [*text, *map(image_part, self.images.values())] if self.images else prompt
         return self.history + ([{"role": "user", "content": content}] if content else [])
 
     def omission(self, reason: str, whole_case: bool = False) -> Omission:
@@ -51,19 +78,20 @@ def sample_files(
     dataset: ExportInput,
     suffix: str,
     entries: Callable[[Sample], Iterator[dict[str, Any] | Omission]],
+    scores: bool = True,
 ) -> Iterator[File | Omission]:
     """A JSON file for each split. `entries` gives a sample's object, and what that leaves out."""
     field_map = FieldMap.of(dataset)
     for stem, cases in dataset.filled_splits():
         items = (
             item
-            for each in _samples(cases, field_map)
+            for each in _samples(cases, field_map, scores)
             for item in (entries(each) if isinstance(each, Sample) else (each,))
         )
         yield from json_file(stem + suffix, items)
 
 
-def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
+def _samples(cases: Cases, field_map: FieldMap, scores: bool) -> Iterator[Sample | Omission]:
     """A case whose history or criteria are malformed is left out, as it is from an ap file."""
     images = [name for name in cases.roles.having("input") if name in cases.roles.images]
     texts = [
@@ -77,15 +105,19 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
     instruction_key = instruction_column(cases)
     for row, record in zip(cases.frame["row"], cases.records(), strict=True):
         cells = cells_of(record)
-        fields = field_map.named_fields(cells)
         try:
+            fields = field_map.named_fields(cells)
             if field_map.passes_through:
                 # A blank question is a fault only in an ap file.
                 ap_format.checked_case(field_map.with_ap_calls(fields) | {"question": "?"})
         except ValueError as error:
             yield Omission(row=row, id=record["id"], reason=str(error), whole_case=True)
             continue
-        lines = [(name, cells[name]) for name in texts if cells[name] is not None]
+        if field_map.may_doubt:
+            for doubt in field_map.doubts(cells, scores):
+                yield Omission(row=row, id=record["id"], reason=doubt)
+        asked = cells | {field_map.turns: fields["question"]} if field_map.turns else cells
+        lines = [(name, asked[name]) for name in texts if cells[name] is not None]
         lines += [(each["key"], each["value"]) for each in fields.get("inputFields", ())]
         system = cells["system"] if has_system else None
         is_lone = len(lines) == 1 and lines[0][0] == field_map.fields.get("question")
@@ -93,7 +125,7 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
         is_judged = fields["expectedMode"] == "INSTRUCTION"
 
         details = {name: value for name, value in cells.items() if value is not None}
-        for name in (*images, *(texts if is_lone else ())):
+        for name in (*images, *(texts if is_lone and not field_map.turns else ())):
             details.pop(name, None)
         if output := field_map.fields.get(ap_format.OUTPUT_FIELD):
             details.pop(output, None)
@@ -102,9 +134,10 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
         yield Sample(
             row=row,
             record=record,
-            prompt=as_text(lines[0][1])
-            if is_lone
-            else "\n".join(f"{name}: {as_text(value)}" for name, value in lines),
+            lines=lines,
+            question=field_map.fields.get("question"),
+            choices=field_map.choices.options(cells) if field_map.choices else [],
+            contexts={name: _passages(cells[name]) for name in field_map.contexts},
             images={name: cells[name] for name in images if cells[name]},
             history=[{"role": "system", "content": as_text(system)}] * bool(system)
             + [
@@ -117,6 +150,15 @@ def _samples(cases: Cases, field_map: FieldMap) -> Iterator[Sample | Omission]:
             tool_calls=[each["name"] for each in fields.get("expectedToolCalls", ())],
             details=details,
         )
+
+
+def openai_image(url: str) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def _passages(cell: Any) -> list[str]:
+    several = as_list(cell)
+    return [text for text in map(as_text, [cell] if several is None else several) if text.strip()]
 
 
 def instruction_column(cases: Cases) -> str:

@@ -1,13 +1,17 @@
 """Exporting into a user's folder, where only what an earlier export wrote may be replaced."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from upath import UPath
 
+from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.pipeline.exporting import write_export
 from skynet_pipeline.spec import ExportFormat
+from skynet_pipeline.splits.model import SplitName, Splits, joined
+from skynet_pipeline.splits.sampling import sampled
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Receipt
 from skynet_pipeline.store.last_run import last_spec_of
@@ -15,14 +19,32 @@ from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
 
 
-def export_to_folder(version: Version, name: ExportFormat, folder: Path) -> Receipt:
+def chosen_cases(version: Version, names: Sequence[SplitName], size: int | None) -> Splits | None:
+    """The named splits, or a sample of each. None stands for the whole version."""
+    if not names and size is None:
+        return None
+    if empty := [name for name in names if not version.manifest.counts[name]]:
+        raise DataError(f"{version.name!r} has no {empty[0]} cases. Name another --split.")
+    splits, classes = version.splits(), None
+    if size is not None:
+        if column := version.spec.stratify_by:
+            table = version.table()
+            at = table.places["row"].search_sorted(joined(list(splits.values())).frame["row"])
+            classes = require(table, column, "`stratify_by`").text[at]
+        splits = sampled(splits, size, version.manifest.seed, classes)
+    return {name: cases for name, cases in splits.items() if not names or name in names}
+
+
+def export_to_folder(
+    version: Version, name: ExportFormat, folder: Path, chosen: Splits | None = None
+) -> Receipt:
     """Takes the place of an earlier export of this dataset and format."""
     spec = last_spec_of(version)
     file_list = folder / f".{version.dataset_folder.name}.{name}.files"
     with files.explaining_errors(UPath(folder)):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
-            receipt = write_export(version, name, spec, Path(draft))
+            receipt = write_export(version, name, spec, Path(draft), chosen)
             if receipt.check.under(spec).blocks:
                 raise DataError(receipt.check.message)
             earlier = _entries(files.read_if_there(UPath(file_list)) or b"")

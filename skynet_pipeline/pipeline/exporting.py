@@ -1,7 +1,7 @@
 """Writing a published version in an export format, and checking what was written."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from upath import UPath
@@ -11,6 +11,7 @@ from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.exports.model import ExportInput, File, format_named
 from skynet_pipeline.spec import DatasetSpec, ExportFormat
 from skynet_pipeline.splits.leaks import side_by_side
+from skynet_pipeline.splits.model import Splits
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Export, Receipt
 from skynet_pipeline.store.last_run import last_run_of, leaked_pairs
@@ -44,10 +45,19 @@ def export_input_of(version: Version, spec: DatasetSpec) -> ExportInput:
     return ExportInput(version.name, version.splits(), spec.ap, last_run_of(version).checks, leaks)
 
 
-def write_export(version: Version, name: ExportFormat, spec: DatasetSpec, folder: Path) -> Receipt:
+def write_export(
+    version: Version,
+    name: ExportFormat,
+    spec: DatasetSpec,
+    folder: Path,
+    chosen: Splits | None = None,
+) -> Receipt:
     """Write the files into a draft folder. The receipt's check says whether they may leave it."""
     records, omissions, format_ = {}, [], format_named(name)
     dataset = export_input_of(version, spec)
+    if chosen is not None:
+        # The findings and the leaked pairs quote cases of every split.
+        dataset = replace(dataset, chosen=chosen, findings=(), leaks=list)
     with format_limits.failed_by_errors():
         for item in format_.render(dataset):
             if isinstance(item, File):
@@ -59,7 +69,7 @@ def write_export(version: Version, name: ExportFormat, spec: DatasetSpec, folder
     def count_cases(file: str) -> int:
         return format_.count_cases(File(file, (folder / file).read_bytes()))
 
-    placed, cases = with_places(omissions, version), sum(version.manifest.counts.values())
+    placed, cases = with_places(omissions, version), sum(map(len, dataset.written.values()))
     # The receipt outlasts this run's `fail_on`, so that is applied when the receipt is read.
     finding = format_limits.judge(
         ExportFacts(spec, name, list(records), count_cases, placed, cases)

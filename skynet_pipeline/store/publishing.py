@@ -58,7 +58,8 @@ class NewVersion:
             each.frame["retired_now"].any() for each in self.split.splits.values()
         ):
             return False
-        same_types = self.split.splits["train"].roles.images == version.manifest.cases.roles.images
+        now, before = self.split.splits["train"].roles, version.manifest.cases.roles
+        same_types = all(before.columns.get(name) == now.columns[name] for name in now.used)
         return same_types and self.content == version.manifest.content and not version.damage()
 
 

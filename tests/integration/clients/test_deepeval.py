@@ -19,11 +19,11 @@ def test_deepeval_loads_goldens_and_scores_them(project, client, quiz):
     score, seen, names = client.python(
         code,
         then="sum(scores) / len(scores), [[g.input, g.expected_output] for g in dataset.goldens],"
-        "[g.name for g in dataset.goldens]",
+        "sorted(each.name for each in run.test_results)",
         environment="deepeval",
     )
     assert seen == quiz.pairs
-    assert names == [case["id"] for case in quiz.cases]
+    assert names == sorted(case["id"] for case in quiz.cases)
     assert score == pytest.approx(quiz.share_of_fives)
 
 
