@@ -33,20 +33,22 @@ def is_option(field: Column) -> bool:
 
 def numbered(texts: pl.Series) -> Ints:
     """For each text, the first row that has it, whatever its letter case and spacing."""
-    rows = pl.DataFrame({"text": texts}).with_row_index("row")
-    first = pl.col("row").min().over("text")
-    exact = rows.select(first).to_series().to_numpy()
-    distinct = rows.filter(exact == np.arange(len(exact)))
-    folded = distinct.with_columns(text=normalised([distinct["text"]])).select(first)
+    exact = _first_rows(texts)
+    distinct = np.flatnonzero(exact == np.arange(len(exact)))
     numbers = np.zeros(len(texts), np.int64)
-    numbers[distinct["row"].to_numpy()] = folded.to_series().to_numpy()
-    return np.asarray(numbers[exact])
+    numbers[distinct] = distinct[_first_rows(normalised([texts[distinct]]))]
+    return numbers[exact]
+
+
+def _first_rows(texts: pl.Series) -> Ints:
+    rows = pl.DataFrame({"text": texts}).with_row_index("row")
+    return rows.select(pl.col("row").min().over("text")).to_series().to_numpy().astype(np.int64)
 
 
 @dataclass(frozen=True)
 class Question:
     field: Column
-    #: Each case's text and output, `numbered`.
+    #: Each case's text and output, `numbered`. An only input is numbered as it is typed.
     numbers: Ints
     outputs: Ints
     #: Whether few enough cases have the text for it to be no instruction or stock phrase.
@@ -65,7 +67,7 @@ class Question:
         if len(fields) == 1:
             # A case that is in the file several times is still one case.
             every = np.ones(count, np.bool_)
-            return cls(fields[0], numbered(fields[0].text), outputs, every, every, [])
+            return cls(fields[0], _first_rows(fields[0].text), outputs, every, every, [])
         most = min(count // 5, max(10, count // 50)) if output else min(count // 20, 10)
         stock: list[Column] = []
         for field in sorted(fields, key=_unlike_a_question):

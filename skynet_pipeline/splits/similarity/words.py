@@ -38,7 +38,7 @@ def plain(texts: pl.Series) -> pl.Series:
     texts.scatter(escaped, texts[escaped].str.replace_all(r"\\+[nrtNRT]", "\n"))
     nested = (texts.str.starts_with("[") | texts.str.starts_with("{")).arg_true()
     texts.scatter(nested, texts[nested].str.replace_all(_JSON_KEYS, ""))
-    accented = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    accented = texts.str.contains(r"[\p{M}\u1100-\u11ff]").arg_true()
     return texts.scatter(accented, texts[accented].str.normalize("NFC"))
 
 
