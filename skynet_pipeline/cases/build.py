@@ -6,7 +6,7 @@ from functools import cache, partial
 import polars as pl
 
 from skynet_pipeline import ap_format
-from skynet_pipeline.cases.ids import combined, derived_ids
+from skynet_pipeline.cases.ids import combined, derived_ids, with_kept_ids
 from skynet_pipeline.cases.images import image_value
 from skynet_pipeline.cases.model import PARTS, CaseInfo, SourceCases, as_struct
 from skynet_pipeline.cases.roles import Roles
@@ -49,11 +49,15 @@ def build_cases(
         for setting, name in spec.controls.items()
     }
     ids = steering.get("id_column")
+    if ids is None:
+        ids = derived_ids(combined(each.values for each in digests))
+        if "reviewed_id" in table.places:
+            ids = with_kept_ids(ids, table.places["reviewed_id"].filter(keep))
     frame = table.places.filter(keep).with_columns(
         *(as_struct(part, fields) for part, fields in parts.items() if fields),
         *(output.named("").digests().alias("output") for output in parts["expected"]),
         as_struct("digests", digests),
-        id=derived_ids(combined(each.values for each in digests)) if ids is None else ids,
+        id=ids,
         **steering,
     )
     info = CaseInfo(
@@ -83,7 +87,10 @@ def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
 
 def _require_output_in_each_source(table: Table, roles: Roles, columns: dict[str, Column]) -> None:
     """The cases of a source that has no such column would be scored against nothing."""
-    if len(table.info.sources) == 1 or roles.output is None:
+    is_one_review = (
+        "reviewed_split" in table.places and not table.places["reviewed_split"].has_nulls()
+    )
+    if len(table.info.sources) == 1 or is_one_review or roles.output is None:
         return
     output, metadata = columns[roles.output], [columns[name] for name in roles.having("metadata")]
     is_absent = output.values.is_null() & lacks_output(output, metadata)

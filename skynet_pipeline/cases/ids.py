@@ -19,3 +19,18 @@ def derived_ids(input_digests: pl.Series) -> pl.Series:
     counts = input_digests[repeats].to_frame("digest").select(pl.cum_count("digest").over("digest"))
     occurrence = pl.ones(len(digits), pl.UInt32, eager=True).scatter(repeats, counts.to_series())
     return pl.Series("id", digits, dtype=pl.String) + "-" + occurrence.cast(pl.String)
+
+
+def with_kept_ids(derived: pl.Series, kept: pl.Series) -> pl.Series:
+    """A case that comes back from review keeps its id. A new one counts on past those ids."""
+    ids, taken, last = kept.to_list(), set[str](), dict[str, int]()
+    reserved = set(ids)
+    for at, (id_, own) in enumerate(zip(kept, derived, strict=True)):
+        if id_ is None or id_ in taken:
+            digits = own.partition("-")[0]
+            count = last.get(digits, 0) + 1
+            while f"{digits}-{count}" in reserved:
+                count += 1
+            ids[at], last[digits] = f"{digits}-{count}", count
+        taken.add(ids[at])
+    return pl.Series("id", ids, dtype=pl.String)

@@ -71,7 +71,8 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     values |= {
         key: values[key][0] for key in ("source", "test_source") if len(values.get(key, ())) == 1
     }
-    if len(sheets := {each.sheet for each in table.info.sources}) == 1 and None not in sheets:
+    sheets = {each.sheet for each in table.info.sources}
+    if len(sheets) == 1 and None not in sheets and not isinstance(spec.sheet, tuple):
         values["sheet"] = sheets.pop()
     if table.info.chat and not file.startswith(LIBRARY):
         values["chat"] = table.info.chat

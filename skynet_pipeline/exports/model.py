@@ -9,7 +9,8 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.names import file_stem
-from skynet_pipeline.spec import ApOptions, ExportFormat
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import ApOptions, DatasetSpec, ExportFormat
 from skynet_pipeline.splits.model import SplitName, Splits
 
 
@@ -25,6 +26,9 @@ class ExportInput:
     leaks: Callable[[], list[dict[str, str]]] = list
     #: The cases to write, where `--split` or `--sample` asks for only some.
     chosen: Splits | None = None
+    #: The spec and a reader of the table, for the skipped columns that steer the split.
+    spec: DatasetSpec | None = None
+    table: Callable[[], Table] | None = None
 
     @property
     def written(self) -> Splits:

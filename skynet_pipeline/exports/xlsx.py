@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
 from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -11,32 +12,50 @@ from zipfile import BadZipFile, ZipFile
 import fastexcel
 from xlsxwriter import Workbook
 
-from skynet_pipeline.cases.model import PARTS, Cases
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.model import ExportInput, File
+from skynet_pipeline.exports.xlsx_layout import Layout
+from skynet_pipeline.exports.xlsx_sheet import TextSheet
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.column import as_text
-from skynet_pipeline.readers.table import name_columns
+from skynet_pipeline.readers.review_cells import MAX_CELL, checksum, fitted, gives_back
+from skynet_pipeline.readers.review_record import (
+    FINDINGS_SHEET,
+    LEAKS_SHEET,
+    OTHER_SHEETS,
+    RECORD_SHEET,
+    ReviewCase,
+    ReviewRecord,
+    ReviewSheet,
+)
 
-#: Excel's limits: rows under the header, and UTF-16 units in a cell.
+#: Excel's limit of rows under the header.
 MAX_ROWS = 1_048_575
-MAX_CELL = 32_767
-_FINDINGS, _LEAKS = "findings", "leaks"
 _FORMULA = re.compile(rb"<f[ >]")
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
     buffer, omissions = io.BytesIO(), list[Omission]()
+    layout, sheets = Layout(dataset), []
+    labels = layout.labels()
     with TemporaryDirectory() as scratch:
         book = Workbook(buffer, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         # The time of writing would make the bytes differ from one export to the next.
         book.set_properties({"created": datetime(2000, 1, 1)})
-        for split, cases in dataset.splits.items():
+        for split, cases in dataset.written.items():
             for number, start in enumerate(range(0, len(cases) or 1, MAX_ROWS), 1):
                 part = cases.take(range(start, min(start + MAX_ROWS, len(cases))))
-                omissions += _write_cases(book, f"{split} {number}" if start else split, part)
+                name = f"{split} {number}" if start else split
+                sheet = TextSheet(book, name, layout.header, layout.widths())
+                written = list(_write_cases(sheet, layout, part, omissions))
+                sheet.sheet.autofilter(0, 0, len(part), len(layout.header) - 1)
+                if labels:
+                    _offer_labels(sheet, layout.output_position(), len(labels))
+                sheets.append(ReviewSheet(name=name, split=split, cases=written))
         _write_findings(book, dataset, omissions)
         _write_leaks(book, dataset.leaks())
+        _write_record(book, layout.record(sheets), labels)
         book.close()
     yield from omissions
     yield File(f"{file_stem(dataset.name)}-review.xlsx", buffer.getvalue())
@@ -52,57 +71,58 @@ def count_cases(file: File) -> int:
         return sum(
             book.load_sheet(name, use_columns=[0], dtypes="string").height
             for name in book.sheet_names
-            if name not in (_FINDINGS, _LEAKS)
+            if name not in OTHER_SHEETS
         )
     except (BadZipFile, fastexcel.FastExcelError) as error:
         raise ValueError(f"is not a workbook: {error}") from None
 
 
-class _Sheet:
-    """Takes rows in order, and writes every cell as text."""
-
-    def __init__(self, book: Any, name: str, header: Sequence[str], widths: Sequence[int]) -> None:
-        self.sheet, self.rows = book.add_worksheet(name), 0
-        self.sheet.freeze_panes(1, 0)
-        self.sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        for at, width in enumerate(widths):
-            self.sheet.set_column(at, at, width)
-        # With the quote prefix, `=1+1` and `007` stay text even when a reviewer edits the cell.
-        self.style = book.add_format({"quote_prefix": True, "bold": True, "bottom": 1})
-        self.add(header)
-        self.style = book.add_format({"quote_prefix": True, "text_wrap": True, "valign": "top"})
-
-    def add(self, cells: Sequence[str]) -> list[int]:
-        """The positions of the cells that had to be cut."""
-        cut = []
-        for at, text in enumerate(cells):
-            if len(text) > MAX_CELL // 2 and len(units := text.encode("utf-16-le")) > 2 * MAX_CELL:
-                text = units[: 2 * MAX_CELL - 2].decode("utf-16-le", "ignore") + "…"
-                cut.append(at)
-            if text:
-                self.sheet.write_string(self.rows, at, text, self.style)
-        self.rows += 1
-        return cut
-
-
-def _write_cases(book: Any, name: str, cases: Cases) -> Iterator[Omission]:
-    columns = [each for part in PARTS for each in cases.fields(part)]
-    # Where a user's column has the name of one of ours, ours is renamed.
-    names, _ = name_columns(enumerate([*(each.name for each in columns), "case", "id"]))
-    header = names[-2:] + names[:-2]
-    lengths = (map(len, each.text) for part in PARTS for each in cases.head(100).fields(part))
-    widths = [8, 20, *(min(70, max([12, *each]) + 2) for each in lengths)]
-    sheet = _Sheet(book, name, header, widths)
+def _write_cases(
+    sheet: TextSheet, layout: Layout, cases: Cases, omissions: list[Omission]
+) -> Iterator[ReviewCase]:
+    """Yields what the record keeps of each case, and adds the cells that are cut to `omissions`."""
+    case_header, id_header = layout.header[:2]
     for batch in cases.batches():
-        values = [each.decoded() for part in PARTS for each in batch.fields(part)]
-        for row in zip(batch.frame["row"], batch.frame["id"], *values, strict=True):
-            for at in sheet.add(list(map(as_text, row))):
-                reason = f"{header[at]!r} is cut at Excel's limit of {MAX_CELL:,} characters"
-                yield Omission(row=row[0], id=row[1], reason=reason)
+        by_name = layout.values(batch)
+        values = [by_name[each.name].decoded() for each in layout.columns]
+        for row, id_, *own in zip(batch.frame["row"], batch.frame["id"], *values, strict=True):
+            cells, exact = {}, {}
+            for at, (column, value) in enumerate(zip(layout.columns, own, strict=True)):
+                if column.header is None:
+                    exact[at] = value
+                    continue
+                cells[column.header] = cell = fitted(text := as_text(value))
+                if cell != text:
+                    reason = f"{column.header!r} is cut at Excel's limit of {MAX_CELL:,} characters"
+                    omissions.append(Omission(row=row, id=id_, reason=reason))
+                if not gives_back(cell, value, column.kind, column.blank):
+                    exact[at] = value
+            yield ReviewCase(id_, row, checksum(cells.values()), exact)
+            cells = {case_header: str(row), id_header: id_} | cells
+            sheet.add([cells[each] for each in layout.header[:-1]])
+
+
+def _offer_labels(sheet: TextSheet, column: int, count: int) -> None:
+    """A label that is not in the list is questioned, and not refused."""
+    rule = {
+        "validate": "list",
+        "source": f"='{RECORD_SHEET}'!$B$1:$B${count}",
+        "error_type": "warning",
+        "error_message": "No case has this label yet.",
+    }
+    sheet.sheet.data_validation(1, column, MAX_ROWS, column, rule)
+
+
+def _write_record(book: Any, record: ReviewRecord, labels: list[str]) -> None:
+    first, *rows = zip_longest(record.cells(), labels, fillvalue="")
+    sheet = TextSheet(book, RECORD_SHEET, first, ())
+    for row in rows:
+        sheet.add(row)
+    sheet.sheet.very_hidden()
 
 
 def _write_findings(book: Any, dataset: ExportInput, omissions: Sequence[Omission]) -> None:
-    sheet = _Sheet(book, _FINDINGS, ("check", "result", "message"), (22, 10, 110))
+    sheet = TextSheet(book, FINDINGS_SHEET, ("check", "result", "message"), (22, 10, 110))
     for finding in dataset.findings:
         sheet.add((finding.name, "passed" if finding.passed else "warning", finding.message))
         for row in finding.rows:
@@ -113,6 +133,6 @@ def _write_findings(book: Any, dataset: ExportInput, omissions: Sequence[Omissio
 
 def _write_leaks(book: Any, pairs: list[dict[str, str]]) -> None:
     if pairs:
-        sheet = _Sheet(book, _LEAKS, list(pairs[0]), (16, 10, 14, 70, 18, 70))
+        sheet = TextSheet(book, LEAKS_SHEET, list(pairs[0]), (16, 10, 14, 70, 18, 70))
         for pair in pairs[:MAX_ROWS]:
             sheet.add(list(pair.values()))

@@ -42,7 +42,15 @@ def export_input_of(version: Version, spec: DatasetSpec) -> ExportInput:
     def leaks() -> list[dict[str, str]]:
         return side_by_side(leaked_pairs(version), version.places_of)
 
-    return ExportInput(version.name, version.splits(), spec.ap, last_run_of(version).checks, leaks)
+    return ExportInput(
+        version.name,
+        version.splits(),
+        spec.ap,
+        last_run_of(version).checks,
+        leaks,
+        spec=spec,
+        table=version.table,
+    )
 
 
 def write_export(

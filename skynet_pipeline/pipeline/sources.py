@@ -15,7 +15,7 @@ from skynet_pipeline.cases.shaping.steps import shaped
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.table import Source, Table
+from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
@@ -122,7 +122,12 @@ def read_sources(
 ) -> Table:
     """`earlier` are the roles of the previous version."""
     tables: list[Table] = []
+    tests = sum(source.is_test for source in sources)
     for source in sources:
+        if source.is_test and any(map(_holds_test_source, tables[: len(sources) - tests])):
+            text = f"the `test_source` {source.name} is not read, as the workbook has its cases"
+            tables[0] = tables[0].with_notes(Note(text=text, warns=False))
+            continue
         tables.append(source.table(spec))
         with errors_prefixed_with(f"{source.location}, with the sources before it"):
             rows = sum(table.height for table in tables)
@@ -130,6 +135,10 @@ def read_sources(
             limits.check_shape(rows, len({name for table in tables for name in table.names}))
     with errors_prefixed_with(listed((source.name for source in sources), 1)):
         return shaped(tables, spec, earlier)
+
+
+def _holds_test_source(table: Table) -> bool:
+    return table.info.is_review and any(each.is_test for each in table.info.sources)
 
 
 def content_digest(sources: list[FileSource | SavedSource]) -> str:

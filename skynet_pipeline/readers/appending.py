@@ -51,9 +51,10 @@ def append(tables: Sequence[Table]) -> Table:
         suggested_roles={k: role for info in infos for k, role in info.suggested_roles.items()},
         suggested_types={k: type_ for info in infos for k, type_ in info.suggested_types.items()},
         ap=ap,
+        is_review=any(info.is_review for info in infos),
         chat=next(filter(None, (info.chat for info in infos)), None),
     )
-    return Table(columns, pl.concat(places), merged)
+    return Table(columns, pl.concat(places, how="diagonal"), merged)
 
 
 def _each_kind_once(notes: list[tuple[str, Note]]) -> Iterator[Note]:

@@ -19,6 +19,11 @@ from skynet_pipeline.wording import shortened
 #: `row` counts the records of all sources from 1, skipped ones included, and `case` those of one
 #: source. `line` is the row that a spreadsheet program shows, where there is one.
 PLACES = pl.Schema({"row": pl.Int64, "source": pl.Int64, "case": pl.Int64, "line": pl.Int64})
+#: The further columns of `places` for the rows of a review workbook: the id that a case was
+#: exported with, the split of the sheet that it is on, and its position there when it was exported.
+REVIEWED = pl.Schema(
+    {"reviewed_id": pl.String, "reviewed_split": pl.String, "reviewed_position": pl.Int64}
+)
 
 
 class Note(Record):
@@ -67,11 +72,13 @@ class TableInfo(Record):
     ap: ap_format.Header | None = None
     #: The column whose conversations gave the columns `question`, `answer` and so on.
     chat: str | None = None
+    #: Whether it was just read from a review workbook, whose cases are shaped already.
+    is_review: bool = Field(False, exclude=True)
 
     @property
     def insists_on_roles(self) -> bool:
         """Whether `roles` hold beside those that a spec names. An ap file is always pairs."""
-        return self.ap is not None
+        return self.ap is not None or self.is_review
 
     @property
     def title(self) -> str:
@@ -173,7 +180,7 @@ class Table:
 
     def skipped_for(self, reasons: pl.Series) -> list[Skipped]:
         """The rows that have a reason, which is null for the others."""
-        misfits = self.places.with_columns(reason=reasons).drop_nulls("reason")
+        misfits = self.places.select(*PLACES, reason=reasons).drop_nulls("reason")
         return [
             Skipped(source=self.info.sources[source].name, case=case, reason=reason, line=line)
             for _, source, case, line, reason in misfits.iter_rows()

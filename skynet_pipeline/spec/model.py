@@ -58,6 +58,17 @@ def _as_texts(given: object) -> list[object]:
     return [str(each) if isinstance(each, int | float | date) else each or "" for each in values]
 
 
+def _sheet_names(given: object) -> object:
+    """One name stays text, since only a list adds a column of the sheets' names."""
+    if isinstance(given, list | tuple):
+        if not given or not all(isinstance(each, str | int | float | date) for each in given):
+            raise ValueError("give the name of a sheet, or a list of names")
+        return tuple(_as_texts(given))
+    if isinstance(given, bool) or not isinstance(given, str | int | float | None):
+        raise ValueError("give the name of a sheet, or a list of names")
+    return None if given is None else str(given)
+
+
 def _lower(value: object) -> object:
     return fold(value) if isinstance(value, str) else value
 
@@ -156,7 +167,7 @@ class DatasetSpec(_Section):
     artifact: Location | None = None
     exports: Annotated[tuple[ExportFormat, ...], BeforeValidator(_one_or_many)] = ("ap",)
 
-    sheet: str | None = Field(None, coerce_numbers_to_str=True)
+    sheet: Annotated[str | tuple[str, ...] | None, BeforeValidator(_sheet_names)] = None
     header_row: int | None = Field(None, ge=0, lt=2**31)
     footer_rows: int | None = Field(None, ge=0, lt=2**31)
     separator: str | None = None
@@ -201,6 +212,11 @@ class DatasetSpec(_Section):
     def is_stable(self) -> bool:
         """`stable`, which is on by default for a dataset that runs by itself."""
         return bool(self.schedule or self.watch) if self.stable is None else self.stable
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        """What `sheet` names, whether it is one name or a list."""
+        return (self.sheet,) if isinstance(self.sheet, str) else self.sheet or ()
 
     @property
     def controls(self) -> dict[str, str]:

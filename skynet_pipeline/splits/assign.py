@@ -111,7 +111,9 @@ def split_cases(
     dropped = dropped_cases(cases, spec, split)
     past = _past(cases, known, split, retired_now, is_bound)
     header = _header(history.header, cases, past, split, seed, is_bound)
-    lines = _present_lines(history, known, past, split, units.kept[shuffle], is_bound)
+    lines = _present_lines(
+        history, known, past, split, _in_order(cases, units.kept[shuffle]), is_bound
+    )
     # The history keeps a dropped case's split, or the next run would take it for new.
     is_kept = ~pl.col("at").is_in(list(dropped))
     lines = lines.with_columns(present=is_kept, row=pl.when(is_kept).then("row"))
@@ -152,6 +154,14 @@ def _with_followers(units: Units, known: Recognition, has_given_test: bool) -> I
     np.minimum.at(of_unit, units.labels[follows], suggested[follows])
     of_unit[of_unit == len(SPLITS)] = UNPLACED
     return np.where(units.fixed == UNPLACED, of_unit[units.labels], units.fixed)
+
+
+def _in_order(cases: SourceCases, shuffle: Ints) -> Ints:
+    """The cases of a review workbook keep the order that they were exported in."""
+    if "reviewed_position" not in cases.frame:
+        return shuffle
+    positions = cases.frame["reviewed_position"].fill_null(np.iinfo(np.int64).max).to_numpy()
+    return shuffle[np.argsort(positions[shuffle], kind="stable")]
 
 
 def _classes(cases: SourceCases, positions: Ints) -> Ints:

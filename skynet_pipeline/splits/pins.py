@@ -37,14 +37,15 @@ def from_test_source(cases: SourceCases) -> Flags:
 
 
 def pinned(cases: SourceCases) -> Ints:
-    """What the mode, `split_column` and `test_source` leave open to each case."""
+    """What the mode, a review workbook, `split_column` and `test_source` leave open to each."""
     if cases.mode == "single":
         return only(np.full(len(cases), TRAIN))
     allowed = np.full(len(cases), ANY)
     if (is_test := from_test_source(cases)).any():
         allowed = np.where(is_test, 1 << TEST, ANY ^ 1 << TEST)
-    if "split_column" in cases.frame:
-        allowed &= only(named_splits(cases.frame["split_column"]))
+    # In a review workbook, the sheet that a row is on goes before its `split_column`.
+    if pins := [name for name in ("reviewed_split", "split_column") if name in cases.frame]:
+        allowed &= only(named_splits(cases.frame.select(pl.coalesce(pins)).to_series()))
     if (allowed & 1 << TRAIN).any():
         return allowed
     return np.where(allowed == 0, 0, only(with_train_filled(sole_split(allowed))))

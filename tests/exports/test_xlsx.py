@@ -22,6 +22,7 @@ def sheets_of(project):
     return {
         sheet.title: [[unescape(value or "") for value in row] for row in sheet.values]
         for sheet in book
+        if sheet.sheet_state == "visible"
     }, listed
 
 
@@ -30,16 +31,16 @@ def assert_cells_equal_cases(project):
     assert (list(sheets), listed) == ([*SPLITS, "findings"], [])
     for split in SPLITS:
         cases = project.cases("library:a", "--split", split)
-        assert [row[1:] for row in sheets[split][1:]] == [
+        assert [row[1:-1] for row in sheets[split][1:]] == [
             [case["id"], *case["input"].values(), *case["expected"].values()] for case in cases
         ]
     return sheets
 
 
 def test_cells_equal_the_cases_and_none_is_a_formula(project):
-    texts = [*AWKWARD, "bell\x07", "_x0041_", "<r>all rich</r>"]
+    texts = [*AWKWARD, "bell\x07", "_x0041_", "_x005F_x0041_", "_x0041\x07", "<r>all rich</r>"]
     project.run(project.write("a.json", [{"=q": text, "id": text} for text in texts]))
-    assert assert_cells_equal_cases(project)["test"][0] == ["case", "id_2", "=q", "id"]
+    assert assert_cells_equal_cases(project)["test"][0] == ["case", "id_2", "=q", "id", "notes"]
     read = [
         case["expected"]["id"]
         for split in SPLITS
@@ -57,11 +58,11 @@ def test_json_values_are_spelled_as_json(project):
     rows = [{"q": 2**70, "a": {"b": [True], "a": None}}, {"q": 0.1, "a": None}]
     project.run(project.write("a.json", rows), *ALL_TRAIN)
     sheets, _ = sheets_of(project)
-    assert sorted([row[0], *row[2:]] for row in sheets["train"][1:]) == [
+    assert sorted([row[0], *row[2:-1]] for row in sheets["train"][1:]) == [
         ["1", str(2**70), '{"b":[true],"a":null}'],
         ["2", "0.1", ""],
     ]
-    assert sheets["test"] == [["case", "id", "q", "a"]]
+    assert sheets["test"] == [["case", "id", "q", "a", "notes"]]
 
 
 def test_findings_show_each_check_and_the_rows_at_fault(project):

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skynet_pipeline.cases.roles import Roles
+from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.chat import with_chat_read
 from skynet_pipeline.cases.shaping.paths import missing, parent_of, reach
 from skynet_pipeline.cases.shaping.types import with_types_read
 from skynet_pipeline.cases.shaping.where import with_matching_rows
+from skynet_pipeline.names import fold
 from skynet_pipeline.readers.appending import append
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Table
@@ -16,6 +17,28 @@ from skynet_pipeline.spec import DatasetSpec
 
 def shaped(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -> Table:
     """The sources as one table. `earlier` are the roles of the previous version."""
+    # The cases of a review workbook were renamed, read and chosen before they were exported.
+    tables = [_with_paths(each, spec) for each in sources if each.info.is_review]
+    if others := [each for each in sources if not each.info.is_review]:
+        tables.append(_selected(others, spec, earlier))
+    table = append(tables)
+    table = _with_unsent_columns(table, spec) if table.info.is_review else table
+    return with_types_read(table, spec, earlier)
+
+
+def _with_unsent_columns(table: Table, spec: DatasetSpec) -> Table:
+    """An empty column for each one that the spec skips, since a reviewer is not sent those."""
+    skipped = [name for name, each in spec.columns.items() if each.role == "skip"]
+    steering = set(map(fold, spec.controls.values()))
+    unsent = [
+        Column.of(name, [None] * table.height)
+        for name in (*skipped, *displaced_outputs(spec))
+        if fold(name) not in steering and find(table.columns, name) is None
+    ]
+    return table.with_columns(unsent)
+
+
+def _selected(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -> Table:
     renamed = [_renamed(each, spec) for each in sources]
     table = append([with_chat_read(each, spec, earlier) for each in renamed])
     for new, old in spec.rename.items():
@@ -23,8 +46,7 @@ def shaped(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -
             raise missing(table, old[0], "`rename`")
     if spec.chat and table.info.chat is None:
         raise missing(table, spec.chat, "`chat`")
-    table = with_matching_rows(_with_paths(table, spec), spec)
-    return with_types_read(table, spec, earlier)
+    return with_matching_rows(_with_paths(table, spec), spec)
 
 
 def _renamed(table: Table, spec: DatasetSpec) -> Table:

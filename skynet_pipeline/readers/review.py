@@ -1,0 +1,183 @@
+"""A review workbook that has come back: the cases that were exported, with the corrections."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.names import fold, slug
+from skynet_pipeline.readers import review_cells
+from skynet_pipeline.readers.column import Column, as_text
+from skynet_pipeline.readers.review_record import (
+    OTHER_SHEETS,
+    RECORD_SHEET,
+    ReviewColumn,
+    ReviewRecord,
+    ReviewSheet,
+)
+from skynet_pipeline.readers.review_rows import Row, match_rows, rows_of
+from skynet_pipeline.readers.table import (
+    PLACES,
+    REVIEWED,
+    Note,
+    Source,
+    Table,
+    TableInfo,
+    name_columns,
+)
+from skynet_pipeline.readers.workbook_sheet import Book
+from skynet_pipeline.spec import ColumnSpec, DatasetSpec
+from skynet_pipeline.wording import counted, listed, quoted
+
+_SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class _Values:
+    """Turns the cells of one column into values."""
+
+    at: int
+    column: ReviewColumn
+    trims: bool
+
+    def of(self, row: Row) -> Any:
+        column, exact = self.column, row.case.exact if row.case else {}
+        if column.header is None:
+            return exact.get(self.at)
+        cell, kind, before = row.cells[column.header], column.kind, ""
+        if self.at in exact:
+            if review_cells.is_unedited(cell, value := exact[self.at]):
+                return value
+            if review_cells.is_edit_of_cut_text(cell, value):
+                raise DataError(
+                    f"{row.place}: {column.header!r} was too long for a cell and was cut, so this "
+                    "edit would lose its end. Undo the edit, or replace the whole cell."
+                )
+            before = as_text(value)
+            kind = "text" if isinstance(value, str) and value else kind
+        cell = cell if "\r" in before else cell.replace("\r\n", "\n")
+        cell = cell.strip() if self.trims and before == before.strip() else cell
+        try:
+            return review_cells.value_of(cell, kind, column.blank)
+        except ValueError as error:
+            if column.spec.type == "list" and not cell.lstrip().startswith(("[", "{")):
+                return cell
+            raise DataError(f"{row.place}: {column.header!r} {error}. Correct it.") from None
+
+
+def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
+    """Each sheet counts as a source, so that a place names its sheet."""
+    grid = book.sheet(RECORD_SHEET).grid
+    record = ReviewRecord.of_cells(grid.to_series() if grid.width else ())
+    sheets, notes = _sheets_to_read(book, record, spec)
+    rows, sources = list[Row](), list[Source]()
+    for at, sheet in enumerate(sheets):
+        found, sheet_notes = rows_of(book.sheet(book.named(sheet.name)), at, sheet.split, record)
+        rows += found
+        notes += sheet_notes
+        is_test = source.is_test or (record.holds_test_source and sheet.split == "test")
+        known = {"name": f"{source.name} ({sheet.name})", "records": len(found), "is_test": is_test}
+        sources.append(source.model_copy(update=known))
+    match_rows(rows, record)
+    rows.sort(key=lambda row: row.case.row if row.case else float("inf"))
+
+    columns = [
+        Column.of(each.name, list(map(_Values(at, each, spec.trim).of, rows)))
+        for at, each in enumerate(record.columns)
+    ]
+    remarks = _remarks(rows, record)
+    notes += _notes_on_edits(rows, remarks)
+    notes += _notes_on_spec(record, spec)
+    roles = {each.name: each.spec for each in record.columns}
+    info = TableInfo(
+        sources=tuple(sources),
+        notes=tuple(notes),
+        incidental=tuple(each.name for each in remarks),
+        roles=roles | {each.name: ColumnSpec(role="skip") for each in remarks},
+        suggested_types={name: each.type for name, each in roles.items()},
+        ap=record.ap,
+        chat=record.chat,
+        is_review=True,
+    )
+    return Table((*columns, *remarks), _places(rows), info)
+
+
+def _sheets_to_read(
+    book: Book, record: ReviewRecord, spec: DatasetSpec
+) -> tuple[list[ReviewSheet], list[Note]]:
+    """`sheet` counts only where it names splits. Otherwise it describes the earlier source."""
+    present = set(map(fold, book.sheets))
+    sheets = [each for each in record.sheets if each.name in present]
+    lacking = [each.name for each in record.sheets if each.name not in present and each.cases]
+    named = set(map(fold, spec.sheets))
+    chosen = [each for each in sheets if each.split in named]
+    is_stale = spec.sheets == record.source_sheets and not (record.is_partial or lacking)
+    text = f"the review workbook of {record.dataset!r}"
+    if chosen and named <= set(_SPLITS) and not is_stale:
+        is_whole = not (record.is_partial or lacking) and chosen == sheets
+        note = Note(
+            text=text + ", with only some of its cases" * (not is_whole), warns=not is_whole
+        )
+        return chosen, [note]
+    splits = ", ".join(dict.fromkeys(each.split for each in sheets))
+    otherwise = f" To use only the cases that it has, set `sheet: [{splits}]`." * bool(sheets)
+    if lacking:
+        raise DataError(
+            f"it is {text}, but lacks the sheet {quoted(lacking)}, whose cases would be lost. "
+            f"Put the sheet back under that name.{otherwise}"
+        )
+    if record.is_partial:
+        raise DataError(
+            f"it is {text}, but --split or --sample gave it only some of the cases, and the others "
+            f"would be lost. Export the whole workbook, and make the corrections there.{otherwise}"
+        )
+    ours = {*OTHER_SHEETS, *(each.name for each in sheets)}
+    others = [name for name in book.sheets if fold(name) not in ours]
+    unread = [Note(text=f"not read: the added sheet {quoted(others)}")] * bool(others)
+    return sheets, [Note(text=text, warns=False), *unread]
+
+
+def _remarks(rows: list[Row], record: ReviewRecord) -> list[Column]:
+    """The column for notes, and then those that the reviewer has added."""
+    ours = {record.case_header, record.id_header, *(each.header for each in record.columns)}
+    added = (name for row in rows for name, cell in row.cells.items() if cell and name not in ours)
+    headers = list(dict.fromkeys([record.notes_header, *added]))
+    names, _ = name_columns(enumerate([*(each.name for each in record.columns), *headers]))
+    return [
+        Column.of(name, [row.cells.get(header, "") for row in rows])
+        for name, header in zip(names[len(record.columns) :], headers, strict=True)
+    ]
+
+
+def _notes_on_edits(rows: list[Row], remarks: list[Column]) -> Iterator[Note]:
+    noted = [row.place for row, blank in zip(rows, remarks[0].blank, strict=True) if not blank]
+    if noted:
+        yield Note(text=f"notes in {counted(len(noted), 'row')} ({listed(noted, 3)})", warns=False)
+    if added := [each.name for each in remarks[1:]]:
+        yield Note(text=f"the added column {quoted(added)} is skipped unless `columns` names it")
+    if moved := [row.place for row in rows if row.case and row.written_in != row.split]:
+        yield Note(text=f"{counted(len(moved), 'row')} moved to another split ({listed(moved, 3)})")
+
+
+def _notes_on_spec(record: ReviewRecord, spec: DatasetSpec) -> Iterator[Note]:
+    if spec.key.lower() != slug(record.dataset) and fold(spec.name) != fold(record.dataset):
+        yield Note(
+            text=f"it is read as the dataset {spec.name!r} (to make it the next version of "
+            f"{record.dataset!r}, set `name` or --name to that)"
+        )
+    if record.is_unlabelled and not spec.unlabelled:
+        yield Note(text="its cases were unlabelled (`unlabelled: true` makes a case of each row)")
+    if spec.split_column:
+        text = f"each row's sheet gives its split, whatever {spec.split_column!r} says"
+        is_shown = any(fold(e.name) == fold(spec.split_column) and e.header for e in record.columns)
+        yield Note(text=text, warns=is_shown)
+
+
+def _places(rows: list[Row]) -> pl.DataFrame:
+    places = [
+        (at, row.source, row.number, row.line, row.case and row.case.id, row.split, row.position)
+        for at, row in enumerate(rows, 1)
+    ]
+    return pl.DataFrame(places, pl.Schema({**PLACES, **REVIEWED}), orient="row")
