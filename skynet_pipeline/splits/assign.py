@@ -1,6 +1,7 @@
 """The split, from start to end: the seed, what is already decided, the shuffle and the cut."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Skipped
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.contradictions import settle
+from skynet_pipeline.splits.contradictions import ContradictionError, settle
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.filling import fill
 from skynet_pipeline.splits.history.format_1 import with_marks_renewed
@@ -104,9 +105,12 @@ def split_cases(
     if (fixed != VAL).all():
         split = with_train_filled(split)
     if spec.leakage == "prevent" and targets[TEST] and (split != TEST).all():
-        unprevented = spec.model_copy(update={"leakage": "warn"})
-        if len(split_cases(cases, unprevented, artifact, earlier, resplit, retire).splits["test"]):
-            raise emptied_test(cases.take(units.kept), spec, units.labels)
+        # A retirement may empty test until new cases come. The fault is a test that cannot be had.
+        is_fresh = not (is_bound or retire)
+        other = spec.model_copy(update={"leakage": "warn"}) if is_fresh else spec
+        with suppress(ContradictionError):
+            if len(split_cases(cases, other, artifact, None).splits["test"]) and is_fresh:
+                raise emptied_test(cases.take(units.kept), spec, units.labels)
 
     dropped = dropped_cases(cases, spec, split)
     past = _past(cases, known, split, retired_now, is_bound)

@@ -94,6 +94,8 @@ def test_a_prevent_that_would_empty_test_blocks_and_names_the_shared_text(projec
     message = project.refusal("run", path, "--leakage=prevent")
     assert all(words in message for words in ("would leave test empty", shared[:80], "60 cases"))
     assert project.run(path, "--leakage=prevent", "--similarity=1")["counts"]["test"] == 9
+    retiring = project.refusal("run", path, "--leakage=prevent", "--stable", "--retire")
+    assert "would leave test empty" in retiring
 
 
 @pytest.mark.parametrize("keys", [{}, {"stratify_by": "label"}])

@@ -119,6 +119,7 @@ def test_banking77s_official_test_set_has_103_leaks(project, shared, banking):
     report = project.run(files[0], "--name=b", "--test-source", files[1], "--export=jsonl")
     assert check(report, "leakage")["count"] == 103
     saved = project.lines("library", "show", "b", "--leakage", "--json")
+    saved = [pair for pair in saved if pair["kind"] == "near-duplicate"]
     found = {(p["test_row"] - len(train) - 1, p["other_row"] - 1): p["similarity"] for p in saved}
     assert found == every_pair(test, train)
 

@@ -24,7 +24,7 @@ def compared_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
     """The inputs that `compare` names, or else those that are not the same in every case."""
     inputs = cases.fields("input")
     if not spec.compare:
-        return [each for each in inputs if (each.text != each.text.first()).any()] or inputs
+        return [each for each in inputs if each.text.ne_missing(each.text.first()).any()] or inputs
     named = {name: reach(inputs, name) for name in spec.compare}
     if unknown := [name for name, column in named.items() if column is None]:
         raise DataError(
