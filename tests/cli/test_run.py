@@ -21,8 +21,11 @@ def test_a_file_becomes_parquet_that_plain_polars_reads(project):
 def test_the_same_input_makes_no_new_version_and_a_new_store_gets_the_same_split(project):
     first = project.run(path := project.write("a.csv", pairs(30)))
     second = project.run(path)
-    check(second, "test_history")["message"] = check(first, "test_history")["message"]
-    assert second == first | {"status": "unchanged", "history": "continued"}
+    for name in ("test_history", "large_change"):
+        check(second, name)["message"] = check(first, name)["message"]
+    none = dict.fromkeys(("added", "removed", "edited", "relabelled", "moved"), 0)
+    changes = none | dict.fromkeys(("train", "val", "test"), none)
+    assert second == first | {"status": "unchanged", "history": "continued", "changes": changes}
     assert project.run(path, "--store=other")["status"] == "published"
     for split in ("train", "val", "test"):
         stored = project.cases("library:a", "--split", split)
@@ -117,7 +120,7 @@ def test_bad_input_gets_an_exit_code_and_a_cause(project, args, code, words):
 
 def test_a_cell_cannot_drive_the_terminal(project):
     path = project.write("a.csv", "q\x1b[2J,a\n\x1b]0;title\x07[red]x,1\ny,2\n")
-    shown = project.cli("preview", path).output
+    shown = project.cli("preview", path, "--encoding=utf-8").output
     assert "\\x1b]0;title\\x07[red]x" in shown
     assert "q\\x1b[2J" in shown
 

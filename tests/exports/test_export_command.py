@@ -36,16 +36,18 @@ def test_a_version_has_the_same_bytes_in_any_store_and_without_its_source(projec
     assert project.run(source)["version"] == 2
     source.unlink()
     assert {name: contents(export(project, "a@1", name)[0]) for name in FORMATS} == first
-    assert len(visible()) == 3 * (len(FORMATS) - 1) + 1
+    assert visible() == sorted(file for files in first.values() for file in files)
+    assert {len(files) for name, files in first.items() if name not in ("xlsx", "chat")} == {3}
 
 
 def test_a_single_case_is_exported_in_every_format(project):
     project.write("a.csv", [{"brief": "Write a slogan"}])
     report = project.run("a.csv", *EVERY_FORMAT)
     findings = [each for each in report["checks"] if each["name"] == "format_limits"]
-    assert sorted(each["message"] for each in findings) == sorted(
-        f"{name}: 1 case in 1 file." for name in FORMATS
-    )
+    messages = dict(each["message"].split(": ", 1) for each in findings)
+    # There is nothing to fine-tune on without an answer.
+    assert messages.pop("chat").startswith("0 cases in 0 files and 1 left out.")
+    assert messages == {name: "1 case in 1 file." for name in FORMATS if name != "chat"}
 
 
 def test_columns_may_have_any_name(project):
