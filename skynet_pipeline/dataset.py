@@ -1,13 +1,17 @@
 """Reading a saved dataset from Python."""
 
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.splits.model import View
+from skynet_pipeline.scoring.model import Scores
+from skynet_pipeline.splits.model import View, WholeSplit
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
+
+if TYPE_CHECKING:
+    from skynet_pipeline.scoring.results import ResultsLike
 
 
 class Dataset:
@@ -69,6 +73,32 @@ class Dataset:
         if split not in get_args(View):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(View))}")
         return list(self._version.view(split).records())
+
+    def score(
+        self,
+        *results: "ResultsLike",
+        split: WholeSplit = "report",
+        by: str | None = None,
+        partial: bool = False,
+        id_column: str | None = None,
+        score_column: str | None = None,
+        prediction_column: str | None = None,
+    ) -> Scores:
+        """Each system's mean with its interval, and each later one compared with the first.
+
+        Each of `results` is a path, a frame or a list of dicts, with an `id` and a `score` or a
+        `prediction` for every case. The other arguments are the flags of the `score` command.
+        """
+        # scipy is slow to import, and nothing else here needs it.
+        from skynet_pipeline.scoring.results import ColumnNames
+        from skynet_pipeline.scoring.score import score_results
+
+        if not results:
+            raise ValueError("give the results of at least one system")
+        if split not in get_args(WholeSplit):
+            raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
+        names = ColumnNames(id_column, score_column, prediction_column)
+        return score_results(self._version, results, split, by, partial, names)
 
 
 def load(name: str, version: int | None = None, store: StoreLocation | None = None) -> Dataset:

@@ -31,6 +31,8 @@ COMMANDS = {
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
+    "score": "split by partial id-column score-column prediction-column fail-under "
+    "fail-if-worse markdown json store",
     "library list": "store json",
     "library show": "store json leakage",
     "library diff": "store json",
@@ -66,7 +68,7 @@ def test_python_names():
     assert list(inspect.signature(skynet_pipeline.load).parameters) == ["name", "version", "store"]
     parameters = inspect.signature(skynet_pipeline.build_definitions).parameters
     assert list(parameters) == ["specs", "store", "executor"]
-    members = "cases contract_samples held_out name report selection test train val version"
+    members = "cases contract_samples held_out name report score selection test train val version"
     assert [name for name in dir(skynet_pipeline.Dataset) if name[0] != "_"] == members.split()
 
 

@@ -1,4 +1,4 @@
-"""A Dagster project with one dataset and a baseline that routes tickets by their words.
+"""A Dagster project with one dataset and two ways of routing tickets by their words.
 
 From the root of the repository: dagster dev --python-file examples/baseline/definitions.py
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 import dagster as dg
 import polars as pl
 
-from skynet_pipeline import build_definitions
+from skynet_pipeline import build_definitions, load
 
 SUPPORT = Path(__file__).parents[2] / "datasets" / "support.yaml"
 MESSAGE = pl.col("input").struct.field("message")
@@ -30,36 +30,39 @@ def fit(cases: pl.DataFrame, shortest: int) -> pl.DataFrame:
     return uses.select("word", "team", vote=pl.col("len") / pl.col("len").sum().over("word"))
 
 
-def accuracy(votes: pl.DataFrame, cases: pl.DataFrame) -> float:
-    """A ticket with no known word counts as wrong."""
-    ballots = (
-        cases.select("id", words(1), right=TEAM)
-        .explode("word", empty_as_null=False)
-        .join(votes, on="word")
-    )
-    totals = ballots.group_by("id", "right", "team").agg(pl.col("vote").sum().round(6))
+def predict(votes: pl.DataFrame, cases: pl.DataFrame) -> pl.DataFrame:
+    """A ticket with no known word gets no team, which counts as wrong."""
+    ballots = cases.select("id", words(1)).explode("word", empty_as_null=False).join(votes, "word")
+    totals = ballots.group_by("id", "team").agg(pl.col("vote").sum().round(6))
     winners = totals.sort("vote", "team", descending=True).unique("id", keep="first")
-    return len(winners.filter(pl.col("team") == pl.col("right"))) / len(cases)
+    return cases.join(winners, "id", "left").select("id", prediction="team")
+
+
+@dg.asset(ins={"train": dg.AssetIn(["support", "train"])})
+def baseline(train: pl.DataFrame) -> pl.DataFrame:
+    """Every word of train votes."""
+    return fit(train, shortest=1)
 
 
 @dg.asset(ins={"train": dg.AssetIn(["support", "train"]), "val": dg.AssetIn(["support", "val"])})
-def baseline(
-    context: dg.AssetExecutionContext, train: pl.DataFrame, val: pl.DataFrame
-) -> pl.DataFrame:
-    """Fitted on train, with the shortest word that counts chosen on val. It never sees test."""
-    scores = {shortest: accuracy(fit(train, shortest), val) for shortest in (1, 3, 5)}
-    best = max(scores, key=scores.get)
-    context.add_output_metadata({"shortest_word": best, "val_accuracy": scores[best]})
-    return fit(train, best)
+def tuned(train: pl.DataFrame, val: pl.DataFrame) -> pl.DataFrame:
+    """Only longer words vote, and val chooses how long. It never sees test."""
+    candidates = [fit(train, shortest) for shortest in (3, 4, 5)]
+    scores = load("support").score(*(predict(each, val) for each in candidates), split="val")
+    means = [each.mean for each in scores.results]
+    return candidates[means.index(max(means))]
 
 
 @dg.asset(ins={"test": dg.AssetIn(["support", "test"])})
-def test_score(baseline: pl.DataFrame, test: pl.DataFrame) -> dg.MaterializeResult:
-    """The baseline's accuracy on cases that played no part in making it."""
-    return dg.MaterializeResult(metadata={"accuracy": accuracy(baseline, test)})
+def test_score(
+    baseline: pl.DataFrame, tuned: pl.DataFrame, test: pl.DataFrame
+) -> dg.MaterializeResult:
+    """Both variants, compared on cases that played no part in making them."""
+    scores = load("support").score(predict(baseline, test), predict(tuned, test))
+    return dg.MaterializeResult(metadata=scores.metadata)
 
 
 defs = dg.Definitions.merge(
     build_definitions(SUPPORT),
-    dg.Definitions([baseline, test_score], executor=dg.in_process_executor),
+    dg.Definitions([baseline, tuned, test_score], executor=dg.in_process_executor),
 )

@@ -24,6 +24,7 @@ from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
 from skynet_pipeline.splits.history.changes import Pairing
 from skynet_pipeline.splits.leaks import Leaks
 from skynet_pipeline.splits.model import SPLITS, SplitName, Splits, joined, names_of, sizes_of
+from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.wording import counted, listed, shortened
 
 
@@ -112,10 +113,10 @@ def test_isolation(facts: SplitFacts) -> Finding:
 def held_out(facts: SplitFacts) -> Finding:
     splits = facts.splits
     sizes = sizes_of(splits)
-    if sizes.margin_of_error is not None:
+    if margin := margin_of_error(splits["test"], facts.spec, lambda: facts.table):
         return passed(
             f"An accuracy on {counted(len(splits['test']), 'test case')} is good to "
-            f"±{100 * sizes.margin_of_error:.1f} points (95% margin of error).",
+            f"±{100 * margin:.1f} points (95% margin of error).",
         )
     if splits["train"].mode == "single":
         fix = (

@@ -16,10 +16,10 @@ from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import previous_cases
-from skynet_pipeline.pipeline.sources import errors_prefixed_with
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
 from skynet_pipeline.spec.model import relative_path
+from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 
 _COMMENTS = {

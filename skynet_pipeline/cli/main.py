@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skynet_pipeline.cli import ap, diff, export, init, library, run, views
+from skynet_pipeline.cli import ap, diff, export, init, library, run, score, views
 from skynet_pipeline.cli.output import exit_code, print_error
 from skynet_pipeline.errors import PipelineError
 
@@ -38,6 +38,7 @@ for command in (
     diff.diff,
     init.init,
     export.export,
+    score.score,
     library.library,
     ap.ap,
 ):

@@ -59,7 +59,7 @@ class Summary:
             "selects_on": sizes and sizes.selects_on,
             "reports_on": sizes and sizes.reports_on,
             "held_out": sizes and sizes.held_out,
-            "margin_of_error": sizes and sizes.margin_of_error,
+            "margin_of_error": result.margin_of_error,
             "splits_path": version and str(version.splits_path),
             "exports": {
                 each.format: [str(each.folder / file) for file in each.receipt.files]
@@ -85,7 +85,7 @@ class Summary:
         if sizes := result.sizes:
             counts = " · ".join(f"{name} {count:,}" for name, count in sizes.counts.items())
             print_field("split", f"{counts}  (seed {result.seed})")
-            margin = sizes.margin_of_error
+            margin = result.margin_of_error
             precision = f"±{100 * margin:.1f} points at 95%" if margin else "not held out"
             uses = f"select on {sizes.selects_on}, report on {sizes.reports_on}"
             print_field("score", f"{uses}: {precision}")

@@ -21,14 +21,15 @@ from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion, previous_cases
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import (
-    errors_prefixed_with,
     find_sources,
     read_artifact,
     read_sources,
 )
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.splits.similarity.inputs import compared_fields
+from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import save_last_run
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.manifest import ChangeRecord
@@ -101,6 +102,7 @@ def _results_so_far(
                 [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
             ),
             split=facts.split,
+            margin_of_error=margin_of_error(facts.splits["test"], spec, lambda: table),
             changes=(changes := facts.comparison.pairing.counts),
             since=facts.comparison.since,
             history="continued" if facts.split.recognition and not options.resplit else "new",

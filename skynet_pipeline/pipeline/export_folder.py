@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from upath import UPath
 
-from skynet_pipeline.cases.shaping.paths import require
+from skynet_pipeline.cases.shaping.paths import cells_at
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.pipeline.exporting import write_export
 from skynet_pipeline.spec import ExportFormat
@@ -28,9 +28,8 @@ def chosen_cases(version: Version, names: Sequence[SplitName], size: int | None)
     splits, classes = version.splits(), None
     if size is not None:
         if column := version.spec.stratify_by:
-            table = version.table()
-            at = table.places["row"].search_sorted(joined(list(splits.values())).frame["row"])
-            classes = require(table, column, "`stratify_by`").text[at]
+            rows = joined(list(splits.values())).frame["row"]
+            classes = cells_at(version.table(), column, "`stratify_by`", rows)
         splits = sampled(splits, size, version.manifest.seed, classes)
     return {name: cases for name, cases in splits.items() if not names or name in names}
 

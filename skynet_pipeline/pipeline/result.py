@@ -1,6 +1,7 @@
 """What a build made and found, however far it got."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -8,12 +9,13 @@ from typing import Literal, Self
 from skynet_pipeline.cases.model import CaseInfo, SourceCases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CheckError
-from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.errors import DamageError, PipelineError
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.model import SplitSizes, sizes_of
-from skynet_pipeline.store.last_run import last_run_of
+from skynet_pipeline.splits.precision import margin_of_error
+from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.version import Version
 
 
@@ -35,6 +37,7 @@ class BuildResult:
     table: Table | None = None
     cases: SourceCases | None = None
     split: SplitResult | None = None
+    margin_of_error: float | None = None
     history: Literal["new", "continued"] | None = None
     changes: Changes | None = None
     #: What the changes are counted from, unless nothing came before.
@@ -47,6 +50,9 @@ class BuildResult:
     def of_saved(cls, version: Version) -> Self:
         """As the last run that gave this version saw it."""
         saved = cls(version.name, last_run_of(version).checks, version=version, status="published")
+        with suppress(DamageError):
+            margin = margin_of_error(version.split("test"), last_spec_of(version), version.table)
+            saved = replace(saved, margin_of_error=margin)
         change = version.manifest.change
         return replace(saved, changes=change.counts, since=change.since) if change else saved
 

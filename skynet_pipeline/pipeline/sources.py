@@ -2,8 +2,6 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
@@ -18,6 +16,7 @@ from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.store import files
+from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.publishing import parquet_bytes
 from skynet_pipeline.store.version import Version
@@ -150,21 +149,6 @@ def read_artifact(spec: DatasetSpec) -> bytes:
         return b""
     with errors_prefixed_with(f"the artifact {spec.artifact}"):
         return files.locate(spec.artifact).read_bytes()
-
-
-@contextmanager
-def errors_prefixed_with(location: str) -> Iterator[None]:
-    """Puts the file's name before whatever is wrong with it."""
-    try:
-        yield
-    except DataError as error:
-        raise type(error)(f"{location}: {error}") from None
-    except FileNotFoundError:
-        raise DataError(f"{location}: the file is not found. Check its path.") from None
-    except Exception as error:
-        if (cause := files.cause_of(error)) is None:
-            raise
-        raise DataError(f"{location}: {cause}. Check that it can be reached and read.") from None
 
 
 def _found(

@@ -13,7 +13,8 @@ from skynet_pipeline.readers.column import Column
 from skynet_pipeline.splits.arrays import Ints
 
 SplitName = Literal["train", "val", "test"]
-View = Literal["train", "val", "test", "selection", "report", "contract"]
+WholeSplit = Literal[SplitName, "selection", "report"]
+View = Literal[WholeSplit, "contract"]
 SPLITS: tuple[SplitName, ...] = ("train", "val", "test")
 #: Arrays hold a split as its position in SPLITS.
 TRAIN, VAL, TEST, UNPLACED = 0, 1, 2, -1
@@ -41,19 +42,16 @@ class SplitSizes:
     def held_out(self) -> bool:
         return self.reports_on == "test"
 
-    @property
-    def margin_of_error(self) -> float | None:
-        """Half the 95% Wilson interval of an accuracy on test, at its widest: a score of 50%."""
-        z = 1.959964
-        return z / 2 / (self.counts["test"] + z * z) ** 0.5 if self.held_out else None
-
     def view(self, name: View, split: Callable[[SplitName], Cases]) -> Cases:
         """The cases for a purpose. `split` is asked only for the splits that it needs."""
         if name == "contract":
             return contract_samples(split("train"), split("val"))
+        return split(self.split_for(name))
+
+    def split_for(self, name: WholeSplit) -> SplitName:
         if name == "selection":
-            return split(self.selects_on)
-        return split(self.reports_on if name == "report" else name)
+            return self.selects_on
+        return self.reports_on if name == "report" else name
 
 
 def with_train_filled(splits: Ints) -> Ints:

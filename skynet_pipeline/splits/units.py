@@ -8,12 +8,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.components import linked
+from skynet_pipeline.splits.components import first_equal, linked
 from skynet_pipeline.splits.model import UNPLACED
 from skynet_pipeline.splits.pins import ANY, sole_split
 from skynet_pipeline.splits.similarity.inputs import Inputs
@@ -61,9 +60,7 @@ def _groups(cases: SourceCases) -> Ints:
     """The first case of each case's group. A blank cell is no group."""
     if "group_by" not in cases.frame:
         return np.arange(len(cases))
-    at = pl.col("at")
-    first = pl.when(pl.col("group_by") == "").then(at).otherwise(at.min().over("group_by"))
-    return cases.frame.select("group_by", at=pl.int_range(pl.len())).select(first)[:, 0].to_numpy()
+    return first_equal(cases.frame["group_by"].replace("", None))
 
 
 def _bridges(cases: SourceCases, spec: DatasetSpec, settled: Ints, is_new: Flags) -> list[int]:

@@ -14,7 +14,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 from upath import UPath
 
-from skynet_pipeline.errors import SpecError, StoreError
+from skynet_pipeline.errors import DataError, SpecError, StoreError
 from skynet_pipeline.spec.model import Location, from_home
 from skynet_pipeline.wording import first_fault
 
@@ -73,6 +73,21 @@ def explaining_errors(path: UPath) -> Iterator[None]:
             f"{path}: {cause}. Check that it can be reached, and has space and the right "
             "permissions; then run again."
         ) from error
+
+
+@contextmanager
+def errors_prefixed_with(location: str) -> Iterator[None]:
+    """Puts the file's name before whatever is wrong with it."""
+    try:
+        yield
+    except DataError as error:
+        raise type(error)(f"{location}: {error}") from None
+    except FileNotFoundError:
+        raise DataError(f"{location}: the file is not found. Check its path.") from None
+    except Exception as error:
+        if (cause := cause_of(error)) is None:
+            raise
+        raise DataError(f"{location}: {cause}. Check that it can be reached and read.") from None
 
 
 @contextmanager

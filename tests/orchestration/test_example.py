@@ -20,9 +20,18 @@ def test_the_example_fits_on_train_selects_on_val_and_scores_on_test(host, examp
     result = job.execute_in_process(QUIET, host.instance)
     shown, model, data = materialized(result), result.output_for_node("baseline"), load("support")
 
-    assert shown["baseline"].metadata["val_accuracy"].value == example["accuracy"](model, data.val)
-    assert shown["test_score"].metadata["accuracy"].value == example["accuracy"](model, data.test)
-    assert example["accuracy"](model, data.train) > 0.9
+    def accuracy(votes, cases):
+        predicted = dict(example["predict"](votes, cases).rows())
+        return sum(
+            predicted[id_] == team["team"] for id_, team in cases["id", "expected"].rows()
+        ) / len(cases)
+
+    scores = {name: each.value for name, each in shown["test_score"].metadata.items()}
+    assert scores["score"] == pytest.approx(accuracy(model, data.test))
+    assert scores["score_2"] == pytest.approx(accuracy(result.output_for_node("tuned"), data.test))
+    assert scores["score_low"] < scores["score_high"]
+    assert scores["verdict_2"] == "unclear"
+    assert accuracy(model, data.train) > 0.9
     assert set(model["word"]) <= set(pl.concat(data.train.select(example["words"](1))["word"]))
 
 

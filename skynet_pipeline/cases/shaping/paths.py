@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import polars as pl
+
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find, parsed
@@ -49,6 +51,12 @@ def require(table: Table, name: str, named_by: str) -> Column:
     if (column := reach(table.columns, name)) is None:
         raise missing(table, name, named_by)
     return column
+
+
+def cells_at(table: Table, name: str, named_by: str, rows: pl.Series) -> pl.Series:
+    """The text of a column or a path in these rows, without the white space around it."""
+    at = table.places["row"].search_sorted(rows)
+    return require(table, name, named_by).text[at].str.strip_chars()
 
 
 def missing(table: Table, name: str, named_by: str) -> DataError:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.exports.examples import ALL_TRAIN, AWKWARD, PNG, RICH, ap_document, export
-from tests.project import REPOSITORY
+from tests.project import REPOSITORY, Project
 
 CLIENTS = REPOSITORY / ".tools" / "clients"
 # promptfoo calls home even when told not to, so no client gets a network.
@@ -35,6 +35,12 @@ class Client:
         page = (REPOSITORY / "docs" / "exports.md").read_text(encoding="utf-8")
         section = re.split(r"\n##+ ", page.split(f"\n### {heading}\n")[1])[0]
         return re.findall(r"(?s)```\w+\n(.*?)```", section)
+
+    def means_in(self, pattern):
+        """Each system's score in the one result file that matches, as `score` gives it."""
+        [path] = self.folder.glob(pattern)
+        [report] = Project(self.folder).lines("score", "quiz", path, "--json")
+        return [each["mean"] for each in report["results"]]
 
     def shell(self, command, codes=(0,)):
         programs = [CLIENTS / "node/bin", CLIENTS / "promptfoo/node_modules/.bin"]

@@ -25,6 +25,7 @@ def test_deepeval_loads_goldens_and_scores_them(project, client, quiz):
     assert seen == quiz.pairs
     assert names == sorted(case["id"] for case in quiz.cases)
     assert score == pytest.approx(quiz.share_of_fives)
+    assert client.means_in("results/test_run_*.json") == [pytest.approx(score)]
 
 
 def test_deepeval_takes_tools_instructions_and_linked_images(client, rich):

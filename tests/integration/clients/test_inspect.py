@@ -13,6 +13,17 @@ def test_inspect_runs_a_task_to_a_score(project, client, quiz):
     )
     assert seen == {case["id"]: pair for case, pair in zip(quiz.cases, quiz.pairs, strict=True)}
     assert score == pytest.approx(quiz.share_of_fives)
+    assert client.means_in("logs/*.eval") == [pytest.approx(score)]
+
+
+def test_score_averages_the_epochs_of_a_json_log_as_inspect_does(project, client, quiz):
+    export(project, "quiz", "inspect")
+    other = 'other = ModelOutput.from_content("mockllm", "18")\nother.usage = ModelUsage()\nmodel ='
+    code = client.documented("Inspect AI")[0].replace("model =", other)
+    code = code.replace("[reply] *", "[reply, other, reply] *")
+    code = code.replace("model=model", 'model=model, epochs=3, log_format="json"')
+    score = client.python(code, then="log.results.scores[0].metrics['mean'].value")
+    assert client.means_in("logs/*_task_*.json") == [pytest.approx(score)]
 
 
 def test_inspect_takes_history_and_several_targets_but_no_instruction(client, rich):

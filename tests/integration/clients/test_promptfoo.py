@@ -1,5 +1,6 @@
 import json
 
+import pytest
 import yaml
 
 from tests.exports.examples import INSTRUCTION, MESSAGES, PNG, ROW, export
@@ -30,6 +31,15 @@ def test_promptfoo_sends_each_text_unchanged_and_scores_it(project, client, quiz
     results = evaluate(project, client)
     assert [each["response"]["output"] for each in results] == [text for text, _ in quiz.pairs]
     assert [each["success"] for each in results] == [text == answer for text, answer in quiz.pairs]
+
+
+def test_score_takes_each_prompt_for_a_system_and_agrees_with_promptfoo(project, client, quiz):
+    export(project, "quiz", "promptfoo")
+    evaluate(project, client, prompts=["{{ (case.json | load).prompt }}", "{{ 5 }}"])
+    prompts = json.loads((project.folder / "results.json").read_text())["results"]["prompts"]
+    own = [each["metrics"]["score"] / len(quiz.cases) for each in prompts]
+    assert own[1] == pytest.approx(quiz.share_of_fives)
+    assert client.means_in("results.json") == pytest.approx(own)
 
 
 def test_promptfoo_asserts_any_answer_a_schema_and_an_instruction(project, client, rich):

@@ -1,0 +1,1 @@
+"""From a system's results to its score, and to whether another system is better."""
