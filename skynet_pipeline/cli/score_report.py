@@ -1,5 +1,6 @@
 """Scores for a person, in the terminal or as Markdown."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import click
@@ -139,7 +140,9 @@ def _interval(scores: Scores, each: Estimate) -> str:
 
 def _print_estimates(scores: Scores, title: str, rows: Sequence[tuple[str, Estimate]]) -> None:
     ends = [end for _, each in rows for end in (each.low, each.mean, each.high) if end is not None]
-    least, most = (0, 1) if scores.are_shares else (min(ends), max(ends))
+    least, most = min(ends), max(ends)
+    if scores.are_shares:
+        least, most = math.floor(least * 20) / 20, math.ceil(most * 20) / 20
     left, right = (f"{end:.0%}" if scores.are_shares else f"{end:.3g}" for end in (least, most))
 
     def bar(each: Estimate) -> str:

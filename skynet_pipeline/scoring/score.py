@@ -21,7 +21,6 @@ from skynet_pipeline.splits.precision import effective_size, scoring_units
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of, leaked_pairs
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import counted
 
 #: A part with fewer independent cases is marked as small.
 FEWEST_UNITS = 10
@@ -123,8 +122,8 @@ def _caveats(
         return
     if leaked:
         yield (
-            f"The audit found {counted(leaked, 'of these test cases', 'of these test cases')} to "
-            "leak into train, val or the artifact. `library show --leakage` lists them."
+            f"The audit found {leaked:,} of these test cases in train, val or the artifact, in "
+            "some form. `library show --leakage` lists them."
         )
     if spec.leakage == "off":
         yield "`leakage` is off, so no one has looked for these test cases in train or val."
