@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -65,6 +66,14 @@ class Cases:
     @property
     def output(self) -> Column | None:
         return next(iter(self.fields("expected")), None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the cases in their order. It leaves out `row`, which other cases shift."""
+        digest = sha256(Column("id", self.frame["id"]).fingerprint())
+        for part in PARTS:
+            digest.update(part.encode() + b"".join(e.fingerprint() for e in self.fields(part)))
+        return digest.hexdigest()
 
     def take(self, positions: npt.NDArray[np.integer] | pl.Series | Sequence[int]) -> Self:
         return replace(self, frame=self.frame[pl.Series(positions, dtype=pl.Int64)])

@@ -19,7 +19,7 @@ def large_change(facts: SplitFacts) -> Finding:
     earlier = comparison.pairing.frame.filter(~pl.col("added"))
     excesses = dict(_excesses(earlier, spec.max_change))
     if not excesses:
-        return passed(f"No large change since {comparison.since}.")
+        return no_large_change(comparison.since)
 
     counts = comparison.pairing.counts
     sentences = [
@@ -42,6 +42,10 @@ def large_change(facts: SplitFacts) -> Finding:
     cases = facts.cases.where(facts.cases.frame["row"].is_in(at_fault["row"].implode()))
     finding = failed(" ".join(sentences), at_fault.height, rows_of(cases), all_rows=len(cases))
     return asked_for(finding, is_let_through)
+
+
+def no_large_change(since: str) -> Finding:
+    return passed(f"No large change since {since}.")
 
 
 def _excesses(earlier: pl.DataFrame, most: float) -> Iterator[tuple[str, pl.Expr]]:

@@ -40,6 +40,11 @@ def test_history(facts: SplitFacts) -> Finding:
     return asked_for(moves) if moves else passed(_all_that_is_known(split, spec))
 
 
+def unchanged_history(split: SplitResult) -> Finding:
+    """What a check that passed says when the same cases are run again."""
+    return passed(_standing(split, is_sure=True))
+
+
 def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
     """The cases retired since the previous version, and where each went `from` and `to`."""
     cases = joined(list(split.splits.values()))
@@ -88,13 +93,17 @@ def _moves(split: SplitResult) -> Finding | None:
 
 
 def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
-    known, header = split.recognition, split.history.header
+    known = split.recognition
     if known is None:
         return (
             "There is no history here, so it cannot be told whether a run elsewhere has trained on "
             "these test cases." + " The history begins now." * spec.is_stable
         )
-    others = joined([split.splits["train"], split.splits["val"]])
+    return _standing(split, is_sure=not (known.left and known.arrived)) + _doubt(split, spec)
+
+
+def _standing(split: SplitResult, is_sure: bool) -> str:
+    header, others = split.history.header, joined([split.splits["train"], split.splits["val"]])
     spent = len(_with(others, "ever_in", IN_TEST))
     sentences = []
     if header.crossed_at_resplit:
@@ -105,7 +114,7 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
     elif header.resplits or spent:
         since = " since the last resplit" * bool(header.resplits)
         sentences.append(f"No test case has been trained or selected on{since}.")
-    elif known.left and known.arrived:
+    elif not is_sure:
         sentences.append("No case that was recognised has crossed between test and train or val.")
     else:
         sentences.append("No case has crossed between test and train or val.")
@@ -113,7 +122,7 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
         sentences.append(f"Train or val holds {counted(spent, 'earlier test case')}.")
     if overruled := int(others.frame["overrules_pin"].sum()):
         sentences.append(f"Retirement overrules {counted(overruled, 'pin')} to test.")
-    return " ".join(sentences) + _doubt(split, spec)
+    return " ".join(sentences)
 
 
 def _doubt(split: SplitResult, spec: DatasetSpec) -> str:

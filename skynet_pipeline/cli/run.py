@@ -1,5 +1,6 @@
 """`run`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,14 @@ from skynet_pipeline.cli.output import (
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Flags, Target, resolve
 from skynet_pipeline.errors import PipelineError, SpecError
+from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.read_ahead import ReadAhead
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import datasets_folder, shared_keys, spec_files
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.threads import in_background
 
 _MOST_SHOWN = 50
 
@@ -76,11 +80,19 @@ def run(
 def _run(spec: DatasetSpec, store: Store, options: RunOptions) -> Summary:
     try:
         with progress(spec.name) as on_progress:
-            from skynet_pipeline.orchestration.run import run_job
-
-            return Summary.of(run_job(spec, store, options, on_progress))
+            importing = in_background(_import_dagster)
+            read = ReadAhead.of(spec, store, options, on_progress)
+            return Summary.of(importing.result()(spec, store, options, on_progress, read))
     except PipelineError as error:
         return Summary(BuildResult(spec.name, error=error))
+
+
+def _import_dagster() -> Callable[..., list[BuildResult | ExportResult]]:
+    """Gives the function that runs a job. Importing Dagster takes about as long as reading."""
+    from skynet_pipeline.orchestration.run import import_storage, run_job
+
+    import_storage()
+    return run_job
 
 
 def _every_spec() -> tuple[str, ...]:

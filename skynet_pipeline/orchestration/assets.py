@@ -26,10 +26,11 @@ from skynet_pipeline.orchestration.resource import StoreResource
 from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
 from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.exporting import export_to_store
+from skynet_pipeline.pipeline.outlining import outlines_of
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import content_digest, find_sources, save_upstream
 from skynet_pipeline.spec import ExportFormat
-from skynet_pipeline.splits.model import fingerprint
+from skynet_pipeline.store.outlines import Outline
 
 Events = Iterator[Any]
 
@@ -83,11 +84,13 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
             keys = context.selected_asset_keys
             made = [at for at, paths in STAGE_ASSETS.items() if keys & set(map(setup.key, paths))]
             result = _built(context, setup, resource, config, made[-1]) if made else None
+            outlines = outlines_of(result) if result else {}
             for stage, paths in STAGE_ASSETS.items():
                 asset = setup.key(paths[-1])
                 if result and stage in made:
-                    for path, digest, shown in metadata.of_stage(stage, result, setup.key):
-                        yield _materialized(context, setup.key(path), digest, shown)
+                    for path in filter(outlines.get, paths):
+                        shown = metadata.of_asset(path, outlines[path], result, setup.key)
+                        yield _materialized(context, setup.key(path), outlines[path].digest, shown)
                     yield from _evaluated(context, asset, _of_stage(stage, result.findings))
                 elif any(each.asset_key == asset for each in context.selected_asset_check_keys):
                     findings = lone_findings(stage, context.instance, setup, resource.store)
@@ -119,12 +122,13 @@ def _built(
     options = replace(setup.options, recorded=recorded, **switches)
     goal: Goal = last_stage if last_stage in ("table", "cases") else "version"
     progress = setup.listener.progress if setup.listener else context.log.debug
-    result = build(config.applied_to(setup.spec), resource.store, options, goal, progress)
+    spec, store = config.applied_to(setup.spec), resource.store
+    so_far = setup.read_ahead.if_current(spec, store) if setup.read_ahead else None
+    result = build(spec, store, options, goal, progress, so_far)
     if setup.listener:
         setup.listener.result(result)
     if result.version:
-        result = replace(result, version=(version := result.version.loaded()))
-        resource.keep_to(version)
+        resource.keep_to(result.version)
     return result
 
 
@@ -132,9 +136,10 @@ def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
     def samples(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource:
             cases = (version := resource.version()).view("contract")
-        lineage = metadata.lineage_from_cases(cases, setup.key("train"), setup.key("val"))
-        shown = metadata.of_version(version) | metadata.of_cases(cases) | lineage
-        yield _materialized(context, setup.key("contract_samples"), fingerprint(cases), shown)
+        outline = Outline.of_cases(cases, cases.fingerprint)
+        lineage = metadata.lineage_from_cases(outline, setup.key("train"), setup.key("val"))
+        shown = metadata.of_version(version) | metadata.of_outline(outline) | lineage
+        yield _materialized(context, setup.key("contract_samples"), outline.digest, shown)
 
     return _op(setup, "contract_samples", ["contract_samples"])(samples)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.checks.registry import Stage
@@ -19,9 +18,8 @@ from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.sources import read_artifact
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.leaks import find_leaks
-from skynet_pipeline.splits.model import fingerprint, in_source_order
+from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
@@ -57,18 +55,16 @@ def lone_findings(
     events = materializations(instance, setup.key(stage)).values()
     shown = next(((each.tags or {}).get(DATA_VERSION_TAG) for each in events), None)
     made = now.table if stage == "table" else now.cases
-    if shown is None or (made is not None and shown == _digest(made)):
+    if shown is None or (made is not None and shown == made.fingerprint):
         if now.failure and not any(each.blocks for each in now.findings):
             raise DataError(now.failure)
         return now.findings
-    if version and shown == _digest(
-        version.table() if stage == "table" else in_source_order(version.splits())
+    if (
+        version
+        and shown
+        == (version.table() if stage == "table" else in_source_order(version.splits())).fingerprint
     ):
         return saved
     raise DataError(
         f"the source has changed since `{stage}` was materialised. Materialise it again."
     )
-
-
-def _digest(data: Table | Cases) -> str:
-    return data.fingerprint if isinstance(data, Table) else fingerprint(data)

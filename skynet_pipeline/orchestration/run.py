@@ -1,6 +1,8 @@
 """Running one dataset's job in this process, for the command line."""
 
 import os
+from contextlib import suppress
+from importlib import import_module
 
 import dagster as dg
 import yaml
@@ -14,17 +16,23 @@ from skynet_pipeline.orchestration.specs import DatasetSetup, Listener
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.read_ahead import ReadAhead
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 
 
 def run_job(
-    spec: DatasetSpec, store: Store, options: RunOptions, progress: Progress
+    spec: DatasetSpec,
+    store: Store,
+    options: RunOptions,
+    progress: Progress,
+    read_ahead: ReadAhead,
 ) -> list[BuildResult | ExportResult]:
     """The result of the build and of each export, and one for each step that an error stopped."""
     results: list[BuildResult | ExportResult] = []
-    setup = DatasetSetup(spec, store.root, options, listener=Listener(progress, results.append))
+    listener = Listener(progress, results.append)
+    setup = DatasetSetup(spec, store.root, options, listener=listener, read_ahead=read_ahead)
     # An upstream asset lives in the host project, so its latest frame is read in its place.
     assets = dataset_assets(setup)[1 if setup.upstream else 0 :]
     resources = {setup.resource_key: store_resource(setup)}
@@ -50,6 +58,13 @@ def run_job(
             cause = PipelineError(f"a step failed: {(error.cause or error).message.strip()}")
             results.append(BuildResult(spec.name, error=cause))
     return results
+
+
+def import_storage() -> None:
+    """An instance would import these itself, but it has to be opened in the thread that uses it."""
+    with suppress(ImportError):
+        import_module("dagster._core.storage.event_log")
+        import_module("dagster._core.storage.runs")
 
 
 def _instance() -> dg.DagsterInstance:

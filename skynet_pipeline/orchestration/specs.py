@@ -10,6 +10,7 @@ from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.read_ahead import ReadAhead
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.release import release_digest
 from skynet_pipeline.spec import ASSET, DatasetSpec
@@ -57,6 +58,8 @@ class DatasetSetup:
     #: What is wrong with the spec file. `spec` then holds only the names that could be made out.
     error: str | None = None
     listener: Listener | None = None
+    #: What the command line read while Dagster was starting.
+    read_ahead: ReadAhead | None = None
 
     def key(self, path: str) -> dg.AssetKey:
         return dg.AssetKey([self.spec.key, *path.split("/")])

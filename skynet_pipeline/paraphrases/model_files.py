@@ -37,6 +37,13 @@ def find_model(model: str, progress: Callable[[str], None]) -> ModelFiles:
     return ModelFiles(_from_hub(model, _NETWORKS, progress), tokenizer)
 
 
+def digest_of_folder(model: str | None) -> str | None:
+    """None for a model on Hugging Face, whose files stay as they were first downloaded."""
+    if model is None or is_hub_name(model):
+        return None
+    return _in_folder(Path(model)).digest().hex()
+
+
 def _in_folder(folder: Path) -> ModelFiles:
     if not folder.is_dir():
         raise DataError(

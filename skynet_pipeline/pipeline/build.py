@@ -6,7 +6,7 @@ from typing import Literal
 
 from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.cases.roles import Roles, assign_roles
+from skynet_pipeline.cases.roles import assign_roles
 from skynet_pipeline.checks.cases import CaseFacts, mode_rules, skipped_cases
 from skynet_pipeline.checks.change import large_change
 from skynet_pipeline.checks.history import test_history
@@ -18,22 +18,27 @@ from skynet_pipeline.pipeline.auditing import audited_split, with_paraphrases
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.locking import notes_on_history, require_unchanged_lock, save_lock
 from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.outlining import outlines_of
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion, previous_cases
+from skynet_pipeline.pipeline.reruns import note_rerun, rerun_after, unchanged_result
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import (
     find_sources,
     read_artifact,
     read_sources,
+    source_digests,
 )
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.files import errors_prefixed_with
-from skynet_pipeline.store.last_run import save_last_run
+from skynet_pipeline.store.last_run import save_last_run, save_rerun
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.manifest import ChangeRecord
 from skynet_pipeline.store.publishing import NewVersion, publish
+from skynet_pipeline.store.version import Version
+from skynet_pipeline.threads import in_background
 
 Goal = Literal["table", "cases", "splits", "version"]
 #: Is told of each piece of work as it starts.
@@ -48,11 +53,26 @@ def build(
     options: RunOptions,
     goal: Goal = "version",
     progress: Progress = lambda work: None,
+    so_far: BuildResult | None = None,
 ) -> BuildResult:
-    """Works towards the goal until a check blocks or an error occurs. Only `version` writes."""
+    """Works towards the goal until a check blocks or an error occurs. Only `version` writes.
+
+    It goes on from `so_far`, if a build of this spec has had the goal `cases` already.
+    """
+    if goal == "version" and not so_far and (same := unchanged_result(spec, store, options)):
+        note_rerun(same)
+        return same
     result = BuildResult(spec.name)
     try:
-        for result in _results_so_far(spec, store, options, goal, progress):
+        with source_limits.failed_by_errors():
+            artifact = b"" if goal in ("table", "cases") else read_artifact(spec)
+        for result in [so_far] if so_far else _read(spec, store, options, progress):
+            if result.failure or goal == "table":
+                return result
+        if goal == "cases":
+            return result
+        read = result
+        for result in _split_and_published(read, artifact, spec, store, options, goal, progress):
             if result.failure:
                 break
     except PipelineError as error:
@@ -60,27 +80,43 @@ def build(
     return result
 
 
-def _results_so_far(
-    spec: DatasetSpec, store: Store, options: RunOptions, goal: Goal, progress: Progress
+def _read(
+    spec: DatasetSpec, store: Store, options: RunOptions, progress: Progress
 ) -> Iterator[BuildResult]:
-    """Yields after each stage, so that `build` can stop before the next."""
+    """Yields with the table and again with the cases, so that `build` can stop in between."""
     progress("reading")
     earlier_cases = previous_cases(spec, store, options)
     earlier_roles = earlier_cases.info.roles if earlier_cases else None
     with source_limits.failed_by_errors():
-        table = read_sources(find_sources(spec, store), spec, earlier_roles)
-        artifact = b"" if goal in ("table", "cases") else read_artifact(spec)
-    result = BuildResult(spec.name, table=table)
+        table = read_sources(sources := find_sources(spec, store), spec, earlier_roles)
+        result = BuildResult(spec.name, table=table, sources=source_digests(sources, table))
     yield (result := result.with_findings(run_checks("table", TableFacts(spec, table))))
-    if goal == "table":
-        return
 
     progress(f"making {table.height:,} cases")
-    cases = _cases_of(table, spec, store, earlier_roles)
+    images = ImageFiles(spec, store)
+    with mode_rules.failed_by_errors(), errors_prefixed_with(table.info.title):
+        cases = build_cases(table, assign_roles(table, spec, earlier_roles), spec, images.read)
+        compared_fields(cases, spec)
     findings = run_checks("cases", CaseFacts(spec, cases, earlier_cases, options.allows_few))
-    yield (result := replace(result, cases=cases).with_findings(findings))
-    if goal == "cases":
+    yield replace(result, cases=cases, images=images.digests).with_findings(findings)
+
+
+def _split_and_published(
+    result: BuildResult,
+    artifact: bytes,
+    spec: DatasetSpec,
+    store: Store,
+    options: RunOptions,
+    goal: Goal,
+    progress: Progress,
+) -> Iterator[BuildResult]:
+    """Yields with the checked split and again with the version."""
+    table, cases = result.table, result.cases
+    if table is None or cases is None:
         return
+    if goal == "version":
+        # These take no part in the split, so another core works them out meanwhile.
+        in_background(lambda: (table.fingerprint, cases.fingerprint))
 
     # A run that loses its version number to another run splits again, after the winner.
     for _ in range(_MOST_LOST_RACES):
@@ -119,18 +155,22 @@ def _results_so_far(
             counts=changes, since=checked.since, accepted=options.accept and is_large
         )
         new = NewVersion(facts.spec, table, facts.split, leaks.pairs, checked.findings, change)
-        if published := _publish(checked, new, dataset, previous):
-            yield save_lock(published, earlier, facts.split, options)
+        if version := _version_of(new, dataset, previous):
+            is_same = version is previous.latest
+            last_run = save_last_run(version, new) if is_same else None
+            checked = replace(
+                checked,
+                version=version.holding(facts.splits),
+                status="unchanged" if is_same else "published",
+            )
+            done = save_lock(checked, earlier, facts.split, options)
+            done = replace(done, outlines=outlines_of(done))
+            # A search that could not be made is tried again by the next run.
+            if not leaks.paraphrase_error:
+                save_rerun(version, last_run, rerun_after(done, spec, options, artifact, earlier))
+            yield done
             return
     raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
-
-
-def _cases_of(table: Table, spec: DatasetSpec, store: Store, earlier: Roles | None) -> SourceCases:
-    with mode_rules.failed_by_errors(), errors_prefixed_with(table.info.title):
-        roles = assign_roles(table, spec, earlier)
-        cases = build_cases(table, roles, spec, ImageFiles(spec, store).read)
-        compared_fields(cases, spec)
-    return cases
 
 
 def _split(
@@ -155,12 +195,10 @@ def _split(
     )
 
 
-def _publish(
-    result: BuildResult, new: NewVersion, dataset: SavedDataset, previous: PreviousVersion
-) -> BuildResult | None:
-    """None if another run has taken the version's number."""
+def _version_of(
+    new: NewVersion, dataset: SavedDataset, previous: PreviousVersion
+) -> Version | None:
+    """The latest version if it is the same, else a new one. None if another run took its number."""
     if previous.latest and new.equals(previous.latest):
-        save_last_run(previous.latest, new)
-        return replace(result, version=previous.latest, status="unchanged")
-    version = publish(dataset, new, previous.number + 1)
-    return None if version is None else replace(result, version=version, status="published")
+        return previous.latest
+    return publish(dataset, new, previous.number + 1)

@@ -4,8 +4,11 @@ import base64
 import errno
 import posixpath
 import stat
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import sha256
 
 from upath import UPath
 
@@ -21,20 +24,42 @@ from skynet_pipeline.wording import shortened
 
 MAX_IMAGE_BYTES = 50_000_000
 _LONGEST_KEY = 1024
+#: The location of a source, and a cell of it.
+ImageName = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class ImageFiles:
     spec: DatasetSpec
     store: Store
+    #: A digest of each file that was asked for, or why it could not be read.
+    digests: dict[ImageName, str] = field(default_factory=dict)
 
     def read(self, source: Source, cell: str) -> bytes:
-        if saved := self._saved.get((source.location, cell)):
+        return self._noted((source.location, cell))
+
+    def digests_of(self, names: Iterable[ImageName]) -> dict[ImageName, str]:
+        for name in names:
+            with suppress(DataError):
+                self._noted(name)
+        return self.digests
+
+    def _noted(self, name: ImageName) -> bytes:
+        try:
+            data = self._read(*name)
+        except DataError as error:
+            self.digests[name] = str(error)
+            raise
+        self.digests[name] = sha256(data).hexdigest()
+        return data
+
+    def _read(self, location: str, cell: str) -> bytes:
+        if saved := self._saved.get((location, cell)):
             return base64.b64decode(saved.partition(",")[2])
         shown = repr(shortened(cell))
-        if source.location.startswith(ASSET):
+        if location.startswith(ASSET):
             raise DataError(f"{shown} is not a URL or a data URI, and an asset has no folder")
-        folder = files.locate(source.location).parent
+        folder = files.locate(location).parent
         # Only a fault of the cell skips a case. A failing disk or network must not change a split.
         with files.explaining_errors(folder):
             try:
@@ -67,12 +92,12 @@ class ImageFiles:
             origins = [
                 table.info.sources[at].location for at in table.places["source"].filter(kept)
             ]
-            for field in (each for part in PARTS for each in cases.fields(part)):
-                if field.name in cases.roles.images:
+            for column in (each for part in PARTS for each in cases.fields(part)):
+                if column.name in cases.roles.images:
                     cells = (
-                        require(table, field.name, "`columns`").where(kept).text.str.strip_chars()
+                        require(table, column.name, "`columns`").where(kept).text.str.strip_chars()
                     )
-                    saved |= dict(zip(zip(origins, cells, strict=True), field.text, strict=True))
+                    saved |= dict(zip(zip(origins, cells, strict=True), column.text, strict=True))
         return saved
 
 

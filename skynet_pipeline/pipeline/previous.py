@@ -100,7 +100,7 @@ class PreviousHistory:
     ) -> Self:
         version = previous.version
         spec = _with_stable_remembered(spec, version, options)
-        loss = _lost_version(store.dataset(spec.key), options.recorded)
+        loss = lost_version(store.dataset(spec.key), options.recorded)
         try:
             stored = version.history() if version else None
         except DamageError as error:
@@ -181,7 +181,7 @@ def _accounts_for(lock: Lock, split: SplitResult, recorded: RecordedVersion | No
     )
 
 
-def _lost_version(dataset: SavedDataset, recorded: RecordedVersion | None) -> str | None:
+def lost_version(dataset: SavedDataset, recorded: RecordedVersion | None) -> str | None:
     if recorded is None:
         return None
     if recorded.number <= dataset.last_number():

@@ -1,8 +1,8 @@
 """What a build made and found, however far it got."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,12 +10,14 @@ from skynet_pipeline.cases.model import CaseInfo, SourceCases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.errors import DamageError, PipelineError
+from skynet_pipeline.pipeline.image_files import ImageName
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.model import SplitSizes, sizes_of
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
+from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.version import Version
 
 
@@ -45,6 +47,12 @@ class BuildResult:
     version: Version | None = None
     status: Literal["published", "unchanged", "refused"] = "refused"
     lock: SavedLock | None = None
+
+    #: A digest of each source and of each image file, as they were read.
+    sources: tuple[str, ...] = ()
+    images: Mapping[ImageName, str] = field(default_factory=dict)
+    #: See `outlines_of`.
+    outlines: Mapping[str, Outline] = field(default_factory=dict)
 
     @classmethod
     def of_saved(cls, version: Version) -> Self:

@@ -144,6 +144,19 @@ def content_digest(sources: list[FileSource | SavedSource]) -> str:
     return sha256(" ".join(each.digest() for each in sources).encode()).hexdigest()
 
 
+def source_digests(
+    sources: list[FileSource | SavedSource], table: Table | None = None
+) -> tuple[str, ...]:
+    """Each source's place and content. Given the table, a file counts as it was when read."""
+    read = {each.location: each.sha256 for each in (table.info.sources if table else ())}
+    return tuple(
+        f"{each.location} {each.version.manifest.folder}"
+        if isinstance(each, SavedSource)
+        else f"{each.location} {read.get(each.location) or each.digest()}"
+        for each in sources
+    )
+
+
 def read_artifact(spec: DatasetSpec) -> bytes:
     if spec.artifact is None:
         return b""

@@ -80,6 +80,8 @@ class Column:
         """Each value as a spreadsheet cell would spell it, whatever file it came from."""
         if self.is_text:
             return self.values.fill_null("")
+        if self.values.dtype in (pl.Int64, pl.Boolean):
+            return self.values.cast(pl.String).fill_null("")
         return pl.Series([as_text(value, _CANONICAL) for value in self.decoded()], dtype=pl.String)
 
     @cached_property

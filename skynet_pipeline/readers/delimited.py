@@ -16,6 +16,7 @@ from skynet_pipeline.readers.quoting import quotes_are_text, quoting_error, quot
 from skynet_pipeline.readers.separators import find_separator, is_padded, separator_note
 from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.readers.text import choose_encoding, open_text
+from skynet_pipeline.readers.well_formed import well_formed_grid
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted
 
@@ -33,8 +34,10 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
     separator = spec.separator or (declared[1] if declared else None)
     dialect = _dialect(lines, separator, source, spec)
     comment_rows: list[int] = []
+    grid = None if declared else well_formed_grid(data, encoding, dialect, spec)
     try:
-        grid = _grid(dialect.rows(lines(), comment_rows=comment_rows), spec)
+        if grid is None:
+            grid = _grid(dialect.rows(lines(), comment_rows=comment_rows), spec)
     except csv.Error:
         raise quoting_error(lines, dialect, lines_before=1 if declared else 0) from None
     notes = [encoding_note, separator_note(dialect.separator, grid, bool(separator))]

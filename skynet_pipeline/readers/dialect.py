@@ -2,6 +2,7 @@
 
 The parser is the standard library's, in strict mode. polars cannot read a stray quote, a row with
 an extra cell or CR line ends, and pyarrow lets an unclosed quote swallow the rest of the file.
+So polars gets only the files that `well_formed` has proved to have none of these.
 """
 
 import re

@@ -26,11 +26,19 @@ def check_shape(rows: int, columns: int, fix: str = "Split the file.") -> None:
 
 def check_records(records: int, spec: DatasetSpec) -> None:
     """Stop reading far past `max_cases`. Nearer to it, `case_limit` counts the cases exactly."""
-    if records > 2 * spec.max_cases + 50_000:
+    if records > _most_records(spec):
         raise LimitError(
             f"it has {records:,} rows or more, far past the limit of {spec.max_cases:,} cases. "
             "Use fewer rows, or raise `max_cases`."
         )
+
+
+def allows(rows: int, columns: int, spec: DatasetSpec) -> bool:
+    return rows <= _most_records(spec) and columns <= MAX_COLUMNS and rows * columns <= MAX_CELLS
+
+
+def _most_records(spec: DatasetSpec) -> int:
+    return 2 * spec.max_cases + 50_000
 
 
 def too_deep() -> LimitError:

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from typing import Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import PARTS, Cases
-from skynet_pipeline.readers.column import Column
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.splits.arrays import Ints
 
 SplitName = Literal["train", "val", "test"]
@@ -80,11 +78,3 @@ def names_of(splits: Splits) -> pl.Series:
 def in_source_order(splits: Mapping[SplitName, C]) -> C:
     cases = joined(list(splits.values()))
     return replace(cases, frame=cases.frame.sort("row"))
-
-
-def fingerprint(cases: Cases) -> str:
-    """A digest of the cases in their order. `row` is left out: it shifts when other cases go."""
-    digest = sha256(Column("id", cases.frame["id"]).fingerprint())
-    for part in PARTS:
-        digest.update(part.encode() + b"".join(each.fingerprint() for each in cases.fields(part)))
-    return digest.hexdigest()

@@ -4,20 +4,39 @@ A run with the same data publishes nothing, yet its settings and findings may di
 the manifest, which never changes. They are kept beside the version's exports.
 """
 
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
 import polars as pl
+from pydantic import ValidationError, ValidatorFunctionWrapHandler, field_validator
 from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
+from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.leaks import with_kinds
 from skynet_pipeline.store import files
+from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.publishing import NewVersion, parquet_bytes
 from skynet_pipeline.store.version import LEAKAGE, Version
+
+
+class Rerun(Record):
+    """What a run reports if all that it reads gives this `basis`."""
+
+    basis: str
+    #: The source and the cell that named each image file.
+    images: tuple[tuple[str, str], ...]
+    keeps_lock: bool
+    checks: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    margin_of_error: float | None
+    changes: Changes | None
+    since: str | None
+    outlines: dict[str, Outline]
 
 
 class LastRun(Record):
@@ -25,6 +44,15 @@ class LastRun(Record):
     checks: tuple[Finding, ...]
     #: The name of the file with its leaked pairs, unless those are the version's own.
     leakage: str | None = None
+    #: One that another release saved may have another shape. Its basis would not match anyway.
+    rerun: Rerun | None = None
+
+    @field_validator("rerun", mode="wrap")
+    @classmethod
+    def _if_readable(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        with suppress(ValidationError):
+            return validate(given)
+        return None
 
 
 def last_run_of(version: Version) -> LastRun:
@@ -58,7 +86,7 @@ def leaked_pairs(version: Version) -> pl.DataFrame:
     return pl.read_parquet(data)
 
 
-def save_last_run(version: Version, same: NewVersion) -> None:
+def save_last_run(version: Version, same: NewVersion) -> LastRun:
     pairs = parquet_bytes(same.leakage)
     is_own = sha256(pairs).hexdigest() == version.manifest.files[LEAKAGE].sha256
     name = None if is_own else _name_for(pairs)
@@ -66,8 +94,21 @@ def save_last_run(version: Version, same: NewVersion) -> None:
     with files.explaining_errors(version.exports_folder):
         if name and _read(version.exports_folder / name) != pairs:
             files.replace(version.exports_folder / name, pairs)
-        if run != last_run_of(version):
-            files.replace(version.exports_folder / "last-run.json", run.model_dump_json().encode())
+        if run != last_run_of(version).model_copy(update={"rerun": None}):
+            write_last_run(version, run)
+    return run
+
+
+def save_rerun(version: Version, run: LastRun | None, rerun: Rerun | None) -> None:
+    """Without `run`, it follows the one that published. A failure only costs the next run time."""
+    if rerun is not None:
+        run = run or LastRun(spec=version.manifest.spec, checks=version.manifest.checks)
+        with files.if_possible():
+            write_last_run(version, run.model_copy(update={"rerun": rerun}))
+
+
+def write_last_run(version: Version, run: LastRun) -> None:
+    files.replace(version.exports_folder / "last-run.json", run.model_dump_json().encode())
 
 
 def _name_for(pairs: bytes) -> str:

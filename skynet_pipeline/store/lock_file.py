@@ -45,8 +45,12 @@ def digest_of(text: bytes) -> str:
     return sha256(text).hexdigest()[:16]
 
 
+def digest_at(path: Path) -> str | None:
+    return None if (text := _text_at(path)) is None else digest_of(text)
+
+
 def _text_at(path: Path) -> bytes | None:
     with files.explaining_errors(UPath(path)):
         data = files.read_if_there(UPath(path))
     # git may have checked the file out with Windows line ends.
-    return data and data.replace(b"\r\n", b"\n")
+    return data.replace(b"\r\n", b"\n") if data and b"\r" in data else data

@@ -20,7 +20,7 @@ from skynet_pipeline.errors import StoreError
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.model import fingerprint, sizes_of
+from skynet_pipeline.splits.model import sizes_of
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest
@@ -44,7 +44,7 @@ class NewVersion:
 
     @cached_property
     def content(self) -> dict[str, str]:
-        splits = {name: fingerprint(each) for name, each in self.split.splits.items()}
+        splits = {name: each.fingerprint for name, each in self.split.splits.items()}
         return {"table": self.table.fingerprint} | splits
 
     @property

@@ -14,7 +14,15 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import lenient_spec
 from skynet_pipeline.splits.history.format_1 import from_format_1
 from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.model import SPLITS, SplitName, Splits, SplitSizes, View, joined
+from skynet_pipeline.splits.model import (
+    CONTRACT_SAMPLES,
+    SPLITS,
+    SplitName,
+    Splits,
+    SplitSizes,
+    View,
+    joined,
+)
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import FileRecord, Manifest
 from skynet_pipeline.store.tables import unpacked
@@ -39,7 +47,7 @@ class Version:
     name: str
     manifest: Manifest
     dataset_folder: UPath
-    _loaded: Splits = field(default_factory=dict, compare=False, repr=False)
+    _held: Splits = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def number(self) -> int:
@@ -101,18 +109,25 @@ class Version:
 
     def loaded(self) -> Self:
         """This version with its splits read once, for several steps to share."""
-        return replace(self, _loaded=self.splits())
+        return self.holding(self.splits())
 
-    def split(self, name: SplitName) -> Cases:
-        if name in self._loaded:
-            return self._loaded[name]
-        return Cases(pl.read_parquet(self.read(split_file(name))), self.manifest.cases)
+    def holding(self, splits: Splits) -> Self:
+        """This version with the splits that it was made from, so that they need not be read."""
+        held = {name: Cases(each.stored, self.manifest.cases) for name, each in splits.items()}
+        return replace(self, _held=held)
+
+    def split(self, name: SplitName, most: int | None = None) -> Cases:
+        if name in self._held:
+            return self._held[name] if most is None else self._held[name].head(most)
+        frame = pl.read_parquet(self.read(split_file(name)), n_rows=most)
+        return Cases(frame, self.manifest.cases)
 
     def splits(self) -> Splits:
         return {name: self.split(name) for name in SPLITS}
 
     def view(self, name: View) -> Cases:
-        return self.sizes.view(name, self.split)
+        most = CONTRACT_SAMPLES if name == "contract" else None
+        return self.sizes.view(name, lambda split: self.split(split, most))
 
     def table(self) -> Table:
         return unpacked(pl.read_parquet(self.read(TABLE)), self.manifest.table)

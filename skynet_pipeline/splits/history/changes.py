@@ -54,6 +54,10 @@ class Changes(Counts):
         return f"test has changed ({self.test.phrase}), so earlier scores are not comparable"
 
 
+_ZEROS = dict.fromkeys(KINDS, 0)
+NO_CHANGES = Changes.model_validate(_ZEROS | dict.fromkeys(SPLITS, _ZEROS))
+
+
 @dataclass(frozen=True)
 class Pairing:
     """Each case of either state: its `row` and `split`, the same `_before`, and each of `KINDS`."""
