@@ -1,0 +1,59 @@
+"""The guide's commands, run as a reader types them, print what the guide and the README show."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.project import REPOSITORY, Project
+
+END_OF_STEP = "--- end of step ---"
+#: A `sh` block, and the `text` block of its output if one follows at once.
+STEP = re.compile(r"(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?")
+GUIDE = (REPOSITORY / "docs" / "guide.md").read_text(encoding="utf-8")
+STEPS = STEP.findall(GUIDE)
+
+
+def without_random_suffixes(text):
+    return re.sub(r"(?<=/\d{6}-)[0-9a-f]{8}\b", "RANDOM", text)
+
+
+def follow_guide(folder):
+    """What each step prints. They share one shell, which starts in a stand-in for the clone."""
+    clone = Project(folder / "skynet-pipeline")
+    clone.write("datasets/tickets.csv", (REPOSITORY / "datasets" / "tickets.csv").read_bytes())
+    settings = Project(folder).write("gitconfig", "[user]\nname = test\nemail = test@example.com\n")
+    foreign = ("SKYNET_PIPELINE_", "DAGSTER_", "GIT_")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+    variables |= {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GIT_CONFIG_GLOBAL": str(settings),
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    done = subprocess.run(
+        ["sh", "-ec", "".join(f"{commands}echo '{END_OF_STEP}'\n" for commands, _ in STEPS)],
+        cwd=clone.folder,
+        env=variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout.split(f"{END_OF_STEP}\n")[:-1]
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="the guide is written for a POSIX shell")
+def test_the_guide_shows_what_its_commands_print(project):
+    printed = follow_guide(project.folder)
+    for (commands, shown), output in zip(STEPS, printed, strict=True):
+        assert without_random_suffixes(output) == without_random_suffixes(shown), commands
+    status = ["git", "-C", "evals", "status", "--porcelain", "--", "datasets", "tickets.csv"]
+    assert subprocess.check_output(status) == b"", "the guide leaves a change uncommitted"
+
+
+def test_every_block_of_the_guide_is_run_or_compared():
+    assert "```" not in STEP.sub("", GUIDE)
