@@ -9,6 +9,7 @@ from skynet_pipeline.cli.diff_report import print_markdown, print_text
 from skynet_pipeline.cli.options import json_option, markdown_option, spec_options, store_option
 from skynet_pipeline.cli.output import print_json, progress
 from skynet_pipeline.cli.targets import Flags, Target, resolve, with_flags
+from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.pipeline.sides import saved_side, unpublished_side
 from skynet_pipeline.spec import LIBRARY
@@ -17,7 +18,7 @@ from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.library import Store
 
 
-@click.command()
+@click.command(cls=SpecCommand)
 @click.argument("targets", metavar="[OLD] NEW", nargs=-1, required=True)
 @markdown_option
 @click.option("--show-test", is_flag=True, help="With --markdown, show test cases' text too.")

@@ -11,6 +11,7 @@ from skynet_pipeline.cli.options import COLUMN_FLAGS, spec_options, store_option
 from skynet_pipeline.cli.output import print_line, print_warning, short_path
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import given, resolve, spec_of_file
+from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
@@ -38,7 +39,7 @@ _SUGGESTIONS = {
 }
 
 
-@click.command()
+@click.command(cls=SpecCommand)
 @click.argument("file")
 @store_option
 @spec_options

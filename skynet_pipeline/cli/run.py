@@ -18,6 +18,7 @@ from skynet_pipeline.cli.output import (
 )
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Flags, Target, resolve
+from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
@@ -31,7 +32,7 @@ from skynet_pipeline.threads import in_background
 _MOST_SHOWN = 50
 
 
-@click.command()
+@click.command(cls=SpecCommand)
 @click.argument("targets", nargs=-1)
 @click.option("--resplit", is_flag=True, help="Start the history again, and say what that exposes.")
 @click.option(

@@ -9,13 +9,14 @@ import click
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning
 from skynet_pipeline.cli.score_report import print_markdown, print_text
+from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.model import Scores
 from skynet_pipeline.splits.model import WholeSplit
 from skynet_pipeline.store.library import Store
 
 
-@click.command()
+@click.command(cls=ScoreCommand)
 @click.argument("name", metavar="NAME[@VERSION]")
 @click.argument("results", nargs=-1, required=True)
 @click.option(

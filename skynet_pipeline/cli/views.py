@@ -12,6 +12,7 @@ from skynet_pipeline.cli.options import json_option, spec_options, store_option
 from skynet_pipeline.cli.output import print_json, print_line, print_table, progress
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Target, resolve
+from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
 from skynet_pipeline.pipeline.build import Goal, build
@@ -26,7 +27,7 @@ _FIRST_CASES, _MOST_FIELDS, _MOST_PATHS = 3, 6, 15
 _ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports")
 
 
-@click.command()
+@click.command(cls=SpecCommand)
 @click.argument("target")
 @store_option
 @json_option
@@ -49,7 +50,7 @@ def preview(target: str, store: str | None, as_json: bool, **flags: Any) -> None
     raise SystemExit(summary.exit_code)
 
 
-@click.command()
+@click.command(cls=SpecCommand)
 @click.argument("target")
 @click.option("--split", type=click.Choice(get_args(View)), help="Only these, in split order.")
 @store_option
