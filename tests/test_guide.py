@@ -57,3 +57,21 @@ def test_the_guide_shows_what_its_commands_print(project):
 
 def test_every_block_of_the_guide_is_run_or_compared():
     assert "```" not in STEP.sub("", GUIDE)
+
+
+def test_the_readme_is_a_shortened_guide():
+    """Its commands are in the guide's order, with lines of their output. `…` ends a cut line."""
+    readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
+    session = re.search(r"(?s)```console\n(.*?)```", readme)[1]
+    steps = iter(STEPS)
+
+    def has(text, line):
+        start, cut, _ = line.partition("…")
+        return any(each.startswith(start) if cut else each == line for each in text.splitlines())
+
+    for entry in re.split(r"(?m)^\$ ", session)[1:]:
+        typed, *lines = entry.strip().splitlines()
+        command = typed.partition("#")[0].strip()
+        output = next((shown for commands, shown in steps if has(commands, command)), None)
+        assert output is not None, command
+        assert [line for line in lines if not has(output, line)] == []
