@@ -15,7 +15,7 @@ FORMAT = "ap-evaluation-dataset"
 VERSION = 1
 MAX_CASES = 500
 MAX_BYTES = 50_000_000
-CASE_SEPARATOR = b",\n    "
+CASES_START, CASE_SEPARATOR, CASES_END = b'\n  "cases": [\n    ', b",\n    ", b"\n  ]\n}\n"
 
 OUTPUT_FIELD = "expectedAnswers"
 #: A case that fills one of these can be judged without an expected answer.
@@ -169,5 +169,5 @@ def encode_file(header: Header, cases: list[bytes]) -> bytes:
         fields["name"] = header.name
     if header.channel is not None:
         fields["channel"] = header.channel.model_dump()
-    lines = "".join(f'  "{key}": {to_json(value).decode()},\n' for key, value in fields.items())
-    return b'{\n%s  "cases": [\n    %s\n  ]\n}\n' % (lines.encode(), CASE_SEPARATOR.join(cases))
+    lines = "".join(f'\n  "{key}": {to_json(value).decode()},' for key, value in fields.items())
+    return b"".join([b"{", lines.encode(), CASES_START, CASE_SEPARATOR.join(cases), CASES_END])

@@ -1,9 +1,13 @@
 """Work for a second core. polars, numpy and hashlib let threads run side by side."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import polars as pl
+
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -13,3 +17,16 @@ def in_background(work: Callable[[], T]) -> Future[T]:
     future = pool.submit(work)
     pool.shutdown(wait=False)
     return future
+
+
+def in_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
+    """`map`, on several cores. It keeps only a few items ahead of the one that is asked for."""
+    count = min(4, pl.thread_pool_size())
+    with ThreadPoolExecutor(count) as pool:
+        started = deque[Future[T]]()
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) > 2 * count:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()

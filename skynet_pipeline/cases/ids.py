@@ -11,13 +11,18 @@ def combined(digests: Iterable[pl.Series]) -> pl.Series:
     return pl.Series(np.stack([each.to_numpy() for each in digests]).sum(0))
 
 
+def occurrences(frame: pl.DataFrame) -> pl.Series:
+    """Counts off, from 0, the rows that are equal."""
+    # Counting is slow over many groups, so only the rows that repeat are counted.
+    repeats = frame.is_duplicated().arg_true()
+    counts = frame[repeats].select(pl.int_range(pl.len()).over(frame.columns)).to_series()
+    return pl.zeros(frame.height, pl.Int64, eager=True).scatter(repeats, counts)
+
+
 def derived_ids(input_digests: pl.Series) -> pl.Series:
     """The input's digest in hexadecimal, and a count of its occurrences so far."""
     digits = input_digests.to_numpy().astype(">u8").tobytes().hex(" ", 8).split()
-    # Counting is slow over many groups, so only the inputs that repeat are counted.
-    repeats = input_digests.is_duplicated().arg_true()
-    counts = input_digests[repeats].to_frame("digest").select(pl.cum_count("digest").over("digest"))
-    occurrence = pl.ones(len(digits), pl.UInt32, eager=True).scatter(repeats, counts.to_series())
+    occurrence = occurrences(input_digests.to_frame("digest")) + 1
     return pl.Series("id", digits, dtype=pl.String) + "-" + occurrence.cast(pl.String)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed
@@ -33,9 +33,8 @@ class Omission(Record):
 class ExportFacts:
     spec: DatasetSpec
     format: ExportFormat
-    files: Sequence[str]
-    #: Reads a file back. Raises ValueError if it is not valid, or is past a limit.
-    count_cases: Callable[[str], int]
+    #: How many cases each file had when it was read back, or why it is not valid.
+    counts: Mapping[str, int | ValueError]
     omissions: Sequence[Omission]
     #: How many cases the version has.
     cases: int
@@ -45,11 +44,10 @@ class ExportFacts:
 def format_limits(facts: ExportFacts) -> Finding:
     """Blocks on a file that is wrong, and warns of what the format cannot hold."""
     name, omissions, cases, counts = facts.format, facts.omissions, facts.cases, []
-    for file in facts.files:
-        try:
-            counts.append(facts.count_cases(file))
-        except ValueError as error:
-            return failed(f"{name}: {file} {shortened(str(error), 300)}.")
+    for file, count in facts.counts.items():
+        if isinstance(count, ValueError):
+            return failed(f"{name}: {file} {shortened(str(count), 300)}.")
+        counts.append(count)
     left_out = len({each.id for each in omissions if each.whole_case})
     held = f"{name}: {counted(sum(counts), 'case')} in {counted(len(counts), 'file')}"
     if sum(counts) != cases - left_out:

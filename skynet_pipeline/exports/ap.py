@@ -1,6 +1,7 @@
 """ap-evaluation-dataset files: one for each split, in parts where a split is past a limit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from pydantic_core import from_json
 
@@ -9,10 +10,12 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports.ap_cases import FieldMap
+from skynet_pipeline.exports.ap_plain import count_plain, encode_plain
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.ap import parse
 from skynet_pipeline.splits.model import in_source_order
+from skynet_pipeline.threads import in_threads
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
@@ -38,15 +41,20 @@ def render(dataset: ExportInput) -> Iterator[File | Omission]:
 
 
 def count_cases(file: File) -> int:
+    head, start, rest = file.data.partition(ap_format.CASES_START)
+    cases, end, tail = rest.rpartition(ap_format.CASES_END)
+    plain = count_plain(cases)
+    # Cases that the pattern has proved valid need not be parsed, but all around them does.
+    data = file.data if plain is None else head + start + end + tail
     try:
-        read = parse(from_json(file.data, cache_strings="keys"), len(file.data), file.name)
+        read = parse(from_json(data, cache_strings="keys"), len(file.data), file.name)
     except (DataError, ValueError) as error:
         raise ValueError(f"is not valid: {error}") from None
     if read.skipped:
         raise ValueError(f"has an invalid case ({read.skipped[0]})")
-    if len(read.cases) > ap_format.MAX_CASES:
-        raise ValueError(f"has {len(read.cases)} cases, past the limit of {ap_format.MAX_CASES}")
-    return len(read.cases)
+    if (count := len(read.cases) + (plain or 0)) > ap_format.MAX_CASES:
+        raise ValueError(f"has {count} cases, past the limit of {ap_format.MAX_CASES}")
+    return count
 
 
 def render_whole(dataset: ExportInput) -> tuple[File, int, list[Omission]]:
@@ -67,6 +75,13 @@ def _header(dataset: ExportInput) -> ap_format.Header:
 
 
 def _encoded(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:
+    def encode(batch: Cases) -> Iterable[bytes | Omission]:
+        return encode_plain(batch, field_map, room) or _one_by_one(batch, field_map, room)
+
+    return chain.from_iterable(in_threads(encode, cases.batches()))
+
+
+def _one_by_one(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:
     for row, id_, cells in field_map.cells(cases):
         try:
             fields = field_map.ap_case(cells)

@@ -186,6 +186,14 @@ class FieldMap:
         return bool(self.carried or self.fields.keys() - {"question", ap_format.OUTPUT_FIELD})
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether each text cell just becomes the question, the one answer or an input field."""
+        has_lists = ap_format.OUTPUT_FIELD in self.fields and self._answers_are_json
+        return "question" in self.fields and not (
+            self.passes_through or self.may_doubt or has_lists
+        )
+
+    @cached_property
     def _answers_are_json(self) -> bool:
         return fold(self.fields[ap_format.OUTPUT_FIELD]) == fold(ap_format.OUTPUT_FIELD)
 

@@ -1,7 +1,6 @@
 """JSON Lines of `id`, `input`, `expected` and `metadata`: the cases as `cases` prints them."""
 
 import io
-import json
 from collections.abc import Iterator
 
 import polars as pl
@@ -9,8 +8,10 @@ import polars as pl
 from skynet_pipeline.cases.model import PARTS, Cases, Part
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.ap_cases import FieldMap
+from skynet_pipeline.exports.json_expressions import json_object, json_text
 from skynet_pipeline.exports.json_files import with_line_breaks_escaped
 from skynet_pipeline.exports.model import ExportInput, File
+from skynet_pipeline.threads import in_threads
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
@@ -41,36 +42,28 @@ def count_cases(file: File) -> int:
 
 
 def json_lines(cases: Cases) -> Iterator[bytes]:
-    parts = [part for part in PARTS if part != "metadata" or part in cases.frame]
-    for batch in cases.batches():
-        buffer = io.BytesIO()
-        if cases.info.json_fields:
-            # polars would write JSON text as a string, so the lines are put together here.
-            members = {"id": _encoded(pl.col("id"))} | {part: _part(batch, part) for part in parts}
-            lines = batch.frame.select(_object(members))
-            lines.write_csv(buffer, include_header=False, quote_style="never")
-        else:
-            structs = {part: part if part in cases.frame else None for part in parts}
-            batch.frame.select("id", **structs).write_ndjson(buffer)
-        yield with_line_breaks_escaped(buffer.getvalue())
+    return in_threads(_lines_of, cases.batches())
+
+
+def _lines_of(batch: Cases) -> bytes:
+    parts = [part for part in PARTS if part != "metadata" or part in batch.frame]
+    buffer = io.BytesIO()
+    if batch.info.json_fields:
+        # polars would write JSON text as a string, so the lines are put together here.
+        members = {"id": json_text(pl.col("id"))} | {part: _part(batch, part) for part in parts}
+        lines = batch.frame.select(json_object(members))
+        lines.write_csv(buffer, include_header=False, quote_style="never")
+    else:
+        structs = {part: part if part in batch.frame else None for part in parts}
+        batch.frame.select("id", **structs).write_ndjson(buffer)
+    return with_line_breaks_escaped(buffer.getvalue())
 
 
 def _part(cases: Cases, part: Part) -> pl.Expr:
     members = {
         each.name: pl.lit(each.values).fill_null("null")
         if each.is_json
-        else _encoded(pl.lit(each.values))
+        else json_text(pl.lit(each.values))
         for each in cases.fields(part)
     }
-    return _object(members) if members else pl.lit("null")
-
-
-def _encoded(value: pl.Expr) -> pl.Expr:
-    return pl.struct(v=value).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
-
-
-def _object(members: dict[str, pl.Expr]) -> pl.Expr:
-    pieces = []
-    for at, (key, value) in enumerate(members.items()):
-        pieces += [pl.lit(f"{',' if at else '{'}{json.dumps(key, ensure_ascii=False)}:"), value]
-    return pl.concat_str(*pieces, pl.lit("}"))
+    return json_object(members) if members else pl.lit("null")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from skynet_pipeline.cases.build import build_cases
@@ -16,7 +17,12 @@ from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import PipelineError, StoreError
 from skynet_pipeline.pipeline.auditing import audited_split, with_paraphrases
 from skynet_pipeline.pipeline.image_files import ImageFiles
-from skynet_pipeline.pipeline.locking import notes_on_history, require_unchanged_lock, save_lock
+from skynet_pipeline.pipeline.locking import (
+    lock_text_of,
+    notes_on_history,
+    require_unchanged_lock,
+    save_lock,
+)
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.outlining import outlines_of
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion, previous_cases
@@ -32,11 +38,14 @@ from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.splits.similarity.inputs import compared_fields
+from skynet_pipeline.splits.similarity.memory import SketchMemory
+from skynet_pipeline.store.arrays import read_arrays, write_arrays
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import save_last_run, save_rerun
 from skynet_pipeline.store.library import SavedDataset, Store
-from skynet_pipeline.store.manifest import ChangeRecord
-from skynet_pipeline.store.publishing import NewVersion, publish
+from skynet_pipeline.store.lock_file import digest_of
+from skynet_pipeline.store.manifest import ChangeRecord, TableRecord
+from skynet_pipeline.store.publishing import NewVersion, publish, table_file
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.threads import in_background
 
@@ -114,9 +123,9 @@ def _split_and_published(
     table, cases = result.table, result.cases
     if table is None or cases is None:
         return
-    if goal == "version":
-        # These take no part in the split, so another core works them out meanwhile.
-        in_background(lambda: (table.fingerprint, cases.fingerprint))
+    dataset, may_write = store.dataset(spec.key), goal == "version"
+    packing = in_background(lambda: _packed(table, cases)) if may_write else None
+    memory = SketchMemory(read_arrays(dataset.sketches_path) if spec.leakage != "off" else ())
 
     # A run that loses its version number to another run splits again, after the winner.
     for _ in range(_MOST_LOST_RACES):
@@ -126,8 +135,8 @@ def _split_and_published(
             earlier = PreviousHistory.of(spec, store, previous, options)
         if previous.conflict and goal == "version":
             raise StoreError(previous.conflict)
-        facts = _split(table, cases, artifact, earlier, options)
-        dataset, may_write = store.dataset(spec.key), goal == "version"
+        facts = _split(table, cases, artifact, earlier, options, memory)
+        spelling = in_background(partial(lock_text_of, earlier, facts.split)) if may_write else None
         leaks = with_paraphrases(facts.leaks, facts.splits, spec, dataset, may_write, progress)
         facts = replace(facts, leaks=leaks)
         progress("checking the splits")
@@ -145,16 +154,27 @@ def _split_and_published(
             notes=tuple(notes_on_history(earlier, facts.split, options)),
         )
         yield checked
-        if goal == "splits":
+        if packing is None or spelling is None:
             return
 
         progress("publishing")
-        require_unchanged_lock(earlier, facts.split, options)
+        lock_text = spelling.result()
+        if options.frozen:
+            require_unchanged_lock(earlier.lock, facts.split, lock_text)
         is_large = any(e.name == large_change.name and not e.passed for e in checked.findings)
         change = ChangeRecord(
             counts=changes, since=checked.since, accepted=options.accept and is_large
         )
-        new = NewVersion(facts.spec, table, facts.split, leaks.pairs, checked.findings, change)
+        new = NewVersion(
+            facts.spec,
+            table,
+            packing.result(),
+            facts.split,
+            leaks.pairs,
+            checked.findings,
+            change,
+            digest_of(lock_text) if lock_text else None,
+        )
         if version := _version_of(new, dataset, previous):
             is_same = version is previous.latest
             last_run = save_last_run(version, new) if is_same else None
@@ -163,7 +183,9 @@ def _split_and_published(
                 version=version.holding(facts.splits),
                 status="unchanged" if is_same else "published",
             )
-            done = save_lock(checked, earlier, facts.split, options)
+            done = save_lock(checked, earlier, facts.split, lock_text, options)
+            if memory.is_changed:
+                write_arrays(dataset.sketches_path, memory.arrays)
             done = replace(done, outlines=outlines_of(done))
             # A search that could not be made is tried again by the next run.
             if not leaks.paraphrase_error:
@@ -173,12 +195,23 @@ def _split_and_published(
     raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
 
 
+def _packed(table: Table, cases: SourceCases) -> tuple[bytes, TableRecord]:
+    """The table's file, and two digests that are cached. The split does not wait for these."""
+    _ = table.fingerprint, cases.fingerprint
+    return table_file(table)
+
+
 def _split(
-    table: Table, cases: SourceCases, artifact: bytes, earlier: PreviousHistory, options: RunOptions
+    table: Table,
+    cases: SourceCases,
+    artifact: bytes,
+    earlier: PreviousHistory,
+    options: RunOptions,
+    memory: SketchMemory,
 ) -> SplitFacts:
     spec = earlier.spec
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
-        split, leaks = audited_split(cases, spec, artifact, earlier.merged, options)
+        split, leaks = audited_split(cases, spec, artifact, earlier.merged, options, memory)
     with test_history.failed_by_errors():
         loss = earlier.unexplained_loss(split, options)
     return SplitFacts(

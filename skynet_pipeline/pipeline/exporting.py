@@ -1,6 +1,6 @@
 """Writing a published version in an export format, and checking what was written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from skynet_pipeline.store.exported import Export, Receipt
 from skynet_pipeline.store.last_run import last_run_of, leaked_pairs
 from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -61,27 +62,34 @@ def write_export(
     chosen: Splits | None = None,
 ) -> Receipt:
     """Write the files into a draft folder. The receipt's check says whether they may leave it."""
-    records, omissions, format_ = {}, [], format_named(name)
+    omissions, format_ = list[Omission](), format_named(name)
     dataset = export_input_of(version, spec)
     if chosen is not None:
         # The findings and the leaked pairs quote cases of every split.
         dataset = replace(dataset, chosen=chosen, findings=(), leaks=list)
-    with format_limits.failed_by_errors():
+
+    def rendered_files() -> Iterator[File]:
         for item in format_.render(dataset):
             if isinstance(item, File):
-                files.write(UPath(folder / item.name), item.data, durable=False)
-                records[item.name] = FileRecord.of(item.data)
+                yield item
             else:
                 omissions.append(item)
 
-    def count_cases(file: str) -> int:
-        return format_.count_cases(File(file, (folder / file).read_bytes()))
+    def save(file: File) -> tuple[str, FileRecord, int | ValueError]:
+        files.write(UPath(path := folder / file.name), file.data, durable=False)
+        try:
+            count: int | ValueError = format_.count_cases(File(file.name, path.read_bytes()))
+        except ValueError as error:
+            count = error
+        return file.name, FileRecord.of(file.data), count
 
+    with format_limits.failed_by_errors():
+        saved = list(in_threads(save, rendered_files()))
+    records = {file: record for file, record, _ in saved}
+    counts = {file: count for file, _, count in saved}
     placed, cases = with_places(omissions, version), sum(map(len, dataset.written.values()))
     # The receipt outlasts this run's `fail_on`, so that is applied when the receipt is read.
-    finding = format_limits.judge(
-        ExportFacts(spec, name, list(records), count_cases, placed, cases)
-    )
+    finding = format_limits.judge(ExportFacts(spec, name, counts, placed, cases))
     return Receipt(files=records, check=format_limits.named(finding), omissions=placed)
 
 

@@ -18,11 +18,13 @@ from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.wording import counted
 
 
-def require_unchanged_lock(
-    previous: PreviousHistory, split: SplitResult, options: RunOptions
-) -> None:
-    lock = previous.lock if options.frozen and previous.spec.is_stable else None
-    if lock and to_text(split.history) != lock.text:
+def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
+    """What the lock should hold. None if the dataset keeps no lock."""
+    return to_text(split.history) if previous.lock and previous.spec.is_stable else None
+
+
+def require_unchanged_lock(lock: Lock | None, split: SplitResult, text: bytes | None) -> None:
+    if lock and text is not None and text != lock.text:
         raise DataError(
             f"{lock.path} {_how_it_would_change(lock, split)}. "
             "Run without --frozen, and commit the lock."
@@ -30,13 +32,16 @@ def require_unchanged_lock(
 
 
 def save_lock(
-    result: BuildResult, previous: PreviousHistory, split: SplitResult, options: RunOptions
+    result: BuildResult,
+    previous: PreviousHistory,
+    split: SplitResult,
+    text: bytes | None,
+    options: RunOptions,
 ) -> BuildResult:
     """A lock that cannot be written is no error, because the store has the history too."""
     lock, is_behind_resplit = previous.lock, previous.lock_lead < 0 and not options.resplit
-    if lock is None or not previous.spec.is_stable or options.borrows_lock or is_behind_resplit:
+    if lock is None or text is None or options.borrows_lock or is_behind_resplit:
         return result
-    text = to_text(split.history)
     saved = SavedLock(lock.path, digest_of(text), "unchanged" if text == lock.text else "changed")
     try:
         lock.write(split.history, text)

@@ -108,7 +108,8 @@ class PreviousHistory:
                 raise _without_history(spec, error) from None
             stored, loss = None, str(error)
         path = options.lock_path if spec.lock else None
-        return cls(spec, stored, Lock.read(path) if path else None, loss, version)
+        digest = version.manifest.lock_digest if version else None
+        return cls(spec, stored, Lock.read(path, digest, stored) if path else None, loss, version)
 
     @property
     def locked(self) -> History | None:
@@ -116,7 +117,7 @@ class PreviousHistory:
 
     @cached_property
     def merged(self) -> History | None:
-        if self.locked is None or self.stored is None:
+        if self.locked is None or self.stored is None or self.locked is self.stored:
             return self.locked or self.stored
         return History.merged([self.locked, self.stored])
 

@@ -73,7 +73,7 @@ def table_of_grid(
 
 
 def _is_filled(cells: pl.Expr) -> pl.Expr:
-    return cells.str.contains(r"\S").fill_null(False)
+    return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False)
 
 
 def _rows(grid: pl.DataFrame, comment_rows: Sequence[int] = ()) -> list[Row]:

@@ -16,7 +16,7 @@ from skynet_pipeline.splits.contradictions import ContradictionError, settle
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.filling import fill
 from skynet_pipeline.splits.history.format_1 import with_marks_renewed
-from skynet_pipeline.splits.history.marks import new_case_numbers, nth_of
+from skynet_pipeline.splits.history.marks import new_case_numbers
 from skynet_pipeline.splits.history.model import (
     IN_TEST,
     IN_TRAIN_OR_VAL,
@@ -248,7 +248,8 @@ def _present_lines(
         place=known.column("position"),
         end=ends[split],
     )
-    position = pl.when("stays").then("place").otherwise(pl.col("end") + nth_of(["split", "stays"]))
+    nth = pl.int_range(pl.len()).over("split", "stays")
+    position = pl.when("stays").then("place").otherwise(pl.col("end") + nth)
     return lines[shuffle].with_columns(position=position).sort("split", "position", "case")
 
 

@@ -22,8 +22,11 @@ class Lock:
     history: History | None
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, known_digest: str | None, known: History | None) -> Self:
+        """A lock that has the digest of a known history is not parsed."""
         text = _text_at(path)
+        if text and known and digest_of(text) == known_digest:
+            return cls(path, text, known)
         try:
             return cls(path, text, None if text is None else from_text(text, path))
         except DamageError as error:

@@ -57,9 +57,11 @@ class Manifest(Record):
     cases: CaseInfo
     #: Digests of the content of the table and of each split, free of Parquet's encoding.
     content: dict[str, str]
-    #: Format 1 has neither of these two.
+    #: Format 1 has none of these three.
     history: HistoryHeader | None = None
     change: ChangeRecord | None = None
+    #: The digest of the lock that spells exactly this version's history, if it has a lock.
+    lock_digest: str | None = None
     checks: tuple[Finding, ...]
     files: dict[str, FileRecord]
 

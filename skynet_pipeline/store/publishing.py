@@ -5,7 +5,6 @@ dies before it leaves no version, and of two racing runs only one takes the numb
 """
 
 import io
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -23,9 +22,10 @@ from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.model import sizes_of
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
-from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest
+from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest, TableRecord
 from skynet_pipeline.store.tables import packed
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
+from skynet_pipeline.threads import in_background, in_threads
 
 # Fixed, because polars would otherwise cut row groups by the chunks that a frame happens to have.
 _ROW_GROUP = 32_768
@@ -37,10 +37,13 @@ class NewVersion:
 
     spec: DatasetSpec
     table: Table
+    #: The table as `table_file` packs it.
+    table_file: tuple[bytes, TableRecord]
     split: SplitResult
     leakage: pl.DataFrame
     findings: tuple[Finding, ...]
     change: ChangeRecord
+    lock_digest: str | None
 
     @cached_property
     def content(self) -> dict[str, str]:
@@ -95,6 +98,11 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
+def table_file(table: Table) -> tuple[bytes, TableRecord]:
+    frame, record = packed(table)
+    return parquet_bytes(frame), record
+
+
 def _abandon(folder: UPath) -> None:
     with files.if_possible():
         files.remove(folder)
@@ -103,21 +111,20 @@ def _abandon(folder: UPath) -> None:
 
 def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
     splits = new.split.splits
-    table_frame, table_record = packed(new.table)
+    table_data, table_record = new.table_file
     frames = {
-        TABLE: table_frame,
         **{split_file(name): cases.stored for name, cases in splits.items()},
         HISTORY: new.split.history.lines,
         LEAKAGE: new.leakage,
     }
 
     def write(name: str) -> FileRecord:
-        files.write(folder / name, data := parquet_bytes(frames[name]))
+        data = table_data if name == TABLE else parquet_bytes(frames[name])
+        files.write(folder / name, data)
         return FileRecord.of(data)
 
-    with ThreadPoolExecutor(2) as pool:
-        written, content = pool.map(write, frames), new.content
-        records = dict(zip(frames, written, strict=True))
+    content, names = in_background(lambda: new.content), [TABLE, *frames]
+    records = dict(zip(names, in_threads(write, names), strict=True))
     return Manifest(
         name=new.spec.name,
         version=number,
@@ -128,9 +135,10 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         counts=dict(sizes_of(splits).counts),
         table=table_record,
         cases=splits["train"].info,
-        content=content,
+        content=content.result(),
         history=new.split.history.header,
         change=new.change,
+        lock_digest=new.lock_digest,
         checks=new.findings,
         files=records,
     )

@@ -66,7 +66,12 @@ def delete(dataset: SavedDataset) -> None:
         for folder in leased_folders(dataset):
             files.remove(folder)
             leases.release(folder)
-        singles = [dataset.name_path, dataset.upstream_path, dataset.vectors_path]
+        singles = [
+            dataset.name_path,
+            dataset.upstream_path,
+            dataset.vectors_path,
+            dataset.sketches_path,
+        ]
         for path in singles + run_paths(dataset) + drafts(dataset) + dead_markers(dataset):
             files.remove(path)
     parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), dataset.runs)

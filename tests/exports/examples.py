@@ -96,9 +96,9 @@ def listed_rows(lines):
 def limits_of(name, file, data, cases):
     """What `format_limits` says of one file that should hold so many cases."""
 
-    def count_cases(_):
-        return format_named(name).count_cases(File(file, data))
+    try:
+        count = format_named(name).count_cases(File(file, data))
+    except ValueError as error:
+        count = error
 
-    return format_limits(
-        ExportFacts(DatasetSpec(source=file), name, [file], count_cases, [], cases)
-    )
+    return format_limits(ExportFacts(DatasetSpec(source=file), name, {file: count}, [], cases))

@@ -13,6 +13,8 @@ from skynet_pipeline.splits.history.marks import cell_digests
 from skynet_pipeline.splits.model import SPLITS, SplitName
 
 KINDS = ("added", "removed", "edited", "relabelled", "moved")
+#: The cases that are there now, and then those that have left.
+_IN_SOURCE_ORDER = pl.coalesce("row", pl.col("row_before") + 2**40)
 
 
 class Counts(Record):
@@ -90,7 +92,7 @@ class Pairing:
                 edited=differs("input") | differs("metadata"),
                 relabelled=differs("output"),
                 moved=differs("split"),
-            ).sort("row", "row_before", nulls_last=True, maintain_order=True)
+            ).sort(_IN_SOURCE_ORDER, nulls_last=True, maintain_order=True)
         )
 
     @cached_property

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from skynet_pipeline.cases.ids import combined
+from skynet_pipeline.cases.ids import combined, occurrences
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.history.marks import marks_of, new_case_numbers, nth_of, top_bits
+from skynet_pipeline.splits.history.marks import marks_of, new_case_numbers, top_bits
 from skynet_pipeline.splits.history.model import (
     EXACT_MARKS,
     GROUP_BITS,
@@ -55,7 +55,7 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, spec: DatasetSpe
         "row",
         pl.col("split").cast(pl.Int64),
         present=pl.col("row").is_not_null(),
-        position=nth_of(["split"]),
+        position=pl.int_range(pl.len()).over("split"),
         crossed=pl.col("trained") & pl.col("tested"),
         retirements=0,
         resplits=0,
@@ -76,7 +76,9 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, spec: DatasetSpe
     )
     lines = pl.concat([present, lines[len(latest) :]])
     numbers = new_case_numbers(lines["input"], LINES.to_frame())
-    lines = lines.with_columns(case=numbers, copy=nth_of(EXACT_MARKS)).select(*LINES)
+    lines = lines.with_columns(case=numbers, copy=occurrences(lines.select(EXACT_MARKS))).select(
+        *LINES
+    )
     inputs = tuple(map(fold, latest.roles.having("input")))
     return History(HistoryHeader(seed=seed, inputs=inputs, former_names=former), lines)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.cases.ids import occurrences
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.splits.arrays import Hashes, Ints
@@ -38,22 +39,17 @@ def marks_of(cases: Cases) -> pl.DataFrame:
             "row": cases.frame["row"],
         }
     )
-    return marks.with_columns(copy=nth_of(EXACT_MARKS))
+    return marks.with_columns(copy=occurrences(marks.select(EXACT_MARKS)))
 
 
 def top_bits(digests: Hashes, bits: int) -> Ints:
     return (digests >> np.uint64(64 - bits)).astype(np.int64)
 
 
-def nth_of(columns: list[str]) -> pl.Expr:
-    """Counts off, from 0, the rows that are equal in these columns."""
-    return pl.int_range(pl.len()).over(columns)
-
-
 def new_case_numbers(inputs: pl.Series, lines: pl.DataFrame) -> Ints:
     """Numbers that no line has. They follow from the input, so two branches choose alike."""
-    counted = pl.concat([lines["input"], inputs]).to_frame("input").select(nth_of(["input"]))
-    numbers = (inputs.to_numpy() >> INPUT_BITS - CASE_BITS) + counted[len(lines) :, 0].to_numpy()
+    counted = occurrences(pl.concat([lines["input"], inputs]).to_frame("input"))
+    numbers = (inputs.to_numpy() >> INPUT_BITS - CASE_BITS) + counted[len(lines) :].to_numpy()
     while True:
         numbers %= 2**CASE_BITS
         is_taken = ~pl.concat([lines["case"], pl.Series(numbers)]).is_first_distinct()[len(lines) :]

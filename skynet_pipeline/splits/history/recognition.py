@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.cases.ids import occurrences
 from skynet_pipeline.cases.model import Cases, SourceCases
 from skynet_pipeline.names import fold
 from skynet_pipeline.splits.arrays import Flags, Floats, Ints
@@ -16,7 +17,7 @@ from skynet_pipeline.splits.history.edits import (
     is_same_case,
     pair_by_likeness,
 )
-from skynet_pipeline.splits.history.marks import marks_of, nth_of
+from skynet_pipeline.splits.history.marks import marks_of
 from skynet_pipeline.splits.history.model import (
     EXACT_MARKS,
     IN_TEST,
@@ -117,8 +118,10 @@ class _Search:
         if waiting.is_empty() or (vacant := self._vacant()).is_empty():
             return
         vacant = vacant.select("case", *marks).unique(keep="first", maintain_order=True)
-        pairs = waiting.select("at", *marks, nth=nth_of(marks)).join(
-            vacant.with_columns(nth=nth_of(marks)), on=[*marks, "nth"], maintain_order="left"
+        pairs = waiting.select("at", *marks, nth=occurrences(waiting.select(marks))).join(
+            vacant.with_columns(nth=occurrences(vacant.select(marks))),
+            on=[*marks, "nth"],
+            maintain_order="left",
         )
         self._accept(pairs)
 

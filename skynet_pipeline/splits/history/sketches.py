@@ -14,7 +14,7 @@ import polars as pl
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.splits.arrays import Floats, Ints
-from skynet_pipeline.splits.similarity.grams import in_chunks, lengths_of
+from skynet_pipeline.splits.similarity.grams import in_chunks, lengths_of, sorted_distinct
 from skynet_pipeline.splits.similarity.inputs import normalised
 
 Grams = npt.NDArray[np.uint32]
@@ -31,8 +31,6 @@ _GRAM_LENGTH = 4
 _MULTIPLIERS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F], np.uint32)
 #: How many cases are read to learn how common each gram is.
 _SAMPLE = 4_000
-#: Keeps a chunk to 2**13 texts, so that a text's number and a gram fit in 32 bits together.
-_LEAST_WEIGHT = 16
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class InputTexts:
         return type(self)([each[positions] for each in self.fields])
 
     def weights(self) -> Ints:
-        return np.asarray(sum(map(lengths_of, self.fields)) + _LEAST_WEIGHT)
+        return np.asarray(sum(map(lengths_of, self.fields)))
 
     def grams(self) -> tuple[Grams, Grams]:
         """Every gram of every input, repeats included, after the position of its case."""
@@ -86,7 +84,9 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
         turns, sizes, choices = np.arange(SKETCH_GRAMS), np.zeros(len(part), np.int64), []
         for field in part.fields:
             owners, grams = _grams_of(field)
-            keys = _distinct(owners << np.uint32(GRAM_BITS) | rank_of[grams]).astype(np.int64)
+            keys = sorted_distinct(owners << np.uint32(GRAM_BITS) | rank_of.take(grams)).astype(
+                np.int64
+            )
             bounds = np.searchsorted(keys, starts)
             sizes += np.searchsorted(keys, starts[:-1] + first_shared_rank) - bounds[:-1]
             at = bounds[:-1, np.newaxis] + turns
@@ -117,7 +117,8 @@ def gram_shares(cases: Cases) -> Floats:
 
     def distinct_grams(chunk: slice) -> Grams:
         owners, grams = sample.take(chunk).grams()
-        return _distinct(owners << np.uint32(GRAM_BITS) | grams) % np.uint32(GRAM_SPACE)
+        keys: Grams = sorted_distinct(owners << np.uint32(GRAM_BITS) | grams)
+        return keys % np.uint32(GRAM_SPACE)
 
     counts = np.zeros(GRAM_SPACE, np.int64)
     for grams in in_chunks(sample.weights(), distinct_grams):
@@ -138,8 +139,3 @@ def _grams_of(texts: pl.Series) -> tuple[Grams, Grams]:
     for back in range(1, _GRAM_LENGTH):
         hashes[ends - back] = hashes[ends - _GRAM_LENGTH]
     return np.repeat(np.arange(len(texts), dtype=np.uint32), lengths)[:count], hashes
-
-
-def _distinct(keys: Grams) -> Grams:
-    keys.sort()
-    return keys[np.concatenate(([True], keys[1:] != keys[:-1]))]

@@ -18,6 +18,8 @@ from rensa import RMinHash
 
 from skynet_pipeline.splits.arrays import Flags, Hashes, Ints
 from skynet_pipeline.splits.similarity.grams import HASH_BITS, GramSets, in_chunks, lengths_of
+from skynet_pipeline.splits.similarity.memory import SketchMemory
+from skynet_pipeline.threads import in_threads
 
 TOKEN_BITS = 40
 #: Keeps a threshold such as 0.8 from rounding against a pair that is exactly on it.
@@ -49,35 +51,46 @@ class Postings:
 class Sketches:
     """What is kept of each text's grams: their number, MinHash bands and a parity bitmap."""
 
-    def __init__(self, texts: pl.Series, threshold: float) -> None:
+    def __init__(self, texts: pl.Series, threshold: float, memory: SketchMemory) -> None:
         self.texts, self.threshold = texts, threshold
         self.lengths = lengths_of(texts)
         sample = GramSets.of(texts.gather_every(len(texts) // _SAMPLE + 1))
         #: The bitmap has two to four bits for each gram of an average text.
         self.words = 2 ** max(1, int(np.ceil(np.log2(2 * sample.sizes.mean() / 64))))
         self._rows = _rows_per_band(threshold)
-        self.sizes = np.empty(len(texts), np.int64)
-        self._bands = np.empty((_PERMUTATIONS // self._rows, len(texts)), np.uint64)
-        self._bitmaps = np.empty((len(texts), self.words), np.uint64)
-        in_chunks(self.lengths + 16 * self.words, self._sketch)
+        rows = memory.recalled(texts, f"{self._rows} {self.words}", self._sketched)
+        self.sizes = rows[:, 0].astype(np.int64)
+        self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self.words])
+        self._bands = rows[:, 1 + self.words :].T
 
-    def _sketch(self, chunk: slice) -> None:
-        grams = GramSets.of(self.texts[chunk])
-        hashes, count, bits = grams.hashes, len(grams.sizes), self.words * 64
-        self.sizes[chunk] = grams.sizes
-
-        parity = np.zeros(count * bits, np.uint8)
-        np.add.at(parity, grams.owners * bits + (hashes.view(np.int64) & bits - 1), np.uint8(1))
-        self._bitmaps[chunk] = np.packbits(parity & 1).view(np.uint64).reshape(count, -1)
-
-        used = len(self._bands) * self._rows
-        offsets = grams.offsets.astype(np.uint64)
-        rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, offsets, used, 1).to_rows()
-        # rensa gives only lists, and `struct` reads them in less than half of numpy's time.
-        minima = np.frombuffer(b"".join(starmap(Struct(f"={used}I").pack, rows)), np.uint32)
+    def _sketched(self, texts: pl.Series) -> Hashes:
+        """A row for each text: its size, the words of its bitmap, and its bands."""
+        band_count, bits = _PERMUTATIONS // self._rows, self.words * 64
+        used = band_count * self._rows
         multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
-        bands = (minima.reshape(count, used) * multipliers).reshape(count, -1, self._rows).sum(2)
-        self._bands[:, chunk] = bands.T >> np.uint64(64 - TOKEN_BITS)
+        sketches = np.empty((len(texts), 1 + self.words + band_count), np.uint64)
+
+        def sketch(chunk: slice) -> None:
+            grams = GramSets.of(texts[chunk])
+            hashes, count = grams.hashes, len(grams.sizes)
+            parity = np.zeros(count * bits, np.uint8)
+            np.add.at(parity, grams.owners * bits + (hashes.view(np.int64) & bits - 1), np.uint8(1))
+            bitmaps = np.packbits(parity & 1).view(np.uint64).reshape(count, -1)
+
+            offsets = grams.offsets.astype(np.uint64)
+            rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, offsets, used, 1).to_rows()
+            # rensa gives only lists, and `struct` reads them in less than half of numpy's time.
+            minima = np.frombuffer(b"".join(starmap(Struct(f"={used}I").pack, rows)), np.uint32)
+            bands = np.einsum(
+                "tbr,br->tb",
+                minima.reshape(count, band_count, -1),
+                multipliers.reshape(band_count, -1),
+            )
+            sizes = grams.sizes.astype(np.uint64)
+            sketches[chunk] = np.column_stack([sizes, bitmaps, bands >> np.uint64(64 - TOKEN_BITS)])
+
+        in_chunks(lengths_of(texts) + 16 * self.words, sketch)
+        return sketches
 
     def may_match(self, left: Ints, right: Ints) -> Flags:
         """False only where a match is impossible: each unshared gram flips at most one bit."""
@@ -91,7 +104,9 @@ class Sketches:
         return np.asarray(flips <= most + SLACK)
 
     def by_band(self) -> Postings:
-        shared = [pl.Series(band).is_duplicated().arg_true().to_numpy() for band in self._bands]
+        shared = in_threads(
+            lambda band: pl.Series(band.copy()).is_duplicated().arg_true().to_numpy(), self._bands
+        )
         return Postings.joined(
             [
                 Postings(band[texts], texts.astype(np.int64), self._reach(texts))

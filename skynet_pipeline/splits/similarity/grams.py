@@ -1,17 +1,19 @@
 """Texts as sets of character 5-grams, and the exact Jaccard similarity of two sets."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self, TypeVar
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from skynet_pipeline.splits.arrays import Floats, Hashes, Ints
+from skynet_pipeline.threads import in_threads
 
 T = TypeVar("T")
+N = TypeVar("N", bound=np.unsignedinteger)
 
 GRAM = 5
 HASH_BITS = 48
@@ -26,8 +28,10 @@ _MULTIPLIERS = np.array(
     ],
     dtype=np.uint64,
 )
-#: Small enough for the processor's cache, and for a chunk's texts to be numbered in 16 bits.
-_CHUNK_CHARACTERS = 2**17
+#: Large enough that threads seldom wait for each other, and small enough for the processor's cache.
+_CHUNK_CHARACTERS = 2**19
+#: So a text's number within its chunk fits in 13 bits.
+_MOST_IN_CHUNK = 2**13
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,12 @@ class GramSets:
     def of(cls, texts: pl.Series) -> Self:
         """Each text has at least GRAM characters."""
         lengths = lengths_of(texts)
-        points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4").astype(np.uint64)
+        points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4")
         starts = len(points) - GRAM + 1
         keys = points[:starts] * _MULTIPLIERS[0]
+        term = np.empty_like(keys)
         for at in range(1, GRAM):
-            keys += points[at : at + starts] * _MULTIPLIERS[at]
+            keys += np.multiply(points[at : at + starts], _MULTIPLIERS[at], out=term)
         keys >>= np.uint64(64 - HASH_BITS)
         firsts = np.arange(len(texts) + 1, dtype=np.uint64) << np.uint64(HASH_BITS)
         keys |= np.repeat(firsts[:-1], lengths)[:starts]
@@ -53,8 +58,7 @@ class GramSets:
         ends = np.cumsum(lengths)[:-1]
         for back in range(1, GRAM):
             keys[ends - back] = keys[ends - GRAM]
-        keys.sort()
-        keys = keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
+        keys = sorted_distinct(keys)
         return cls(keys, np.searchsorted(keys, firsts))
 
     @property
@@ -76,11 +80,16 @@ def padded(texts: pl.Series) -> pl.Series:
 
 
 def in_chunks(lengths: Ints, work: Callable[[slice], T]) -> list[T]:
-    """`work` on consecutive slices of about equal weight. numpy lets the threads overlap."""
-    chunk_of = np.cumsum(lengths) // _CHUNK_CHARACTERS
+    """`work` on consecutive slices of about equal weight."""
+    chunk_of = np.cumsum(lengths.clip(_CHUNK_CHARACTERS // _MOST_IN_CHUNK)) // _CHUNK_CHARACTERS
     bounds = [*np.flatnonzero(np.diff(chunk_of, prepend=-1)).tolist(), len(lengths)]
-    with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
-        return list(pool.map(work, (slice(*ends) for ends in pairwise(bounds))))
+    return list(in_threads(work, (slice(*ends) for ends in pairwise(bounds))))
+
+
+def sorted_distinct(keys: npt.NDArray[N]) -> npt.NDArray[N]:
+    """It sorts `keys` in place."""
+    keys.sort()
+    return keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
 
 
 def lengths_of(texts: pl.Series) -> Ints:

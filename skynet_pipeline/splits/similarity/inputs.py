@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.cases.ids import occurrences
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import reach
 from skynet_pipeline.errors import DataError
@@ -16,7 +17,9 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.similarity.grams import padded
+from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.splits.similarity.search import Clusters, Neighbours, search
+from skynet_pipeline.threads import in_threads
 from skynet_pipeline.wording import quoted
 
 
@@ -71,15 +74,17 @@ class Inputs:
     def of_cases(cls, cases: Cases, spec: DatasetSpec) -> Self:
         return cls.of(compared_fields(cases, spec), cases.roles.images, spec.similarity)
 
-    def matches(self, seekers: Flags, sought: Flags, most: int) -> Matches:
+    def matches(
+        self, seekers: Flags, sought: Flags, most: int, memory: SketchMemory | None = None
+    ) -> Matches:
         """Up to `most` near-duplicates of each seeker among the sought cases."""
         cases = self.items["case"].to_numpy()
         left = self.items.filter(seekers[cases]).select(seeker="case", left="item")
         right = self.items.filter(sought[cases]).select(sought="case", right="item")
-        right = right.filter(pl.int_range(pl.len()).over("right") <= most)
+        right = right.filter(occurrences(right.select("right")) <= most)
 
         goal = Neighbours(self._texts_among(left["left"]), self._texts_among(right["right"]), most)
-        cut_short = search(self.texts, self.threshold, goal)
+        cut_short = search(self.texts, self.threshold, goal, memory)
         equal = left.select("left", right="left", similarity=1.0).unique()
         closest = _closest(
             pl.concat([equal, *goal.pairs]).join(right, on="right"), "left", most + 1
@@ -117,14 +122,17 @@ def normalised(fields: Sequence[pl.Series]) -> pl.Series:
     """The fields as one text: NFKC, case-folded, with white space collapsed."""
     frame = pl.DataFrame({str(at): field for at, field in enumerate(fields)})
     text = pl.concat_str(pl.all(), separator=" ")
-    parts = [pl.Series(dtype=pl.String)]
-    for batch in frame.iter_slices(BATCH):
-        texts = batch.select(text).to_series()
-        # polars has no case folding, but on tidy ASCII, lower case is all that `fold` does.
-        untidy = texts.str.contains("[^ -~]|  |^ | $").arg_true()
-        folded = pl.Series(list(map(fold, texts[untidy])), dtype=pl.String)
-        parts.append(texts.str.to_lowercase().scatter(untidy, folded))
-    return pl.concat(parts, rechunk=True)
+
+    def of_batch(batch: pl.DataFrame) -> pl.Series:
+        texts = batch.select(text).to_series() if batch.width > 1 else batch.to_series()
+        # polars has no case folding, but on printable ASCII this is all that `fold` does.
+        simple = texts.str.to_lowercase().str.replace_all("  +", " ").str.strip_chars(" ")
+        others = texts.str.contains("[^ -~]").arg_true()
+        return simple.scatter(others, pl.Series(list(map(fold, texts[others])), dtype=pl.String))
+
+    return pl.concat(
+        [pl.Series(dtype=pl.String), *in_threads(of_batch, frame.iter_slices(BATCH))], rechunk=True
+    )
 
 
 def _numbered(fields: Sequence[pl.Series]) -> tuple[pl.Series, pl.DataFrame]:
