@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skynet_pipeline.readers import well_formed
 from skynet_pipeline.readers.dialect import Dialect
 from skynet_pipeline.readers.well_formed import well_formed_grid
 from skynet_pipeline.spec import DatasetSpec
@@ -55,7 +56,8 @@ def test_any_text_is_left_to_the_strict_parser_or_read_as_it_would(lines, separa
         assert cells == list(strict)
 
 
-def test_a_large_file_is_cut_between_rows_and_never_inside_a_cell():
+def test_a_large_file_is_cut_between_rows_and_never_inside_a_cell(monkeypatch):
+    monkeypatch.setattr(well_formed, "_PIECE_BYTES", 100_000)
     rows = [[str(n), f'a,b\n{n},"c"\r\n' * (n % 7), ""] for n in range(60_000)]
     assert quick_cells(written(rows)) == rows
 

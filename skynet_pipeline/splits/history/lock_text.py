@@ -7,6 +7,7 @@ import json
 import re
 import string
 from collections.abc import Iterable
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
@@ -33,6 +34,7 @@ LOCK_FORMAT = 1
 _TITLE = "# The splits of a skynet-pipeline dataset. Commit this file, and do not edit it."
 _LAST_LINE = "end"
 _CHECK_BITS = 12
+_BATCH = 20_000
 
 # In the order of their codes, so that numbers and their spellings sort alike.
 _ALPHABET = np.frombuffer(
@@ -69,6 +71,15 @@ _CASE_LINE = (
 
 def to_text(history: History) -> bytes:
     lines = history.lines.sort("case", ~pl.col("present"), "input", maintain_order=True)
+    header = json.dumps(history.header.model_dump(exclude_defaults=True))
+    bodies = chain([pl.Series([f"history {header}"])], map(_bodies, lines.iter_slices(_BATCH)))
+    checked = ((each + " " + _checks(each)).str.join("\n").item().encode() for each in bodies)
+    return b"\n".join(
+        [f"{_TITLE}\nformat {LOCK_FORMAT}".encode(), *checked, f"{_LAST_LINE}\n".encode()]
+    )
+
+
+def _bodies(lines: pl.DataFrame) -> pl.Series:
     state = pl.concat_str(
         "position",
         pl.when(~pl.col("present")).then(pl.lit(_FLAGS["gone"])),
@@ -81,11 +92,7 @@ def to_text(history: History) -> bytes:
     )
     words = [_spelled_word(lines, word) for word in _WORDS]
     split = pl.col("split").replace_strict(range(len(SPLITS)), SPLITS)
-    body = lines.select(pl.concat_str(split, state, *words, separator=" ")).to_series()
-    header = json.dumps(history.header.model_dump(exclude_defaults=True))
-    body = pl.concat([pl.Series([f"history {header}"]), body])
-    checked = (body + " " + _checks(body)).str.join("\n").item()
-    return f"{_TITLE}\nformat {LOCK_FORMAT}\n{checked}\n{_LAST_LINE}\n".encode()
+    return lines.select(pl.concat_str(split, state, *words, separator=" ")).to_series()
 
 
 def from_text(data: bytes, place: object) -> History:

@@ -7,6 +7,7 @@ still known by its old marks. Two histories are merged by putting their lines to
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
@@ -107,6 +108,7 @@ class History:
         resplits = self.header.resplits + 1
         return replace(self, header=self.header.model_copy(update={"resplits": resplits}))
 
+    @cached_property
     def standings(self) -> pl.DataFrame:
         """A row for each `case`, with the `FATE` of its latest lines and three sets of splits.
 
@@ -146,7 +148,7 @@ class History:
 
     def followed_by(self, header: HistoryHeader, present: pl.DataFrame) -> Self:
         """The history whose current cases are `present`, with every old line that still tells."""
-        fates = pl.concat([present.select("case", *FATE), self.standings().select("case", *FATE)])
+        fates = pl.concat([present.select("case", *FATE), self.standings.select("case", *FATE)])
         earlier = (
             self.lines.filter(pl.col("resplits") == header.resplits)
             .select("case", *MARKS, present=False)

@@ -152,7 +152,7 @@ class _Search:
         )
         standings = (
             pl.DataFrame({"case": returned})
-            .join(self._standings, on="case", how="left", maintain_order="left")
+            .join(self._history.standings, on="case", how="left", maintain_order="left")
             .with_columns(case=pl.Series(self.numbers).replace(NONE, None))
         )
         is_in_test = standings["split"].fill_null(UNPLACED) == TEST
@@ -161,7 +161,7 @@ class _Search:
         leaders = np.where(leaders == NONE, self._first_with("group", self._lines), leaders)
         leaders = np.where(leaders == NONE, self._resembles, leaders)
         suggested = pl.Series(np.where(is_new, leaders, NONE)).replace_strict(
-            self._standings["case"], self._standings["split"], default=UNPLACED
+            self._history.standings["case"], self._history.standings["split"], default=UNPLACED
         )
 
         is_current = pl.col("resplits") == self._history.header.resplits
@@ -178,10 +178,6 @@ class _Search:
             arrived=arrived,
             lost=self._why_lost(left, arrived),
         )
-
-    @cached_property
-    def _standings(self) -> pl.DataFrame:
-        return self._history.standings()
 
     @cached_property
     def _shares(self) -> Floats:

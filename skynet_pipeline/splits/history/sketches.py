@@ -47,8 +47,7 @@ class InputTexts:
             else each.text
             for each in cases.fields("input")
         ]
-        # The spaces make the first and last words look as they would in the middle of a text.
-        return cls([(" " + normalised([each]) + " ").str.pad_end(_GRAM_LENGTH) for each in texts])
+        return cls([normalised([each]) for each in texts])
 
     def __len__(self) -> int:
         return len(self.fields[0])
@@ -57,7 +56,9 @@ class InputTexts:
         return type(self)([each[positions] for each in self.fields])
 
     def weights(self) -> Ints:
-        return np.asarray(sum(map(lengths_of, self.fields)))
+        return np.asarray(
+            sum(each.str.len_bytes().to_numpy().astype(np.int64) for each in self.fields)
+        )
 
     def grams(self) -> tuple[Grams, Grams]:
         """Every gram of every input, repeats included, after the position of its case."""
@@ -127,6 +128,8 @@ def gram_shares(cases: Cases) -> Floats:
 
 
 def _grams_of(texts: pl.Series) -> tuple[Grams, Grams]:
+    # The spaces make the first and last words look as they would in the middle of a text.
+    texts = (" " + texts + " ").str.pad_end(_GRAM_LENGTH)
     lengths = lengths_of(texts)
     points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4")
     count = len(points) - _GRAM_LENGTH + 1

@@ -55,20 +55,22 @@ class Sketches:
         self.texts, self.threshold = texts, threshold
         self.lengths = lengths_of(texts)
         sample = GramSets.of(texts.gather_every(len(texts) // _SAMPLE + 1))
-        #: The bitmap has two to four bits for each gram of an average text.
-        self.words = 2 ** max(1, int(np.ceil(np.log2(2 * sample.sizes.mean() / 64))))
+        #: What it costs to compare two bitmaps, by a sample. The search is steered by this.
+        self.words = _words_for(sample.sizes.mean())
+        # The real width goes by all the texts, so that a few new ones seldom change it.
+        self._width = _words_for(self.lengths.mean())
         self._rows = _rows_per_band(threshold)
-        rows = memory.recalled(texts, f"{self._rows} {self.words}", self._sketched)
+        rows = memory.recalled(texts, f"{self._rows} {self._width}", self._sketched)
         self.sizes = rows[:, 0].astype(np.int64)
-        self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self.words])
-        self._bands = rows[:, 1 + self.words :].T
+        self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self._width])
+        self._bands = rows[:, 1 + self._width :].T
 
     def _sketched(self, texts: pl.Series) -> Hashes:
         """A row for each text: its size, the words of its bitmap, and its bands."""
-        band_count, bits = _PERMUTATIONS // self._rows, self.words * 64
+        band_count, bits = _PERMUTATIONS // self._rows, self._width * 64
         used = band_count * self._rows
         multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
-        sketches = np.empty((len(texts), 1 + self.words + band_count), np.uint64)
+        sketches = np.empty((len(texts), 1 + self._width + band_count), np.uint64)
 
         def sketch(chunk: slice) -> None:
             grams = GramSets.of(texts[chunk])
@@ -89,14 +91,14 @@ class Sketches:
             sizes = grams.sizes.astype(np.uint64)
             sketches[chunk] = np.column_stack([sizes, bitmaps, bands >> np.uint64(64 - TOKEN_BITS)])
 
-        in_chunks(lengths_of(texts) + 16 * self.words, sketch)
+        in_chunks(lengths_of(texts) + 16 * self._width, sketch)
         return sketches
 
     def may_match(self, left: Ints, right: Ints) -> Flags:
         """False only where a match is impossible: each unshared gram flips at most one bit."""
         most = (self.sizes[left] + self.sizes[right]) * (1 - self.threshold) / (1 + self.threshold)
         flips = np.empty(len(left), np.int64)
-        step = max(1, 2**16 // self.words)
+        step = max(1, 2**16 // self._width)
         for at in range(0, len(left), step):
             pairs = slice(at, at + step)
             differing = self._bitmaps.take(left[pairs], 0) ^ self._bitmaps.take(right[pairs], 0)
@@ -145,6 +147,11 @@ class Sketches:
             )
 
         return Postings.joined(in_chunks(lengths, of_chunk))
+
+
+def _words_for(grams: float) -> int:
+    """A bitmap has two to four bits for each gram of an average text."""
+    return int(2 ** max(1, np.ceil(np.log2(2 * grams / 64))))
 
 
 def _rarity(texts: pl.Series, lengths: Ints) -> npt.NDArray[np.uint8]:

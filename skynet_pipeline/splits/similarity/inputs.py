@@ -125,9 +125,10 @@ def normalised(fields: Sequence[pl.Series]) -> pl.Series:
 
     def of_batch(batch: pl.DataFrame) -> pl.Series:
         texts = batch.select(text).to_series() if batch.width > 1 else batch.to_series()
-        # polars has no case folding, but on printable ASCII this is all that `fold` does.
+        # polars has no case folding, but this is all that `fold` does to one line of ASCII.
         simple = texts.str.to_lowercase().str.replace_all("  +", " ").str.strip_chars(" ")
-        others = texts.str.contains("[^ -~]").arg_true()
+        is_ascii = texts.str.len_bytes() == texts.str.len_chars()
+        others = (~is_ascii | texts.str.contains(r"[\t-\r\x1c-\x1f]")).arg_true()
         return simple.scatter(others, pl.Series(list(map(fold, texts[others])), dtype=pl.String))
 
     return pl.concat(
