@@ -31,7 +31,7 @@ class Bench:
 
 
 def speed(bench: Bench) -> list[bool]:
-    """200,000 cases, from CSV to split Parquet and JSON Lines."""
+    """200,000 cases, from CSV to split Parquet and an export."""
     source = bench.file(CASES)
 
     def peer(name: str) -> Command:
@@ -43,22 +43,52 @@ def speed(bench: Bench) -> list[bool]:
             "pandas with scikit-learn": peer("pandas"),
             "Hugging Face datasets": peer("datasets"),
             "skynet-pipeline, leakage off": run_of(source, JSONL, NO_AUDIT),
-            "skynet-pipeline, with the audit": run_of(source, JSONL),
-            "skynet-pipeline, 20 rows": run_of(bench.file(20), JSONL, NO_AUDIT),
+            "skynet-pipeline, with the audits": run_of(source, JSONL),
+            "skynet-pipeline, the default run": _default_run(source),
+            "skynet-pipeline, an unchanged rerun": _default_run(source, after=source),
+            "a rerun after 1% more rows": _default_run(
+                source, after=bench.file(CASES * 100 // 101)
+            ),
+            "20 rows, leakage off": run_of(bench.file(20), JSONL, NO_AUDIT),
+            "20 rows, the default run": _default_run(bench.file(20)),
         }
     )
-    polars, pandas, datasets, off, audit, start_up = costs.values()
     if bench.chart:
-        bars = [f"{name}={cost.seconds}={cost.megabytes}" for name, cost in costs.items()][:-1]
+        bars = [f"{name}={cost.seconds}={cost.megabytes}" for name, cost in costs.items()][:7]
         subprocess.run([sys.executable, "-m", "benchmarks.chart", bench.chart, *bars], check=True)
-    work = off.seconds - start_up.seconds
+    polars, pandas, datasets, off, audits, default, same, grown, start_up, small = (
+        cost.seconds for cost in costs.values()
+    )
+    _, with_pandas, _, _, with_audits, by_default, *_ = (cost.megabytes for cost in costs.values())
     return [
-        judge("time, leakage off / Hugging Face datasets", off.seconds / datasets.seconds, 0.5),
-        judge("time, leakage off / pandas", off.seconds / pandas.seconds, 0.75),
-        judge("the same less a 20-row run / bare polars", work / polars.seconds, 2),
-        judge("time with the audit / Hugging Face datasets", audit.seconds / datasets.seconds, 1),
-        judge("memory with the audit / pandas", audit.megabytes / pandas.megabytes, 1),
+        judge("time, leakage off / Hugging Face datasets", off / datasets, 0.5),
+        judge("time, leakage off / pandas", off / pandas, 0.75),
+        judge("the same less a 20-row run / bare polars", (off - start_up) / polars, 2),
+        judge("time with the audits / Hugging Face datasets", audits / datasets, 0.75),
+        judge("the default run / Hugging Face datasets", default / datasets, 0.8),
+        judge("an unchanged rerun / a 20-row run", same / small, 1.3),
+        judge("a rerun after 1% more rows / the first run", grown / default, 0.7),
+        judge("memory with the audits / pandas", with_audits / with_pandas, 1),
+        judge("memory of the default run / pandas", by_default / with_pandas, 1),
     ]
+
+
+def _default_run(source: Path, after: Path | None = None) -> Command:
+    """A spec such as `init` writes: stable, with a lock, the audits and ap files.
+
+    With `after`, that file has been run in its place just before, which is not timed.
+    """
+
+    def command(out: Path) -> list[object]:
+        (spec := out / "cases.yaml").write_text("source: cases.csv\nstable: true\n")
+        run = pipeline("run", spec, "--store", out / "store")
+        if after:
+            shutil.copyfile(after, out / "cases.csv")
+            cost_of(run)
+        shutil.copyfile(source, out / "cases.csv")
+        return run
+
+    return command
 
 
 def scale(bench: Bench) -> list[bool]:
@@ -92,7 +122,6 @@ def paths(bench: Bench) -> list[bool]:
 
         return command
 
-    cost_of(run_of(source, *flags)(published := bench.scratch / "published"))
     one, fifty, grown = _histories(bench)
     stable = (grown, "--stable", JSONL)
     costs = bench.compare(
@@ -101,11 +130,12 @@ def paths(bench: Bench) -> list[bool]:
             "from XLSX": run_of(bench.file(CASES, suffix=".xlsx"), *flags),
             "from JSON": run_of(bench.file(CASES, suffix=".json"), *flags),
             "to ap files": run_of(source, NO_AUDIT),
-            "an unchanged rerun": after(published, source, *flags),
+            "to Inspect": run_of(source, NO_AUDIT, "--export=inspect"),
+            "to promptfoo": run_of(source, NO_AUDIT, "--export=promptfoo"),
             "preview": lambda out: pipeline("preview", source, NO_AUDIT, "--store", out),
             "20,000 stable cases after 1 version": after(one, *stable),
             "20,000 stable cases after 50 versions": after(fifty, *stable),
-            "the defaults: the audit, and ap files": run_of(source),
+            "a bare file: the audits, and ap files": run_of(source),
             "preview of 20 rows": lambda out: pipeline("preview", bench.file(20), "--store", out),
         }
     )

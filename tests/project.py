@@ -59,8 +59,9 @@ class Project:
         return self.write(f"datasets/{stem}.yaml", yaml.safe_dump(keys, sort_keys=False))
 
     def cli(self, *args, code=0, stdin=None):
+        """With `code=None`, any exit code will do."""
         result = CliRunner().invoke(cli, list(map(str, args)), stdin, catch_exceptions=False)
-        assert result.exit_code == code, result.output
+        assert code in (result.exit_code, None), result.output
         return result
 
     def lines(self, *args, code=0):

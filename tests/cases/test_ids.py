@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from tests.project import pairs
 
 
@@ -14,6 +18,13 @@ def test_an_id_survives_a_new_label_a_moved_row_and_a_reordered_column(project):
 
 def test_a_value_in_another_column_is_another_input(project):
     assert len({each[:16] for each in ids(project, "a,b,label\nx,y,1\ny,x,1\nxy,,1\n")}) == 3
+
+
+@pytest.mark.parametrize("values", [[0, -7, 2**63 - 1, -(2**63)], [True, False], [2**63, 1]])
+def test_a_number_or_a_truth_value_has_the_id_of_its_text(project, values):
+    typed = project.write("a.json", [{"n": each, "label": "x"} for each in values])
+    spelled = [{"n": json.dumps(each), "label": "x"} for each in values]
+    assert [case["id"] for case in project.cases(typed, "--output=label")] == ids(project, spelled)
 
 
 def test_equal_inputs_are_counted_off(project):

@@ -6,13 +6,14 @@ import unicodedata
 from collections import defaultdict
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.splits.similarity import search
-from skynet_pipeline.splits.similarity.inputs import Inputs
+from skynet_pipeline.splits.similarity.inputs import Inputs, normalised
 from tests.project import check, sentence
 
 
@@ -61,6 +62,12 @@ texts = st.lists(st.text("abß ﬁAS\n", max_size=14), min_size=1, max_size=8)
 @given(texts, texts, st.sampled_from([0.3, 0.5, 0.8, 1]))
 def test_short_texts_match_by_the_definition(left, right, threshold):
     assert matches(left, right, threshold) == (every_pair(left, right, threshold), 0)
+
+
+def test_every_ascii_character_is_normalised_by_the_definition():
+    every = [f"{c}A{c}{c}b {c} {c}" for c in map(chr, [*range(128), 0x85, 0xA0, 0x3A3, 0x1E9E])]
+    expected = [" ".join(unicodedata.normalize("NFKC", each).casefold().split()) for each in every]
+    assert normalised([pl.Series(every)]).to_list() == expected
 
 
 def test_a_crowd_from_one_template_is_searched_exactly():

@@ -1,0 +1,173 @@
+"""A run that skips its work says what it would have said after doing it."""
+
+import json
+import shutil
+
+import pytest
+
+from skynet_pipeline import release
+from skynet_pipeline.pipeline import reruns
+from skynet_pipeline.pipeline.sources import FileSource
+from skynet_pipeline.store import publishing
+from tests.project import pairs, sentence
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(8)
+SPEC = {
+    "source": "../in/part-*.csv",
+    "columns": {"text": "input", "photo": {"role": "input", "type": "image"}, "label": "output"},
+    "artifact": "../prompt.txt",
+    "stable": True,
+    "exports": ["jsonl"],
+}
+LOCK = "datasets/d.lock"
+
+
+def rows(count, start=0):
+    return [row | {"photo": "one.png"} for row in pairs(count, start)]
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The name of each file that has been parsed."""
+    names = []
+
+    def table(self, spec, table=FileSource.table):
+        names.append(self.name)
+        return table(self, spec)
+
+    monkeypatch.setattr(FileSource, "table", table)
+    return names
+
+
+@pytest.fixture
+def project(project):
+    project.write("in/part-1.csv", [*rows(60), {"text": "lost", "label": "a", "photo": "two.png"}])
+    project.write("in/one.png", PNG)
+    project.write("prompt.txt", "Answer with a letter.")
+    project.spec("d", **SPEC)
+    project.run("d")
+    return project
+
+
+def only(project, pattern):
+    (path,) = project.store.glob(pattern)
+    return path
+
+
+def edit(path, old, new):
+    assert old in (data := path.read_bytes())
+    path.write_bytes(data.replace(old, new, 1))
+
+
+def teammate_adds_rows(project):
+    project.write("in/part-2.csv", rows(5, 100))
+    project.run("d", "--store=theirs")
+
+
+def teammate_resplits(project):
+    project.run("d", "--store=theirs", "--resplit")
+
+
+def run_in_between(*flags, **keys):
+    def change(project):
+        project.spec("d", **SPEC | keys)
+        project.cli("run", "d", *flags)
+        project.spec("d", **SPEC)
+
+    return change
+
+
+def accepted_removal(project):
+    project.write("in/part-1.csv", rows(20))
+    project.run("d", "--accept")
+
+
+CHANGES = {
+    "nothing": lambda project: None,
+    "a cell": lambda project: edit(project.folder / "in/part-1.csv", b",a,", b",b,"),
+    "line ends": lambda project: edit(project.folder / "in/part-1.csv", b"\r\n", b"\n"),
+    "another file": lambda project: project.write("in/part-2.csv", rows(5, 100)),
+    "a file's name": lambda project: (project.folder / "in/part-1.csv").rename("in/part-3.csv"),
+    "no file": lambda project: (project.folder / "in/part-1.csv").unlink(),
+    "an image": lambda project: project.write("in/one.png", PNG + b"more"),
+    "a missing image comes": lambda project: project.write("in/two.png", PNG),
+    "the artifact": lambda project: project.write("prompt.txt", " ".join(map(sentence, range(60)))),
+    "no artifact": lambda project: (project.folder / "prompt.txt").unlink(),
+    "a setting": lambda project: project.spec("d", **SPEC, fail_on=["skipped_cases"]),
+    "no lock": lambda project: (project.folder / LOCK).unlink(),
+    "a damaged lock": lambda project: edit(project.folder / LOCK, b"\ntest ", b"\ntrain "),
+    "a damaged split": lambda project: only(project, "d/data/*/splits/*=test/*").write_text("x"),
+    "a lost manifest": lambda project: only(project, "d/versions/*").unlink(),
+    "a lost export": lambda project: only(project, "d/exports/*/*/*train*").unlink(),
+    "a teammate's rows": teammate_adds_rows,
+    "a teammate's resplit": teammate_resplits,
+    "an accepted removal": accepted_removal,
+    "a resplit": run_in_between("--resplit"),
+    "a run without the audit": run_in_between(leakage="off"),
+}
+
+
+def seen(project, flags):
+    """All that a run shows, and what it leaves for the next one to show."""
+    commands = (("run", "d", "--json", *flags), ("library", "show", "d", "--leakage", "--json"))
+    results = [project.cli(*each, code=None) for each in commands]
+    shown = project.cli("library", "show", "d", "--json", code=None).stdout
+    lock = project.folder / LOCK
+    return {
+        "exit codes": [each.exit_code for each in results],
+        "output": [each.stdout for each in results],
+        "messages": [each.stderr for each in results],
+        "checks": shown and json.loads(shown)["checks"],
+        "lock": lock.exists() and lock.read_text(),
+    }
+
+
+def forget_reruns(project):
+    for path in project.store.glob("d/exports/*/last-run.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"rerun": None}))
+
+
+def with_and_without_the_shortcut(project, copy, flags=()):
+    shutil.copytree(project.folder, copy)
+    forget_reruns(project)
+    full = seen(project, flags)
+    for each in project.folder.iterdir():
+        shutil.rmtree(each) if each.is_dir() else each.unlink()
+    shutil.copytree(copy, project.folder, dirs_exist_ok=True)
+    return seen(project, flags), full
+
+
+@pytest.fixture(autouse=True)
+def same_folder_names(monkeypatch):
+    """A version's folder has a random part, which would tell the two runs apart."""
+    monkeypatch.setattr(publishing, "token_hex", lambda size: "00" * size)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_after_any_change_two_runs_show_what_full_runs_would(project, tmp_path_factory, change):
+    CHANGES[change](project)
+    for _ in range(2):
+        quick, full = with_and_without_the_shortcut(project, tmp_path_factory.mktemp("c") / "copy")
+        assert quick == full
+
+
+@pytest.mark.parametrize("change", ["nothing", "no lock", "a cell"])
+def test_a_frozen_run_shows_what_a_full_one_would(project, tmp_path_factory, change):
+    CHANGES[change](project)
+    copy = tmp_path_factory.mktemp("c") / "copy"
+    quick, full = with_and_without_the_shortcut(project, copy, ["--frozen"])
+    assert quick == full
+
+
+def test_an_unchanged_rerun_parses_no_file_even_if_it_was_saved_again(project, reads):
+    path = project.folder / "in/part-1.csv"
+    path.write_bytes(path.read_bytes())
+    assert project.run("d")["status"] == project.run("d", "--frozen")["status"] == "unchanged"
+    assert reads == []
+
+
+def test_another_release_does_the_work_once(project, reads, monkeypatch):
+    monkeypatch.setattr(reruns, "release_digest", lambda: release.release_digest()[::-1])
+    project.run("d")
+    project.run("d")
+    assert reads == ["part-1.csv"]
