@@ -3,6 +3,7 @@ import json
 import pytest
 
 from skynet_pipeline.cases import guessing
+from skynet_pipeline.pipeline import reruns
 from tests.project import check, pairs, sentence
 
 
@@ -53,6 +54,7 @@ def test_a_saved_dataset_keeps_the_guess_that_it_was_published_with(project, mon
     path = project.write("a.csv", [row | {"lang": "en"} for row in pairs(12)])
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr(guessing, "answer_rank", lambda name: None)
+        earlier_release.setattr(reruns, "release_digest", lambda: "earlier")
         project.run(path)
     for _ in range(2):
         report = project.run(path)

@@ -19,7 +19,7 @@ SPEC = {
     "stable": True,
     "exports": ["jsonl"],
 }
-LOCK = "datasets/d.lock"
+DATASET, LOCK = "datasets/d.yaml", "datasets/d.lock"
 
 
 def rows(count, start=0):
@@ -45,7 +45,7 @@ def project(project):
     project.write("in/one.png", PNG)
     project.write("prompt.txt", "Answer with a letter.")
     project.spec("d", **SPEC)
-    project.run("d")
+    project.run(DATASET)
     return project
 
 
@@ -55,23 +55,24 @@ def only(project, pattern):
 
 
 def edit(path, old, new):
-    assert old in (data := path.read_bytes())
+    data = path.read_bytes()
+    assert old in data
     path.write_bytes(data.replace(old, new, 1))
 
 
 def teammate_adds_rows(project):
     project.write("in/part-2.csv", rows(5, 100))
-    project.run("d", "--store=theirs")
+    project.run(DATASET, "--store=theirs")
 
 
 def teammate_resplits(project):
-    project.run("d", "--store=theirs", "--resplit")
+    project.run(DATASET, "--store=theirs", "--resplit")
 
 
 def run_in_between(*flags, **keys):
     def change(project):
         project.spec("d", **SPEC | keys)
-        project.cli("run", "d", *flags)
+        project.cli("run", DATASET, *flags)
         project.spec("d", **SPEC)
 
     return change
@@ -79,7 +80,7 @@ def run_in_between(*flags, **keys):
 
 def accepted_removal(project):
     project.write("in/part-1.csv", rows(20))
-    project.run("d", "--accept")
+    project.run(DATASET, "--accept")
 
 
 CHANGES = {
@@ -109,7 +110,7 @@ CHANGES = {
 
 def seen(project, flags):
     """All that a run shows, and what it leaves for the next one to show."""
-    commands = (("run", "d", "--json", *flags), ("library", "show", "d", "--leakage", "--json"))
+    commands = (("run", DATASET, "--json", *flags), ("library", "show", "d", "--leakage", "--json"))
     results = [project.cli(*each, code=None) for each in commands]
     shown = project.cli("library", "show", "d", "--json", code=None).stdout
     lock = project.folder / LOCK
@@ -162,12 +163,14 @@ def test_a_frozen_run_shows_what_a_full_one_would(project, tmp_path_factory, cha
 def test_an_unchanged_rerun_parses_no_file_even_if_it_was_saved_again(project, reads):
     path = project.folder / "in/part-1.csv"
     path.write_bytes(path.read_bytes())
-    assert project.run("d")["status"] == project.run("d", "--frozen")["status"] == "unchanged"
+    assert (
+        project.run(DATASET)["status"] == project.run(DATASET, "--frozen")["status"] == "unchanged"
+    )
     assert reads == []
 
 
 def test_another_release_does_the_work_once(project, reads, monkeypatch):
     monkeypatch.setattr(reruns, "release_digest", lambda: release.release_digest()[::-1])
-    project.run("d")
-    project.run("d")
+    project.run(DATASET)
+    project.run(DATASET)
     assert reads == ["part-1.csv"]
