@@ -8,18 +8,16 @@ from typing import Literal
 from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.roles import assign_roles
-from skynet_pipeline.checks.cases import CaseFacts, mode_rules, skipped_cases
+from skynet_pipeline.checks.cases import CaseFacts, mode_rules
 from skynet_pipeline.checks.change import large_change
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
-from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import PipelineError, StoreError
-from skynet_pipeline.pipeline.auditing import audited_split, with_paraphrases
+from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.locking import (
     lock_text_of,
-    notes_on_history,
     require_unchanged_lock,
     save_lock,
 )
@@ -34,9 +32,9 @@ from skynet_pipeline.pipeline.sources import (
     read_sources,
     source_digests,
 )
+from skynet_pipeline.pipeline.splitting import split_facts, with_checked_split
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.store.arrays import read_arrays, write_arrays
@@ -135,25 +133,12 @@ def _split_and_published(
             earlier = PreviousHistory.of(spec, store, previous, options)
         if previous.conflict and goal == "version":
             raise StoreError(previous.conflict)
-        facts = _split(table, cases, artifact, earlier, options, memory)
+        facts = split_facts(table, cases, artifact, earlier, options, memory)
         spelling = in_background(partial(lock_text_of, earlier, facts.split)) if may_write else None
         leaks = with_paraphrases(facts.leaks, facts.splits, spec, dataset, may_write, progress)
         facts = replace(facts, leaks=leaks)
         progress("checking the splits")
-        # The split can skip cases too, and a racing run may have published other roles.
-        again = CaseFacts(spec, replace(cases, info=facts.splits["train"].info), previous.cases)
-        checked = replace(
-            result.with_findings(
-                [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
-            ),
-            split=facts.split,
-            margin_of_error=margin_of_error(facts.splits["test"], spec, lambda: table),
-            changes=(changes := facts.comparison.pairing.counts),
-            since=facts.comparison.since,
-            history="continued" if facts.split.recognition and not options.resplit else "new",
-            notes=tuple(notes_on_history(earlier, facts.split, options)),
-        )
-        yield checked
+        yield (checked := with_checked_split(result, facts, spec, previous, earlier, options))
         if packing is None or spelling is None:
             return
 
@@ -163,7 +148,9 @@ def _split_and_published(
             require_unchanged_lock(earlier.lock, facts.split, lock_text)
         is_large = any(e.name == large_change.name and not e.passed for e in checked.findings)
         change = ChangeRecord(
-            counts=changes, since=checked.since, accepted=options.accept and is_large
+            counts=facts.comparison.pairing.counts,
+            since=checked.since,
+            accepted=options.accept and is_large,
         )
         new = NewVersion(
             facts.spec,
@@ -199,33 +186,6 @@ def _packed(table: Table, cases: SourceCases) -> tuple[bytes, TableRecord]:
     """The table's file, and two digests that are cached. The split does not wait for these."""
     _ = table.fingerprint, cases.fingerprint
     return table_file(table)
-
-
-def _split(
-    table: Table,
-    cases: SourceCases,
-    artifact: bytes,
-    earlier: PreviousHistory,
-    options: RunOptions,
-    memory: SketchMemory,
-) -> SplitFacts:
-    spec = earlier.spec
-    with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
-        split, leaks = audited_split(cases, spec, artifact, earlier.merged, options, memory)
-    with test_history.failed_by_errors():
-        loss = earlier.unexplained_loss(split, options)
-    return SplitFacts(
-        spec=spec,
-        table=table,
-        splits=split.splits,
-        leaks=leaks,
-        cases=cases,
-        split=split,
-        comparison=earlier.compared_with(split),
-        is_resplit=options.resplit or earlier.lock_lead > 0,
-        loss=loss,
-        accepts_change=options.accept,
-    )
 
 
 def _version_of(

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from skynet_pipeline.cli import main
-from skynet_pipeline.pipeline import build
+from skynet_pipeline.pipeline import splitting
 from skynet_pipeline.spec import model
 from tests.project import pairs
 
@@ -39,7 +39,7 @@ def test_output_that_cannot_be_written_is_an_error_without_a_traceback(project, 
 def test_ctrl_c_stops_every_dataset_and_says_so_plainly(project, monkeypatch):
     for name in ("a", "b"):
         project.spec(name, source=str(project.write("a.csv", pairs(9))))
-    monkeypatch.setattr(build, "audited_split", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(splitting, "audited_split", lambda *_: signal.raise_signal(signal.SIGINT))
     result = project.cli("run", code=130)
     assert result.output.strip().startswith("error interrupted.")
     assert "Dagster" not in result.output
