@@ -78,6 +78,7 @@ def on_reading(monkeypatch, suffix, action):
 
 def test_a_source_that_changes_while_it_is_read_is_refused(project, store):
     project.run(project.write("qa.csv", pairs(10)), "--stable")
+    project.write("qa.csv", pairs(15))  # An unchanged file would only be hashed.
     with pytest.MonkeyPatch.context() as patch:
         on_reading(patch, ".csv", lambda: project.write("qa.csv", pairs(20)))
         assert "changed while it was being read" in project.refusal("run", "qa.csv", "--stable")

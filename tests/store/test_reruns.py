@@ -63,6 +63,9 @@ def test_a_version_whose_spec_has_keys_of_a_later_release_opens(project):
     manifest["spec"] |= {"novelty": 1, "exports": ["hologram"], "fail_on": ["new_check"]}
     manifest["sha256"] = sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
     path.write_text(json.dumps(manifest))
+    [path] = project.store.glob("a/exports/*/last-run.json")
+    saved = {"spec": manifest["spec"], "rerun": {"of": "another shape"}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | saved))
 
     assert len(project.cases("library:a")) == 20
     project.cli("export", "a", "--format=jsonl", "--to=out")
