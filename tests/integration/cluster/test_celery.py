@@ -1,5 +1,6 @@
 """Workers that share nothing but the three servers: each has its own folder and its own specs."""
 
+import json
 import os
 import shutil
 import signal
@@ -94,6 +95,15 @@ def cluster(project, servers, s3):
         yield cluster
 
 
+def exports_and_findings(version):
+    """All but the digest of what the run read, which covers the path of each machine's lock."""
+    exports = contents(version.exports_folder)
+    last_run = json.loads(exports.pop("last-run.json"))
+    del last_run["rerun"]["basis"]
+    assert exports
+    return exports, last_run
+
+
 def test_twenty_datasets_on_two_workers_give_the_bytes_of_a_local_run(project, cluster, s3):
     settings = [{}, {"stable": True}, {"stratify_by": "label"}, {"leakage": "prevent"}, {"seed": 0}]
     names = [f"set{number}" for number in range(20)]
@@ -109,10 +119,7 @@ def test_twenty_datasets_on_two_workers_give_the_bytes_of_a_local_run(project, c
         shared, local = (Store.at(root).open(name) for root in (s3, project.store))
         for file in map(split_file, ("train", "val", "test")):
             assert shared.read(file) == local.read(file), (name, file)
-        exports = [
-            contents(each.dataset_folder / "exports" / each.folder.name) for each in (shared, local)
-        ]
-        assert exports[0] == exports[1] != {}
+        assert exports_and_findings(shared) == exports_and_findings(local)
 
     recorded = cluster.recorded()
     assert all(f"{name}@localhost" in recorded for name in workers)

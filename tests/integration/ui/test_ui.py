@@ -43,8 +43,9 @@ def open_check(page, asset, name):
 
 def test_a_dataset_is_materialised_and_its_checks_pass(server, page):
     materialize_all(page, "whole")
-    expect(page.get_by_text("10 / 10 Passed")).to_have_count(2)
-    see(page, "1 / 1 Passed")
+    # These are the checks of the table, the cases, the splits and the export.
+    for checks in (2, 7, 10, 1):
+        expect(page.get_by_text(f"{checks} / {checks} Passed")).to_have_count(1)
     assert server.versions("whole") == 1
 
     page.goto("/assets/whole/train")
