@@ -81,15 +81,15 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
 
     def of_chunk(chunk: slice) -> tuple[Grams, Ints]:
         part = texts.take(chunk)
-        starts = np.arange(len(part) + 1, dtype=np.int64) << GRAM_BITS
+        cases = np.arange(len(part) + 1, dtype=np.uint32)
+        starts = cases << np.uint32(GRAM_BITS)
         turns, sizes, choices = np.arange(SKETCH_GRAMS), np.zeros(len(part), np.int64), []
         for field in part.fields:
             owners, grams = _grams_of(field)
-            keys = sorted_distinct(owners << np.uint32(GRAM_BITS) | rank_of.take(grams)).astype(
-                np.int64
-            )
+            keys = owners << np.uint32(GRAM_BITS) | rank_of.take(grams)
+            keys = sorted_distinct(keys, np.searchsorted(owners, cases[:-1]))
             bounds = np.searchsorted(keys, starts)
-            sizes += np.searchsorted(keys, starts[:-1] + first_shared_rank) - bounds[:-1]
+            sizes += np.searchsorted(keys, starts[:-1] + np.uint32(first_shared_rank)) - bounds[:-1]
             at = bounds[:-1, np.newaxis] + turns
             ranks = keys[at.clip(max=len(keys) - 1)] % GRAM_SPACE
             tiers = np.where(at < bounds[1:, np.newaxis], tier_by_rank[ranks], 3)
@@ -118,8 +118,8 @@ def gram_shares(cases: Cases) -> Floats:
 
     def distinct_grams(chunk: slice) -> Grams:
         owners, grams = sample.take(chunk).grams()
-        keys: Grams = sorted_distinct(owners << np.uint32(GRAM_BITS) | grams)
-        return keys % np.uint32(GRAM_SPACE)
+        keys = pl.Series(owners << np.uint32(GRAM_BITS) | grams).unique()
+        return np.asarray(keys % GRAM_SPACE)
 
     counts = np.zeros(GRAM_SPACE, np.int64)
     for grams in in_chunks(sample.weights(), distinct_grams):

@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 import numpy.typing as npt
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from skynet_pipeline.splits.arrays import Floats, Hashes, Ints
 from skynet_pipeline.threads import in_threads
@@ -32,6 +33,8 @@ _MULTIPLIERS = np.array(
 _CHUNK_CHARACTERS = 2**19
 #: So a text's number within its chunk fits in 13 bits.
 _MOST_IN_CHUNK = 2**13
+#: Texts are sorted in rows whose widths are multiples of this.
+_ROW_STEP = 64
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class GramSets:
         ends = np.cumsum(lengths)[:-1]
         for back in range(1, GRAM):
             keys[ends - back] = keys[ends - GRAM]
-        keys = sorted_distinct(keys)
+        keys = sorted_distinct(keys, np.cumsum(lengths) - lengths)
         return cls(keys, np.searchsorted(keys, firsts))
 
     @property
@@ -86,10 +89,26 @@ def in_chunks(lengths: Ints, work: Callable[[slice], T]) -> list[T]:
     return list(in_threads(work, (slice(*ends) for ends in pairwise(bounds))))
 
 
-def sorted_distinct(keys: npt.NDArray[N]) -> npt.NDArray[N]:
-    """It sorts `keys` in place."""
-    keys.sort()
-    return keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
+def sorted_distinct(keys: npt.NDArray[N], starts: Ints) -> npt.NDArray[N]:
+    """The distinct keys, in order. Each text's keys begin at a start, and exceed all before it.
+
+    Each text is sorted as a row of its own, because numpy sorts short rows in registers. One long
+    sort takes three to seven times as long on AMD's Zen 4, and gains little elsewhere.
+    """
+    lengths = np.diff(starts, append=len(keys))
+    widths = -(-lengths // _ROW_STEP) * _ROW_STEP
+    places = np.cumsum(widths) - widths
+    keys = np.concatenate((keys, np.full(_ROW_STEP, np.iinfo(keys.dtype).max, keys.dtype)))
+    ordered = np.empty(widths.sum(), keys.dtype)
+    for width in set(widths.tolist()):
+        texts = np.flatnonzero(widths == width)
+        rows = sliding_window_view(keys, width)[starts[texts]]
+        rows.sort()
+        # A row ends with keys of later texts, which become repeats of its own largest key.
+        largest = rows[np.arange(len(texts)), lengths[texts] - 1]
+        np.minimum(rows, largest[:, np.newaxis], out=rows)
+        sliding_window_view(ordered, width, writeable=True)[places[texts]] = rows
+    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
 
 
 def lengths_of(texts: pl.Series) -> Ints:
