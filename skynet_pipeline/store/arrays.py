@@ -35,7 +35,10 @@ def write_arrays(path: UPath, arrays: Iterable[npt.NDArray[Any]]) -> None:
     stream = io.BytesIO()
     for array in arrays:
         np.save(stream, array)
-    stream.write(_check(stream.getbuffer()))
+    # The stream cannot grow while a view of it is open, and a debugger can keep one alive.
+    with stream.getbuffer() as view:
+        check = _check(view)
+    stream.write(check)
     with files.if_possible():
         files.replace(path, stream.getvalue(), durable=False)
 

@@ -1,9 +1,14 @@
 """The audit keeps its sketches between runs. That may save time, and must change nothing else."""
 
+import sys
+
+import numpy as np
 import pytest
+from upath import UPath
 
 from skynet_pipeline.splits.similarity import memory
 from skynet_pipeline.splits.similarity.candidates import Sketches
+from skynet_pipeline.store.arrays import read_arrays, write_arrays
 from tests.project import check, pairs
 
 
@@ -55,3 +60,13 @@ def test_sketches_for_another_threshold_are_not_used(project, sketched):
     lower = "--similarity=0.5"
     assert leaks(project, lower) == leaks(project, lower, "--store=other")
     assert sketched == [400, 400, 400]
+
+
+def test_arrays_are_written_while_a_debugger_holds_on_to_every_frame(tmp_path):
+    frames, before = [], sys.getprofile()
+    sys.setprofile(lambda frame, event, argument: frames.append(frame))
+    try:
+        write_arrays(UPath(tmp_path / "arrays.bin"), [np.arange(3)])
+    finally:
+        sys.setprofile(before)
+    assert [each.tolist() for each in read_arrays(UPath(tmp_path / "arrays.bin"))] == [[0, 1, 2]]
