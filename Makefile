@@ -2,6 +2,10 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
+# These repeat whole runs many times, so they run with the locked libraries only.
+SLOW_TESTS := history/test_any_order.py history/test_edits.py history/test_remedies.py \
+	history/test_teamwork.py orchestration/test_selections.py store/test_executors.py \
+	store/test_faults.py store/test_races.py store/test_unchanged_rerun.py test_guide.py
 
 .PHONY: run ui stack test test-floors test-integration lint bench
 
@@ -18,11 +22,11 @@ stack: $(UV)  ## Start S3, Redis, Postgres, two Celery workers and the UI on loo
 test: $(UV)  ## Run the tests that need no server
 	$(RUN) pytest --numprocesses auto --ignore tests/integration
 
-test-floors: $(UV)  ## Run the same tests with the oldest libraries that pyproject.toml allows
+test-floors: $(UV)  ## Run most of those tests with the oldest libraries that pyproject.toml allows
 	$(UV) venv --quiet --allow-existing --no-project --python .tools/bin/python .tools/floors
 	$(UV) pip compile --quiet --resolution lowest-direct --python .tools/floors pyproject.toml >.tools/floors.txt
 	$(UV) pip install --quiet --compile-bytecode --python .tools/floors --requirements .tools/floors.txt --group dev --editable .
-	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest --numprocesses auto --ignore tests/integration
+	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest --numprocesses auto $(addprefix --ignore=tests/,integration $(SLOW_TESTS))
 
 test-integration: $(UV)  ## Run the tests that use real servers, a browser and the evaluation tools
 	$(RUN) --all-extras --group integration pytest tests/integration

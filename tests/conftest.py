@@ -16,6 +16,8 @@ def project(tmp_path, monkeypatch):
     for name in ("SKYNET_PIPELINE_DATASETS", "SKYNET_PIPELINE_STORE", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
+    # What a command prints must not depend on how busy the machine is.
+    monkeypatch.setattr("skynet_pipeline.cli.output._QUIET_SECONDS", float("inf"))
     return Project(tmp_path)
 
 

@@ -14,6 +14,11 @@ from tests.project import REPOSITORY, Project
 END_OF_STEP = "--- end of step ---"
 #: A `sh` block, and the `text` block of its output if one follows at once.
 STEP = re.compile(r"(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?")
+#: A run prints these lines only once it has taken a few seconds, as it may on a busy machine.
+PROGRESS = re.compile(
+    r"(?m)^tickets: (reading|making \d+ cases|splitting|checking the splits|publishing"
+    r"|exporting \w+)\n"
+)
 GUIDE = (REPOSITORY / "docs" / "guide.md").read_text(encoding="utf-8")
 STEPS = STEP.findall(GUIDE)
 
@@ -43,7 +48,7 @@ def follow_guide(folder):
         encoding="utf-8",
     )
     assert done.returncode == 0, done.stdout
-    return done.stdout.split(f"{END_OF_STEP}\n")[:-1]
+    return PROGRESS.sub("", done.stdout).split(f"{END_OF_STEP}\n")[:-1]
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="the guide is written for a POSIX shell")
