@@ -10,7 +10,7 @@ SLOW_TESTS := history/test_any_order.py history/test_edits.py history/test_remed
 .PHONY: run ui stack test test-floors test-integration lint bench
 
 run: $(UV)  ## Materialise the example datasets into ./skynet_store
-	$(RUN) --no-default-groups skynet-pipeline run
+	DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --no-default-groups skynet-pipeline run
 
 ui: $(UV)  ## Start the Dagster UI, with schedules and sensors
 	DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --extra ui dagster dev --workspace workspace.yaml --host 127.0.0.1

@@ -26,7 +26,7 @@ def test_history(facts: SplitFacts) -> Finding:
         return asked_for(failed(message, 0), is_resplit)
     if is_resplit and (found := _crossings(split, "ever_in_before_resplit", _AFTER_RESPLIT)):
         return asked_for(found)
-    if not spec.is_stable and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
+    if not spec.stable and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
         return found
     moves = _moves(split)
     if len(exposed := _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)):
@@ -97,7 +97,7 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
     if known is None:
         return (
             "There is no history here, so it cannot be told whether a run elsewhere has trained on "
-            "these test cases." + " The history begins now." * spec.is_stable
+            "these test cases." + " The history begins now." * spec.stable
         )
     return _standing(split, is_sure=not (known.left and known.arrived)) + _doubt(split, spec)
 

@@ -29,7 +29,7 @@ def leakage(facts: AuditFacts) -> Finding:
     if pairs.is_empty() and not leaks.unsure:
         return _hidden_by_ids(facts.splits, facts.table, spec) or passed(_NO_LEAK)
     unsure = f"{leaks.unsure:,} more resemble too many cases to be compared with them all. "
-    retire = " and run once with --retire" * spec.is_stable
+    retire = " and run once with --retire" * spec.stable
     fix = f"Set `leakage: prevent` (--leakage prevent){retire}"
     # An official test set cannot move, and the source's cases cannot join it.
     fix = "Set `leakage: drop` (--leakage drop)" if spec.test_source else fix
@@ -98,7 +98,7 @@ def _leaking(
 
 
 def _retiring(spec: DatasetSpec) -> str:
-    start = "Run" if spec.is_stable else "Set `stable: true` (--stable) and run"
+    start = "Run" if spec.stable else "Set `stable: true` (--stable) and run"
     return f"{start} once with --retire to move these cases out of test for good."
 
 

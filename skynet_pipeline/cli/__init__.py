@@ -1,1 +1,1 @@
-"""The `skynet-pipeline` command. Only `run` imports Dagster."""
+"""The `skynet-pipeline` command. Only `run` imports Dagster, and only under $DAGSTER_HOME."""

@@ -26,14 +26,11 @@ from skynet_pipeline.store.library import Store
 _COMMENTS = {
     "source": "A path relative to this file, a glob, an s3:// URL, or a list of them.",
     "columns": "Roles are input, output, metadata and skip. Images: {role: input, type: image}",
-    "stable": "A case keeps its split when the file is edited, so the test set stays unseen.",
 }
 _SUGGESTIONS = {
     "fractions": "{train: 0.7, val: 0.15, test: 0.15}",
     "stratify_by": "COLUMN   # give each split its share of every class",
     "group_by": "COLUMN      # keep a customer or a conversation in one split",
-    "leakage": "prevent      # keep near-duplicates in one split",
-    "fail_on": "[large_change]   # stop a run in which many cases leave or are relabelled",
     "exports": "[ap, jsonl]",
     "schedule": '"0 3 * * *"',
 }
@@ -68,7 +65,7 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     stated = portable.model_dump(
         mode="json", include={"name", "source", *given(flags)} - {*COLUMN_FLAGS}
     )
-    values: dict[str, Any] = {"name": spec.name} | stated | {"stable": spec.stable is not False}
+    values: dict[str, Any] = {"name": spec.name} | stated
     values |= {
         key: values[key][0] for key in ("source", "test_source") if len(values.get(key, ())) == 1
     }

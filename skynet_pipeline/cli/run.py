@@ -1,6 +1,6 @@
 """`run`."""
 
-from collections.abc import Callable
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,14 +20,12 @@ from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Flags, Target, resolve
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError, SpecError
-from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.read_ahead import ReadAhead
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.pipeline.whole_run import run_dataset
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import datasets_folder, shared_keys, spec_files
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.threads import in_background
 
 _MOST_SHOWN = 50
 
@@ -55,10 +53,10 @@ def run(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Read, split, check, publish and export, through Dagster.
+    """Read, split, check, publish and export.
 
     Each TARGET is a spec, a data file or library:NAME[@VERSION]. With none, every spec in the
-    datasets folder is run.
+    datasets folder is run. If $DAGSTER_HOME is set, Dagster records the runs there.
     """
     library, worst = Store.at(store), 0
     for name, target in _resolved(targets or _every_spec(), flags, library).items():
@@ -81,19 +79,14 @@ def run(
 def _run(spec: DatasetSpec, store: Store, options: RunOptions) -> Summary:
     try:
         with progress(spec.name) as on_progress:
-            importing = in_background(_import_dagster)
-            read = ReadAhead.of(spec, store, options, on_progress)
-            return Summary.of(importing.result()(spec, store, options, on_progress, read))
+            if not os.environ.get("DAGSTER_HOME"):
+                return Summary.of(run_dataset(spec, store, options, on_progress))
+            # Importing Dagster takes longer than a small run, so it waits until it is needed.
+            from skynet_pipeline.orchestration.run import run_job
+
+            return Summary.of(run_job(spec, store, options, on_progress))
     except PipelineError as error:
         return Summary(BuildResult(spec.name, error=error))
-
-
-def _import_dagster() -> Callable[..., list[BuildResult | ExportResult]]:
-    """Gives the function that runs a job. Importing Dagster takes about as long as reading."""
-    from skynet_pipeline.orchestration.run import import_storage, run_job
-
-    import_storage()
-    return run_job
 
 
 def _every_spec() -> tuple[str, ...]:

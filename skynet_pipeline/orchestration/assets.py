@@ -123,8 +123,7 @@ def _built(
     goal: Goal = last_stage if last_stage in ("table", "cases") else "version"
     progress = setup.listener.progress if setup.listener else context.log.debug
     spec, store = config.applied_to(setup.spec), resource.store
-    so_far = setup.read_ahead.if_current(spec, store) if setup.read_ahead else None
-    result = build(spec, store, options, goal, progress, so_far)
+    result = build(spec, store, options, goal, progress)
     if setup.listener:
         setup.listener.result(result)
     if result.version:

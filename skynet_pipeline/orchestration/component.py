@@ -20,7 +20,7 @@ class _Scaffolder(dg.Scaffolder[_ScaffoldParams]):
         return _ScaffoldParams
 
     def scaffold(self, request: dg.ScaffoldRequest[_ScaffoldParams]) -> None:
-        spec = {"name": request.target_path.name, "source": request.params.source, "stable": True}
+        spec = {"name": request.target_path.name, "source": request.params.source}
         # This is not marked public, but it is the call that Dagster's guide to components gives.
         dg.scaffold_component(request, {"spec": spec})
 

@@ -1,8 +1,4 @@
-"""Running one dataset's job in this process, for the command line."""
-
-import os
-from contextlib import suppress
-from importlib import import_module
+"""Running one dataset's job in this process, so that $DAGSTER_HOME records a run of the command."""
 
 import dagster as dg
 import yaml
@@ -16,23 +12,18 @@ from skynet_pipeline.orchestration.specs import DatasetSetup, Listener
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.read_ahead import ReadAhead
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 
 
 def run_job(
-    spec: DatasetSpec,
-    store: Store,
-    options: RunOptions,
-    progress: Progress,
-    read_ahead: ReadAhead,
+    spec: DatasetSpec, store: Store, options: RunOptions, progress: Progress
 ) -> list[BuildResult | ExportResult]:
     """The result of the build and of each export, and one for each step that an error stopped."""
     results: list[BuildResult | ExportResult] = []
     listener = Listener(progress, results.append)
-    setup = DatasetSetup(spec, store.root, options, listener=listener, read_ahead=read_ahead)
+    setup = DatasetSetup(spec, store.root, options, listener=listener)
     # An upstream asset lives in the host project, so its latest frame is read in its place.
     assets = dataset_assets(setup)[1 if setup.upstream else 0 :]
     resources = {setup.resource_key: store_resource(setup)}
@@ -60,16 +51,7 @@ def run_job(
     return results
 
 
-def import_storage() -> None:
-    """An instance would import these itself, but it has to be opened in the thread that uses it."""
-    with suppress(ImportError):
-        import_module("dagster._core.storage.event_log")
-        import_module("dagster._core.storage.runs")
-
-
 def _instance() -> dg.DagsterInstance:
-    if not os.environ.get("DAGSTER_HOME"):
-        return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
     try:
         return dg.DagsterInstance.get()
     except (dg.DagsterError, yaml.YAMLError) as error:

@@ -10,7 +10,6 @@ from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.read_ahead import ReadAhead
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.release import release_digest
 from skynet_pipeline.spec import ASSET, DatasetSpec
@@ -58,8 +57,6 @@ class DatasetSetup:
     #: What is wrong with the spec file. `spec` then holds only the names that could be made out.
     error: str | None = None
     listener: Listener | None = None
-    #: What the command line read while Dagster was starting.
-    read_ahead: ReadAhead | None = None
 
     def key(self, path: str) -> dg.AssetKey:
         return dg.AssetKey([self.spec.key, *path.split("/")])
@@ -113,7 +110,7 @@ class DatasetSetup:
 
     def _code_version(self, is_export: bool) -> str:
         """Changes with the release and with the settings, but not with the project's folder."""
-        spec = self.spec.model_copy(update={"stable": self.spec.is_stable})
+        spec = self.spec
         unused = {"schedule", "timezone", "watch", "exports"} | (set() if is_export else {"ap"})
         if lock := self.options.lock_path:
             spec = spec.with_paths(lambda path: relative_path(path, lock.parent))

@@ -15,7 +15,6 @@ from skynet_pipeline.splits.assign import SplitResult, split_cases
 from skynet_pipeline.splits.history.model import History
 from skynet_pipeline.splits.leaks import Leaks, find_leaks
 from skynet_pipeline.splits.model import Splits, joined, names_of
-from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.store.library import SavedDataset
 
 
@@ -25,7 +24,6 @@ def audited_split(
     artifact: bytes,
     history: History | None,
     options: RunOptions,
-    memory: SketchMemory,
 ) -> tuple[SplitResult, Leaks]:
     """With `retire`, it splits again until no test case leaks, since those that refill test may."""
     leaking = np.zeros(len(cases), np.bool_)
@@ -33,9 +31,9 @@ def audited_split(
         split = split_cases(
             cases, spec, artifact, history, options.resplit, options.retire, leaking
         )
-        leaks = find_leaks(split.splits, spec, artifact, memory)
+        leaks = find_leaks(split.splits, spec, artifact)
         named = cases.frame["row"].is_in(leaks.pairs["test_row"].implode()).to_numpy()
-        if not (options.retire and spec.is_stable and (named & ~leaking).any()):
+        if not (options.retire and spec.stable and (named & ~leaking).any()):
             return split, leaks
         leaking = leaking | named
 

@@ -36,8 +36,6 @@ from skynet_pipeline.pipeline.splitting import split_facts, with_checked_split
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.similarity.inputs import compared_fields
-from skynet_pipeline.splits.similarity.memory import SketchMemory
-from skynet_pipeline.store.arrays import read_arrays, write_arrays
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import save_last_run, save_rerun
 from skynet_pipeline.store.library import SavedDataset, Store
@@ -60,20 +58,16 @@ def build(
     options: RunOptions,
     goal: Goal = "version",
     progress: Progress = lambda work: None,
-    so_far: BuildResult | None = None,
 ) -> BuildResult:
-    """Works towards the goal until a check blocks or an error occurs. Only `version` writes.
-
-    It goes on from `so_far`, if a build of this spec has had the goal `cases` already.
-    """
-    if goal == "version" and not so_far and (same := unchanged_result(spec, store, options)):
+    """Works towards the goal until a check blocks or an error occurs. Only `version` writes."""
+    if goal == "version" and (same := unchanged_result(spec, store, options)):
         note_rerun(same)
         return same
     result = BuildResult(spec.name)
     try:
         with source_limits.failed_by_errors():
             artifact = b"" if goal in ("table", "cases") else read_artifact(spec)
-        for result in [so_far] if so_far else _read(spec, store, options, progress):
+        for result in _read(spec, store, options, progress):
             if result.failure or goal == "table":
                 return result
         if goal == "cases":
@@ -123,8 +117,6 @@ def _split_and_published(
         return
     dataset, may_write = store.dataset(spec.key), goal == "version"
     packing = in_background(lambda: _packed(table, cases)) if may_write else None
-    memory = SketchMemory(read_arrays(dataset.sketches_path) if spec.leakage != "off" else ())
-
     # A run that loses its version number to another run splits again, after the winner.
     for _ in range(_MOST_LOST_RACES):
         progress("splitting")
@@ -133,7 +125,7 @@ def _split_and_published(
             earlier = PreviousHistory.of(spec, store, previous, options)
         if previous.conflict and goal == "version":
             raise StoreError(previous.conflict)
-        facts = split_facts(table, cases, artifact, earlier, options, memory)
+        facts = split_facts(table, cases, artifact, earlier, options)
         spelling = in_background(partial(lock_text_of, earlier, facts.split)) if may_write else None
         leaks = with_paraphrases(facts.leaks, facts.splits, spec, dataset, may_write, progress)
         facts = replace(facts, leaks=leaks)
@@ -171,8 +163,6 @@ def _split_and_published(
                 status="unchanged" if is_same else "published",
             )
             done = save_lock(checked, earlier, facts.split, lock_text, options)
-            if memory.is_changed:
-                write_arrays(dataset.sketches_path, memory.arrays)
             done = replace(done, outlines=outlines_of(done))
             # A search that could not be made is tried again by the next run.
             if not leaks.paraphrase_error:

@@ -20,7 +20,7 @@ from skynet_pipeline.wording import counted
 
 def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
     """What the lock should hold. None if the dataset keeps no lock."""
-    return to_text(split.history) if previous.lock and previous.spec.is_stable else None
+    return to_text(split.history) if previous.lock and previous.spec.stable else None
 
 
 def require_unchanged_lock(lock: Lock | None, split: SplitResult, text: bytes | None) -> None:
@@ -57,12 +57,10 @@ def save_lock(
     return replace(result, lock=saved)
 
 
-def notes_on_history(
-    previous: PreviousHistory, split: SplitResult, options: RunOptions
-) -> Iterator[str]:
-    """What a person might expect of this run that it does not do."""
+def notes_on_lock(previous: PreviousHistory, options: RunOptions) -> Iterator[str]:
+    """What a person might expect this run to do with the lock, but it does not."""
     spec = previous.spec
-    if previous.lock and previous.lock_lead and spec.is_stable and not options.resplit:
+    if previous.lock and previous.lock_lead and spec.stable and not options.resplit:
         name = previous.lock.path.name
         if previous.lock_lead > 0:
             yield f"{name} has been resplit since this store's last version, and is followed."
@@ -73,14 +71,7 @@ def notes_on_history(
                 "delete the lock and run again. To go back to the lock's, delete this dataset from "
                 "the store (`skynet-pipeline library delete`) and run again."
             )
-    if split.seed != split.history.header.seed:
-        yield (
-            f"the seed {split.seed} moves no case, because `stable` keeps each in its split. It "
-            "only places new ones. To split all of them anew, run with --resplit."
-        )
-    if options.retire and not spec.is_stable:
-        yield "nothing is retired without `stable: true` (--stable), as no case keeps its split."
-    if options.frozen and not (previous.lock and spec.is_stable):
+    if options.frozen and not (previous.lock and spec.stable):
         yield "there is no lock for --frozen to check. Only a stable spec file has one."
 
 

@@ -5,19 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import polars as pl
-
 from skynet_pipeline.checks.cases import PreviousCases
-from skynet_pipeline.checks.splits import Comparison
 from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.history.changes import Pairing
-from skynet_pipeline.splits.history.model import LINES, History
-from skynet_pipeline.splits.model import in_source_order, joined
-from skynet_pipeline.store.last_run import last_spec_of
+from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.store.version import Version
@@ -67,24 +62,10 @@ def previous_cases(spec: DatasetSpec, store: Store, options: RunOptions) -> Prev
     return None
 
 
-def _with_stable_remembered(
-    spec: DatasetSpec, previous: Version | None, options: RunOptions
-) -> DatasetSpec:
-    """A dataset that has been stable stays so until it is told otherwise."""
-    if spec.stable is not None or spec.is_stable:
-        return spec
-    last = last_spec_of(previous) if previous else spec
-    stable = last.is_stable or last.stable
-    if stable is None and spec.lock and options.lock_path and options.lock_path.exists():
-        stable = True
-    return spec.model_copy(update={"stable": stable})
-
-
 @dataclass(frozen=True)
 class PreviousHistory:
     """The history of the store and that of the lock, each of which may be missing."""
 
-    #: The spec, which is stable if the dataset has been.
     spec: DatasetSpec
     stored: History | None
     #: None where the spec has no place for a lock, or turns it off.
@@ -99,12 +80,11 @@ class PreviousHistory:
         cls, spec: DatasetSpec, store: Store, previous: PreviousVersion, options: RunOptions
     ) -> Self:
         version = previous.version
-        spec = _with_stable_remembered(spec, version, options)
         loss = lost_version(store.dataset(spec.key), options.recorded)
         try:
             stored = version.history() if version else None
         except DamageError as error:
-            if spec.is_stable and not options.resplit:
+            if spec.stable and not options.resplit:
                 raise _without_history(spec, error) from None
             stored, loss = None, str(error)
         path = options.lock_path if spec.lock else None
@@ -128,34 +108,9 @@ class PreviousHistory:
             return 0
         return self.locked.header.resplits - self.stored.header.resplits
 
-    def compared_with(self, split: SplitResult) -> Comparison:
-        """What has changed since the store's version or, where there is none, since the lock."""
-        now = split.history.lines
-        if self.merged is None:
-            return Comparison(Pairing.of(LINES.to_frame(), now), None)
-        if self.stored is None or self.version is None:
-            return Comparison(Pairing.of(self.merged.lines, now), "the lock")
-        # The merge may have renumbered cases. Of its lines, only the store's have a row.
-        before, cases = self.merged.lines.filter(pl.col("row").is_not_null()), None
-        roles = (self.version.manifest.cases.roles, split.splits["train"].roles)
-        if any(each.having("metadata") for each in roles):
-            with suppress(DamageError):
-                cases = (in_source_order(self.version.splits()), joined([*split.splits.values()]))
-
-        def is_in_lock() -> bool:
-            locked = self.locked
-            return bool(
-                locked
-                and before["case"].is_in(locked.lines["case"].implode()).all()
-                and not Pairing.of(locked.lines, now).counts.phrase
-            )
-
-        since = f"version {self.version.number}"
-        return Comparison(Pairing.of(before, now, cases), since, is_in_lock)
-
     def unexplained_loss(self, split: SplitResult, options: RunOptions) -> str | None:
         """The loss, unless the lock makes up for it. It blocks a stable dataset."""
-        must_follow = self.spec.is_stable and not options.resplit
+        must_follow = self.spec.stable and not options.resplit
         if must_follow and split.recognition and (cause := split.recognition.lost):
             raise DataError(
                 f"{cause}. Name the earlier inputs again, or start over with --resplit."

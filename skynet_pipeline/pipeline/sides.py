@@ -33,7 +33,7 @@ def unpublished_side(
     if result.split is None or result.table is None or result.cases is None:
         raise result.error or DataError(f"{name}: {result.failure}")
     split = result.split
-    if follows and spec.is_stable and result.history == "new":
+    if follows and spec.stable and result.history == "new":
         history = replace(follows.history, latest_cases=lambda: follows.cases)
         split = split_cases(result.cases, spec, read_artifact(spec), history)
     return Side(name, split.splits, split.history, result.table.places_of)

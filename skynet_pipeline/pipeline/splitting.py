@@ -8,14 +8,14 @@ from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.pipeline.auditing import audited_split
-from skynet_pipeline.pipeline.locking import notes_on_history
+from skynet_pipeline.pipeline.comparing import compared_with
+from skynet_pipeline.pipeline.locking import notes_on_lock
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.precision import margin_of_error
-from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.store.files import errors_prefixed_with
 
 
@@ -25,11 +25,10 @@ def split_facts(
     artifact: bytes,
     earlier: PreviousHistory,
     options: RunOptions,
-    memory: SketchMemory,
 ) -> SplitFacts:
     spec = earlier.spec
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
-        split, leaks = audited_split(cases, spec, artifact, earlier.merged, options, memory)
+        split, leaks = audited_split(cases, spec, artifact, earlier.merged, options)
     with test_history.failed_by_errors():
         loss = earlier.unexplained_loss(split, options)
     return SplitFacts(
@@ -39,7 +38,7 @@ def split_facts(
         leaks=leaks,
         cases=cases,
         split=split,
-        comparison=earlier.compared_with(split),
+        comparison=compared_with(earlier, split),
         is_resplit=options.resplit or earlier.lock_lead > 0,
         loss=loss,
         accepts_change=options.accept,
@@ -64,5 +63,5 @@ def with_checked_split(
         changes=facts.comparison.pairing.counts,
         since=facts.comparison.since,
         history="continued" if facts.split.recognition and not options.resplit else "new",
-        notes=tuple(notes_on_history(earlier, facts.split, options)),
+        notes=tuple(notes_on_lock(earlier, options)),
     )

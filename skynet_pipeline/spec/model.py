@@ -188,7 +188,7 @@ class DatasetSpec(_Section):
     max_change: float = Field(0.1, ge=0, le=1)
     fail_on: Annotated[tuple[CheckName, ...], BeforeValidator(_one_or_many)] = ()
 
-    stable: bool | None = None
+    stable: bool = True
     lock: bool = True
     id_column: str | None = None
     stratify_by: str | None = None
@@ -207,11 +207,6 @@ class DatasetSpec(_Section):
     schedule: str | None = None
     timezone: str = "UTC"
     watch: bool = False
-
-    @property
-    def is_stable(self) -> bool:
-        """`stable`, which is on by default for a dataset that runs by itself."""
-        return bool(self.schedule or self.watch) if self.stable is None else self.stable
 
     @property
     def sheets(self) -> tuple[str, ...]:

@@ -80,8 +80,8 @@ def split_cases(
     spec = spec.model_copy(update={"compare": tuple(e.name for e in compared_fields(cases, spec))})
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
-    known = recognise(cases, history, needs_sketches=spec.is_stable)
-    is_bound = earlier is not None and spec.is_stable and not resplit
+    known = recognise(cases, history, needs_sketches=spec.stable)
+    is_bound = earlier is not None and spec.stable and not resplit
     seed = spec.seed
     if seed is None:
         seed = history.header.seed if is_bound else derived_seed(cases, spec.objective, artifact)

@@ -46,7 +46,7 @@ def settle(
         torn, labels = units.kept[units.is_torn], units.labels[units.is_torn]
         outside_test = np.where(pins == IN_TEST, IN_TRAIN_OR_VAL, pins & IN_TRAIN_OR_VAL)
         open_to = _for_unit(np.bitwise_and, outside_test[torn], labels)
-        can_retire = spec.is_stable and bool(open_to.all())
+        can_retire = spec.stable and bool(open_to.all())
         if not (retire and can_retire):
             in_test = (claimed & IN_TEST != 0) | (pins == IN_TEST)
             cost = f"{in_test[torn].sum():,} of the {in_test.sum():,}" if can_retire else None

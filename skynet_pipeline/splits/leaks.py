@@ -10,7 +10,6 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.model import Splits, joined, names_of
 from skynet_pipeline.splits.similarity.artifact import in_artifact
 from skynet_pipeline.splits.similarity.inputs import Inputs
-from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.splits.similarity.overlap import overlaps
 
 LeakKind = Literal["near-duplicate", "repeated input", "quotation", "artifact", "paraphrase"]
@@ -66,14 +65,12 @@ class Leaks:
         return replace(self, pairs=pl.concat([self.pairs, pl.DataFrame(columns, _PAIRS)]))
 
 
-def find_leaks(
-    splits: Splits, spec: DatasetSpec, artifact: bytes, memory: SketchMemory | None = None
-) -> Leaks:
+def find_leaks(splits: Splits, spec: DatasetSpec, artifact: bytes) -> Leaks:
     """All kinds but paraphrases, which need a model."""
     if spec.leakage == "off":
         return Leaks(_PAIRS.to_frame())
     cases, is_test = joined(list(splits.values())), (names_of(splits) == "test").to_numpy()
-    matches = Inputs.of_cases(cases, spec).matches(is_test, ~is_test, MOST_PAIRS_A_CASE, memory)
+    matches = Inputs.of_cases(cases, spec).matches(is_test, ~is_test, MOST_PAIRS_A_CASE)
     quoted = in_artifact(cases, is_test, artifact, spec)
     leaks = Leaks(_PAIRS.to_frame(), matches.unsure)
     for found in (

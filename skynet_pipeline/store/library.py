@@ -59,11 +59,6 @@ class SavedDataset:
         """The vectors that the last search for paraphrases used. It is safe to delete."""
         return self.folder / "vectors.bin"
 
-    @property
-    def sketches_path(self) -> UPath:
-        """What the last search for near-duplicates made of the inputs. It is safe to delete."""
-        return self.folder / "sketches.bin"
-
     def manifest_path(self, number: int) -> UPath:
         return self.manifests / f"{number:06}.json"
 

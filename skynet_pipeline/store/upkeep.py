@@ -70,7 +70,8 @@ def delete(dataset: SavedDataset) -> None:
             dataset.name_path,
             dataset.upstream_path,
             dataset.vectors_path,
-            dataset.sketches_path,
+            # Store format 2 may have this cache, which nothing writes any more.
+            dataset.folder / "sketches.bin",
         ]
         for path in singles + run_paths(dataset) + drafts(dataset) + dead_markers(dataset):
             files.remove(path)

@@ -18,7 +18,6 @@ from rensa import RMinHash
 
 from skynet_pipeline.splits.arrays import Flags, Hashes, Ints
 from skynet_pipeline.splits.similarity.grams import HASH_BITS, GramSets, in_chunks, lengths_of
-from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.threads import in_threads
 
 TOKEN_BITS = 40
@@ -51,16 +50,15 @@ class Postings:
 class Sketches:
     """What is kept of each text's grams: their number, MinHash bands and a parity bitmap."""
 
-    def __init__(self, texts: pl.Series, threshold: float, memory: SketchMemory) -> None:
+    def __init__(self, texts: pl.Series, threshold: float) -> None:
         self.texts, self.threshold = texts, threshold
         self.lengths = lengths_of(texts)
         sample = GramSets.of(texts.gather_every(len(texts) // _SAMPLE + 1))
         #: What it costs to compare two bitmaps, by a sample. The search is steered by this.
         self.words = _words_for(sample.sizes.mean())
-        # The real width goes by all the texts, so that a few new ones seldom change it.
         self._width = _words_for(self.lengths.mean())
         self._rows = _rows_per_band(threshold)
-        rows = memory.recalled(texts, f"{self._rows} {self._width}", self._sketched)
+        rows = self._sketched(texts)
         self.sizes = rows[:, 0].astype(np.int64)
         self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self._width])
         self._bands = rows[:, 1 + self._width :].T

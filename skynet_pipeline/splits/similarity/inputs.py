@@ -17,7 +17,6 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.similarity.grams import padded
-from skynet_pipeline.splits.similarity.memory import SketchMemory
 from skynet_pipeline.splits.similarity.search import Clusters, Neighbours, search
 from skynet_pipeline.threads import in_threads
 from skynet_pipeline.wording import quoted
@@ -74,9 +73,7 @@ class Inputs:
     def of_cases(cls, cases: Cases, spec: DatasetSpec) -> Self:
         return cls.of(compared_fields(cases, spec), cases.roles.images, spec.similarity)
 
-    def matches(
-        self, seekers: Flags, sought: Flags, most: int, memory: SketchMemory | None = None
-    ) -> Matches:
+    def matches(self, seekers: Flags, sought: Flags, most: int) -> Matches:
         """Up to `most` near-duplicates of each seeker among the sought cases."""
         cases = self.items["case"].to_numpy()
         left = self.items.filter(seekers[cases]).select(seeker="case", left="item")
@@ -84,7 +81,7 @@ class Inputs:
         right = right.filter(occurrences(right.select("right")) <= most)
 
         goal = Neighbours(self._texts_among(left["left"]), self._texts_among(right["right"]), most)
-        cut_short = search(self.texts, self.threshold, goal, memory)
+        cut_short = search(self.texts, self.threshold, goal)
         equal = left.select("left", right="left", similarity=1.0).unique()
         closest = _closest(
             pl.concat([equal, *goal.pairs]).join(right, on="right"), "left", most + 1

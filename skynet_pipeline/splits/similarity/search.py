@@ -13,7 +13,6 @@ from skynet_pipeline.splits.arrays import Flags, Floats, Hashes, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.similarity.candidates import SLACK, TOKEN_BITS, Postings, Sketches
 from skynet_pipeline.splits.similarity.grams import jaccard
-from skynet_pipeline.splits.similarity.memory import SketchMemory
 
 _SIZE_BITS = 64 - TOKEN_BITS
 #: A band with more candidates than this many bitmap words hold is a crowd.
@@ -74,13 +73,11 @@ class Clusters:
         self.labels = linked(self.labels, left, right)
 
 
-def search(
-    texts: pl.Series, threshold: float, goal: Goal, memory: SketchMemory | None = None
-) -> Ints:
+def search(texts: pl.Series, threshold: float, goal: Goal) -> Ints:
     """Meet the goal among distinct, padded texts. Returns those whose search was cut short."""
     if len(texts) < 2 or not (goal.seekers.any() and goal.sought.any()):
         return np.empty(0, np.int64)
-    sketches = Sketches(texts, threshold, memory or SketchMemory())
+    sketches = Sketches(texts, threshold)
     judge = _Judge(sketches, goal)
     bands = _Sweep(sketches.by_band(), judge)
     bands.run(crowd_size=max(_TRIES_IN_CROWD, _CROWD_WORDS // sketches.words))

@@ -1,0 +1,29 @@
+"""A whole run without Dagster: the build, and then each export."""
+
+from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.pipeline.build import Progress, build
+from skynet_pipeline.pipeline.exporting import ExportResult, export_to_store
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.running import running
+
+
+def run_dataset(
+    spec: DatasetSpec, store: Store, options: RunOptions, progress: Progress
+) -> list[BuildResult | ExportResult]:
+    """The result of the build and of each export. An export that fails does not stop the others."""
+    with running(store.dataset(spec.key)):
+        built = build(spec, store, options, "version", progress)
+        results: list[BuildResult | ExportResult] = [built]
+        if built.version is None or built.failure:
+            return results
+        version = built.version
+        for name in spec.exports:
+            progress(f"exporting {name}")
+            try:
+                results.append(export_to_store(version, name, spec))
+            except PipelineError as error:
+                results.append(BuildResult(spec.name).stopped_by(error))
+    return results
