@@ -23,7 +23,8 @@ from skynet_pipeline.wording import counted
 _BATCH_ROWS = 500
 
 
-def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
+def read(data: bytes, source: Source, spec: DatasetSpec, line_break: str | None = None) -> Table:
+    """Each line break inside a cell becomes `line_break`, if one is given."""
     encoding, encoding_note = choose_encoding(data, spec.encoding)
     declared = re.match(r'(?i)"?sep=(.)"?[,;\t| ]*[\r\n]', open_text(data, encoding).readline(99))
 
@@ -40,6 +41,8 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
             grid = _grid(dialect.rows(lines(), comment_rows=comment_rows), spec)
     except csv.Error:
         raise quoting_error(lines, dialect, lines_before=1 if declared else 0) from None
+    if line_break and (line_break != "\n" or b"\r" in data):
+        grid = grid.select(pl.all().str.replace_all(r"\r?\n", line_break))
     notes = [encoding_note, separator_note(dialect.separator, grid, bool(separator))]
     if spec.quoting is None:
         notes += quoting_notes(lines, dialect, grid)

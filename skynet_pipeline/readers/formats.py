@@ -33,19 +33,30 @@ _MARKUP = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)")
 _LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\.github\.com/spec/v\d+\s")
 
 
-def read_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
-    """The table in a file. A DataError leaves it to the caller to name the file."""
+def read_table(
+    data: bytes, source: Source, spec: DatasetSpec, line_break: str | None = None
+) -> Table:
+    """The table in a file. A DataError leaves it to the caller to name the file.
+
+    `line_break` is for CSV and TSV, the only formats in which git can change a cell's line breaks.
+    """
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data)
-    reader = import_module(f"{__package__}.{_reader_of(data, source.name)}")
+    name = _reader_of(data, source.name)
+    reader = import_module(f"{__package__}.{name}")
+    options = {"line_break": line_break} if name == "delimited" else {}
     try:
-        table: Table = reader.read(data, source, spec)
+        table: Table = reader.read(data, source, spec, **options)
     except UnicodeError as error:
         raise undecodable(error) from None
     if not table.columns:
         raise DataError("it has no columns. Add a header and at least one row.")
     roles = ap_format.roles_of_layout(table.names)
     return replace(table, info=table.info.model_copy(update={"suggested_roles": roles}))
+
+
+def may_be_delimited(name: str) -> bool:
+    return _reader_by_extension(name) == "delimited"
 
 
 def _reader_of(data: bytes, name: str) -> str:
@@ -59,12 +70,15 @@ def _reader_of(data: bytes, name: str) -> str:
             return reader
     if _MARKUP.match(data):
         raise DataError("it is a web page or XML, not a table. Save it as .xlsx or CSV.")
-    extension = PurePosixPath(name.lower().removesuffix(".gz")).suffix
-    for extensions, reader in _BY_EXTENSION.items():
-        if extension in extensions:
-            return reader
+    if by_extension := _reader_by_extension(name):
+        return by_extension
     known = ", ".join(extension for extensions in _BY_EXTENSION for extension in extensions)
     raise DataError(f"its format is not known. Save it as one of {known}.")
+
+
+def _reader_by_extension(name: str) -> str | None:
+    extension = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    return next((reader for known, reader in _BY_EXTENSION.items() if extension in known), None)
 
 
 def _unpacked(data: bytes) -> bytes:

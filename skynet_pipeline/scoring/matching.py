@@ -102,7 +102,9 @@ class Matcher:
                     f"the case {id_!r} has no answer to compare a prediction with. Give each "
                     "result a `score`, or pass --partial to leave such cases out."
                 )
-            scores.append(float(prediction in answers) if answers else None)
+            scores.append(
+                float(_with_lf(prediction) in map(_with_lf, answers)) if answers else None
+            )
             near_misses += not scores[-1] and fold(prediction) in map(fold, answers)
         return scores, near_misses
 
@@ -155,3 +157,8 @@ class Matcher:
                 f"({quoted(missing, 3)}). A score without them could flatter. Run them too, or "
                 "pass --partial to score the cases that every file has."
             )
+
+
+def _with_lf(text: str) -> str:
+    """git changes the line breaks in a CSV file, be it the source or the results."""
+    return text.replace("\r\n", "\n")
