@@ -1,5 +1,7 @@
 """Reading a saved dataset from Python."""
 
+import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
@@ -105,7 +107,14 @@ def load(name: str, version: int | None = None, store: StoreLocation | None = No
     """The latest version of the dataset with this name or key, unless `version` names another.
 
     `store` defaults to $SKYNET_PIPELINE_STORE, else `skynet_store` beside the datasets folder.
+    In a step of a Dagster run, the defaults are the version and the store that the run uses.
     """
     if version is not None and not str(version).isdecimal():
         raise StoreError(f"{version!r} is not a version. Give a number, as in version=2.")
-    return Dataset(Store.at(store).find(name).open(None if version is None else int(version)))
+    number = None if version is None else int(version)
+    # Only a process that has imported Dagster can be in a step, so no other pays for the import.
+    if "dagster" in sys.modules:
+        resource = import_module("skynet_pipeline.orchestration.resource")
+        if in_step := resource.version_in_step(name, number, store):
+            return Dataset(in_step)
+    return Dataset(Store.at(store).find(name).open(number))

@@ -20,19 +20,22 @@ from skynet_pipeline.errors import DataError, PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
 from skynet_pipeline.orchestration.config import RUN_SWITCHES, SplitConfig
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
-from skynet_pipeline.orchestration.lone_checks import lone_findings, shown_version
+from skynet_pipeline.orchestration.lone_checks import LoneChecks
 from skynet_pipeline.orchestration.recorded import DATA_VERSION_TAG, recorded_version
 from skynet_pipeline.orchestration.resource import StoreResource
 from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
 from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.exporting import export_to_store
-from skynet_pipeline.pipeline.outlining import outlines_of
+from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import content_digest, find_sources, save_upstream
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.outlines import Outline
 
 Events = Iterator[Any]
+
+# A reader that starts before the run has published has to wait and start again.
+_GOES_FIRST = {"dagster/priority": "1"}
 
 # Asks a host's IO manager for a polars frame, and leaves it to the op to refuse anything else.
 _UPSTREAM_FRAME = dg.DagsterType(
@@ -65,6 +68,7 @@ def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
         name=setup.name("source"),
         outs={"source": dg.AssetOut.from_spec(setup.asset_spec("source"))},
         ins=ins,
+        op_tags=_GOES_FIRST,
         required_resource_keys={setup.resource_key},
     )
     def source(context: dg.AssetExecutionContext, **inputs: Any) -> Events:
@@ -85,6 +89,7 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
             made = [at for at, paths in STAGE_ASSETS.items() if keys & set(map(setup.key, paths))]
             result = _built(context, setup, resource, config, made[-1]) if made else None
             outlines = outlines_of(result) if result else {}
+            lone = LoneChecks(context.instance, setup, resource.store)
             for stage, paths in STAGE_ASSETS.items():
                 asset = setup.key(paths[-1])
                 if result and stage in made:
@@ -93,8 +98,7 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
                         yield _materialized(context, setup.key(path), outlines[path].digest, shown)
                     yield from _evaluated(context, asset, _of_stage(stage, result.findings))
                 elif any(each.asset_key == asset for each in context.selected_asset_check_keys):
-                    findings = lone_findings(stage, context.instance, setup, resource.store)
-                    yield from _evaluated(context, asset, _of_stage(stage, findings))
+                    yield from _evaluated(context, asset, lone.of_stage(stage))
         if result:
             unshown = (each for each in result.findings if CHECKS[each.name].stage not in made)
             for text in (
@@ -107,7 +111,7 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
 
     paths = [path for paths in STAGE_ASSETS.values() for path in paths]
     checks = [spec for at, own in STAGE_ASSETS.items() for spec in setup.check_specs(at, own[-1])]
-    return _op(setup, "splits", paths, check_specs=checks)(splits)
+    return _op(setup, "splits", paths, check_specs=checks, op_tags=_GOES_FIRST)(splits)
 
 
 def _built(
@@ -127,7 +131,7 @@ def _built(
     if setup.listener:
         setup.listener.result(result)
     if result.version:
-        resource.keep_to(result.version)
+        resource.keep_to(result.version, context.op_execution_context)
     return result
 
 
@@ -135,7 +139,7 @@ def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
     def samples(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource:
             cases = (version := resource.version()).view("contract")
-        outline = Outline.of_cases(cases, cases.fingerprint)
+            outline = Outline.of_cases(cases, cases.fingerprint, showable_rows(version))
         lineage = metadata.lineage_from_cases(outline, setup.key("train"), setup.key("val"))
         shown = metadata.of_version(version) | metadata.of_outline(outline) | lineage
         yield _materialized(context, setup.key("contract_samples"), outline.digest, shown)
@@ -150,16 +154,14 @@ def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
         if setup.listener:
             setup.listener.progress(f"exporting {name}")
         with _store_for(context, setup) as resource:
-            is_lone_check = not context.selected_asset_keys
-            version = (
-                shown_version(context.instance, setup.key(path), resource.dataset)
-                if is_lone_check
-                else resource.version()
-            )
-            result = export_to_store(version, name, setup.spec)
+            if not context.selected_asset_keys:
+                lone = LoneChecks(context.instance, setup, resource.store)
+                yield from _evaluated(context, setup.key(path), [lone.of_export(name)])
+                return
+            result = export_to_store(version := resource.version(), name, setup.spec)
         if setup.listener:
             setup.listener.result(result)
-        if not (is_lone_check or result.finding.blocks):
+        if not result.finding.blocks:
             digest = sha256(result.receipt.model_dump_json(include={"files"}).encode()).hexdigest()
             shown = metadata.of_version(version) | metadata.of_path(result.folder)
             yield _materialized(

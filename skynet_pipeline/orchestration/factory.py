@@ -11,7 +11,7 @@ from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import slug
 from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
-from skynet_pipeline.orchestration.resource import store_resource
+from skynet_pipeline.orchestration.resource import StoreDefinition
 from skynet_pipeline.orchestration.specs import DatasetSetup, broken_description
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
@@ -109,7 +109,7 @@ def _dataset(setup: DatasetSetup, executor: dg.ExecutorDefinition | None) -> dg.
         jobs=[job],
         schedules=[dataset_schedule(setup, job)] if spec.schedule else [],
         sensors=[watch_sensor(setup, job)] if spec.watch else [],
-        resources={setup.resource_key: store_resource(setup)},
+        resources={setup.resource_key: StoreDefinition(setup)},
     )
 
 

@@ -59,7 +59,7 @@ def of_asset(
     return (
         of_version(version)
         | {"status": result.status}
-        | _of_changes(result, name)
+        | _of_changes(version, name)
         | of_path(version.folder / split_file(name))
         | ({"lock_digest": result.lock.digest} if result.lock else {})
         | shown
@@ -67,12 +67,13 @@ def of_asset(
     )
 
 
-def _of_changes(result: BuildResult, split: SplitName) -> Metadata:
-    """The split's own counts are numbers, which the UI plots over time."""
-    if (changes := result.changes) is None:
+def _of_changes(version: Version, split: SplitName) -> Metadata:
+    """How the version differs from the one before it, whether or not this run published it."""
+    if (change := version.manifest.change) is None:
         return {}
-    sentence = dg.MetadataValue.text(changes.sentence(result.since))
-    return {"changes": sentence} | changes.of_split(split).model_dump()
+    sentence = dg.MetadataValue.text(change.counts.sentence(change.since))
+    # The split's own counts are numbers, which the UI plots over time.
+    return {"changes": sentence} | change.counts.of_split(split).model_dump()
 
 
 def of_sources(locations: list[str]) -> Metadata:

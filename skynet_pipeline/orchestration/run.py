@@ -7,7 +7,7 @@ from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job
 from skynet_pipeline.orchestration.config import RUN_SWITCHES
-from skynet_pipeline.orchestration.resource import store_resource
+from skynet_pipeline.orchestration.resource import StoreDefinition
 from skynet_pipeline.orchestration.specs import DatasetSetup, Listener
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
@@ -26,7 +26,7 @@ def run_job(
     setup = DatasetSetup(spec, store.root, options, listener=listener)
     # An upstream asset lives in the host project, so its latest frame is read in its place.
     assets = dataset_assets(setup)[1 if setup.upstream else 0 :]
-    resources = {setup.resource_key: store_resource(setup)}
+    resources = {setup.resource_key: StoreDefinition(setup)}
     definitions = dg.Definitions(
         assets, jobs=[dataset_job(setup, assets, None)], resources=resources
     )

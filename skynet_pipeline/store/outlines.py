@@ -1,4 +1,7 @@
-"""What is shown of a table or of some cases. It is small, so a run saves it for its reruns."""
+"""What is shown of a table or of some cases. It is small, so a run saves it for its reruns.
+
+Its values come only from the `showable` rows, so that it gives no test case away.
+"""
 
 from collections.abc import Mapping
 from typing import Self
@@ -37,20 +40,27 @@ class Outline(Record):
     classes: tuple[tuple[str, int], ...] = ()
 
     @classmethod
-    def of_table(cls, table: Table) -> Self:
+    def of_table(cls, table: Table, showable: pl.Series) -> Self:
+        first = table.where(_first_of(table.places["row"], showable))
         return cls(
             digest=table.fingerprint,
             rows=table.height,
             columns=tuple(ColumnOutline(name=e.name, type=_type_of(e)) for e in table.columns),
-            preview=_preview({each.name: each for each in table.columns}),
+            preview=_preview({each.name: each for each in first.columns}),
         )
 
     @classmethod
     def of_cases(
-        cls, cases: Cases, digest: str, classes: pl.Series | None = None, table: Table | None = None
+        cls,
+        cases: Cases,
+        digest: str,
+        showable: pl.Series,
+        classes: pl.Series | None = None,
+        table: Table | None = None,
     ) -> Self:
-        """Made of these cases alone, so that no test case shows on another split."""
-        fields = {f"{part}.{each.name}": each for part in PARTS for each in cases.fields(part)}
+        """`classes` has each case's class, which is null if it may not be named."""
+        first = cases.where(_first_of(cases.frame["row"], showable))
+        fields = {f"{part}.{each.name}": each for part in PARTS for each in first.fields(part)}
         # A field is spelled as the spec names it, which may not be as the file does.
         in_table = {fold(name): name for name in (table.names if table else ())}
         columns = (
@@ -66,7 +76,7 @@ class Outline(Record):
             digest=digest,
             rows=len(cases),
             columns=tuple(columns),
-            preview=_preview({"id": Column("id", cases.frame["id"])} | fields),
+            preview=_preview({"id": Column("id", first.frame["id"])} | fields),
             mode=cases.mode,
             classes=() if classes is None else _commonest(classes),
         )
@@ -76,16 +86,22 @@ def _type_of(column: Column) -> str:
     return "json" if column.is_json else str(column.values.dtype).lower()
 
 
+def _first_of(rows: pl.Series, showable: pl.Series) -> pl.Series:
+    is_showable = rows.is_in(showable.implode())
+    return is_showable & (is_showable.cum_sum() <= _PREVIEW_ROWS)
+
+
 def _preview(columns: Mapping[str, Column]) -> tuple[dict[str, str], ...]:
     firsts = {
-        name: [shortened(text, LONGEST_CELL) for text in each.head(_PREVIEW_ROWS).text]
+        name: [shortened(text, LONGEST_CELL) for text in each.text]
         for name, each in list(columns.items())[:_PREVIEW_COLUMNS]
     }
     return tuple(dict(zip(firsts, row, strict=True)) for row in zip(*firsts.values(), strict=True))
 
 
 def _commonest(classes: pl.Series) -> tuple[tuple[str, int], ...]:
-    counts = classes.alias("class").value_counts().sort("count", "class", descending=[True, False])
+    named = classes.fill_null("(not shown)").alias("class")
+    counts = named.value_counts().sort("count", "class", descending=[True, False])
     return tuple(
         (shortened(name, LONGEST_CELL), n) for name, n in counts.head(_MOST_CLASSES).rows()
     )

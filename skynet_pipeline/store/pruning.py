@@ -13,8 +13,11 @@ from skynet_pipeline.store.exported import DRAFT
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FOLDER_PATTERN
 from skynet_pipeline.store.run_versions import run_paths
-from skynet_pipeline.store.running import dead_markers
+from skynet_pipeline.store.running import dead_markers, is_running
 from skynet_pipeline.store.version import exports_folder
+
+#: While a run is under way, anything younger than this may be its work.
+_LONGEST_WRITE = timedelta(hours=24)
 
 
 @dataclass(frozen=True)
@@ -29,22 +32,25 @@ class Pruning:
         with files.explaining_errors(dataset.folder):
             for number in self.versions:
                 _prune_version(dataset, number)
-            removed = sum(self._remove_if_dead(folder) for folder in leased_folders(dataset))
-            for path in run_paths(dataset) + drafts(dataset):
-                if leases.is_idle(path, self.grace):
+            # A run sets its marker before it writes, so one that starts later owns none of these.
+            folders, singles = leased_folders(dataset), run_paths(dataset) + drafts(dataset)
+            grace = max(self.grace, _LONGEST_WRITE) if is_running(dataset) else self.grace
+            removed = sum(self._remove_if_dead(folder, grace) for folder in folders)
+            for path in singles:
+                if leases.is_idle(path, grace):
                     files.remove(path)
                     removed += 1
-            for path in dead_markers(dataset, self.grace):
+            for path in dead_markers(dataset):
                 files.remove(path)
         return removed
 
-    def _remove_if_dead(self, folder: UPath) -> bool:
+    def _remove_if_dead(self, folder: UPath, grace: timedelta) -> bool:
         dataset = self.dataset
         if _is_needed(dataset, folder):
-            if leases.is_idle(leases.lease_of(folder), self.grace):
+            if leases.is_idle(leases.lease_of(folder), grace):
                 leases.release(folder)
             return False
-        if not leases.is_abandoned(folder, self.grace):
+        if not leases.is_abandoned(folder, grace):
             return False
         with leases.seized(folder) as is_ours:
             # Once another folder has this version's number, no run can commit this one.
@@ -62,11 +68,14 @@ def plan_pruning(
 ) -> Pruning:
     """All but the last `keep` versions and those `in_use`.
 
-    The latest version always stays, and with it the whole history that `stable` needs.
+    The latest version always stays, and with it the whole history that `stable` needs. While a
+    run is under way every version stays, since the run may be reading any of them.
     """
     dataset.require_known_format()
     numbers = dataset.numbers()
     versions = [number for number in numbers[:-keep] if number not in in_use] if keep else []
+    if versions and is_running(dataset):
+        versions = []
     if versions and (faults := dataset.damage(numbers[-1])):
         raise DamageError(f"{faults[0]} Older versions are kept while the latest is damaged.")
     return Pruning(dataset, versions, grace)

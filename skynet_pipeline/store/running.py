@@ -1,4 +1,4 @@
-"""Telling whether a run of a dataset is under way, so that it is not renamed or deleted meanwhile.
+"""Telling whether a run of a dataset is under way, so that upkeep leaves its files alone.
 
 On a disk a run holds a lock, which the system frees when the process dies. An object store has no
 locks, so there a run writes its marker again and again, and a marker that has gone stale is void.
@@ -32,13 +32,13 @@ def running(dataset: SavedDataset) -> Iterator[None]:
 
 
 def is_running(dataset: SavedDataset) -> bool:
-    return len(dead_markers(dataset)) < len(_markers(dataset))
+    dead = dead_markers(dataset)
+    return any(each not in dead for each in _markers(dataset))
 
 
-def dead_markers(dataset: SavedDataset, grace: timedelta = _STALE) -> list[UPath]:
-    """`grace` can only shorten the wait. A run that is alive after all writes its marker again."""
+def dead_markers(dataset: SavedDataset) -> list[UPath]:
     if files.on_disk(dataset.folder) is None:
-        return [each for each in _markers(dataset) if leases.is_idle(each, min(grace, _STALE))]
+        return [each for each in _markers(dataset) if leases.is_idle(each, _STALE)]
     return [each for each in _markers(dataset) if not leases.is_locked(each.with_suffix(""))]
 
 

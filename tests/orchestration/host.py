@@ -62,6 +62,14 @@ class Host:
         ]
         return result
 
+    def is_in_sync(self, asset, parent):
+        """The UI compares these two tags."""
+        own, parents = (
+            self.instance.get_latest_materialization_event(key(each)).asset_materialization.tags
+            for each in (asset, parent)
+        )
+        return own[f"dagster/input_data_version/{parent}"] == parents["dagster/data_version"]
+
     @property
     def versions(self):
         return len(list(self.project.store.glob("d/versions/*.json")))

@@ -85,7 +85,9 @@ def test_a_re_execution_sees_the_version_of_the_run_that_it_repeats(project, dag
     again = dg.ReexecutionOptions.from_failure(first.run_id, dagster_home)
     with dg.execute_job(dg.reconstructable(job), dagster_home, reexecution_options=again) as second:
         assert second.success
-    assert pl.read_parquet("scored.parquet").equals(load("d", 1).test)
+    for name in ("scored.parquet", "loaded.parquet"):
+        assert pl.read_parquet(name).equals(load("d", 1).test)
+    assert not host.is_in_sync("score", "d/test")
     assert host.versions == 2
 
 

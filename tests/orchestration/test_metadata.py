@@ -2,6 +2,7 @@ from collections import Counter
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 from skynet_pipeline import load
 from tests.orchestration.host import checks, key, materialized, rows
@@ -43,20 +44,60 @@ def test_column_lineage_leads_back_to_the_column_as_the_file_spells_it(host):
     assert origins("d/cases", "input.TEXT") == [(key("d/table"), "text")]
 
 
-def test_no_test_case_shows_on_train_val_or_the_contract_samples(host):
+@pytest.mark.parametrize("runs", [1, 2])
+def test_no_page_shows_a_test_case_or_a_case_that_leaks_one(host, runs):
     twins = [{"text": each["text"] + "!", "label": each["label"]} for each in pairs(10)]
-    host.dataset(pairs(10) + twins, stratify_by="text", seed=1)
-    result = host.run()
+    host.dataset(pairs(10) + twins, stratify_by="text", seed=1, leakage="warn")
+    result = [host.run() for _ in range(runs)][-1]
     shown = materialized(result)
     assert not checks(result)["leakage"].passed
 
     for case in load("d").cases("test"):
-        for secret in (case["id"], repr(case["input"]["text"])):
-            assert secret in repr(shown["d/test"])
-            for path in ("d/train", "d/val", "d/contract_samples"):
-                assert secret not in repr(shown[path])
+        for secret in (case["id"], case["input"]["text"].rstrip("!")):
+            assert [path for path, page in shown.items() if secret in repr(page)] == []
+    for path in ("d/table", "d/cases", "d/train"):
+        assert len(rows(shown[path].metadata["preview"])) == 5
     checked = {each.asset_key.path[-1] for each in result.get_asset_check_evaluations()}
     assert not checked & {"train", "val", "contract_samples"}
+
+
+def test_a_label_that_only_a_test_case_has_is_counted_but_not_named(host):
+    host.dataset(cases := pairs(40))
+    host.run()
+    cases[load("d").test["row"][0] - 1]["label"] = "unheard-of"
+    host.write(cases)
+    shown = materialized(host.run())
+    assert "unheard-of" not in repr(shown)
+    assert sum(int(row["cases"]) for row in rows(shown["d/test"].metadata["class_balance"])) == 6
+
+
+@pytest.mark.parametrize(
+    ("selection", "keys"),
+    [(["d/table", "d/cases"], {}), ("*", {"leakage": "off"}), ("*", {"min_pairs": 50})],
+    ids=["not split", "not audited", "refused"],
+)
+def test_no_case_is_shown_until_it_is_known_to_be_safe(host, selection, keys):
+    host.dataset(**keys)
+    shown = materialized(host.run(selection, succeeds="min_pairs" not in keys))
+    assert shown["d/table"].metadata["dagster/row_count"].value == 40
+    assert not any(each["text"] in repr(shown) for each in pairs(40))
+
+
+def test_no_copy_of_a_test_case_is_shown_when_there_are_too_many_to_list(host):
+    host.dataset(pairs(2) * 40, leakage="warn")
+    shown = repr(materialized(host.run()))
+    assert not any(case["input"]["text"] in shown for case in load("d").cases("test"))
+
+
+def test_an_unchanged_run_still_says_how_the_version_differs_from_the_one_before(host):
+    host.dataset()
+    host.run()
+    host.write(pairs(60))
+    for status in ("published", "unchanged", "unchanged"):
+        shown = materialized(host.run())["d/test"].metadata
+        assert shown["status"].value == status
+        assert shown["changes"].value.startswith("20 added since version 1; test has changed")
+        assert shown["added"].value == 3
 
 
 def test_a_failed_check_shows_the_rows_at_fault_and_the_fix(host):

@@ -1,5 +1,37 @@
+import os
+import shutil
+import subprocess
+import sys
+
+from skynet_pipeline.store.library import Store
 from tests.orchestration.host import key
 from tests.project import pairs
+from tests.store.saved import contents
+
+
+def test_the_command_gives_the_same_files_without_dagster_and_does_not_import_it(project):
+    home = project.write("home/dagster.yaml", "telemetry: {enabled: false}").parent
+    project.write("datasets/d.csv", pairs(40))
+    project.spec("d", source="d.csv", exports=["ap", "jsonl"])
+
+    def run(**variables):
+        command = [sys.executable, "-X", "importtime", "-m", "skynet_pipeline.cli", "run"]
+        done = subprocess.run(
+            command, env=os.environ | variables, capture_output=True, text=True, check=True
+        )
+        modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        version, lock = Store.at().open("d"), project.folder / "datasets/d.lock"
+        made = contents(version.folder) | contents(version.exports_folder)
+        made["lock"] = lock.read_bytes()
+        shutil.rmtree(project.store)
+        lock.unlink()
+        return "dagster" in modules, made
+
+    (plain_imports, plain), (recorded_imports, recorded) = run(), run(DAGSTER_HOME=str(home))
+    assert (plain_imports, recorded_imports) == (False, True)
+    assert plain == recorded
+    assert {"table.parquet", "last-run.json"} < set(plain)
+    assert any(name.endswith(".jsonl") for name in plain)
 
 
 def test_the_command_line_records_to_dagster_home(project, dagster_home):

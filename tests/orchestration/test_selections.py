@@ -137,6 +137,53 @@ def test_a_check_alone_does_not_vouch_for_cases_that_are_gone(host):
     assert "Materialise it again" in failure(host.run(only_checks("d/cases"), succeeds=False))
 
 
+@pytest.mark.parametrize(
+    ("asset", "name", "keys", "left"),
+    [
+        ("d/test", "large_change", {"fail_on": "large_change"}, pairs(20)),
+        ("d/test", "held_out", {"fail_on": "held_out", "stable": False}, pairs(4)),
+        ("d/cases", "minimum_pairs", {"min_pairs": 40}, pairs(39)),
+        (
+            "d/cases",
+            "blank_outputs",
+            {"fail_on": "blank_outputs"},
+            [*pairs(40), {"text": "no label", "label": ""}],
+        ),
+    ],
+)
+def test_a_check_that_would_block_a_run_does_not_pass_alone(host, asset, name, keys, left):
+    host.dataset(**keys)
+    host.run()
+    host.write(left)
+    in_run = checks(host.run(succeeds=False))[name]
+    alone = checks(host.run(only_checks(asset), succeeds=False))[name]
+    assert (alone.passed, alone.severity.name) == (False, "ERROR")
+    assert alone.metadata["message"] == in_run.metadata["message"]
+
+    host.write(pairs(40))
+    assert checks(host.run(only_checks(asset)))[name].passed
+    assert host.versions == 1
+
+
+def test_a_blocking_check_that_a_run_would_not_reach_does_not_pass_alone(host):
+    host.dataset(fail_on="large_change")
+    host.run()
+    host.write(pairs(1))
+    found = checks(host.run(only_checks("d/test"), succeeds=False))
+    assert not found["large_change"].passed
+    assert "a run stops before it" in found["large_change"].metadata["message"].value
+    assert found["class_coverage"].passed
+
+
+def test_an_export_that_refused_the_latest_version_does_not_pass_alone(host):
+    host.dataset(exports="xlsx", fail_on="format_limits")
+    host.run()
+    host.write([*pairs(40), {"text": "long " * 8000, "label": "a"}])
+    assert not checks(host.run(succeeds=False))["format_limits"].passed
+    alone = host.run(only_checks("d/export/xlsx"), succeeds=False)
+    assert not checks(alone)["format_limits"].passed
+
+
 def test_an_exports_check_alone_reads_the_published_version(host):
     host.dataset()
     host.run()
