@@ -7,26 +7,31 @@ import polars as pl
 
 from skynet_pipeline.checks.finding import places_of
 from skynet_pipeline.errors import DataError, StoreError
+from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import KINDS, Pairing
-from skynet_pipeline.splits.history.lock_text import to_text
+from skynet_pipeline.splits.history.lock_text import keys_named_in, to_text
+from skynet_pipeline.splits.history.sealing import Key
 from skynet_pipeline.splits.model import in_source_order
-from skynet_pipeline.store.lock_file import Lock, digest_of
+from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside, digest_of
+from skynet_pipeline.store.lock_keys import SECRET_VARIABLE
 from skynet_pipeline.wording import counted
 
 
 def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
     """What the lock should hold. None if the dataset keeps no lock."""
-    return to_text(split.history) if previous.lock and previous.spec.stable else None
+    if not (previous.lock and previous.spec.stable):
+        return None
+    return to_text(split.history, previous.key_for(split.history))
 
 
 def require_unchanged_lock(lock: Lock | None, split: SplitResult, text: bytes | None) -> None:
     if lock and text is not None and text != lock.text:
         raise DataError(
-            f"{lock.path} {_how_it_would_change(lock, split)}. "
+            f"{lock.path} {_how_it_would_change(lock, split, text)}. "
             "Run without --frozen, and commit the lock."
         )
 
@@ -40,12 +45,21 @@ def save_lock(
 ) -> BuildResult:
     """A lock that cannot be written is no error, because the store has the history too."""
     lock, is_behind_resplit = previous.lock, previous.lock_lead < 0 and not options.resplit
-    if lock is None or text is None or options.borrows_lock or is_behind_resplit:
+    if lock is None or (privacy := previous.privacy) is None:
         return result
+    clear_drafts_beside(lock.path)
+    if text is None or options.borrows_lock or is_behind_resplit:
+        return result
+    key = previous.key_for(split.history)
     saved = SavedLock(lock.path, digest_of(text), "unchanged" if text == lock.text else "changed")
     try:
-        lock.write(split.history, text)
+        if key and (kept := privacy.keyring.keep(key)) != key:
+            key, text = kept, to_text(split.history, kept)
+            saved = replace(saved, digest=digest_of(text))
+        lock.write(split.history, text, key, privacy.keyring)
     except StoreError as error:
+        if saved.state == "unchanged":
+            return replace(result, lock=saved)
         note = (
             f"{lock.path} cannot be written ({getattr(error.__cause__, 'strerror', error)}), so "
             "only the store has this run's history. Keep the store, or run this data where the "
@@ -54,7 +68,27 @@ def save_lock(
         return replace(
             result, lock=replace(saved, state="not written"), notes=(*result.notes, note)
         )
-    return replace(result, lock=saved)
+    return replace(result, lock=saved, notes=(*result.notes, *_notes_on_seal(lock, key, privacy)))
+
+
+def _notes_on_seal(before: Lock, key: Key | None, privacy: LockPrivacy) -> Iterator[str]:
+    name = before.path.name
+    if key and key.kind == "secret" and key not in before.keys:
+        yield (
+            f"{name} is now sealed with a secret, because git does not hold its data. Teammates "
+            f"and CI need that secret in ${SECRET_VARIABLE}. Unless you set that yourself, it is "
+            f"the text of {privacy.store.secret_path}. Keep a copy of it, outside git."
+        )
+    if key and before.is_plain:
+        yield (
+            f"{name} was not sealed before. If it was committed, the old one is still in git's "
+            "history, where short inputs and labels can be rebuilt from it. If that data is "
+            "private, remove the old lock from the history, for example with git-filter-repo."
+            if key.kind == "secret"
+            else f"{name} is now sealed, because git does not track all of its source files. If "
+            "you commit them, `git add` them before a run to keep the lock plain. If you do not, "
+            "know that any old lock is still in git's history, and gives away the cases it had."
+        )
 
 
 def notes_on_lock(previous: PreviousHistory, options: RunOptions) -> Iterator[str]:
@@ -75,9 +109,11 @@ def notes_on_lock(previous: PreviousHistory, options: RunOptions) -> Iterator[st
         yield "there is no lock for --frozen to check. Only a stable spec file has one."
 
 
-def _how_it_would_change(lock: Lock, split: SplitResult) -> str:
+def _how_it_would_change(lock: Lock, split: SplitResult, text: bytes) -> str:
     if lock.history is None:
         return "is missing, and would be written"
+    if lock.is_plain and keys_named_in(text):
+        return "gives away data that git does not hold, and would be sealed"
     changes = Pairing.of(lock.history.lines, split.history.lines).frame
     cases = in_source_order(split.splits)
     parts = []

@@ -8,13 +8,16 @@ from typing import Self
 from skynet_pipeline.checks.cases import PreviousCases
 from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.names import fold, slug
+from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.splits.history.sealing import Key
 from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.lock_file import Lock, digest_of
+from skynet_pipeline.store.lock_keys import MissingKeyError
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed
 
@@ -74,6 +77,10 @@ class PreviousHistory:
     loss: str | None
     #: The version that `stored` comes from.
     version: Version | None
+    #: None where `lock` is.
+    privacy: LockPrivacy | None = None
+    #: The run must not change the lock.
+    is_frozen: bool = False
 
     @classmethod
     def of(
@@ -87,9 +94,28 @@ class PreviousHistory:
             if spec.stable and not options.resplit:
                 raise _without_history(spec, error) from None
             stored, loss = None, str(error)
-        path = options.lock_path if spec.lock else None
+        if not spec.lock or options.lock_path is None:
+            return cls(spec, stored, None, loss, version)
+        privacy = LockPrivacy.of(spec, store, options.lock_path)
         digest = version.manifest.lock_digest if version else None
-        return cls(spec, stored, Lock.read(path, digest, stored) if path else None, loss, version)
+        try:
+            lock = Lock.read(privacy.keyring, digest, stored)
+        except MissingKeyError as error:
+            if spec.stable and not options.resplit:
+                raise MissingKeyError(
+                    f"{error} If nobody has it, start over with --resplit, which may put cases "
+                    "that were trained on in test."
+                ) from None
+            lock = Lock.unopened(privacy.path)
+        return cls(spec, stored, lock, loss, version, privacy, options.frozen)
+
+    def key_for(self, history: History) -> Key | None:
+        """What the lock is to be sealed with. Under --frozen, a sealed lock keeps its key."""
+        if self.lock is None or self.privacy is None:
+            return None
+        if self.is_frozen and self.lock.keys:
+            return self.lock.keys[0]
+        return self.privacy.key_for(self.lock, history)
 
     @property
     def locked(self) -> History | None:

@@ -15,6 +15,7 @@ from skynet_pipeline.checks.history import test_history, unchanged_history
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.paraphrases.model_files import digest_of_folder
 from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
+from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.outlining import outlines_of
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion, lost_version
@@ -26,7 +27,7 @@ from skynet_pipeline.splits.history.changes import NO_CHANGES
 from skynet_pipeline.store import files
 from skynet_pipeline.store.last_run import Rerun, last_run_of, leaked_pairs, write_last_run
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.store.lock_file import digest_at, digest_of
+from skynet_pipeline.store.lock_file import clear_drafts_beside, digest_at, digest_of
 
 
 def unchanged_result(spec: DatasetSpec, store: Store, options: RunOptions) -> BuildResult | None:
@@ -44,9 +45,9 @@ def unchanged_result(spec: DatasetSpec, store: Store, options: RunOptions) -> Bu
         path = options.lock_path if spec.lock else None
         lock = digest_at(path) if path else None
         sources, images = source_digests(find_sources(spec, store)), ImageFiles(spec, store)
-        basis = _basis(
-            spec, options, sources, images.digests_of(rerun.images), read_artifact(spec), lock
-        )
+        privacy = LockPrivacy.of(spec, store, path) if path else None
+        digests, artifact = images.digests_of(rerun.images), read_artifact(spec)
+        basis = _basis(spec, options, sources, digests, artifact, lock, privacy)
         if basis != rerun.basis or version.damage():
             return None
         leaked_pairs(version)
@@ -68,6 +69,8 @@ def unchanged_result(spec: DatasetSpec, store: Store, options: RunOptions) -> Bu
 
 def note_rerun(result: BuildResult) -> None:
     """The library shows the findings of the latest run, which this one now is."""
+    if result.lock:
+        clear_drafts_beside(result.lock.path)
     if result.version and (last := last_run_of(result.version)).checks != result.findings:
         with files.if_possible():
             write_last_run(result.version, last.model_copy(update={"checks": result.findings}))
@@ -84,12 +87,17 @@ def rerun_after(
     lock = result.lock
     if options.resplit or options.retire or earlier.loss or (lock and lock.state == "not written"):
         return None
-    if (options.frozen and not lock) or (again := _as_next_time(result, earlier.spec)) is None:
+    # --frozen leaves a seal as it is, where the next run might change it.
+    if options.frozen and (not lock or (earlier.lock and earlier.lock.keys)):
+        return None
+    if (again := _as_next_time(result, earlier.spec)) is None:
         return None
     found = earlier.lock.text if earlier.lock else None
     lock_digest = lock.digest if lock else None if found is None else digest_of(found)
     return Rerun(
-        basis=_basis(spec, options, result.sources, result.images, artifact, lock_digest),
+        basis=_basis(
+            spec, options, result.sources, result.images, artifact, lock_digest, earlier.privacy
+        ),
         images=tuple(result.images),
         keeps_lock=lock is not None,
         checks=again.findings,
@@ -128,12 +136,13 @@ def _basis(
     images: Mapping[ImageName, str],
     artifact: bytes,
     lock_digest: str | None,
+    privacy: LockPrivacy | None,
 ) -> str:
     parts = [
         [release_digest(), libraries()],
         [spec.model_dump(mode="json"), options.allows_few, options.borrows_lock],
         [list(sources), list(images.values()), sha256(artifact).hexdigest()],
-        [str(options.lock_path), lock_digest],
+        [str(options.lock_path), lock_digest, privacy.data_in_git if privacy else None],
         digest_of_folder(spec.paraphrase_model) if spec.paraphrases else None,
     ]
     return sha256(json.dumps(parts).encode()).hexdigest()

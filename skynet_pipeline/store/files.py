@@ -151,6 +151,12 @@ def create(path: UPath, data: bytes) -> bool:
                 raise
 
 
+def hide_from_git(folder: UPath) -> None:
+    """Keeps `git add` away from all that the folder holds. A user's own `.gitignore` stays."""
+    if on_disk(folder) is not None and not (path := folder / ".gitignore").exists():
+        replace(path, b"*\n")
+
+
 def read_if_there(path: UPath) -> bytes | None:
     try:
         return path.read_bytes()

@@ -21,6 +21,7 @@ from skynet_pipeline.wording import listed, quoted
 StoreLocation = str | os.PathLike[str] | UPath
 
 RECORD_PATTERN = r"([0-9]{6,})\.(json|published|pruned)"
+_USUAL_NAME = "skynet_store"
 
 
 @dataclass(frozen=True)
@@ -141,10 +142,18 @@ class Store:
 
     @classmethod
     def at(cls, location: StoreLocation | None = None) -> Self:
-        default = (
-            os.environ.get("SKYNET_PIPELINE_STORE") or datasets_folder().parent / "skynet_store"
-        )
+        default = os.environ.get("SKYNET_PIPELINE_STORE") or datasets_folder().parent / _USUAL_NAME
         return cls(files.locate(location or default))
+
+    @property
+    def secret_path(self) -> UPath:
+        """The secrets of sealed locks. They outlast the renaming or deleting of any dataset."""
+        return self.root / ".secrets" / "lock"
+
+    def hide_from_git(self) -> None:
+        """A folder of another name is left alone, because it may hold the user's files too."""
+        if self.root.name == _USUAL_NAME:
+            files.hide_from_git(self.root)
 
     def dataset(self, key: str) -> SavedDataset:
         # Lower case, so that a store means the same on a file system that ignores case.

@@ -1,5 +1,6 @@
 """The lock: the copy of a dataset's history that lies beside its spec, to be committed with it."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -8,9 +9,13 @@ from typing import Self
 from upath import UPath
 
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.splits.history.lock_text import from_text, to_text
+from skynet_pipeline.splits.history.lock_text import from_text, keys_named_in, to_text
 from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.splits.history.sealing import Key
 from skynet_pipeline.store import files
+from skynet_pipeline.store.lock_keys import Keyring
+
+_WRITE_ATTEMPTS = 20
 
 
 @dataclass(frozen=True)
@@ -20,28 +25,59 @@ class Lock:
     path: Path
     text: bytes | None
     history: History | None
+    #: What it is sealed with. After a merge there may be several keys.
+    keys: tuple[Key, ...] = ()
 
     @classmethod
-    def read(cls, path: Path, known_digest: str | None, known: History | None) -> Self:
+    def read(cls, keyring: Keyring, known_digest: str | None, known: History | None) -> Self:
         """A lock that has the digest of a known history is not parsed."""
-        text = _text_at(path)
-        if text and known and digest_of(text) == known_digest:
-            return cls(path, text, known)
+        if (text := _text_at(path := keyring.lock_path)) is None:
+            return cls(path, None, None)
+        keys = tuple(keyring.find(*each) for each in keys_named_in(text))
+        if known and digest_of(text) == known_digest:
+            return cls(path, text, known, keys)
         try:
-            return cls(path, text, None if text is None else from_text(text, path))
+            return cls(path, text, from_text(text, path, keys), keys)
         except DamageError as error:
             raise DamageError(
                 f"{error} Restore it from git (`git checkout HEAD -- {path.name}`). If there is no "
                 "good copy, delete it, and the next run writes it from what this store knows."
             ) from None
 
-    def write(self, history: History, text: bytes) -> None:
+    @classmethod
+    def unopened(cls, path: Path) -> Self:
+        """A sealed lock whose history a run does without."""
+        return cls(path, _text_at(path), None)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.history is not None and not self.keys
+
+    def write(self, history: History, text: bytes, key: Key | None, keyring: Keyring) -> None:
         """`text` spells `history`. What a racing run has written since the read is kept too."""
         if (found := _text_at(self.path)) not in (self.text, text, None):
-            text = to_text(History.merged([history, from_text(found or b"", self.path)]))
-        if text != found:
-            with files.explaining_errors(path := UPath(self.path.resolve())):
-                files.replace(path, text)
+            raced = Lock.read(keyring, None, None)
+            merged = History.merged([history, raced.history or history])
+            text = to_text(merged, key or next(iter(raced.keys), None))
+        if text == found:
+            return
+        with files.explaining_errors(path := UPath(self.path.resolve())):
+            for attempts_left in reversed(range(_WRITE_ATTEMPTS)):
+                try:
+                    files.replace(path, text)
+                    return
+                except FileNotFoundError:
+                    # Another run has cleared the draft, taking it for a killed run's.
+                    if not attempts_left:
+                        raise
+
+
+def clear_drafts_beside(path: Path) -> None:
+    """Removes what killed runs left. A live run whose draft is removed writes it again."""
+    with files.if_possible():
+        for each in path.resolve().parent.iterdir():
+            if re.fullmatch(files.DRAFT_PATTERN, each.name):
+                each.unlink(missing_ok=True)
 
 
 def digest_of(text: bytes) -> str:

@@ -1,13 +1,15 @@
 """A history as the text of a lock file. docs/store.md describes the format.
 
-The lines are sorted by case number and each stands alone, so git merges most changes by itself.
+The lines are sorted and each stands alone, so git merges most changes by itself. A sealed lock has
+the same lines as a plain one, each sealed by itself.
 """
 
 import json
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import cast
 from zlib import crc32
 
 import numpy as np
@@ -27,10 +29,12 @@ from skynet_pipeline.splits.history.model import (
     History,
     HistoryHeader,
 )
+from skynet_pipeline.splits.history.sealing import SEALED_LINE, Key, KeyKind
 from skynet_pipeline.splits.history.sketches import GRAM_BITS, LARGEST_SIZE, SKETCH_GRAMS
 from skynet_pipeline.splits.model import SPLITS
 
-LOCK_FORMAT = 1
+_PLAIN_FORMAT, _SEALED_FORMAT = 1, 2
+_KEY_LINE = "sealed with (secret|data) ([0-9a-f]{16})"
 _TITLE = "# The splits of a skynet-pipeline dataset. Commit this file, and do not edit it."
 _LAST_LINE = "end"
 _CHECK_BITS = 12
@@ -69,14 +73,30 @@ _CASE_LINE = (
 )
 
 
-def to_text(history: History) -> bytes:
+def to_text(history: History, key: Key | None = None) -> bytes:
     lines = history.lines.sort("case", ~pl.col("present"), "input", maintain_order=True)
     header = json.dumps(history.header.model_dump(exclude_defaults=True))
     bodies = chain([pl.Series([f"history {header}"])], map(_bodies, lines.iter_slices(_BATCH)))
-    checked = ((each + " " + _checks(each)).str.join("\n").item().encode() for each in bodies)
-    return b"\n".join(
-        [f"{_TITLE}\nformat {LOCK_FORMAT}".encode(), *checked, f"{_LAST_LINE}\n".encode()]
-    )
+    checked = (each + " " + _checks(each) for each in bodies)
+    if key is None:
+        opening = f"format {_PLAIN_FORMAT}"
+        written = [each.str.join("\n").item().encode() for each in checked]
+    else:
+        opening = f"format {_SEALED_FORMAT}\nsealed with {key.kind} {key.id}"
+        first, *others = (line for each in checked for line in key.seal(_as_bytes(each)))
+        # The order of case numbers would tell something of the inputs that they come from.
+        written = [first, *sorted(others)]
+    return b"\n".join([f"{_TITLE}\n{opening}".encode(), *written, f"{_LAST_LINE}\n".encode()])
+
+
+def keys_named_in(data: bytes) -> list[tuple[KeyKind, str]]:
+    """The kind and the id of each key that is needed to read the lock."""
+    named = re.findall(f"\n{_KEY_LINE}".encode(), data)
+    if len(named) > 1 or (named and b"\n|||||||" in data):
+        # The key of a conflict's common ancestor is not needed.
+        sides = _numbered_lines(data).filter(pl.col("text").str.starts_with("sealed"))
+        named = re.findall(_KEY_LINE.encode(), b"\n".join(_as_bytes(sides["text"])))
+    return [(cast(KeyKind, kind.decode()), key_id.decode()) for kind, key_id in sorted(set(named))]
 
 
 def _bodies(lines: pl.DataFrame) -> pl.Series:
@@ -95,11 +115,9 @@ def _bodies(lines: pl.DataFrame) -> pl.Series:
     return lines.select(pl.concat_str(split, state, *words, separator=" ")).to_series()
 
 
-def from_text(data: bytes, place: object) -> History:
+def from_text(data: bytes, place: object, keys: Sequence[Key] = ()) -> History:
     """Both sides of a git conflict are read, as the two histories that they are."""
-    text = pl.Series(data.decode("utf-8-sig", errors="replace").split("\n")).str.strip_chars()
-    every = _without_git_markers(text.to_frame("text").with_row_index("number", 1))
-    every = every.filter(pl.col("text") != "", ~pl.col("text").str.starts_with("#"))
+    every = _numbered_lines(data)
 
     def damaged(number: int, cause: str) -> DamageError:
         return DamageError(f"{place} is damaged at line {number:,}: {cause}.")
@@ -107,12 +125,15 @@ def from_text(data: bytes, place: object) -> History:
     opening = re.fullmatch("format ([0-9]{1,9})", every["text"][0] if every.height else "")
     if opening is None:
         raise damaged(every["number"][0] if every.height else 1, "a lock begins with its format")
-    if int(opening[1]) > LOCK_FORMAT:
+    if int(opening[1]) > _SEALED_FORMAT:
         raise StoreError(
             f"{place} has lock format {opening[1]}, which is newer than this release reads "
-            f"({LOCK_FORMAT}). Upgrade skynet-pipeline."
+            f"({_SEALED_FORMAT}). Upgrade skynet-pipeline."
         )
-    checked = every.filter(~pl.col("text").is_in([opening[0], _LAST_LINE]))
+    framing = f"^(format ({_PLAIN_FORMAT}|{_SEALED_FORMAT})|{_KEY_LINE}|{_LAST_LINE})$"
+    checked = every.filter(~pl.col("text").str.contains(framing))
+    for key in keys:
+        checked = checked.with_columns(_unsealed(checked["text"], key))
     body = checked["text"].str.head(-(1 + _CHECK_BITS // 6))
     is_header = body.str.starts_with("history ")
     words = checked["text"].str.extract_groups(_CASE_LINE).struct.unnest()
@@ -137,6 +158,23 @@ def from_text(data: bytes, place: object) -> History:
     if others or history.lines.filter("present")["case"].is_duplicated().any():
         return History.merged([history, *(History(each, LINES.to_frame()) for each in others)])
     return history
+
+
+def _numbered_lines(data: bytes) -> pl.DataFrame:
+    text = pl.Series(data.decode("utf-8-sig", errors="replace").split("\n")).str.strip_chars()
+    every = _without_git_markers(text.to_frame("text").with_row_index("number", 1))
+    return every.filter(pl.col("text") != "", ~pl.col("text").str.starts_with("#"))
+
+
+def _unsealed(lines: pl.Series, key: Key) -> pl.Series:
+    """Other lines stay as they are: they are plain, another key's, or damaged."""
+    sealed = lines.str.contains(SEALED_LINE).arg_true()
+    opened = pl.Series(key.unseal(_as_bytes(lines[sealed])), dtype=pl.Binary).cast(pl.String)
+    return lines.clone().scatter(sealed, opened.fill_null(lines[sealed]))
+
+
+def _as_bytes(lines: pl.Series) -> list[bytes]:
+    return lines.cast(pl.Binary).to_list()
 
 
 def _without_git_markers(lines: pl.DataFrame) -> pl.DataFrame:
@@ -196,5 +234,5 @@ def _spelled(columns: Iterable[tuple[Ints, int]]) -> pl.Series:
 def _checks(lines: pl.Series) -> pl.Series:
     if lines.is_empty():
         return lines
-    sums = np.fromiter(map(crc32, lines.cast(pl.Binary).to_list()), np.int64, len(lines))
+    sums = np.fromiter(map(crc32, _as_bytes(lines)), np.int64, len(lines))
     return _spelled([(sums, _CHECK_BITS)])

@@ -1,0 +1,130 @@
+"""Choosing whether a lock is sealed, and with which key. docs/store.md has the rules as a table."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, Self
+
+from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.pipeline.repository import GitError, Repository
+from skynet_pipeline.pipeline.sources import find_sources
+from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
+from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.splits.history.sealing import Key, key_from
+from skynet_pipeline.store.files import errors_prefixed_with
+from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.lock_file import Lock
+from skynet_pipeline.store.lock_keys import Keyring
+
+#: Whether the repository that holds the lock holds the data too. `not yet` is for files that may
+#: still be either added or ignored, and `unknown` for a lock that git has nothing to say about.
+DataInGit = Literal["yes", "no", "not yet", "unknown"]
+
+_MOST_COMMITS = 30
+
+
+@dataclass(frozen=True)
+class LockPrivacy:
+    """Where a lock and its data stand towards git."""
+
+    store: Store
+    path: Path
+    #: The source files. It is empty if any source is not a file on this machine.
+    sources: tuple[Path, ...]
+    data_in_git: DataInGit
+
+    @classmethod
+    def of(cls, spec: DatasetSpec, store: Store, path: Path) -> Self:
+        locations = spec.source + spec.test_source
+        if all(_is_own_version(each, spec, store) for each in locations):
+            return cls(store, path, (), "unknown")
+        are_files = not any(
+            each.startswith((ASSET, LIBRARY)) or "://" in each for each in locations
+        )
+        found = find_sources(spec, store) if are_files else []
+        sources = tuple(Path(each.location).resolve() for each in found)
+        return cls(store, path, sources, _data_in_git(path.resolve(), sources))
+
+    @property
+    def keyring(self) -> Keyring:
+        return Keyring(self.store, self.path, self._data_digests)
+
+    def key_for(self, lock: Lock, history: History) -> Key | None:
+        """The key that the lock of this history needs, or None if it can be plain."""
+        secret = next((key for key in lock.keys if key.kind == "secret"), None)
+        if self.data_in_git == "yes":
+            # Lines of cases that are gone would give away data that was never committed.
+            if secret and not history.lines["present"].all():
+                return secret
+            # The lock that was committed with the data is left alone until the data changes.
+            return self._data_key if lock.keys and lock.keys == (self._data_key,) else None
+        if self.data_in_git == "no" or secret:
+            return secret or self._usual_key
+        if self.data_in_git == "unknown" and lock.is_plain:
+            return None
+        if self.sources:
+            return self._data_key
+        return lock.keys[0] if lock.keys else self._usual_key
+
+    @cached_property
+    def _usual_key(self) -> Key:
+        return self.keyring.usual_key()
+
+    @cached_property
+    def _data_key(self) -> Key:
+        return key_from(_digest_of_files(map(_content_of, self.sources)), "data")
+
+    def _data_digests(self) -> Iterator[str]:
+        if not self.sources:
+            return
+        yield self._data_key.secret
+        if (repository := Repository.around(lock := self.path.resolve())) is None:
+            return
+        inside = [each for each in self.sources if each.is_relative_to(repository.root)]
+        with suppress(GitError):
+            for commit in repository.commits_changing([lock, *inside], _MOST_COMMITS):
+                contents = (repository.content(commit, each) for each in inside)
+                yield _digest_of_files(each for each in contents if each is not None)
+
+
+def _data_in_git(lock: Path, sources: tuple[Path, ...]) -> DataInGit:
+    if (repository := Repository.around(lock)) is None:
+        return "unknown"
+    if not sources or any(Repository.around(each) != repository for each in sources):
+        return "no"
+    try:
+        tracked = repository.tracked([lock, *sources])
+        if tracked >= {*sources}:
+            return "no" if repository.filtered(sources) else "yes"
+        ignored = repository.ignored([lock, *sources])
+    except GitError:
+        return "unknown"
+    if lock in ignored:
+        return "unknown"
+    # Someone who has added the lock and none of the data has chosen to keep the data out.
+    return "no" if ignored or tracked == {lock} else "not yet"
+
+
+def _is_own_version(location: str, spec: DatasetSpec, store: Store) -> bool:
+    """A dataset that is run again from its saved table tells its lock nothing new."""
+    if location.startswith(LIBRARY):
+        with suppress(PipelineError):
+            return store.open(location).folder.parent == store.dataset(spec.key).data
+    return False
+
+
+def _content_of(path: Path) -> bytes:
+    with errors_prefixed_with(str(path)):
+        return path.read_bytes()
+
+
+def _digest_of_files(contents: Iterable[bytes]) -> str:
+    """It depends on neither names nor line ends, and no published checksum of a file gives it."""
+    digests = []
+    for content in contents:
+        (digest := sha256(b"skynet-pipeline lock")).update(content.replace(b"\r\n", b"\n"))
+        digests.append(digest.digest())
+    return sha256(b"".join(sorted(digests))).hexdigest()
