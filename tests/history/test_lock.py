@@ -11,6 +11,16 @@ from tests.history.team import Checkout
 from tests.project import REPOSITORY, pairs, sentence
 
 
+@pytest.fixture
+def author(author):
+    """It commits its data, so its lock is plain. test_sealed_lock.py has the other kinds."""
+    author.git("add", "datasets/d.csv")
+    author.lock.unlink()
+    shutil.rmtree(author.lock.with_name(".lock-keys"))
+    author.run()
+    return author
+
+
 def lines_of(checkout):
     return checkout.lock.read_text().splitlines()
 
@@ -21,6 +31,7 @@ def test_it_has_a_short_line_for_each_case_and_no_text_of_any(project):
         for n, row in enumerate(pairs(300))
     ]
     checkout = Checkout.new(project.folder, rows, id_column="n", group_by="group")
+    checkout.commit()
     checkout.run()
     text = checkout.lock.read_text()
     assert sum(line.startswith(("train ", "val ", "test ")) for line in text.splitlines()) == 300
@@ -152,6 +163,6 @@ def test_the_locks_of_the_examples_are_up_to_date(project):
     reports = project.lines("run", "--frozen", "--json")
     assert {each["dataset"]: each["history"] for each in reports} == {
         "shapes": "continued",
-        "slogan": "new",
+        "slogan": "continued",
         "support": "continued",
     }

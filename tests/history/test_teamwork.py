@@ -8,6 +8,15 @@ from tests.history.team import Checkout
 from tests.project import check, pairs, sentence
 
 
+@pytest.fixture
+def author(author):
+    """It commits its data, so its lock is plain. test_sealed_lock.py has the other kinds."""
+    author.git("add", "datasets/d.csv")
+    author.lock.unlink()
+    author.run()
+    return author
+
+
 def test_a_clone_gets_the_same_cases_in_the_same_order(project, author):
     teammate = author.clone(project.folder / "teammate")
     report = teammate.run("--frozen")
@@ -227,7 +236,7 @@ def test_reordering_the_sheet_leaves_the_lock_as_it_is(author):
     author.run("--frozen")
 
 
-def test_a_dataset_stays_stable_until_it_is_told_otherwise(project):
+def test_each_run_is_stable_unless_it_is_told_otherwise(project):
     checkout = Checkout(project.folder)
     project.run(project.write("a.csv", pairs(60)))
     assert project.run("a.csv", "--stable")["status"] == "unchanged"
@@ -240,11 +249,11 @@ def test_a_dataset_stays_stable_until_it_is_told_otherwise(project):
     second = checkout.splits("a")
     project.run(project.write("new/a.csv", pairs(80)), "--name=a")
     assert first != second[:60]
-    assert second != checkout.splits("a")[:70]
+    assert second == checkout.splits("a")[:70]
 
 
 def test_a_lock_keeps_a_clone_stable_though_the_spec_does_not_say_so(project, author):
-    author.configure(stable=None)
+    author.spec("d", source="d.csv", exports=[])
     teammate = author.clone(project.folder / "teammate")
     teammate.run("--frozen")
     assert teammate.splits() == author.splits()

@@ -13,7 +13,7 @@ from tests.project import pairs
 
 def spec_for(project, rows, name="qa"):
     source = project.write(f"{name}-{len(rows)}.csv", rows)
-    return DatasetSpec(source=source, name=name, stable=True)
+    return DatasetSpec(source=source, name=name)
 
 
 def build_and_export(spec):
@@ -25,7 +25,7 @@ def build_and_export(spec):
 
 
 def publish(project, *sizes, name="qa"):
-    """A stable version for each size, of that many cases. Gives the last."""
+    """A version for each size, of that many cases. Gives the last."""
     return [build_and_export(spec_for(project, pairs(size), name)) for size in sizes][-1].version
 
 

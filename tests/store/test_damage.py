@@ -23,7 +23,7 @@ def harm(path, how):
 
 
 def stable_run(project):
-    return "run", project.write("more.csv", pairs(40)), "--name", "qa", "--stable"
+    return "run", project.write("more.csv", pairs(40)), "--name", "qa"
 
 
 @pytest.mark.parametrize("how", HARMS)

@@ -77,13 +77,13 @@ def on_reading(monkeypatch, suffix, action):
 
 
 def test_a_source_that_changes_while_it_is_read_is_refused(project, store):
-    project.run(project.write("qa.csv", pairs(10)), "--stable")
+    project.run(project.write("qa.csv", pairs(10)))
     project.write("qa.csv", pairs(15))  # An unchanged file would only be hashed.
     with pytest.MonkeyPatch.context() as patch:
         on_reading(patch, ".csv", lambda: project.write("qa.csv", pairs(20)))
-        assert "changed while it was being read" in project.refusal("run", "qa.csv", "--stable")
+        assert "changed while it was being read" in project.refusal("run", "qa.csv")
     assert list(assert_whole()) == [1]
-    assert project.run("qa.csv", "--stable")["version"] == 2
+    assert project.run("qa.csv")["version"] == 2
 
 
 def test_a_failing_disk_is_not_taken_for_a_bad_image(project, store, monkeypatch):

@@ -60,7 +60,7 @@ def test_the_store_is_whole_after_a_failure_at_any_write(project, store, kind, e
 
 
 def test_a_run_on_a_full_disk_says_so_and_the_next_one_succeeds(project, store):
-    project.spec("qa", source="../qa.csv", stable=True)
+    project.spec("qa", source="../qa.csv")
     project.write("qa.csv", pairs(20))
     project.run()
     project.write("qa.csv", pairs(30))

@@ -31,7 +31,7 @@ def test_every_version_opens_whole(project, expected):
 def test_its_history_is_continued(project, expected):
     project.write("tickets.json", expected["tickets"][::-1])
     roles = ("--input", "text", "--input", "context", "--output", "label", "--id-column", "id")
-    assert project.run("tickets.json", "--name", "tickets", "--stable", *roles)["version"] == 4
+    assert project.run("tickets.json", "--name", "tickets", *roles)["version"] == 4
     for split, cases in expected["cases"]["tickets@3"].items():
         back = {expected["departed"]} if split == "test" else set()
         assert {each["id"] for each in load("tickets").cases(split)} == back | {

@@ -7,7 +7,7 @@ import pytest
 
 from skynet_pipeline import load
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.orchestration import assets
+from skynet_pipeline.pipeline import whole_run
 from skynet_pipeline.store import files, leases
 from tests.project import pairs
 from tests.store.saved import assert_whole, build_and_export, leftovers, publish, spec_for, texts_of
@@ -104,9 +104,9 @@ def test_an_open_version_stays_that_version(project, store):
         opened.cases("test")
 
 
-@pytest.mark.parametrize("step", ["content_digest", "export_to_store"])
+@pytest.mark.parametrize("step", ["build", "export_to_store"])
 def test_rename_and_delete_refuse_from_the_start_of_a_run_to_its_end(project, store, step):
-    work = getattr(assets, step)
+    work = getattr(whole_run, step)
 
     def refuse_then_work(*args):
         for command in (["delete", "qa", "--yes"], ["rename", "qa", "new"]):
@@ -116,7 +116,7 @@ def test_rename_and_delete_refuse_from_the_start_of_a_run_to_its_end(project, st
     refusals = []
     publish(project, 10)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(assets, step, refuse_then_work)
+        patch.setattr(whole_run, step, refuse_then_work)
         assert project.run(project.write("a.csv", pairs(20)), "--name=qa")["version"] == 2
     assert {"a run is writing" in each for each in refusals} == {True}
     assert leftovers() == []

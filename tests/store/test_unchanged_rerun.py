@@ -16,7 +16,6 @@ SPEC = {
     "source": "../in/part-*.csv",
     "columns": {"text": "input", "photo": {"role": "input", "type": "image"}, "label": "output"},
     "artifact": "../prompt.txt",
-    "stable": True,
     "exports": ["jsonl"],
 }
 DATASET, LOCK = "datasets/d.yaml", "datasets/d.lock"
@@ -96,7 +95,7 @@ CHANGES = {
     "no artifact": lambda project: (project.folder / "prompt.txt").unlink(),
     "a setting": lambda project: project.spec("d", **SPEC, fail_on=["skipped_cases"]),
     "no lock": lambda project: (project.folder / LOCK).unlink(),
-    "a damaged lock": lambda project: edit(project.folder / LOCK, b"\ntest ", b"\ntrain "),
+    "a damaged lock": lambda project: edit(project.folder / LOCK, b"\nend", b"x\nend"),
     "a damaged split": lambda project: only(project, "d/data/*/splits/*=test/*").write_text("x"),
     "a lost manifest": lambda project: only(project, "d/versions/*").unlink(),
     "a lost export": lambda project: only(project, "d/exports/*/*/*train*").unlink(),

@@ -169,7 +169,10 @@ def _numbered_lines(data: bytes) -> pl.DataFrame:
 def _unsealed(lines: pl.Series, key: Key) -> pl.Series:
     """Other lines stay as they are: they are plain, another key's, or damaged."""
     sealed = lines.str.contains(SEALED_LINE).arg_true()
-    opened = pl.Series(key.unseal(_as_bytes(lines[sealed])), dtype=pl.Binary).cast(pl.String)
+    batches = (lines[sealed[at : at + _BATCH]] for at in range(0, len(sealed) or 1, _BATCH))
+    opened = pl.concat(
+        pl.Series(key.unseal(_as_bytes(each)), dtype=pl.Binary).cast(pl.String) for each in batches
+    )
     return lines.clone().scatter(sealed, opened.fill_null(lines[sealed]))
 
 
