@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Self
 
 import polars as pl
+from pydantic import Field
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.record import Record
@@ -12,6 +13,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import listed, shortened
 
 MOST_ROWS = 20
+HIDDEN = "(not shown)"
 
 
 class Finding(Record):
@@ -27,6 +29,8 @@ class Finding(Record):
     all_rows: int = 0
     #: The failure only reports what a person asked for. `fail_on` would leave no way forward.
     is_asked_for: bool = False
+    #: Where the message quotes labels: one that does not, and the `row` of each case that has them.
+    discreet: tuple[str, frozenset[int]] | None = Field(None, exclude=True)
 
     @property
     def blocks(self) -> bool:
@@ -70,6 +74,19 @@ def rows_of(cases: SourceCases, **more: pl.Series) -> list[dict[str, str]]:
         name: values.head(MOST_ROWS) for name, values in more.items()
     }
     return pl.DataFrame(columns).to_dicts()
+
+
+def without_values(finding: Finding, places: Mapping[str, int]) -> Finding:
+    """The finding with no input or output of some cases. `places` gives the `row` of each."""
+    rows = tuple(
+        row | dict.fromkeys(row.keys() & {"input", "output"}, HIDDEN)
+        if row.get("place") in places
+        else row
+        for row in finding.rows
+    )
+    message, quoted = finding.discreet or (finding.message, frozenset())
+    message = finding.message if quoted.isdisjoint(places.values()) else message
+    return finding.model_copy(update={"rows": rows, "message": message, "discreet": None})
 
 
 def places_of(cases: SourceCases) -> str:

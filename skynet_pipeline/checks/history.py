@@ -3,22 +3,38 @@
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.checks.finding import Finding, asked_for, failed, passed, places_of, rows_of
+from skynet_pipeline.checks.finding import (
+    Finding,
+    asked_for,
+    failed,
+    only_warning,
+    passed,
+    places_of,
+    rows_of,
+)
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.model import IN_TEST, IN_TRAIN_OR_VAL
 from skynet_pipeline.splits.model import SPLITS, TEST, UNPLACED, joined, names_of
+from skynet_pipeline.splits.refusals import RESPLIT, one_of, retiring, size_after_retiring
 from skynet_pipeline.wording import counted
 
-_RETIRE = "run once with --retire to move the exposed cases out of test for good"
 _AFTER_RESPLIT = "A resplit exposes these, and the history begins again from here."
-_WITHOUT_STABLE = f"Set `stable: true` (--stable) to keep every case in its split, and {_RETIRE}."
+_WITHOUT_STABLE = "Take `stable: false` out of the spec to keep every case in its split."
 
 
-@check("splits", "No earlier version has trained or selected on a test case.")
+@check("splits", "No earlier version has trained or selected on a test case.", blocks=True)
 def test_history(facts: SplitFacts) -> Finding:
+    """Blocks a run that would be the first to publish such a test case, and else only warns."""
+    finding, exposed = _judged(facts), _with(facts.split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)
+    prevents = facts.spec.leakage == "prevent" and facts.split.placer.known is not None
+    is_news = prevents and not exposed.frame["had_crossed"].all()
+    return finding if is_news and not finding.is_asked_for else only_warning(finding)
+
+
+def _judged(facts: SplitFacts) -> Finding:
     split, spec, is_resplit, loss = facts.split, facts.spec, facts.is_resplit, facts.loss
     known = split.recognition
     if cause := loss or (known and known.lost):
@@ -30,10 +46,11 @@ def test_history(facts: SplitFacts) -> Finding:
         return found
     moves = _moves(split)
     if len(exposed := _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)):
+        left = size_after_retiring(split.placer)
+        choices = [*([] if left is None else [retiring(left)]), RESPLIT, "take those rows out"]
         message = (
             f"An earlier version trained or selected on {counted(len(exposed), 'test case')}, "
-            f"or on deleted cases all but equal to them: {places_of(exposed)}. "
-            f"Take those rows out, or {_RETIRE}."
+            f"or on deleted cases all but equal to them: {places_of(exposed)}. " + one_of(choices)
         )
         message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
         return failed(message, len(exposed), rows_of(exposed))

@@ -20,8 +20,8 @@ _FEWEST_CASES = 3
 _COMMONER, _MOST_RARE = 4, 200
 _NEGATIONS = ("", "un", "in", "im", "ir", "il", "non", "not", "no", "dis", "de", "a", "anti")
 
-#: A sentence, and the cases that it concerns.
-Suspicion = tuple[str, SourceCases]
+#: A sentence, the same without the labels that it quotes, and the cases that it concerns.
+Suspicion = tuple[str, str, SourceCases]
 
 
 @check("cases", "The outputs vary, none looks misspelt, and no input gives the output away.")
@@ -32,10 +32,12 @@ def suspect_labels(facts: CaseFacts) -> Finding:
     found = [*_constant(cases, output), *_misspelt(cases), *_given_away(cases, output)]
     if not found:
         return passed("No output is suspect.")
-    rows = pl.concat(these.frame["row"] for _, these in found)
+    rows = pl.concat(these.frame["row"] for *_, these in found)
     at_fault = cases.where(cases.frame["row"].is_in(rows.implode()))
     shown = rows_of(at_fault, output=output.text.filter(cases.frame["row"].is_in(rows.implode())))
-    return failed(" ".join(sentence for sentence, _ in found), len(at_fault), shown)
+    finding = failed(" ".join(each[0] for each in found), len(at_fault), shown)
+    discreet = " ".join(each[1] for each in found)
+    return finding.model_copy(update={"discreet": (discreet, frozenset(rows))})
 
 
 def _constant(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
@@ -43,7 +45,8 @@ def _constant(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
     frame = cases.frame.select("source", "output").filter(~output.blank)
     if frame.height >= _FEWEST_CASES and frame["output"].n_unique() == 1:
         value = shortened(output.text.filter(~output.blank)[0])
-        yield f"Every output is {value!r}. Check that {output.name!r} holds the real labels.", cases
+        fix = f"Check that {output.name!r} holds the real labels."
+        yield f"Every output is {value!r}. {fix}", f"Every output is the same. {fix}", cases
         return
     for at, source in enumerate(cases.info.table.sources):
         if not source.is_test:
@@ -51,8 +54,9 @@ def _constant(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
         is_here = (cases.frame["source"] == at) & ~output.blank
         values = output.text.filter(is_here)
         if len(values) >= _FEWEST_CASES and values.n_unique() == 1:
-            sentence = f"Every output of {source.name} is {shortened(values[0])!r}."
-            yield f"{sentence} Check that it holds the real labels.", cases.where(is_here)
+            start, fix = f"Every output of {source.name} is", "Check that it holds the real labels."
+            value = shortened(values[0])
+            yield f"{start} {value!r}. {fix}", f"{start} the same. {fix}", cases.where(is_here)
 
 
 def _misspelt(cases: SourceCases) -> Iterator[Suspicion]:
@@ -67,8 +71,9 @@ def _misspelt(cases: SourceCases) -> Iterator[Suspicion]:
     if slips:
         places = {rare: places_of(cases.where(labels == rare)) for rare in slips}
         named = listed(f"{rare!r} ({places[rare]}) for {meant!r}" for rare, meant in slips.items())
-        sentence = f"{counted(len(slips), 'rare label')} may be misspelt: {named}."
-        yield sentence, cases.where(labels.is_in(list(slips)))
+        start = f"{counted(len(slips), 'rare label')} may be misspelt"
+        these = cases.where(labels.is_in(list(slips)))
+        yield f"{start}: {named}.", f"{start}: {places_of(these)}.", these
 
 
 def _is_slip(rare: str, common: str) -> bool:
@@ -105,7 +110,8 @@ def _given_away(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
             sentence = (
                 f"The input {each.name!r} equals the output in {counted(len(equal), 'case')}."
             )
-            yield f"{sentence} {fix}.", equal
+            yield (sentence := f"{sentence} {fix}."), sentence, equal
         elif is_surely_an_answer(each.name):
             sentence = f"The input {each.name!r} is named like an answer."
-            yield f"{sentence} {fix}, or if it is no answer, `rename` it.", cases
+            sentence += f" {fix}, or if it is no answer, `rename` it."
+            yield sentence, sentence, cases

@@ -1,20 +1,14 @@
 """The audit: test cases that train, val or the artifact holds in some form."""
 
-import re
-
 import polars as pl
 
-from skynet_pipeline.cases.ids import combined
 from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import AuditFacts
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.leaks import side_by_side
-from skynet_pipeline.splits.model import Splits, joined, names_of
-from skynet_pipeline.wording import counted, listed, quoted
+from skynet_pipeline.wording import counted
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$)|[a-z]I[dD]$")
 _NO_LEAK = "No test case has a near-duplicate in train or val."
 _NO_OVERLAP = "No test case is repeated in part, or quoted, in train or val."
 _NONE_IN_ARTIFACT = "No test case's input appears in the artifact."
@@ -26,16 +20,13 @@ def leakage(facts: AuditFacts) -> Finding:
     spec, leaks, pairs = facts.spec, facts.leaks, facts.leaks.of_kind("near-duplicate")
     if spec.leakage == "off":
         return passed(_OFF)
-    if pairs.is_empty() and not leaks.unsure:
-        return _hidden_by_ids(facts.splits, facts.table, spec) or passed(_NO_LEAK)
-    unsure = f"{leaks.unsure:,} more resemble too many cases to be compared with them all. "
-    retire = " and run once with --retire" * spec.stable
-    fix = f"Set `leakage: prevent` (--leakage prevent){retire}"
-    # An official test set cannot move, and the source's cases cannot join it.
-    fix = "Set `leakage: drop` (--leakage drop)" if spec.test_source else fix
-    advice = (
-        f"{unsure * bool(leaks.unsure)}{fix}, or `compare` only the inputs that tell cases apart."
+    unsure = (
+        f"{counted(leaks.unsure, 'test case')} resemble too many cases to be compared with them "
+        "all. Name the inputs that tell cases apart with `compare` in the spec (--compare)."
     )
+    if pairs.is_empty():
+        return failed(unsure, 0) if leaks.unsure else passed(_NO_LEAK)
+    advice = _preventing(spec) + f" {unsure}" * bool(leaks.unsure)
     return _leaking(facts, pairs, ("has", "have"), "a near-duplicate in train or val", advice)
 
 
@@ -50,7 +41,7 @@ def partial_overlap(facts: AuditFacts) -> Finding:
         "quotation": "quoted in a longer input",
     }
     how = " or ".join(text for kind, text in ways.items() if kind in pairs["kind"])
-    return _leaking(facts, pairs, ("is", "are"), f"{how} in train or val", _retiring(facts.spec))
+    return _leaking(facts, pairs, ("is", "are"), f"{how} in train or val", _preventing(facts.spec))
 
 
 @check("splits", _NONE_IN_ARTIFACT)
@@ -61,7 +52,7 @@ def artifact_leakage(facts: AuditFacts) -> Finding:
         return passed("Not audited: the spec names no `artifact`.")
     if (pairs := facts.leaks.of_kind("artifact")).is_empty():
         return passed(_NONE_IN_ARTIFACT)
-    advice = f"Take examples for a prompt from train only. {_retiring(facts.spec)}"
+    advice = f"Take examples for a prompt from train only. {_preventing(facts.spec)}"
     return _leaking(facts, pairs, ("appears", "appear"), "in the artifact", advice)
 
 
@@ -74,8 +65,8 @@ def paraphrases(facts: AuditFacts) -> Finding:
     if (pairs := facts.leaks.of_kind("paraphrase")).is_empty():
         return passed("The model sees no rewording of a test case in train or val.")
     advice = (
-        "This is a model's guess. Review the pairs with `skynet-pipeline library show NAME "
-        "--leakage`, and delete one case of each pair that is real."
+        "This is a model's guess. Review the pairs with `skynet-pipeline library show "
+        f"{facts.spec.key} --leakage`, and delete one case of each pair that is real."
     )
     return _leaking(facts, pairs, ("may be", "may be"), "reworded in train or val", advice)
 
@@ -94,30 +85,13 @@ def _leaking(
         f"{count:,} of {counted(len(facts.splits['test']), 'test case')} {verbs[count != 1]} "
         f"{what}{f', such as {example}' * bool(rows)}. {advice}"
     )
-    return failed(message, count, rows, all_rows=pairs.height)
+    # The texts are those of test cases, which `library show --leakage` gives when it is asked.
+    keys = ("kind", "similarity", "test case", "found in")
+    return failed(message, count, ({key: e[key] for key in keys} for e in rows), pairs.height)
 
 
-def _retiring(spec: DatasetSpec) -> str:
-    start = "Run" if spec.stable else "Set `stable: true` (--stable) and run"
-    return f"{start} once with --retire to move these cases out of test for good."
-
-
-def _hidden_by_ids(splits: Splits, table: Table, spec: DatasetSpec) -> Finding | None:
-    """An id column that was taken for an input makes equal cases look unlike."""
-    cases, is_test = joined(list(splits.values())), names_of(splits) == "test"
-    ids = [name for name in cases.roles.having("input") if _ID_NAME.search(name)]
-    others = [each for each in cases.fields("input") if each.name not in ids]
-    if spec.compare or not (ids and others):
-        return None
-    digests = combined(each.digests() for each in others)
-    repeats = cases.where(is_test & digests.is_in(digests.filter(~is_test).implode()))
-    if not len(repeats):
-        return None
-    places = table.places_of(repeats.frame["row"])
-    message = (
-        f"But for {quoted(ids)}, train or val holds the input of "
-        f"{counted(len(repeats), 'test case')}: {listed(places)}. Give a column that only "
-        "numbers the rows the role `skip` (--skip), or name the inputs to `compare`."
+def _preventing(spec: DatasetSpec) -> str:
+    return (
+        f"Take `leakage: {spec.leakage}` out of the spec, and a run prevents this, or stops and "
+        "gives the choices."
     )
-    rows = ({"place": at, "input": text} for at, text in zip(places, repeats.labels(), strict=True))
-    return failed(message, len(repeats), rows)

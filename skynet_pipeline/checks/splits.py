@@ -8,6 +8,7 @@ import polars as pl
 from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.finding import (
+    HIDDEN,
     MOST_ROWS,
     Finding,
     failed,
@@ -22,9 +23,11 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
 from skynet_pipeline.splits.history.changes import Pairing
+from skynet_pipeline.splits.history.turnover import Turnover
 from skynet_pipeline.splits.leaks import Leaks
 from skynet_pipeline.splits.model import SPLITS, SplitName, Splits, joined, names_of, sizes_of
-from skynet_pipeline.splits.precision import margin_of_error
+from skynet_pipeline.splits.precision import wilson_interval
+from skynet_pipeline.splits.refusals import RESPLIT
 from skynet_pipeline.wording import counted, listed, shortened
 
 
@@ -35,8 +38,12 @@ class Comparison:
     pairing: Pairing
     #: What they are compared with, such as `version 3`, unless nothing came before.
     since: str | None
-    #: Whether the lock is ahead of the store and has these very cases, as it has after a pull.
-    is_in_lock: Callable[[], bool] = bool
+    #: The part of the change that no one has accepted.
+    turnover: Turnover
+    #: Where a person finds the first of some cases that have left, by their numbers.
+    rows_of_gone: Callable[[list[int]], list[dict[str, str]]]
+    #: A command that shows the change, if there is a version to compare with.
+    diff_command: Callable[[], str | None]
 
 
 @dataclass(frozen=True)
@@ -55,11 +62,12 @@ class SplitFacts(AuditFacts):
     cases: SourceCases
     split: SplitResult
     comparison: Comparison
+    margin_of_error: float | None = None
     #: This run is the first in its store to follow a resplit.
     is_resplit: bool = False
     #: Why a part of the history is missing, if one is.
     loss: str | None = None
-    #: The run was told to let a large change through.
+    #: The change is large, and the run was told to let it through.
     accepts_change: bool = False
 
 
@@ -70,22 +78,23 @@ class SplitFacts(AuditFacts):
 )
 def split_counts(facts: SplitFacts) -> Finding:
     split, cases = facts.split, facts.cases
+    targets, is_free = split.placement.targets, split.placement.is_free
     counts = [len(split.splits[name]) for name in SPLITS]
-    shown, asked = (" / ".join(f"{n:,}" for n in each) for each in (counts, split.targets))
+    shown, asked = (" / ".join(f"{n:,}" for n in each) for each in (counts, targets))
     rows = pl.concat(part.frame["row"] for part in split.splits.values())
     expected = len(cases) - len(split.left_out)
     found = int(cases.frame["row"].is_in(rows.implode()).sum())
     if not len(rows) == found == expected:
         message = f"The splits hold {len(rows):,} rows and {found:,} of the {expected:,} cases."
         return failed(message, max(len(rows), expected) - found)
-    if not counts[0] and (counts == split.targets or not split.is_free):
+    if not counts[0] and (counts == targets or not is_free):
         fix = "Unless you only score, give train a fraction above 0 and cases that may go there."
         return only_warning(
             failed(f"{shown}: train is empty, so there is nothing to optimise on. {fix}")
         )
-    if counts == split.targets:
+    if counts == targets:
         return passed(f"{shown}, as the fractions ask.")
-    if split.is_free:
+    if is_free:
         return failed(f"The counts are {shown}, but the fractions ask for {asked}.")
     return passed(f"{shown}: as near to {asked} as history, pins, groups and leaks allow.")
 
@@ -113,10 +122,12 @@ def test_isolation(facts: SplitFacts) -> Finding:
 def held_out(facts: SplitFacts) -> Finding:
     splits = facts.splits
     sizes = sizes_of(splits)
-    if margin := margin_of_error(splits["test"], facts.spec, lambda: facts.table):
+    if margin := facts.margin_of_error:
+        is_wider = margin > wilson_interval(0.5, len(splits["test"]))[1] - 0.5 + 1e-9
+        why = " Cases that share a group, a passage or a cluster count as one." * is_wider
         return passed(
             f"An accuracy on {counted(len(splits['test']), 'test case')} is good to "
-            f"±{100 * margin:.1f} points (95% margin of error).",
+            f"±{100 * margin:.1f} points (95% margin of error).{why}",
         )
     if splits["train"].mode == "single":
         fix = (
@@ -138,12 +149,10 @@ def class_coverage(facts: SplitFacts) -> Finding:
         return passed("The outputs are not class labels.")
     counts = (
         pl.DataFrame({"class": classes, "split": names_of(splits), "row": cases.frame["row"]})
-        .with_row_index("at")
         .filter(pl.col("class") != "")
         .group_by("class")
         .agg(
             *((pl.col("split") == name).sum().alias(name) for name in SPLITS),
-            pl.col("at").sort_by("row").first(),
             pl.col("row").min(),
         )
     )
@@ -157,17 +166,16 @@ def class_coverage(facts: SplitFacts) -> Finding:
     )
     if gaps.is_empty():
         return passed(f"All {counts.height:,} classes are in every split.")
-    first, examples = gaps.head(MOST_ROWS), cases.take(gaps["at"].head(MOST_ROWS))
-    named = [
-        f"{shortened(class_, 40)!r} ({place}) from {missing}"
-        for class_, missing, place in zip(
-            first["class"], first["missing"], examples.places(), strict=True
-        )
-    ]
-    fix = "" if spec.stratify_by else ", or set `stratify_by`"
+    is_only_in_test = pl.col("train") + pl.col("val") == 0
+    name = pl.when(is_only_in_test).then(pl.lit(HIDDEN)).otherwise("class").alias("class")
+    first = gaps.head(MOST_ROWS).with_columns(name)
+    named = [f"{shortened(name, 40)!r} from {at}" for name, at in first["class", "missing"].rows()]
+    fix = "" if spec.stratify_by else ", or set `stratify_by` in the spec (--stratify-by)"
+    if fix and spec.stable:
+        fix += f". Once a version is published, that moves no case unless you {RESPLIT}"
     return failed(
         f"{gaps.height:,} of {counted(counts.height, 'class', 'classes')} missing from a split: "
         f"{listed(named[:3])}{' and others' * (gaps.height > 3)}. Add cases of them{fix}.",
         gaps.height,
-        rows_of(examples, **{name: first[name] for name in ("class", *SPLITS)}),
+        first.select("class", *SPLITS).to_dicts(),
     )

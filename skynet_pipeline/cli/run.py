@@ -138,4 +138,4 @@ def _print_outcome(summary: Summary, store: Store) -> None:
         )
         print_table(("retired", "id", "from", "to"), rows)
     if len(retired) > _MOST_SHOWN:
-        print_line(f"  The first {_MOST_SHOWN} are shown; `library diff --json` lists every move.")
+        print_line(f"  The first {_MOST_SHOWN} are shown; `diff --json` lists every move.")

@@ -75,7 +75,12 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
 def _of_spec_file(path: Path, written: DatasetSpec, flags: Flags) -> Target:
     spec = with_flags(written.model_dump(), flags)
     is_other_dataset = spec.key.lower() != written.key.lower()
-    return Target(spec, RunOptions(lock_path=lock_beside(path), borrows_lock=is_other_dataset))
+    options = RunOptions(
+        spec_path=None if is_other_dataset else Path(short_path(path)),
+        lock_path=lock_beside(path),
+        borrows_lock=is_other_dataset,
+    )
+    return Target(spec, options)
 
 
 def _lock_of_key(key: str) -> Path | None:
@@ -93,7 +98,7 @@ def spec_of_file(file: str, flags: Flags) -> DatasetSpec:
 def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None:
     """The spec of the dataset that a data file would publish to.
 
-    Without its settings, `stable` above all, the run would deal that dataset's cases anew.
+    Without its settings and its lock, the run could read or split that dataset's cases otherwise.
     """
     for path, spec in read_specs(spec_files(datasets_folder())).items():
         if isinstance(spec, BrokenSpec):

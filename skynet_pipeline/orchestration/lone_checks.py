@@ -11,9 +11,7 @@ from functools import cached_property
 import dagster as dg
 
 from skynet_pipeline.checks.finding import Finding, failed
-from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.checks.registry import Stage, checks_of
-from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.errors import DataError, StoreError
 from skynet_pipeline.orchestration.recorded import (
     DATA_VERSION_TAG,
@@ -21,13 +19,11 @@ from skynet_pipeline.orchestration.recorded import (
     recorded_version,
 )
 from skynet_pipeline.orchestration.specs import DatasetSetup
-from skynet_pipeline.pipeline.auditing import with_paraphrases
+from skynet_pipeline.pipeline.auditing import audit_of_saved
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.spec import ExportFormat
-from skynet_pipeline.splits.leaks import find_leaks
 from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.library import SavedDataset, Store
@@ -88,11 +84,7 @@ class LoneChecks:
         saved = [each.under(spec) for each in last_run_of(version).checks] if version else []
         if stage == "splits" and version:
             # The other checks need the history as it was. The audit's settings may have changed.
-            splits = version.splits()
-            leaks = find_leaks(splits, spec, read_artifact(spec))
-            leaks = with_paraphrases(leaks, splits, spec, dataset, True, lambda work: None)
-            facts = AuditFacts(spec, version.table(), splits, leaks)
-            return [*saved, *(audit(facts) for audit in AUDITS)]
+            return [*saved, *audit_of_saved(version, spec, dataset)]
 
         events = materializations(self.instance, self.setup.key(stage)).values()
         shown = next(((each.tags or {}).get(DATA_VERSION_TAG) for each in events), None)

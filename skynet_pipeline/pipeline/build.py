@@ -1,6 +1,7 @@
 """From a spec to a published version. The assets, `preview` and `cases` all call `build`."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -9,13 +10,13 @@ from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.roles import assign_roles
 from skynet_pipeline.checks.cases import CaseFacts, mode_rules
-from skynet_pipeline.checks.change import large_change
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import PipelineError, StoreError
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.image_files import ImageFiles
+from skynet_pipeline.pipeline.line_breaks import read_as_before
 from skynet_pipeline.pipeline.locking import (
     lock_text_of,
     require_unchanged_lock,
@@ -29,7 +30,6 @@ from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import (
     find_sources,
     read_artifact,
-    read_sources,
     source_digests,
 )
 from skynet_pipeline.pipeline.splitting import split_facts, with_checked_split
@@ -89,7 +89,8 @@ def _read(
     earlier_cases = previous_cases(spec, store, options)
     earlier_roles = earlier_cases.info.roles if earlier_cases else None
     with source_limits.failed_by_errors():
-        table = read_sources(sources := find_sources(spec, store), spec, earlier_roles)
+        sources = find_sources(spec, store)
+        table = read_as_before(sources, spec, store, options, earlier_roles)
         result = BuildResult(spec.name, table=table, sources=source_digests(sources, table))
     yield (result := result.with_findings(run_checks("table", TableFacts(spec, table))))
 
@@ -138,14 +139,13 @@ def _split_and_published(
         lock_text = spelling.result()
         if options.frozen:
             require_unchanged_lock(earlier.lock, facts.split, lock_text)
-        is_large = any(e.name == large_change.name and not e.passed for e in checked.findings)
         change = ChangeRecord(
             counts=facts.comparison.pairing.counts,
             since=checked.since,
-            accepted=options.accept and is_large,
+            accepted=facts.accepts_change,
         )
         new = NewVersion(
-            facts.spec,
+            checked.applied or spec,
             table,
             packing.result(),
             facts.split,
@@ -156,20 +156,35 @@ def _split_and_published(
         )
         if version := _version_of(new, dataset, previous):
             is_same = version is previous.latest
-            last_run = save_last_run(version, new) if is_same else None
-            checked = replace(
+            done = replace(
                 checked,
                 version=version.holding(facts.splits),
                 status="unchanged" if is_same else "published",
             )
-            done = save_lock(checked, earlier, facts.split, lock_text, options)
-            done = replace(done, outlines=outlines_of(done))
-            # A search that could not be made is tried again by the next run.
-            if not leaks.paraphrase_error:
-                save_rerun(version, last_run, rerun_after(done, spec, options, artifact, earlier))
+            yield done
+            with _after_commit(version):
+                last_run = save_last_run(version, new) if is_same else None
+                done = save_lock(done, earlier, facts.split, lock_text, options)
+                done = replace(done, outlines=outlines_of(done))
+                # A search that could not be made is tried again by the next run.
+                if not leaks.paraphrase_error:
+                    rerun = rerun_after(done, spec, options, artifact, earlier)
+                    save_rerun(version, last_run, rerun)
             yield done
             return
     raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
+
+
+@contextmanager
+def _after_commit(version: Version) -> Iterator[None]:
+    """The version stands, whatever goes wrong from here, and the error must say so."""
+    try:
+        yield
+    except Exception as error:
+        raise StoreError(
+            f"version {version.number} is in the store, but the run could not finish: "
+            f"{str(error).rstrip('.') or type(error).__name__}. Run again."
+        ) from error
 
 
 def _packed(table: Table, cases: SourceCases) -> tuple[bytes, TableRecord]:

@@ -1,39 +1,125 @@
-"""A split beside the one that came before it."""
+"""A split beside what came before it: the store's latest version, and the lock."""
 
+import shlex
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 
 import polars as pl
 
+from skynet_pipeline.checks.finding import HIDDEN, MOST_ROWS
 from skynet_pipeline.checks.splits import Comparison
 from skynet_pipeline.errors import DamageError
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
+from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import Pairing
-from skynet_pipeline.splits.history.model import LINES
-from skynet_pipeline.splits.model import in_source_order, joined
+from skynet_pipeline.splits.history.model import LINES, History
+from skynet_pipeline.splits.history.turnover import Turnover
+from skynet_pipeline.splits.model import SPLITS, TEST, in_source_order, joined
+from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.version import Version
 
 
-def compared_with(earlier: PreviousHistory, split: SplitResult) -> Comparison:
+def compared_with(earlier: PreviousHistory, split: SplitResult, options: RunOptions) -> Comparison:
     """What has changed since the store's version or, where there is none, since the lock."""
-    now = split.history.lines
-    if earlier.merged is None:
-        return Comparison(Pairing.of(LINES.to_frame(), now), None)
-    if earlier.stored is None or earlier.version is None:
-        return Comparison(Pairing.of(earlier.merged.lines, now), "the lock")
-    # The merge may have renumbered cases. Of its lines, only the store's have a row.
-    before, cases = earlier.merged.lines.filter(pl.col("row").is_not_null()), None
-    roles = (earlier.version.manifest.cases.roles, split.splits["train"].roles)
-    if any(each.having("metadata") for each in roles):
+    now, merged, version = split.history.lines, earlier.merged, earlier.version
+    if merged is None or earlier.stored is None or version is None:
+        pairing = Pairing.of(merged.lines if merged else LINES.to_frame(), now)
+        since, unaccepted = "the lock" if merged else None, pairing.frame
+    else:
+        # The merge may have renumbered cases. Of its lines, only the store's have a row.
+        before, cases = merged.lines.filter(pl.col("row").is_not_null()), None
+        roles = (version.manifest.cases.roles, split.splits["train"].roles)
+        if any(each.having("metadata") for each in roles):
+            with suppress(DamageError):
+                cases = (in_source_order(version.splits()), joined([*split.splits.values()]))
+        pairing, since = Pairing.of(before, now, cases), f"version {version.number}"
+        unaccepted = pairing.frame
+        if earlier.locked and earlier.locked is not earlier.stored:
+            unaccepted = _less_what_the_lock_has(pairing.frame, earlier.locked, now)
+
+    # Leaving a leak out and filling in a blank lose nothing.
+    unaccepted = unaccepted.filter(~pl.col("added")).with_columns(
+        pl.col("removed") & ~pl.col("case").is_in(split.left_out),
+        pl.col("relabelled") & ~pl.col("was_blank"),
+    )
+    lost = pl.Series(split.history.header.lost, dtype=pl.Int64)
+    is_back = lost.is_in(now.filter("present")["case"].implode())
+    lost = lost.filter(~is_back & ~lost.is_in(unaccepted.filter("removed")["case"].implode()))
+    return Comparison(
+        pairing,
+        since,
+        Turnover(unaccepted, lost.to_list()),
+        partial(_rows_of_gone, version, split.history),
+        partial(_diff_command, version, earlier.spec, options),
+    )
+
+
+def _less_what_the_lock_has(
+    since_store: pl.DataFrame, locked: History, now: pl.DataFrame
+) -> pl.DataFrame:
+    """A change that the lock has too has passed someone's run, as one that is pulled has."""
+    since_lock = Pairing.of(locked.lines, now).frame.filter(~pl.col("added"))
+    since_store = since_store.filter(~pl.col("added"))
+    is_unknown = ~pl.col("case").is_in(locked.lines["case"].implode())
+    is_new_to_lock = (
+        pl.col(kind)
+        & (is_unknown | pl.col("case").is_in(since_lock.filter(kind)["case"].implode()))
+        for kind in ("removed", "relabelled")
+    )
+    only_in_lock = since_lock.join(since_store, "case", "anti", maintain_order="left")
+    return pl.concat([since_store.with_columns(is_new_to_lock), only_in_lock])
+
+
+def _back_to_accepted(latest: Version | None) -> Iterator[Version]:
+    """The versions from the latest back to the last that had lost no test case unaccepted."""
+    if latest is None:
+        return
+    dataset = SavedDataset(latest.dataset_folder)
+    with suppress(DamageError):
+        for number in reversed(dataset.numbers()):
+            yield (version := dataset.version(number))
+            if not (version.manifest.history and version.manifest.history.lost):
+                return
+
+
+def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list[dict[str, str]]:
+    """Each is placed in the last version that had it. The lock alone knows only its split."""
+    rows: dict[int, dict[str, str]] = {}
+    is_wanted = pl.col("case").is_in(gone[:MOST_ROWS])
+    for version in islice(_back_to_accepted(latest), MOST_ROWS if gone else 0):
         with suppress(DamageError):
-            cases = (in_source_order(earlier.version.splits()), joined([*split.splits.values()]))
+            lines = version.history().lines.filter("present", is_wanted)
+            cases = in_source_order(version.splits())
+            texts = cases.take(cases.frame["row"].search_sorted(lines["row"])).labels()
+            places = version.places_of(lines["row"].to_list())
+            for case, split, place, text in zip(
+                *lines["case", "split"], places, texts, strict=True
+            ):
+                there = f"{place} of version {version.number}"
+                rows.setdefault(case, {"place": there, "input": HIDDEN if split == TEST else text})
+    standings = now.standings.filter(is_wanted).sort(-pl.col("split"), "position")
+    return [
+        rows.get(case, {"place": f"position {position} in the lock", "input": ""})
+        | {"change": f"left {SPLITS[split]}"}
+        for case, split, position in standings["case", "split", "position"].rows()
+    ]
 
-    def is_in_lock() -> bool:
-        locked = earlier.locked
-        return bool(
-            locked
-            and before["case"].is_in(locked.lines["case"].implode()).all()
-            and not Pairing.of(locked.lines, now).counts.phrase
-        )
 
-    since = f"version {earlier.version.number}"
-    return Comparison(Pairing.of(before, now, cases), since, is_in_lock)
+def _diff_command(latest: Version | None, spec: DatasetSpec, options: RunOptions) -> str | None:
+    if latest is None or not (versions := list(_back_to_accepted(latest))):
+        return None
+    dataset, root = LIBRARY + latest.dataset_folder.name, latest.dataset_folder.parent
+    old = f"{dataset}@{versions[-1].number}"
+    if options.spec_path:
+        words = [old, str(options.spec_path)]
+    elif len(spec.source) == 1 and not spec.source[0].startswith((ASSET, LIBRARY)):
+        rules = (f"--where={name}={value}" for name, each in spec.where.items() for value in each)
+        words = [old, spec.source[0], *rules]
+    else:
+        words = [dataset]
+    store = [] if root == Store.at().root else ["--store", str(root)]
+    return shlex.join(["skynet-pipeline", "diff", *words, *store])

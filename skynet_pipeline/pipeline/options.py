@@ -18,7 +18,7 @@ class RecordedVersion:
 class RunOptions:
     resplit: bool = False
     retire: bool = False
-    #: Let a change through that `large_change` would block.
+    #: Let a change through that `large_change` would block, or a retirement that empties test.
     accept: bool = False
     #: Refuse to change the lock.
     frozen: bool = False
@@ -26,6 +26,8 @@ class RunOptions:
     allows_few: bool = False
     #: The source is a data file given without a name, so its dataset is only a guess.
     anonymous: bool = False
+    #: The file that the spec is in, for the commands that messages give.
+    spec_path: Path | None = None
     #: Where the lock of the spec is. A spec that is in no file has none.
     lock_path: Path | None = None
     #: The spec is being run under another name. That follows its lock, and must not change it.

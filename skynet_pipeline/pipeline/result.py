@@ -12,6 +12,7 @@ from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.errors import DamageError, PipelineError
 from skynet_pipeline.pipeline.image_files import ImageName
 from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.model import SplitSizes, sizes_of
@@ -39,6 +40,8 @@ class BuildResult:
     table: Table | None = None
     cases: SourceCases | None = None
     split: SplitResult | None = None
+    #: The settings that made the split. The history may have overruled some of the spec's.
+    applied: DatasetSpec | None = None
     margin_of_error: float | None = None
     history: Literal["new", "continued"] | None = None
     changes: Changes | None = None
@@ -59,7 +62,7 @@ class BuildResult:
         """As the last run that gave this version saw it."""
         saved = cls(version.name, last_run_of(version).checks, version=version, status="published")
         with suppress(DamageError):
-            margin = margin_of_error(version.split("test"), last_spec_of(version), version.table)
+            margin = margin_of_error(version.splits(), last_spec_of(version), version.table)
             saved = replace(saved, margin_of_error=margin)
         change = version.manifest.change
         return replace(saved, changes=change.counts, since=change.since) if change else saved

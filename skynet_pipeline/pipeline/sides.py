@@ -1,5 +1,6 @@
 """The sides of a diff: a saved version, or what a spec would publish."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from skynet_pipeline.errors import DataError
@@ -26,9 +27,23 @@ def unpublished_side(
     progress: Progress,
     follows: Side | None = None,
 ) -> Side:
-    """No warning stops it. A stable spec that has no history of its own follows the other side."""
-    audit = "off" if spec.leakage == "warn" else spec.leakage
-    spec = spec.model_copy(update={"fail_on": (), "leakage": audit, "paraphrases": False})
+    """No warning, large change or leak stops it. With no history, it follows the other side."""
+    spec = spec.model_copy(update={"fail_on": (), "paraphrases": False})
+    options = replace(options, accept=True)
+    with suppress(DataError):
+        return _side(name, spec, store, options, progress, follows)
+    spec = spec.model_copy(update={"leakage": "off"})
+    return _side(name, spec, store, options, progress, follows)
+
+
+def _side(
+    name: str,
+    spec: DatasetSpec,
+    store: Store,
+    options: RunOptions,
+    progress: Progress,
+    follows: Side | None,
+) -> Side:
     result = build(spec, store, options, "splits", progress)
     if result.split is None or result.table is None or result.cases is None:
         raise result.error or DataError(f"{name}: {result.failure}")

@@ -15,6 +15,7 @@ from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
+from skynet_pipeline.splits.model import joined, names_of
 from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
@@ -29,6 +30,8 @@ class FileSource:
     location: str
     path: UPath
     is_test: bool
+    #: What a line break inside a CSV cell is read as. None leaves it as it is written.
+    line_break: str | None = "\n"
 
     def stamp(self) -> str:
         """Changes whenever the file is written, and is cheap to ask for."""
@@ -57,7 +60,7 @@ class FileSource:
             source = Source(
                 name=self.name, location=self.location, sha256=digest, is_test=self.is_test
             )
-            return read_table(data, source, spec)
+            return read_table(data, source, spec, self.line_break)
 
 
 @dataclass(frozen=True)
@@ -74,14 +77,22 @@ class SavedSource:
         return self.version.manifest.content["table"]
 
     def table(self, spec: DatasetSpec) -> Table:
-        """The saved table with its saved roles. What was its `test_source` still is."""
+        """The saved table with its saved roles and splits. What was its `test_source` still is."""
         table = self.version.table()
         sources = tuple(
             each.model_copy(update={"is_test": self.is_test}) if spec.test_source else each
             for each in table.info.sources
         )
         saved = {"sources": sources, "roles": self.version.manifest.cases.roles.columns}
-        return table.with_info(**saved)
+        places, manifest = table.places.drop("saved_split", strict=False), self.version.manifest
+        # A dataset that is its own source has its history to follow.
+        is_own = self.version.dataset_folder.name == spec.key.lower()
+        if is_own or self.is_test or not spec.stable or manifest.cases.roles.mode == "single":
+            return replace(table, places=places).with_info(**saved)
+        splits = self.version.splits()
+        homes = joined([*splits.values()]).frame.select("row", saved_split=names_of(splits))
+        places = places.join(homes, "row", "left", maintain_order="left")
+        return replace(table, places=places).with_info(**saved, saved_seed=manifest.seed)
 
 
 def save_upstream(frame: object, spec: DatasetSpec, store: Store) -> None:

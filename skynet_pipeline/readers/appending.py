@@ -51,6 +51,7 @@ def append(tables: Sequence[Table]) -> Table:
         suggested_roles={k: role for info in infos for k, role in info.suggested_roles.items()},
         suggested_types={k: type_ for info in infos for k, type_ in info.suggested_types.items()},
         ap=ap,
+        saved_seed=next((e.saved_seed for e in infos if e.saved_seed is not None), None),
         is_review=any(info.is_review for info in infos),
         chat=next(filter(None, (info.chat for info in infos)), None),
     )

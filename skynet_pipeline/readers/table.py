@@ -72,6 +72,8 @@ class TableInfo(Record):
     ap: ap_format.Header | None = None
     #: The column whose conversations gave the columns `question`, `answer` and so on.
     chat: str | None = None
+    #: The seed of the saved dataset whose splits the rows keep. `places` then has `saved_split`.
+    saved_seed: int | None = Field(None, exclude=True)
     #: Whether it was just read from a review workbook, whose cases are shaped already.
     is_review: bool = Field(False, exclude=True)
 

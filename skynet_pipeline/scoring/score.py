@@ -49,7 +49,7 @@ def score_results(
         raise DataError(f"no {name} case has a score in every file. Run them on one version.")
     is_shared = whole.frame["id"].is_in(shared)
     cases = whole.where(is_shared)
-    units = scoring_units(whole, spec, version.table)[is_shared.to_numpy()]
+    units = scoring_units(version.splits(), name, spec, version.table)[is_shared.to_numpy()]
     scores = [np.array([each.scores[id_] for id_ in cases.frame["id"]]) for each in matched]
     is_leaked = cases.frame["row"].is_in(leaked_pairs(version)["test_row"].implode()).to_numpy()
     has_labels = labels_of(joined(list(version.splits().values()))) is not None

@@ -11,6 +11,7 @@ from skynet_pipeline.spec.model import (
     ExpectedMode,
     ExportFormat,
     Fractions,
+    LeakageMode,
     Quoting,
     Role,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "ExpectedMode",
     "ExportFormat",
     "Fractions",
+    "LeakageMode",
     "Quoting",
     "Role",
 ]

@@ -32,6 +32,7 @@ SKYNET_MAX_CASES = 200_000
 Role = Literal["input", "output", "metadata", "skip"]
 ColumnType = Literal["text", "image", "list", "choices", "context"]
 ExpectedMode = Literal["ANSWER_TEXT", "INSTRUCTION"]
+LeakageMode = Literal["prevent", "drop", "warn", "off"]
 Quoting = Literal["double", "single", "backslash", "none"]
 #: Each is a module of `skynet_pipeline.exports`.
 ExportFormat = Literal[
@@ -196,7 +197,7 @@ class DatasetSpec(_Section):
     split_column: str | None = None
     test_source: Locations = ()
 
-    leakage: Literal["warn", "prevent", "drop", "off"] = "warn"
+    leakage: LeakageMode = "prevent"
     similarity: float = Field(0.8, gt=0, le=1)
     compare: Names = ()
     paraphrases: bool = False

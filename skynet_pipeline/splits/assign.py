@@ -1,7 +1,6 @@
-"""The split, from start to end: the seed, what is already decided, the shuffle and the cut."""
+"""The split, from start to end: what the history knows, where each case goes, and the record."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +11,6 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Skipped
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.contradictions import ContradictionError, settle
-from skynet_pipeline.splits.counts import target_counts
-from skynet_pipeline.splits.filling import fill
 from skynet_pipeline.splits.history.format_1 import with_marks_renewed
 from skynet_pipeline.splits.history.marks import new_case_numbers
 from skynet_pipeline.splits.history.model import (
@@ -25,22 +21,12 @@ from skynet_pipeline.splits.history.model import (
     HistoryHeader,
 )
 from skynet_pipeline.splits.history.recognition import Recognition, recognise
-from skynet_pipeline.splits.leak_settings import dropped_cases, emptied_test
-from skynet_pipeline.splits.model import (
-    SPLITS,
-    TEST,
-    TRAIN,
-    UNPLACED,
-    VAL,
-    SplitName,
-    with_train_filled,
-)
-from skynet_pipeline.splits.pins import from_test_source, only, pinned
+from skynet_pipeline.splits.leaks import Audit
+from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
+from skynet_pipeline.splits.pins import only, pinned
+from skynet_pipeline.splits.placing import Placement, Placer
+from skynet_pipeline.splits.refusals import sound_placement
 from skynet_pipeline.splits.seed import derived_seed, shuffled
-from skynet_pipeline.splits.similarity.inputs import compared_fields
-from skynet_pipeline.splits.units import Units
-
-_BRIDGE = "it is a near-duplicate that would join two splits which history has settled"
 
 
 @dataclass(frozen=True)
@@ -49,7 +35,8 @@ class SplitResult:
 
     `ever_in` and `ever_in_before_resplit` are sets of splits. `moved_from` is the split that a
     stable case has just been moved from, or UNPLACED. `retired_now` says that this run retired it,
-    and `overrules_pin` that it is pinned to test but was retired.
+    `overrules_pin` that it is pinned to test but was retired, and `had_crossed` that an earlier
+    version has already reported it on both sides of the line round test.
     """
 
     splits: Mapping[SplitName, SourceCases]
@@ -58,12 +45,10 @@ class SplitResult:
     history: History
     #: What the history knew of the cases, unless there was none.
     recognition: Recognition | None
-    #: The counts that the fractions ask for.
-    targets: list[int]
-    #: Whether nothing fixed or tied any case, so that the counts have to be the targets.
-    is_free: bool
-    #: The cases that `leakage` keeps out of every split.
-    left_out: list[Skipped]
+    placer: Placer
+    placement: Placement
+    #: The numbers in the history of the cases that `leakage: drop` leaves out.
+    left_out: list[int]
 
 
 def split_cases(
@@ -73,91 +58,60 @@ def split_cases(
     earlier: History | None,
     resplit: bool = False,
     retire: bool = False,
-    leaking: Flags | None = None,
+    may_empty_test: bool = False,
 ) -> SplitResult:
-    """`leaking` marks the cases that the audit has named, which `retire` takes out of test."""
-    # Which inputs vary is decided here, because some steps below see only a few of the cases.
-    spec = spec.model_copy(update={"compare": tuple(e.name for e in compared_fields(cases, spec))})
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
     known = recognise(cases, history, needs_sketches=spec.stable)
     is_bound = earlier is not None and spec.stable and not resplit
-    seed = spec.seed
-    if seed is None:
-        seed = history.header.seed if is_bound else derived_seed(cases, spec.objective, artifact)
+    seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, spec.seed)
+    if (seed := next((each for each in seeds if each is not None), None)) is None:
+        seed = derived_seed(cases, spec.objective, artifact)
 
-    leaking = np.zeros(len(cases), np.bool_) if leaking is None else leaking
-    units, retired_now = settle(cases, spec, known if is_bound else None, retire, leaking)
-    given_test = from_test_source(cases)[units.kept] & (cases.mode != "single")
-    fixed = _with_followers(units, known, bool(given_test.any())) if is_bound else units.fixed
-    given_test &= fixed == TEST
-    targets = target_counts(len(units.kept), spec.fractions, int(given_test.sum()))
-    if cases.mode == "single":
-        targets = [1, 0, 0]
-
-    shuffle = shuffled(len(units.kept), seed)
-    free = shuffle[~given_test[shuffle]]
-    quotas = [*targets[:TEST], targets[TEST] - int(given_test.sum())]
-    split = np.full(len(cases), UNPLACED)
-    split[units.kept] = fixed
-    classes = _classes(cases, units.kept[free])
-    split[units.kept[free]] = fill(fixed[free], units.labels[free], classes, quotas)
-    if (fixed != VAL).all():
-        split = with_train_filled(split)
-    if spec.leakage == "prevent" and targets[TEST] and (split != TEST).all():
-        # A retirement may empty test until new cases come. The fault is a test that cannot be had.
-        is_fresh = not (is_bound or retire)
-        other = spec.model_copy(update={"leakage": "warn"}) if is_fresh else spec
-        with suppress(ContradictionError):
-            if len(split_cases(cases, other, artifact, None).splits["test"]) and is_fresh:
-                raise emptied_test(cases.take(units.kept), spec, units.labels)
-
-    dropped = dropped_cases(cases, spec, split)
-    past = _past(cases, known, split, retired_now, is_bound)
-    header = _header(history.header, cases, past, split, seed, is_bound)
-    lines = _present_lines(
-        history, known, past, split, _in_order(cases, units.kept[shuffle]), is_bound
+    placer = Placer(
+        cases=cases,
+        fractions=spec.fractions,
+        shuffle=shuffled(len(cases), seed),
+        audit=Audit(cases, spec, artifact),
+        leakage=spec.leakage,
+        known=known if is_bound else None,
+        retire=retire and spec.stable,
     )
+    placed = sound_placement(placer, spec.stable, may_empty_test)
+    if is_bound and placed.dropped:
+        # Leaving a case out does not undo what an earlier version learnt from it.
+        was_there = known.column("is_present")
+        known = known.with_trained([test for at, test in placed.dropped.items() if was_there[at]])
+        placer = replace(placer, known=known)
+        placed = sound_placement(placer, spec.stable, may_empty_test) if retire else placed
+    split, dropped = placed.split, placed.dropped
+
+    past = _past(cases, known, split, placed.constraints.is_retired, is_bound)
+    header = _header(history.header, cases, past, split, seed, is_bound)
+    lines = _present_lines(history, known, past, split, _in_order(cases, placer.shuffle), is_bound)
     # The history keeps a dropped case's split, or the next run would take it for new.
     is_kept = ~pl.col("at").is_in(list(dropped))
     lines = lines.with_columns(present=is_kept, row=pl.when(is_kept).then("row"))
     order = lines.filter("present")["at"].to_numpy()
-    bridges = dict.fromkeys(np.flatnonzero(split == UNPLACED).tolist(), _BRIDGE)
-    left_out = _skipped(cases, dropped | bridges)
+    table = cases.info.table.with_skipped(_skipped(cases, dropped))
     cases = replace(
-        cases,
-        frame=cases.frame.hstack(past),
-        info=cases.info.model_copy(update={"table": cases.info.table.with_skipped(left_out)}),
+        cases, frame=cases.frame.hstack(past), info=cases.info.model_copy(update={"table": table})
     )
-    is_free = bool((fixed[free] == UNPLACED).all() and np.bincount(units.labels).max() == 1)
     return SplitResult(
         splits={name: cases.take(order[split[order] == at]) for at, name in enumerate(SPLITS)},
         seed=seed,
         history=history.followed_by(header, lines),
         recognition=known if earlier else None,
-        targets=targets,
-        is_free=is_free and not dropped,
-        left_out=left_out,
+        placer=placer,
+        placement=placed,
+        left_out=lines.filter(~pl.col("present"))["case"].to_list(),
     )
 
 
 def crosses(ever_in: Ints, split: Ints) -> Flags:
     """Whether each case has been on the other side of the line between test and the rest."""
     other_side = np.where(split == TEST, IN_TRAIN_OR_VAL, IN_TEST)
-    return np.asarray((ever_in & other_side != 0) & (split != UNPLACED))
-
-
-def _with_followers(units: Units, known: Recognition, has_given_test: bool) -> Ints:
-    """A new case follows the case that it repeats, unless it is bound elsewhere.
-
-    Where the cases of a unit would follow different ones, train and val go before test.
-    """
-    suggested = known.suggested[units.kept]
-    follows = (suggested != UNPLACED) & ~(has_given_test & (suggested == TEST))
-    of_unit = np.full(len(units.labels), len(SPLITS))
-    np.minimum.at(of_unit, units.labels[follows], suggested[follows])
-    of_unit[of_unit == len(SPLITS)] = UNPLACED
-    return np.where(units.fixed == UNPLACED, of_unit[units.labels], units.fixed)
+    return np.asarray(ever_in & other_side != 0)
 
 
 def _in_order(cases: SourceCases, shuffle: Ints) -> Ints:
@@ -166,15 +120,6 @@ def _in_order(cases: SourceCases, shuffle: Ints) -> Ints:
         return shuffle
     positions = cases.frame["reviewed_position"].fill_null(np.iinfo(np.int64).max).to_numpy()
     return shuffle[np.argsort(positions[shuffle], kind="stable")]
-
-
-def _classes(cases: SourceCases, positions: Ints) -> Ints:
-    """Numbered as they first appear in the shuffle, so that the seed breaks their ties."""
-    if "stratify_by" not in cases.frame:
-        return np.zeros(len(positions), np.int64)
-    first = pl.col("at").min().over("stratify_by")
-    labels = cases.frame.select("stratify_by")[positions].with_row_index("at")
-    return labels.select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
 
 
 def _past(
@@ -197,6 +142,7 @@ def _past(
             "moved_from": moved_from,
             "retired_now": retired_now,
             "overrules_pin": (pinned(cases) == IN_TEST) & (split != TEST),
+            "had_crossed": known.column("had_crossed").astype(np.bool_),
         }
     )
 
@@ -225,7 +171,7 @@ def _present_lines(
     shuffle: Ints,
     is_bound: bool,
 ) -> pl.DataFrame:
-    """A line for each case that has a split, in the order of the splits. `at` is its position.
+    """A line for each case, in the order of the splits. `at` is its position.
 
     A case that stays keeps its place, and the others join the end in the order of the shuffle.
     """
@@ -253,10 +199,15 @@ def _present_lines(
     return lines[shuffle].with_columns(position=position).sort("split", "position", "case")
 
 
-def _skipped(cases: SourceCases, reasons: dict[int, str]) -> list[Skipped]:
-    sources = cases.info.table.sources
-    places = cases.take(list(reasons)).frame.select("source", "case", "line").iter_rows()
+def _skipped(cases: SourceCases, dropped: dict[int, int]) -> list[Skipped]:
+    sources, tests = cases.info.table.sources, cases.take(list(dropped.values())).places()
+    places = cases.take(list(dropped)).frame.select("source", "case", "line").iter_rows()
     return [
-        Skipped(source=sources[at].name, case=case, reason=reason, line=line)
-        for (at, case, line), reason in zip(places, reasons.values(), strict=True)
+        Skipped(
+            source=sources[at].name,
+            case=case,
+            reason=f"`leakage: drop` leaves it out, as it gives away the test case in {test}",
+            line=line,
+        )
+        for (at, case, line), test in zip(places, tests, strict=True)
     ]

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
+import numpy as np
 import polars as pl
 
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.model import Splits, joined, names_of
+from skynet_pipeline.splits.arrays import Flags, Ints
+from skynet_pipeline.splits.components import linked
+from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, VAL
 from skynet_pipeline.splits.similarity.artifact import in_artifact
 from skynet_pipeline.splits.similarity.inputs import Inputs
-from skynet_pipeline.splits.similarity.overlap import overlaps
+from skynet_pipeline.splits.similarity.near_duplicates import NearDuplicates
+from skynet_pipeline.splits.similarity.overlap import Overlaps
 
 LeakKind = Literal["near-duplicate", "repeated input", "quotation", "artifact", "paraphrase"]
 
@@ -36,7 +42,7 @@ _PAIRS = pl.Schema(
 class Leaks:
     #: Both cases of each pair side by side. Within a kind, the closest pair is first.
     pairs: pl.DataFrame
-    #: How many test cases have no near-duplicate, but were not compared with all their candidates.
+    #: How many test cases resemble too many others to be compared with them all.
     unsure: int = 0
     #: Why paraphrases were asked for but not searched for, if so.
     paraphrase_error: str | None = None
@@ -44,13 +50,12 @@ class Leaks:
     def of_kind(self, *kinds: LeakKind) -> pl.DataFrame:
         return self.pairs.filter(pl.col("kind").is_in(kinds))
 
-    def with_found(self, found: pl.DataFrame, splits: Splits) -> Self:
-        """`found` has a `kind`, and the positions of a `seeker` and a `sought` case."""
+    def with_found(self, found: pl.DataFrame, cases: Cases, split: Ints) -> Self:
+        """`found` has a `kind`, and the positions in `cases` of a `seeker` and a `sought` one."""
         if found.is_empty():
             return self
         found = found.sort("kind", -pl.col("similarity"), maintain_order=True)
-        cases = joined(list(splits.values()))
-        sides = cases.frame.select("id", "row", split=names_of(splits))
+        sides = cases.frame.select("id", "row", split=pl.Series(SPLITS).gather(split))
         test = sides[found["seeker"]]
         other = sides.select(pl.all().gather(found["sought"]))
         if "seeker_text" in found:
@@ -65,21 +70,75 @@ class Leaks:
         return replace(self, pairs=pl.concat([self.pairs, pl.DataFrame(columns, _PAIRS)]))
 
 
-def find_leaks(splits: Splits, spec: DatasetSpec, artifact: bytes) -> Leaks:
-    """All kinds but paraphrases, which need a model."""
-    if spec.leakage == "off":
-        return Leaks(_PAIRS.to_frame())
-    cases, is_test = joined(list(splits.values())), (names_of(splits) == "test").to_numpy()
-    matches = Inputs.of_cases(cases, spec).matches(is_test, ~is_test, MOST_PAIRS_A_CASE)
-    quoted = in_artifact(cases, is_test, artifact, spec)
-    leaks = Leaks(_PAIRS.to_frame(), matches.unsure)
-    for found in (
-        matches.pairs.with_columns(kind=pl.lit("near-duplicate")),
-        overlaps(cases, is_test, spec),
-        quoted.with_columns(kind=pl.lit("artifact"), sought=pl.lit(None, pl.Int64)),
-    ):
-        leaks = leaks.with_found(found, splits)
-    return leaks
+NO_LEAKS = Leaks(_PAIRS.to_frame())
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The search for all leaks but paraphrases. It can judge many splits of the same cases."""
+
+    cases: Cases
+    spec: DatasetSpec
+    artifact: bytes = b""
+
+    @cached_property
+    def clusters(self) -> Ints:
+        """For each case, the first that a chain of near-duplicates and repeats leads to."""
+        every = np.arange(len(self.cases))
+        return linked(self._near_duplicates.clusters, every, self._overlaps.repeats)
+
+    @cached_property
+    def is_in_artifact(self) -> Flags:
+        return self._flags(self._in_artifact["seeker"])
+
+    @cached_property
+    def is_quoted(self) -> Flags:
+        """Whether any other case quotes each case."""
+        every = np.ones(len(self.cases), np.bool_)
+        return self._flags(self._overlaps.quotations(every, every)["seeker"])
+
+    def leaks(self, split: Ints) -> Leaks:
+        is_test, is_seen = split == TEST, (split == TRAIN) | (split == VAL)
+        near = self._near_duplicates.pairs(is_test, is_seen, MOST_PAIRS_A_CASE)
+        written = self._in_artifact.filter(is_test[self._in_artifact["seeker"].to_numpy()])
+        leaks = replace(NO_LEAKS, unsure=int((self._near_duplicates.is_unsure & is_test).sum()))
+        for found in (
+            near.with_columns(kind=pl.lit("near-duplicate")),
+            self._overlaps.pairs(is_test, is_seen),
+            written.with_columns(kind=pl.lit("artifact"), sought=pl.lit(None, pl.Int64)),
+        ):
+            leaks = leaks.with_found(found, self.cases, split)
+        return leaks
+
+    def giving_away(self, split: Ints) -> dict[int, int]:
+        """The train and val cases that give a test case away, each with such a test case."""
+        is_test, is_seen = split == TEST, (split == TRAIN) | (split == VAL)
+        found = dict(self._near_duplicates.pairs(is_seen, is_test, 1)["seeker", "sought"].rows())
+        repeats = self._overlaps.repeats
+        in_test = {repeats[at]: at for at in np.flatnonzero(is_test).tolist()}
+        for at in np.flatnonzero(is_seen & np.isin(repeats, repeats[is_test])).tolist():
+            found.setdefault(at, in_test[repeats[at]])
+        # A search lists only a few of the cases that quote each test case.
+        while True:
+            is_seen[list(found)] = False
+            if (quoting := self._overlaps.quotations(is_test, is_seen)).is_empty():
+                return found
+            found |= dict(quoting["sought", "seeker"].rows())
+
+    @cached_property
+    def _near_duplicates(self) -> NearDuplicates:
+        return NearDuplicates.of(Inputs.of_cases(self.cases, self.spec), self.cases.output)
+
+    @cached_property
+    def _overlaps(self) -> Overlaps:
+        return Overlaps.of(self.cases, self.spec)
+
+    @cached_property
+    def _in_artifact(self) -> pl.DataFrame:
+        return in_artifact(self.cases, np.ones(len(self.cases), np.bool_), self.artifact, self.spec)
+
+    def _flags(self, positions: pl.Series) -> Flags:
+        return np.isin(np.arange(len(self.cases)), positions)
 
 
 def with_kinds(saved: pl.DataFrame) -> pl.DataFrame:

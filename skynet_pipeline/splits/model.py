@@ -75,6 +75,13 @@ def names_of(splits: Splits) -> pl.Series:
     return pl.concat(pl.repeat(name, len(part), eager=True) for name, part in splits.items())
 
 
+def split_numbers(splits: Splits) -> Ints:
+    """The split of each case, in the order of the source."""
+    numbers = np.repeat(range(len(SPLITS)), [len(splits[name]) for name in SPLITS])
+    rows = pl.concat(splits[name].frame["row"] for name in SPLITS)
+    return np.asarray(numbers[rows.arg_sort().to_numpy()])
+
+
 def in_source_order(splits: Mapping[SplitName, C]) -> C:
     cases = joined(list(splits.values()))
     return replace(cases, frame=cases.frame.sort("row"))

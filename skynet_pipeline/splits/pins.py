@@ -37,7 +37,7 @@ def from_test_source(cases: SourceCases) -> Flags:
 
 
 def pinned(cases: SourceCases) -> Ints:
-    """What the mode, a review workbook, `split_column` and `test_source` leave open to each."""
+    """What the mode, a review workbook, the pins and a `library:` source leave open to each."""
     if cases.mode == "single":
         return only(np.full(len(cases), TRAIN))
     allowed = np.full(len(cases), ANY)
@@ -46,6 +46,9 @@ def pinned(cases: SourceCases) -> Ints:
     # In a review workbook, the sheet that a row is on goes before its `split_column`.
     if pins := [name for name in ("reviewed_split", "split_column") if name in cases.frame]:
         allowed &= only(named_splits(cases.frame.select(pl.coalesce(pins)).to_series()))
+    if "saved_split" in cases.frame:
+        saved = named_splits(cases.frame["saved_split"])
+        allowed = np.where(saved == UNPLACED, allowed, only(saved))
     if (allowed & 1 << TRAIN).any():
         return allowed
     return np.where(allowed == 0, 0, only(with_train_filled(sole_split(allowed))))

@@ -6,24 +6,49 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import cells_at
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Ints
 from skynet_pipeline.splits.components import first_equal, linked
+from skynet_pipeline.splits.leaks import Audit
+from skynet_pipeline.splits.model import SplitName, Splits, joined
+from skynet_pipeline.splits.similarity.question import written_fields
 
 CONFIDENCE = 0.95
+#: Inputs that begin or end with this many equal characters are taken to share a passage.
+_PASSAGE = 300
+_OTHER_CASES = 300
 
 
-def scoring_units(cases: Cases, spec: DatasetSpec, table: Callable[[], Table]) -> Ints:
-    """A label for each case. Those with equal inputs or one `group_by` value share a label."""
-    inputs = pl.DataFrame({str(at): each.text for at, each in enumerate(cases.fields("input"))})
-    units = first_equal(inputs.to_struct())
-    if spec.group_by is None:
-        return units
-    groups = cells_at(table(), spec.group_by, "`group_by`", cases.frame["row"])
-    return linked(units, np.arange(len(cases)), first_equal(groups.replace("", None)))
+def scoring_units(
+    splits: Splits, name: SplitName, spec: DatasetSpec, table: Callable[[], Table]
+) -> Ints:
+    """A label for each case of a split. A cluster, a group or one passage's cases share a label."""
+    own, others = splits[name], joined([each for at, each in splits.items() if at != name])
+    # Some cases of the other splits show which wording is everyone's, as a prompt is.
+    others = others.take(np.arange(0, len(others), len(others) // _OTHER_CASES + 1))
+    cases = joined([own, others])
+    inputs = pl.DataFrame({str(at): each.text for at, each in enumerate(own.fields("input"))})
+    links = [first_equal(inputs.to_struct())]
+    if spec.leakage != "off":
+        links.append(first_equal(pl.Series(Audit(cases, spec).clusters[: len(own)])))
+    for field in written_fields(cases, spec):
+        for ends in (field.text.str.head(_PASSAGE), field.text.str.tail(_PASSAGE)):
+            links.append(_by_passage(ends[: len(own)], ends[len(own) :]))
+    if spec.group_by:
+        groups = cells_at(table(), spec.group_by, "`group_by`", own.frame["row"])
+        links.append(first_equal(groups.replace("", None)))
+    every = np.arange(len(own))
+    return linked(every, np.tile(every, len(links)), np.concatenate(links))
+
+
+def _by_passage(ends: pl.Series, of_others: pl.Series) -> Ints:
+    """The first case whose input has the same long beginning or end, unless most cases have it."""
+    among = (of_others if len(of_others) else ends).alias("end").value_counts(normalize=True)
+    everyones = among.filter(pl.col("proportion") > 2 / 3)["end"]
+    is_no_passage = (ends.str.len_chars() < _PASSAGE) | ends.is_in(everyones.implode())
+    return first_equal(ends.clone().scatter(is_no_passage.arg_true(), None))
 
 
 def effective_size(units: Ints) -> float:
@@ -40,8 +65,8 @@ def wilson_interval(share: float, size: float) -> tuple[float, float]:
     return 0.0 if share == 0 else middle - half, 1.0 if share == 1 else middle + half
 
 
-def margin_of_error(test: Cases, spec: DatasetSpec, table: Callable[[], Table]) -> float | None:
+def margin_of_error(splits: Splits, spec: DatasetSpec, table: Callable[[], Table]) -> float | None:
     """Half the interval of an accuracy on test, at its widest: a score of 50%."""
-    if not len(test):
+    if not len(splits["test"]):
         return None
-    return wilson_interval(0.5, effective_size(scoring_units(test, spec, table)))[1] - 0.5
+    return wilson_interval(0.5, effective_size(scoring_units(splits, "test", spec, table)))[1] - 0.5

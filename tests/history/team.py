@@ -30,7 +30,7 @@ class Checkout(Project):
         self.write("datasets/d.csv", rows)
 
     def configure(self, **keys):
-        self.spec("d", **{"source": "d.csv", "stable": True, "exports": []} | keys)
+        self.spec("d", **{"source": "d.csv", "exports": []} | keys)
 
     def cli(self, *args, **options):
         with chdir(self.folder):

@@ -10,7 +10,7 @@ from skynet_pipeline.cases.model import CaseInfo, Cases, as_struct
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.similarity.overlap import overlaps
+from skynet_pipeline.splits.similarity.overlap import Overlaps
 from tests.project import sentence
 
 SPEC = DatasetSpec(source="cases.csv")
@@ -42,7 +42,7 @@ def chinese():
 
 
 def pairs(output=None, **inputs):
-    found = overlaps(cases_of(output, **inputs), IS_TEST, SPEC)
+    found = Overlaps.of(cases_of(output, **inputs), SPEC).pairs(IS_TEST, ~IS_TEST)
     return found.select("seeker", "sought", "kind").rows()
 
 
@@ -96,7 +96,7 @@ def test_a_question_is_found_in_another_case_s_chat_history():
 def test_a_long_host_is_shown_around_the_quotation():
     cells = texts("q")
     cells[20] = f"{texts('x', 200)[0]} {cells[3]} {texts('x', 200)[1]}"
-    (row,) = overlaps(cases_of(text=cells), IS_TEST, SPEC).to_dicts()
+    (row,) = Overlaps.of(cases_of(text=cells), SPEC).pairs(IS_TEST, ~IS_TEST).to_dicts()
     assert row["seeker_text"] == cells[3]
     assert cells[3] in row["sought_text"]
     assert len(row["sought_text"]) <= 2000

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skynet_pipeline.splits.contradictions import ContradictionError
+from skynet_pipeline.splits.constraints import ContradictionError
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.model import SPLITS
 from tests.project import check, pairs, sentence
@@ -144,29 +144,28 @@ def test_prevent_cannot_move_a_case_into_a_test_source():
         Versions(leakage="prevent").add(pairs(9), pairs(1))
 
 
-def test_prevent_keeps_a_chain_of_near_duplicates_together():
+def test_prevent_keeps_a_chain_of_near_duplicates_out_of_test():
     words = " ".join(map(sentence, range(100, 112))).split()
     chain = [{"text": " ".join(words[at : at + 30]), "label": "a"} for at in range(0, 40, 2)]
     splits = Versions(leakage="prevent").add(chain + pairs(80))
-    assert (len(set(splits[:20])), totals(splits)) == (1, [70, 15, 15])
+    assert ("test" in splits[:20], totals(splits)) == (False, [70, 15, 15])
 
 
-def test_a_new_case_that_would_bridge_two_splits_is_skipped_and_listed(project):
+def test_a_new_case_that_would_bridge_train_and_test_stops_the_run(project):
     words = " ".join(map(sentence, range(100, 112))).split()
     left, bridge, right = (" ".join(words[at : at + 30]) for at in (0, 2, 4))
     rows = [row | {"s": ""} for row in pairs(18)]
     rows += [{"text": left, "label": "a", "s": "train"}, {"text": right, "label": "a", "s": "test"}]
-    flags = ("a.csv", "--stable", "--leakage=prevent", "--split-column=s")
+    flags = ("a.csv", "--split-column=s")
     project.write("a.csv", rows)
     project.run(*flags)
-    project.write(
-        "a.csv", [*rows, {"text": bridge, "label": "a", "s": ""}, pairs(1, 50)[0] | {"s": ""}]
+    project.write("a.csv", [*rows, {"text": bridge, "label": "a", "s": ""}])
+    assert "row 20 was in train before yet must go to train, but row 21" in project.refusal(
+        "run", *flags
     )
-    report = project.run(*flags)
-    assert [each["case"] for each in report["skipped"]] == [21]
-    assert "Row 22" in check(report, "skipped_cases")["message"]
-    assert (sum(report["counts"].values()), check(report, "leakage")["count"]) == (21, 0)
-    assert project.run(*flags)["status"] == "unchanged"
+    report = project.run(*flags, "--leakage=drop")
+    assert (len(report["skipped"]), check(report, "leakage")["count"]) == (1, 0)
+    assert project.run(*flags, "--leakage=drop")["status"] == "unchanged"
 
 
 def test_banking77_stratifies_exactly(project, shared):

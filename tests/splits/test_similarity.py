@@ -1,6 +1,7 @@
 """The search for near-duplicates, against a comparison of every pair."""
 
 import csv
+import io
 import random
 import unicodedata
 from collections import defaultdict
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.splits.similarity import search
 from skynet_pipeline.splits.similarity.inputs import Inputs, normalised
+from skynet_pipeline.splits.similarity.near_duplicates import NearDuplicates
 from tests.project import check, sentence
 
 
@@ -81,13 +83,14 @@ def test_clusters_are_the_components_of_every_pair():
     every = from_template(3000, seed=2) + [
         f"{sentence(7) * 2} {sentence(8)} {n}" for n in range(900)
     ]
-    labels = Inputs.of([Column.of("t", every)], [], 0.8).clusters()
+    goal = search.Clusters(len(every))
+    search.search(normalised([pl.Series(every)]), 0.8, goal, None)
     expected = list(range(len(every)))
     links = list(every_pair(every, every))
     while changed := [(a, b) for a, b in links if expected[a] < expected[b]]:
         for a, b in changed:
             expected[b] = min(expected[a], expected[b])
-    assert labels.tolist() == expected
+    assert goal.labels.tolist() == expected
 
 
 def test_the_pairs_of_a_case_are_capped_but_no_case_is_missed():
@@ -108,39 +111,65 @@ def test_an_identical_image_is_a_duplicate_whatever_the_text():
         Column.of("q", [sentence(n) for n in range(4)]),
         Column.of("photo", ["data:image/png;base64,AA", "data:image/x-png;base64,AA", "", ""]),
     ]
-    assert Inputs.of(fields, ["photo"], 0.8).clusters().tolist() == [0, 0, 2, 3]
+    assert NearDuplicates.of(Inputs.of(fields, ["photo"], 0.8), None).clusters.tolist() == [
+        0,
+        0,
+        2,
+        3,
+    ]
 
 
-@pytest.fixture
-def banking(shared):
-    def texts(name):
-        with (shared / "real" / name).open(newline="", encoding="utf-8") as file:
-            return [row["text"] for row in csv.DictReader(file)]
-
-    return texts("banking77_train.csv"), texts("banking77_test.csv")
+def test_one_question_about_two_images_is_two_cases():
+    fields = [Column.of("q", [sentence(1)] * 2), Column.of("photo", ["data:,AA", "data:,BB"])]
+    assert NearDuplicates.of(Inputs.of(fields, ["photo"], 0.8), None).clusters.tolist() == [0, 1]
 
 
-def test_banking77s_official_test_set_has_103_leaks(project, shared, banking):
-    train, test = banking
+@pytest.mark.parametrize(
+    ("other", "answer", "is_leak"),
+    [
+        ("{} 12 apples, please", "a", True),
+        ("{} 13 apples", "a", True),
+        ("{} 12 aples!", "b", True),
+        ("{} 12 apples, please", "", True),
+        ("{} 13 apples", "b", False),
+        ("{} 12 pears", "b", False),
+    ],
+)
+def test_cases_with_different_answers_match_only_if_they_differ_in_spelling(other, answer, is_leak):
+    texts = [each.format(sentence(1) + sentence(2)) for each in ("{} 12 apples", other)]
+    inputs = Inputs.of([Column.of("q", [*texts, sentence(3)])], [], 0.8)
+    found = NearDuplicates.of(inputs, Column.of("a", ["a", answer, "c"]))
+    assert (found.clusters[1] == 0) == is_leak
+
+
+def leaks_among(test, seen):
+    """The pairs that are alike and have one label, and those that are alike with any label."""
+    alike = every_pair([text for text, _ in test], [text for text, _ in seen])
+    return {(a, b): value for (a, b), value in alike.items() if test[a][1] == seen[b][1]}, alike
+
+
+def test_banking77s_official_test_set_has_the_leaks_that_every_pair_shows(project, shared):
     files = [shared / "real" / f"banking77_{name}.csv" for name in ("train", "test")]
-    report = project.run(files[0], "--name=b", "--test-source", files[1], "--export=jsonl")
-    assert check(report, "leakage")["count"] == 103
+    train, test = (
+        list(csv.reader(io.StringIO(path.read_bytes().decode(), newline="")))[1:] for path in files
+    )
+    report = project.run(files[0], "--name=b", "--test-source", files[1], "--leakage=warn")
     saved = project.lines("library", "show", "b", "--leakage", "--json")
     saved = [pair for pair in saved if pair["kind"] == "near-duplicate"]
     found = {(p["test_row"] - len(train) - 1, p["other_row"] - 1): p["similarity"] for p in saved}
-    assert found == every_pair(test, train)
+    with_one_label, alike = leaks_among(test, train)
+    assert with_one_label.items() <= found.items() <= alike.items()
+    assert check(report, "leakage")["count"] == len({at for at, _ in found}) >= 100
 
 
-def test_prevent_leaves_banking77_no_near_duplicate_across_splits(project, shared):
-    args = (
-        shared / "real" / "banking77_train.csv",
-        "--name=b",
-        "--leakage=prevent",
-        "--export=jsonl",
-    )
-    assert project.run(*args)["counts"] == {"train": 7002, "val": 1501, "test": 1500}
+def test_banking77_is_left_with_no_near_duplicate_of_a_test_case(project, shared):
+    report = project.run(shared / "real" / "banking77_train.csv", "--name=b")
+    assert report["counts"] == {"train": 7002, "val": 1501, "test": 1500}
     train, val, test = (
-        [case["input"]["text"] for case in project.cases("library:b", "--split", name)]
+        [
+            (case["input"]["text"], case["expected"]["category"])
+            for case in project.cases("library:b", "--split", name)
+        ]
         for name in ("train", "val", "test")
     )
-    assert every_pair(test, train + val) == every_pair(val, train) == {}
+    assert leaks_among(test, train + val)[0] == {}

@@ -62,7 +62,10 @@ NO_CHANGES = Changes.model_validate(_ZEROS | dict.fromkeys(SPLITS, _ZEROS))
 
 @dataclass(frozen=True)
 class Pairing:
-    """Each case of either state: its `row` and `split`, the same `_before`, and each of `KINDS`."""
+    """Each case of either state: its `row` and `split`, the same `_before`, and each of `KINDS`.
+
+    `case` is its number, and `was_blank` says that it had no output before.
+    """
 
     frame: pl.DataFrame
 
@@ -87,6 +90,8 @@ class Pairing:
         return cls(
             both.select(
                 *("row", "row_before", "split", "split_before"),
+                case=pl.coalesce("case", "case_before"),
+                was_blank=pl.col("output_before") == 0,
                 added=pl.col("split_before").is_null(),
                 removed=pl.col("split").is_null(),
                 edited=differs("input") | differs("metadata"),

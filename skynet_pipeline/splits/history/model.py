@@ -8,6 +8,7 @@ still known by its old marks. Two histories are merged by putting their lines to
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self
 
 import polars as pl
@@ -78,6 +79,9 @@ class HistoryHeader(Record):
     #: The folded names of the inputs. They serve only to explain a history that cannot be followed.
     inputs: tuple[str, ...] = ()
     former_names: FormerNames | None = None
+    #: How many large changes have been accepted, and the test cases that have left since the last.
+    accepts: int = 0
+    lost: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -91,14 +95,16 @@ class History:
     def merged(cls, parts: Sequence[Self]) -> Self:
         """Where the parts differ in a detail that decides no split, the first is taken."""
         headers = [each.header for each in parts]
-        header = max(headers, key=lambda each: each.resplits)
+        lateness = attrgetter("resplits", "accepts")
+        header = max(headers, key=lateness)
+        lost = {case for e in headers if lateness(e) == lateness(header) for case in e.lost}
         former = next(filter(None, (each.former_names for each in headers)), None)
         alike = ["case", "present", "split", "crossed", "retirements", "resplits", *EXACT_MARKS]
         every = pl.concat(each.lines for each in parts).with_columns(
             pl.col("row").max().over(alike)
         )
         return cls(
-            header.model_copy(update={"former_names": former}),
+            header.model_copy(update={"former_names": former, "lost": tuple(sorted(lost))}),
             _with_one_number_a_case(every.unique(alike, keep="first", maintain_order=True)),
             parts[-1].latest_cases,
         )
@@ -106,7 +112,9 @@ class History:
     def restarted(self) -> Self:
         """This history after a resplit. Its lines then serve only to say what has crossed."""
         resplits = self.header.resplits + 1
-        return replace(self, header=self.header.model_copy(update={"resplits": resplits}))
+        return replace(
+            self, header=self.header.model_copy(update={"resplits": resplits, "lost": ()})
+        )
 
     @cached_property
     def standings(self) -> pl.DataFrame:
@@ -115,12 +123,13 @@ class History:
         `claimed` has the splits that its latest lines give it, which are several if two branches
         disagree. `was_in` has those of all its lines since the last resplit, and
         `was_in_before_resplit` those of the others. `last_split` is its split in the store's
-        latest version, if it was there.
+        latest version, if it was there, and `is_present` says that it has not left.
         """
         lateness = pl.col("resplits") * 2**32 + pl.col("retirements")
         lines = self.lines.select(
             "case",
             "row",
+            "present",
             *FATE,
             is_latest=lateness == lateness.max().over("case"),
             is_current=pl.col("resplits") == self.header.resplits,
@@ -137,6 +146,7 @@ class History:
         )
         bits = pl.col("bit") * pl.col("is_current")
         ever = lines.group_by("case").agg(
+            is_present=pl.col("present").any(),
             was_in=bits.bitwise_or(),
             was_in_before_resplit=(pl.col("bit") - bits).bitwise_or(),
             last_split=pl.col("split").filter(pl.col("row").is_not_null()).first(),

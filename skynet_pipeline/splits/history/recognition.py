@@ -1,6 +1,6 @@
 """Which earlier case each case is: by an identical input, by its id, or as an edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -55,6 +55,7 @@ class Recognition:
     #: A row for each case: its `MARKS`.
     marks: pl.DataFrame
     #: A row for each case: its row of `History.standings`, in which `case` is null for a new one.
+    #: `had_crossed` is `crossed` as the history has it, before this run looked at what has left.
     standings: pl.DataFrame
     #: For each case, the split of a copy, a group or a look-alike of it, or UNPLACED.
     suggested: Ints
@@ -73,6 +74,15 @@ class Recognition:
         """The set of splits that each case has been in. `when` may be `_before_resplit`."""
         both_sides = self.column(f"crossed{when}") * (IN_TEST | IN_TRAIN_OR_VAL)
         return self.column(f"was_in{when}") | both_sides
+
+    @property
+    def was_trained(self) -> Flags:
+        return np.asarray((self.ever_in() & IN_TRAIN_OR_VAL != 0) | self.input_was_trained)
+
+    def with_trained(self, test_cases: list[int]) -> Self:
+        """These test cases count as trained on."""
+        crossed = self.standings["crossed"].clone().scatter(sorted(set(test_cases)), True)
+        return replace(self, standings=self.standings.with_columns(crossed))
 
 
 def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Recognition:
@@ -156,7 +166,9 @@ class _Search:
             .with_columns(case=pl.Series(self.numbers).replace(NONE, None))
         )
         is_in_test = standings["split"].fill_null(UNPLACED) == TEST
-        standings = standings.with_columns(pl.col("crossed") | self._has_trained_double(is_in_test))
+        standings = standings.with_columns(
+            pl.col("crossed") | self._has_trained_double(is_in_test), had_crossed="crossed"
+        )
         is_linked = ~is_new | (leaders != NONE)
         leaders = np.where(leaders == NONE, self._first_with("group", self._lines), leaders)
         leaders = np.where(leaders == NONE, self._resembles, leaders)
@@ -256,7 +268,9 @@ class _Search:
         ours = self._marks.filter(is_in_test).hstack(sketches_of(texts, self._shares))
         theirs, ours = (each.with_columns(given_id=0, group=0) for each in (theirs, ours))
         pairs = pair_by_likeness(ours, texts, theirs, self._shares)
-        alike = pairs.filter(pl.col("score") >= ALL_BUT_EQUAL)["arrival"]
+        # Two cases from one template are alike too, but their answers tell them apart.
+        is_same_output = ours["output"][pairs["arrival"]] == theirs["output"][pairs["departure"]]
+        alike = pairs.filter(is_same_output, pl.col("score") >= ALL_BUT_EQUAL)["arrival"]
         return found.scatter(is_in_test.arg_true()[alike], True)
 
     def _ids_have_moved(self, links: Ints) -> bool:

@@ -1,5 +1,6 @@
-"""Near-duplicates among cases. Equal inputs meet in a join, so only distinct texts search."""
+"""Cases whose inputs are alike. Equal inputs meet in a join, so only distinct texts search."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -17,16 +18,20 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.similarity.grams import padded
-from skynet_pipeline.splits.similarity.search import Clusters, Neighbours, search
+from skynet_pipeline.splits.similarity.search import Neighbours, PairFilter, search
 from skynet_pipeline.threads import in_threads
 from skynet_pipeline.wording import quoted
 
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$)|[a-z]I[dD]$")
+
 
 def compared_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
-    """The inputs that `compare` names, or else those that are not the same in every case."""
+    """The inputs that `compare` names, or else those that vary, less one that numbers the rows."""
     inputs = cases.fields("input")
     if not spec.compare:
-        return [each for each in inputs if each.text.ne_missing(each.text.first()).any()] or inputs
+        varying = [each for each in inputs if each.text.ne_missing(each.text.first()).any()]
+        telling = [e for e in varying if not (_ID_NAME.search(e.name) and e.text.is_unique().all())]
+        return telling or varying or inputs
     named = {name: reach(inputs, name) for name in spec.compare}
     if unknown := [name for name, column in named.items() if column is None]:
         raise DataError(
@@ -60,12 +65,15 @@ class Inputs:
     def of(cls, fields: Sequence[Column], images: Sequence[str], threshold: float) -> Self:
         count = len(fields[0].values)
         written = [each.text for each in fields if each.name not in images]
-        texts, text_items = _numbered([normalised(written)] if written else [])
         # Two URIs of one image may name its type differently.
         pictures = [
             each.text.str.replace(r"^data:[^,]*,", "") for each in fields if each.name in images
         ]
         _, image_items = _numbered(pictures)
+        # One question about two images is two cases, so a case with an image goes by that alone.
+        texts, text_items = _numbered(
+            [normalised(written).scatter(image_items["case"].unique(), "")] if written else []
+        )
         items = pl.concat([text_items, image_items.with_columns(pl.col("item") + len(texts))])
         return cls(count, items, padded(texts), threshold)
 
@@ -73,15 +81,17 @@ class Inputs:
     def of_cases(cls, cases: Cases, spec: DatasetSpec) -> Self:
         return cls.of(compared_fields(cases, spec), cases.roles.images, spec.similarity)
 
-    def matches(self, seekers: Flags, sought: Flags, most: int) -> Matches:
-        """Up to `most` near-duplicates of each seeker among the sought cases."""
+    def matches(
+        self, seekers: Flags, sought: Flags, most: int, counts: PairFilter | None = None
+    ) -> Matches:
+        """For each seeker, up to `most` of the sought cases that are like it."""
         cases = self.items["case"].to_numpy()
         left = self.items.filter(seekers[cases]).select(seeker="case", left="item")
         right = self.items.filter(sought[cases]).select(sought="case", right="item")
         right = right.filter(occurrences(right.select("right")) <= most)
 
         goal = Neighbours(self._texts_among(left["left"]), self._texts_among(right["right"]), most)
-        cut_short = search(self.texts, self.threshold, goal)
+        cut_short = search(self.texts, self.threshold, goal, counts)
         equal = left.select("left", right="left", similarity=1.0).unique()
         closest = _closest(
             pl.concat([equal, *goal.pairs]).join(right, on="right"), "left", most + 1
@@ -92,13 +102,11 @@ class Inputs:
         unsure = unsure.join(pairs, on="seeker", how="anti")
         return Matches(_closest(pairs, "seeker", most), unsure.height)
 
-    def clusters(self) -> Ints:
-        """Each case's label: the first case that a chain of near-duplicates leads to."""
-        goal = Clusters(len(self.texts))
-        search(self.texts, self.threshold, goal)
+    def clusters(self, of_texts: Ints) -> Ints:
+        """The first case of each case's cluster, given the first text of each text's."""
         items = self.items["item"].to_numpy().copy()
         is_text = items < len(self.texts)
-        items[is_text] = goal.labels[items[is_text]]
+        items[is_text] = of_texts[items[is_text]]
         links = self.items.with_columns(item=items).select(
             "case", first=pl.col("case").min().over("item")
         )

@@ -1,12 +1,17 @@
 """Test cases of which a part is repeated or quoted outside test."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
 import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.arrays import Flags
+from skynet_pipeline.splits.arrays import Flags, Ints
+from skynet_pipeline.splits.components import first_equal
 from skynet_pipeline.splits.similarity.question import Question, is_option, numbered, written_fields
 from skynet_pipeline.splits.similarity.quotes import MOST_SHOWN, Quotable, excerpts
 from skynet_pipeline.splits.similarity.template import Template
@@ -27,49 +32,63 @@ _PAIRS = pl.Schema(
 )
 
 
-def overlaps(cases: Cases, is_test: Flags, spec: DatasetSpec) -> pl.DataFrame:
-    """Up to three pairs of each test case and a case outside test, repeated inputs first."""
-    fields, pairs = written_fields(cases, spec), _PAIRS.to_frame()
-    question = Question.of(fields, cases.output)
-    if question is None or is_test.all() or not is_test.any():
-        return pairs
-    if cases.output and len(fields) > 1:
-        pairs = _repeats(question, fields, cases.output, is_test)
-    has_room = np.bincount(pairs["seeker"].to_numpy(), minlength=len(cases)) < _MOST_PAIRS
-    hosts = [each for each in cases.fields("input") if each.name not in cases.roles.images]
-    pairs = pl.concat([pairs, _quotations(question, hosts, is_test & has_room, ~is_test)])
-    pairs = pairs.unique(["seeker", "sought"], keep="first", maintain_order=True)
-    return pairs.group_by("seeker").head(_MOST_PAIRS).sort("seeker", maintain_order=True)
+@dataclass(frozen=True)
+class Overlaps:
+    cases: Cases
+    #: The inputs that are compared, less any images.
+    fields: list[Column]
+    question: Question | None
 
+    @classmethod
+    def of(cls, cases: Cases, spec: DatasetSpec) -> Self:
+        fields = written_fields(cases, spec)
+        return cls(cases, fields, Question.of(fields, cases.output))
 
-def _repeats(
-    question: Question, fields: list[Column], output: Column, is_test: Flags
-) -> pl.DataFrame:
-    keys = [question.numbers, question.outputs, *(numbered(each.text) for each in question.stock)]
-    # A letter names the same answer only among the same options.
-    if (output.text.str.len_chars() <= 1).all():
-        keys += [numbered(each.text) for each in fields if is_option(each)]
-    names = [str(at) for at in range(len(keys))]
-    rows = pl.DataFrame(keys, names, orient="col").with_row_index("seeker")
-    telling = question.rare & question.settled & ~output.blank.to_numpy()
-    sought = rows.filter(telling & ~is_test).group_by(names).head(_MOST_PAIRS)
-    pairs = rows.filter(telling & is_test).join(sought.rename({"seeker": "sought"}), on=names)
+    @cached_property
+    def repeats(self) -> Ints:
+        """For each case, the first that has its question and its output, whatever else differs."""
+        question, output, own = self.question, self.cases.output, np.arange(len(self.cases))
+        if question is None or output is None or len(self.fields) < 2:
+            return own
+        keys = [question.numbers, question.outputs, *(numbered(e.text) for e in question.stock)]
+        # A letter names the same answer only among the same options.
+        if (output.text.str.len_chars() <= 1).all():
+            keys += [numbered(each.text) for each in self.fields if is_option(each)]
+        first = first_equal(pl.DataFrame(keys, orient="col").to_struct())
+        is_repeat = (first != own) & question.rare & question.settled & ~output.blank.to_numpy()
+        repeated = np.unique(first[is_repeat])
+        words = Words.of(plain(question.field.text[repeated]))
+        is_long = words.lengths(np.ones(len(words.hashes), np.bool_)) >= _FEWEST_REPEATED_WORDS
+        return np.where(np.isin(first, repeated[is_long]), first, own)
 
-    texts = question.field.text
-    distinct, text = np.unique(pairs["0"].to_numpy(), return_inverse=True)
-    words = Words.of(plain(texts[distinct]))
-    lengths = words.lengths(np.ones(len(words.hashes), np.bool_))
-    pairs = pairs.filter(lengths[text] >= _FEWEST_REPEATED_WORDS).sort("seeker", "sought")
-    return (
-        pairs.select("seeker", "sought")
-        .cast(pl.Int64)
-        .with_columns(
+    def pairs(self, seekers: Flags, sought: Flags) -> pl.DataFrame:
+        """Up to three pairs of each seeker and a sought case, repeated inputs first."""
+        if self.question is None or not (seekers.any() and sought.any()):
+            return _PAIRS.to_frame()
+        repeated = self._repeated(self.question, seekers, sought)
+        has_room = np.bincount(repeated["seeker"].to_numpy(), minlength=len(seekers)) < _MOST_PAIRS
+        pairs = pl.concat([repeated, self.quotations(seekers & has_room, sought)])
+        pairs = pairs.unique(["seeker", "sought"], keep="first", maintain_order=True)
+        return pairs.group_by("seeker").head(_MOST_PAIRS).sort("seeker", maintain_order=True)
+
+    def quotations(self, seekers: Flags, sought: Flags) -> pl.DataFrame:
+        if self.question is None or not (seekers.any() and sought.any()):
+            return _PAIRS.to_frame()
+        images = self.cases.roles.images
+        hosts = [each for each in self.cases.fields("input") if each.name not in images]
+        return _quotations(self.question, hosts, seekers, sought)
+
+    def _repeated(self, question: Question, seekers: Flags, sought: Flags) -> pl.DataFrame:
+        rows = pl.DataFrame({"first": self.repeats, "seeker": np.arange(len(seekers))})
+        others = rows.filter(sought).group_by("first").head(_MOST_PAIRS)
+        pairs = rows.filter(seekers).join(others.rename({"seeker": "sought"}), on="first")
+        pairs, texts = pairs.sort("seeker", "sought"), question.field.text
+        return pairs.drop("first").with_columns(
             similarity=pl.lit(1.0, pl.Float64),
             kind=pl.lit("repeated input"),
             seeker_text=texts[pairs["seeker"]].str.head(MOST_SHOWN),
             sought_text=texts[pairs["sought"]].str.head(MOST_SHOWN),
         )
-    )
 
 
 def _quotations(

@@ -4,6 +4,7 @@ Listing every pair is quadratic when most texts are alike, and nobody needs ever
 has a goal, looks at each text's candidates in windows that double, and stops once the goal is met.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,10 @@ _CROWD_WORDS = 4096
 _TRIES_IN_CROWD = 15
 #: The effort that a crowd may take, in bitmap words compared. It keeps the worst case linear.
 _BASE_EFFORT, _EFFORT_PER_GRAM = 2_000_000_000, 60
+
+
+#: Says which pairs of texts count, of those that are alike enough.
+PairFilter = Callable[[Ints, Ints], Flags]
 
 
 class Goal(Protocol):
@@ -73,12 +78,12 @@ class Clusters:
         self.labels = linked(self.labels, left, right)
 
 
-def search(texts: pl.Series, threshold: float, goal: Goal) -> Ints:
+def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | None) -> Ints:
     """Meet the goal among distinct, padded texts. Returns those whose search was cut short."""
     if len(texts) < 2 or not (goal.seekers.any() and goal.sought.any()):
         return np.empty(0, np.int64)
     sketches = Sketches(texts, threshold)
-    judge = _Judge(sketches, goal)
+    judge = _Judge(sketches, goal, counts)
     bands = _Sweep(sketches.by_band(), judge)
     bands.run(crowd_size=max(_TRIES_IN_CROWD, _CROWD_WORDS // sketches.words))
     crowd = bands.unfinished_buckets()
@@ -96,8 +101,8 @@ def search(texts: pl.Series, threshold: float, goal: Goal) -> Ints:
 class _Judge:
     """Verifies candidate pairs by their exact similarity, each once, and tells the goal."""
 
-    def __init__(self, sketches: Sketches, goal: Goal) -> None:
-        self.sketches, self.goal = sketches, goal
+    def __init__(self, sketches: Sketches, goal: Goal, counts: PairFilter | None) -> None:
+        self.sketches, self.goal, self._counts = sketches, goal, counts
         self.effort = 0
         self._verified: set[int] = set()
 
@@ -115,6 +120,8 @@ class _Judge:
         self.effort += 4 * int(sketches.lengths[left].sum() + sketches.lengths[right].sum())
         similarity = jaccard(sketches.texts, left, right, sketches.lengths)
         alike = similarity >= sketches.threshold - SLACK
+        if self._counts:
+            alike[alike] = self._counts(left[alike], right[alike])
         self.goal.found(left[alike], right[alike], similarity[alike])
 
 

@@ -1,0 +1,98 @@
+"""Reading the same cases from a CSV file, whichever line breaks git has given it.
+
+git rewrites the line breaks inside cells along with those between rows, so they are read as LF.
+A dataset whose history has them as CRLF, or mixed, goes on being read that way on every machine,
+because its ids are digests of that text.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import polars as pl
+
+from skynet_pipeline.cases.build import build_cases
+from skynet_pipeline.cases.roles import Roles, assign_roles
+from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.pipeline.image_files import ImageFiles
+from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
+from skynet_pipeline.pipeline.sources import FileSource, SavedSource, read_sources
+from skynet_pipeline.readers.formats import may_be_delimited
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.history.marks import marks_of
+from skynet_pipeline.splits.history.model import History
+from skynet_pipeline.store.library import Store
+
+Sources = list[FileSource | SavedSource]
+
+
+def read_as_before(
+    sources: Sources, spec: DatasetSpec, store: Store, options: RunOptions, roles: Roles | None
+) -> Table:
+    """The table, with the line breaks that fit the history best. `roles` are the earlier ones."""
+    table = read_sources(sources, spec, roles)
+    has_csv = any(isinstance(each, FileSource) and may_be_delimited(each.name) for each in sources)
+    if not has_csv or _texts_with_breaks(table).is_empty():
+        return table
+    try:
+        earlier = PreviousHistory.of(spec, store, PreviousVersion.of(spec, store, options), options)
+        saved = _texts_with_breaks(earlier.version.table() if earlier.version else None)
+    except PipelineError:
+        # Damage is reported where the history is needed.
+        return table
+    # The lock goes first, since it is what all the clones have in common.
+    history = earlier.locked or earlier.stored
+    is_saved_with_lf = len(saved) and not saved.str.contains(r"\r\n|\\r\\n").any()
+    if history is None or (history is earlier.stored and is_saved_with_lf):
+        return table
+
+    def fit(reading: Table) -> tuple[int, ...]:
+        # A history has no marks of metadata, so there the saved cells decide.
+        as_saved = int(_texts_with_breaks(reading).is_in(saved.implode()).sum())
+        return *_known_marks(reading, history, spec, store, roles), as_saved
+
+    return max([table, *_other_readings(table, sources, spec, roles)], key=fit)
+
+
+def _other_readings(
+    table: Table, sources: Sources, spec: DatasetSpec, roles: Roles | None
+) -> Iterator[Table]:
+    seen = {table.fingerprint}
+    for line_break in ("\r\n", None):
+        these = [
+            replace(each, line_break=line_break) if isinstance(each, FileSource) else each
+            for each in sources
+        ]
+        with suppress(PipelineError):
+            if (reading := read_sources(these, spec, roles)).fingerprint not in seen:
+                seen.add(reading.fingerprint)
+                yield reading
+
+
+def _known_marks(
+    table: Table, history: History, spec: DatasetSpec, store: Store, roles: Roles | None
+) -> tuple[int, int]:
+    """How many of the table's marks the history's current cases have, and how many any has had."""
+    try:
+        read_image = ImageFiles(spec, store).read
+        marks = marks_of(build_cases(table, assign_roles(table, spec, roles), spec, read_image))
+    except PipelineError:
+        return 0, 0
+
+    def known_to(lines: pl.DataFrame) -> int:
+        names = ("input", "output", "given_id", "group")
+        return sum(int(marks[name].is_in(lines[name].implode()).sum()) for name in names)
+
+    return known_to(history.lines.filter("present")), known_to(history.lines)
+
+
+def _texts_with_breaks(table: Table | None) -> pl.Series:
+    """The headers and cells that have a line break. In JSON text it is spelt with a backslash."""
+    found = [pl.Series("", [e for e in (table.names if table else ()) if "\n" in e], pl.String)]
+    for column in table.columns if table else ():
+        if column.values.dtype == pl.String:
+            mark = r"\n" if column.is_json else "\n"
+            found.append(column.values.filter(column.values.str.contains(mark, literal=True)))
+    return pl.concat(found)

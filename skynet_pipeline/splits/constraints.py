@@ -1,0 +1,135 @@
+"""The splits that each case may go to, given its pins, its history, its group and its leaks.
+
+Exposure goes one way. A case may leave test, but may never enter it from train or val. So the one
+way to settle a contradiction is to retire its test cases, which puts them in train or in val.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.splits.arrays import Flags, Ints
+from skynet_pipeline.splits.components import first_equal, linked
+from skynet_pipeline.splits.history.model import IN_TEST, IN_TRAIN_OR_VAL
+from skynet_pipeline.splits.history.recognition import Recognition
+from skynet_pipeline.splits.model import SPLITS, TRAIN, VAL
+from skynet_pipeline.splits.pins import ANY, pinned
+from skynet_pipeline.wording import counted
+
+
+class ContradictionError(DataError):
+    """No split can honour the history, the pins, the groups and the leaks at once."""
+
+
+@dataclass(frozen=True)
+class Ties:
+    """What it takes to leave no leak."""
+
+    #: The cases of a cluster are all in test, or none of them is.
+    clusters: Ints
+    #: The cases that may not be in test.
+    is_barred: Flags
+
+    @classmethod
+    def none(cls, count: int) -> "Ties":
+        return cls(np.arange(count), np.zeros(count, np.bool_))
+
+
+@dataclass(frozen=True)
+class Constraints:
+    #: The set of splits that each case may go to. None is empty.
+    allowed: Ints
+    #: The first case of each case's group, which goes to one split.
+    groups: Ints
+    #: The first case of each case's unit: the groups and clusters that overlap.
+    units: Ints
+    #: The cases that were retired to get there.
+    is_retired: Flags
+
+
+def constraints_of(
+    cases: SourceCases, known: Recognition | None, ties: Ties, retire: bool
+) -> Constraints:
+    pins, is_barred = pinned(cases), ties.is_barred
+    groups = np.arange(len(cases))
+    if "group_by" in cases.frame:
+        groups = first_equal(cases.frame["group_by"].replace("", None))
+    units = linked(ties.clusters, np.arange(len(cases)), groups)
+    # The splits that history gives each case: none for a new one, and several after a merge.
+    claimed = known.column("claimed") if known else np.zeros(len(cases), np.int64)
+    if known:
+        is_out = (known.column("retirements") > 0) & (claimed & IN_TEST == 0)
+        pins = np.where(is_out & (pins == IN_TEST), IN_TRAIN_OR_VAL, pins)
+        is_barred = is_barred | (known.was_trained & (claimed == IN_TEST) & retire)
+
+    def allowed_by(pins: Ints, claimed: Ints) -> Ints:
+        settled = np.select([claimed == 0, np.bitwise_count(claimed) == 1], [ANY, claimed], 0)
+        own = pins & settled & np.where(is_barred, IN_TRAIN_OR_VAL, ANY)
+        of_group = _combined(np.bitwise_and, own, groups)
+        sides = of_group & IN_TEST | (of_group & IN_TRAIN_OR_VAL != 0) * IN_TRAIN_OR_VAL
+        return np.asarray(of_group & _combined(np.bitwise_and, sides, units))
+
+    allowed = allowed_by(pins, claimed)
+    if not (is_torn := allowed == 0).any():
+        return Constraints(allowed, groups, units, is_torn)
+
+    outside_test = np.where(pins == IN_TEST, IN_TRAIN_OR_VAL, pins & IN_TRAIN_OR_VAL)
+    open_to = _combined(np.bitwise_and, outside_test, groups)
+    if not (retire and open_to[is_torn].all()):
+        raise _contradiction(cases, np.where(is_torn, units, -1), pins, claimed, ties)
+    # What was trained on would flatter the selection too, so train goes before val.
+    was_in = _combined(np.bitwise_or, claimed, groups)
+    to_val = (open_to == 1 << VAL) | (open_to & was_in == 1 << VAL)
+    target = np.where(to_val, 1 << VAL, 1 << TRAIN)
+    is_bound = is_torn & ((claimed != 0) | (pins == IN_TEST))
+    allowed = allowed_by(np.where(is_torn, outside_test, pins), np.where(is_bound, target, claimed))
+    return Constraints(allowed, groups, units, is_bound & ((claimed != target) | (pins == IN_TEST)))
+
+
+def _combined(combine: np.ufunc, sets: Ints, firsts: Ints) -> Ints:
+    """For each case, the sets of all the cases that have its first case, combined."""
+    combined = sets.copy()
+    combine.at(combined, firsts, sets)
+    return combined[firsts]
+
+
+def _contradiction(
+    cases: SourceCases, torn_units: Ints, pins: Ints, claimed: Ints, ties: Ties
+) -> ContradictionError:
+    """`torn_units` has the unit of each case that no split suits, and -1 for the others."""
+
+    def demands(unit: int) -> str:
+        members = np.flatnonzero(torn_units == unit)
+        kinds = (pins * 16 + claimed * 2 + ties.is_barred)[members]
+        firsts = members[np.sort(np.unique(kinds, return_index=True)[1])]
+        said = ((at, _demand(pins[at], claimed[at], ties.is_barred[at])) for at in firsts)
+        return ", but ".join(f"{cases.take([at]).places()[0]} {text}" for at, text in said if text)
+
+    is_torn = torn_units >= 0
+    units = np.unique(torn_units[is_torn])
+    what = counted(len(units), "case")
+    if len(units) < is_torn.sum():
+        is_leak = (ties.clusters != np.arange(len(cases)))[is_torn].any()
+        why = ["repeat or quote each other"] * int(is_leak)
+        why += ["share a `group_by` value"] * ("group_by" in cases.frame)
+        what = f"{counted(len(units), 'set')} of cases that {' or '.join(why)}"
+    return ContradictionError(f"no split suits {what}: {'; '.join(map(demands, units[:5]))}.")
+
+
+def _demand(pins: int, claimed: int, is_barred: bool) -> str:
+    def names(splits: int) -> list[str]:
+        return [name for at, name in enumerate(SPLITS) if splits >> at & 1]
+
+    demands = []
+    if len(names(claimed)) > 1:
+        demands.append(
+            f"was put in {' and in '.join(names(claimed))} by different branches or clones"
+        )
+    elif claimed:
+        demands.append(f"was in {names(claimed)[0]} before")
+    if pins != ANY:
+        against = "has a pin against `test_source`"
+        demands.append(f"must go to {' or '.join(names(pins))}" if pins else against)
+    return " yet ".join(demands + ["is quoted in the artifact or a case"] * int(is_barred))
