@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.orchestration.factory import build_definitions, definitions_of
+from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec.files import BrokenSpec, parse_spec
 
 
@@ -48,6 +49,8 @@ class DatasetComponent(dg.Component, dg.Model, dg.Resolvable):
             spec = parse_spec(self.spec, str(folder / "defs.yaml"))
         except SpecError as error:
             name = str(self.spec.get("name") or folder.name)
-            return definitions_of([(BrokenSpec.of(name, str(error), self.spec), None)], store)
+            broken = BrokenSpec.of(name, str(error), self.spec)
+            return definitions_of([(broken, RunOptions())], store)
         # One defs.yaml can hold several components, so the lock is named after the dataset.
-        return definitions_of([(spec.relative_to(folder), folder / f"{spec.key}.lock")], store)
+        options = RunOptions(lock_path=folder / f"{spec.key}.lock")
+        return definitions_of([(spec.relative_to(folder), options)], store)

@@ -19,8 +19,8 @@ from skynet_pipeline.spec.files import BrokenSpec, lock_beside, read_specs, shar
 from skynet_pipeline.store.library import StoreLocation
 
 SpecLike = DatasetSpec | str | os.PathLike[str]
-#: A spec, with the path of its lock if it is in a file.
-Found = tuple[DatasetSpec | BrokenSpec, Path | None]
+#: A spec, with the options that say where its file and its lock are.
+Found = tuple[DatasetSpec | BrokenSpec, RunOptions]
 
 
 def build_definitions(
@@ -40,7 +40,11 @@ def build_definitions(
     given = [specs] if isinstance(specs, DatasetSpec | str | os.PathLike) else list(specs)
     paths = [Path(each) for each in given if not isinstance(each, DatasetSpec)]
     found: list[Found] = [
-        *((each.relative_to(Path()), None) for each in given if isinstance(each, DatasetSpec)),
+        *(
+            (each.relative_to(Path()), RunOptions())
+            for each in given
+            if isinstance(each, DatasetSpec)
+        ),
         *_read(paths),
     ]
     named = ((repr(each.name), each) for each, _ in found if isinstance(each, DatasetSpec))
@@ -57,11 +61,11 @@ def standalone_definitions(folder: Path, executor: dg.ExecutorDefinition) -> dg.
             BrokenSpec.of(
                 each.key, f"{each.name}: {fault} Call `build_definitions` there.", each.model_dump()
             ),
-            None,
+            options,
         )
         if isinstance(each, DatasetSpec) and DatasetSetup(each).upstream
-        else (each, lock_path)
-        for each, lock_path in _read([folder])
+        else (each, options)
+        for each, options in _read([folder])
     ]
     datasets = definitions_of(specs, None, executor)
     return dg.Definitions.merge(datasets, dg.Definitions(executor=executor))
@@ -73,12 +77,12 @@ def definitions_of(
     executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
     datasets, broken = {}, []
-    for spec, lock_path in specs:
+    for spec, options in specs:
         if isinstance(spec, BrokenSpec):
             broken.append(spec)
             continue
         try:
-            setup = DatasetSetup(spec, store, RunOptions(lock_path=lock_path))
+            setup = DatasetSetup(spec, store, options)
             datasets[spec.key] = _dataset(setup, executor)
         except SpecError as error:
             broken.append(BrokenSpec.of(spec.key, str(error), spec.model_dump()))
@@ -98,7 +102,10 @@ def definitions_of(
 
 def _read(paths: Iterable[Path]) -> list[Found]:
     files = (file for path in paths for file in (spec_files(path) if path.is_dir() else [path]))
-    return [(spec, lock_beside(path)) for path, spec in read_specs(files).items()]
+    return [
+        (spec, RunOptions(lock_path=lock_beside(path), spec_path=path.absolute()))
+        for path, spec in read_specs(files).items()
+    ]
 
 
 def _dataset(setup: DatasetSetup, executor: dg.ExecutorDefinition | None) -> dg.Definitions:

@@ -60,8 +60,8 @@ def test_the_graph_is_pinned(host):
         "d/test partial_overlap": False,
         "d/test artifact_leakage": False,
         "d/test paraphrases": False,
-        "d/test test_history": False,
-        "d/test large_change": False,
+        "d/test test_history": True,
+        "d/test large_change": True,
         "d/export/ap format_limits": True,
         "d/export/jsonl format_limits": True,
     }

@@ -129,7 +129,7 @@ def test_a_change_in_one_split_triggers_only_what_reads_it(host):
         return {each for each in ("train", "test") if result.get_num_requested(key(each))}
 
     cases = pairs(40)
-    host.dataset(cases, stable=True)
+    host.dataset(cases)
     triggered_by_a_run()
     assert triggered_by_a_run() == set()
 

@@ -116,7 +116,7 @@ def test_an_empty_split_has_its_schema_and_no_preview(host):
 
 
 def test_a_table_that_is_cut_short_says_so(host):
-    host.dataset(pairs(150) * 2)
+    host.dataset(pairs(150) * 2, leakage="warn")
     shown = checks(host.run())["leakage"].metadata
     pairs_saved = len(host.project.lines("library", "show", "d", "--leakage", "--json"))
     assert len(rows(shown["rows"])) == 20

@@ -110,7 +110,12 @@ def test_an_asset_with_the_checks_of_the_next_leaves_nothing_behind(host):
 
 
 def test_a_check_alone_judges_the_version_that_it_is_shown_on(host):
-    host.dataset([*pairs(20) * 2, {"text": "no label", "label": ""}])
+    host.dataset(
+        [*pairs(20) * 2, {"text": "no label", "label": ""}],
+        leakage="warn",
+        stable=False,
+        max_change=1,
+    )
     first = checks(host.run())
     host.write(pairs(40))
     host.project.run()
@@ -140,7 +145,7 @@ def test_a_check_alone_does_not_vouch_for_cases_that_are_gone(host):
 @pytest.mark.parametrize(
     ("asset", "name", "keys", "left"),
     [
-        ("d/test", "large_change", {"fail_on": "large_change"}, pairs(20)),
+        ("d/test", "large_change", {}, pairs(20)),
         ("d/test", "held_out", {"fail_on": "held_out", "stable": False}, pairs(4)),
         ("d/cases", "minimum_pairs", {"min_pairs": 40}, pairs(39)),
         (
@@ -166,7 +171,7 @@ def test_a_check_that_would_block_a_run_does_not_pass_alone(host, asset, name, k
 
 
 def test_a_blocking_check_that_a_run_would_not_reach_does_not_pass_alone(host):
-    host.dataset(fail_on="large_change")
+    host.dataset()
     host.run()
     host.write(pairs(1))
     found = checks(host.run(only_checks("d/test"), succeeds=False))
@@ -200,7 +205,7 @@ def test_run_config_replaces_the_seed_and_the_fractions(host):
 
 
 def test_only_resplit_lets_a_new_seed_move_stable_cases(host):
-    host.dataset(stable=True)
+    host.dataset()
     host.run()
     first = set(load("d").test["id"])
     host.run(config={"seed": 1})

@@ -11,7 +11,9 @@ import threading
 from skynet_pipeline.cli.main import cli
 from skynet_pipeline.store import leases
 from skynet_pipeline.store.library import Store
+from tests.integration.ui.server import eventually
 from tests.store.faults import around_writes
+from tests.store.saved import leftovers
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
@@ -19,9 +21,6 @@ PROCESSES.set_forkserver_preload(
         "pytest",
         "s3fs",
         "skynet_pipeline.cli.main",
-        "skynet_pipeline.orchestration.run",
-        "dagster._core.storage.event_log",
-        "dagster._core.storage.runs",
     ]
 )
 
@@ -44,6 +43,11 @@ def outcome(source):
     return json.loads(source.with_suffix(".out").read_text()), int(
         source.with_suffix(".writes").read_text()
     )
+
+
+def prune_until_clean(project):
+    """On S3, a killed run counts as live until its marker is a minute old."""
+    eventually(lambda: project.cli("library", "prune", "--older-than", 0) and not leftovers())
 
 
 def _run(environment, source, kill, line):
@@ -76,7 +80,8 @@ def _run(environment, source, kill, line):
         around_writes(Store.at().root, guard),
     ):
         try:
-            cli(["run", str(source), "--name", "qa", "--stable", "--json"])
+            # Each sample replaces about half of the cases.
+            cli(["run", str(source), "--name", "qa", "--accept", "--json"])
         finally:
             if killer.ident:
                 killer.join()

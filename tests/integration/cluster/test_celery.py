@@ -15,6 +15,7 @@ from deploy import stack
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import split_file
+from tests.integration.cluster.runs import prune_until_clean
 from tests.integration.ui.browser import browsing, launch
 from tests.integration.ui.server import serving
 from tests.project import Project, csv_text, pairs
@@ -105,7 +106,7 @@ def exports_and_findings(version):
 
 
 def test_twenty_datasets_on_two_workers_give_the_bytes_of_a_local_run(project, cluster, s3):
-    settings = [{}, {"stable": True}, {"stratify_by": "label"}, {"leakage": "prevent"}, {"seed": 0}]
+    settings = [{}, {"stable": False}, {"stratify_by": "label"}, {"leakage": "warn"}, {"seed": 0}]
     names = [f"set{number}" for number in range(20)]
     for number, name in enumerate(names):
         cluster.dataset(name, pairs(20 + 7 * number, start=number), **settings[number % 5])
@@ -130,7 +131,7 @@ def test_twenty_datasets_on_two_workers_give_the_bytes_of_a_local_run(project, c
 
 
 def test_a_dataset_runs_from_the_ui_on_a_worker(project, cluster, chromium):
-    cluster.dataset("qa", pairs(40), stable=True)
+    cluster.dataset("qa", pairs(40))
     cluster.worker("remote")
     with serving(project, cluster.variables) as server, browsing(chromium, server.url) as browser:
         page = browser.new_page()
@@ -142,7 +143,7 @@ def test_a_dataset_runs_from_the_ui_on_a_worker(project, cluster, chromium):
 
 
 def test_a_blocking_check_blocks_on_a_worker(cluster):
-    cluster.dataset("qa", pairs(10) * 3, fail_on="leakage")
+    cluster.dataset("qa", pairs(10) * 3, leakage="warn", fail_on="leakage")
     cluster.worker("only")
     log = cluster.dagster("job", "execute", "--job", "qa__job", code=1)
     assert "Submitting celery task" in log
@@ -152,7 +153,7 @@ def test_a_blocking_check_blocks_on_a_worker(cluster):
 
 
 def test_running_again_completes_a_job_whose_worker_was_killed(project, cluster):
-    cluster.dataset("qa", pairs(40), stable=True)
+    cluster.dataset("qa", pairs(40))
     doomed = cluster.worker("doomed", holds=True)
     first = cluster.launch("first.log", "job", "execute", "--job", "qa__job")
     held = project.folder / "doomed" / "held"
@@ -171,5 +172,5 @@ def test_running_again_completes_a_job_whose_worker_was_killed(project, cluster)
     survivor.wait(120)
     cluster.worker("impatient", impatient=True)
     assert first.wait(600) == 0
-    project.cli("library", "prune", "--older-than", 0)
+    prune_until_clean(project)
     assert (list(assert_whole()), leftovers()) == ([1], [])

@@ -51,7 +51,7 @@ def test_fifty_killed_runs_leave_only_whole_versions(project, store):
     report, _ = run_whole(project, "last")
     assert (report["status"], report["version"]) == ("published", len(expected) + 1)
     assert leftovers() != []
-    project.cli("library", "prune", "--older-than", 0)
+    runs.prune_until_clean(project)
     assert leftovers() == []
     assert assert_whole() == expected | {report["version"]: texts_of(sample("last"))}
     project.cli("library", "verify")

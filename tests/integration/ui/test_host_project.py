@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integration.ui.browser import launch
-from tests.integration.ui.server import serving
+from tests.integration.ui.server import eventually, serving
 from tests.integration.ui.test_ui import open_check, see
 from tests.project import Project, pairs
 
@@ -31,8 +31,10 @@ defs = dg.Definitions.merge(
 def server(chromium, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("host"))
     project.write("datasets/broken.yaml", "source: leaky.csv\ncolumns: [")
-    for name, rows in (("leaky", pairs(20) * 2), ("growing", pairs(40))):
-        project.write(f"datasets/{name}.csv", rows)
+    project.write("datasets/leaky.csv", pairs(20) * 2)
+    project.spec("leaky", source="leaky.csv", leakage="warn", max_change=1)
+    for name in ("growing", "cut"):
+        project.write(f"datasets/{name}.csv", pairs(40))
         project.spec(name, source=f"{name}.csv")
     with serving(project, module=project.write("host.py", PROJECT)) as server:
         yield server
@@ -61,6 +63,25 @@ def test_executing_a_check_does_not_turn_a_leaking_version_green(server, page):
     assert [each["status"] for each in found["assetCheckExecutions"]] == ["FAILED", "FAILED"]
     open_check(page, "leaky/test", "leakage")
     see(page, "have a near-duplicate in train or val")
+
+
+def test_executing_large_change_while_the_sheet_is_cut_does_not_turn_it_green(server, page):
+    def statuses():
+        page.wait_for_timeout(300)
+        found = server.ask(
+            '{assetCheckExecutions(assetKey: {path: ["cut", "test"]}, checkName: "large_change", '
+            "limit: 5) {status}}"
+        )
+        return [e["status"] for e in found["assetCheckExecutions"] if e["status"] != "IN_PROGRESS"]
+
+    run_job(server, page, "cut")
+    server.project.write("datasets/cut.csv", pairs(20))
+    open_check(page, "cut/test", "large_change")
+    page.get_by_role("button", name=re.compile("Execute$")).first.click()
+    eventually(lambda: len(statuses()) == 2)
+    assert statuses() == ["FAILED", "SUCCEEDED"]
+    open_check(page, "cut/test", "large_change")
+    see(page, "run once with `accept: true` in the Launchpad")
 
 
 def test_re_executing_all_reads_the_latest_version(server, page):

@@ -53,8 +53,11 @@ def test_a_dataset_is_materialised_and_its_checks_pass(server, page):
         see(page, text)
     dataset = load("whole", store=server.project.store)
     see(page, dataset.cases("train")[0]["input"]["text"])
-    shown = page.locator("body").inner_text()
-    assert not any(case["input"]["text"] in shown for case in dataset.cases("test"))
+    for asset in ("train", "table", "cases", "test"):
+        page.goto(f"/assets/whole/{asset}")
+        see(page, "class_balance" if asset == "test" else "preview")
+        shown = page.locator("body").inner_text()
+        assert not any(case["input"]["text"] in shown for case in dataset.cases("test"))
 
 
 def test_a_check_blocks_and_says_why(server, page):
