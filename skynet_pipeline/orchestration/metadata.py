@@ -22,6 +22,8 @@ from skynet_pipeline.wording import shortened
 Metadata = dict[str, Any]
 
 _MOST_ROWS = 100
+#: Either text of a leaked pair gives its test case away.
+_PAIR_TEXTS = ("its input", "that text")
 _CASE_COLUMNS = [
     dg.TableColumn("id", "string", "Stays the same when a label is corrected or a row moves."),
     dg.TableColumn("row", "int64", "The case's position in the source, from 1."),
@@ -33,14 +35,15 @@ def of_finding(finding: Finding) -> Metadata:
         "message": dg.MetadataValue.text(in_launchpad_words(finding.message)),
         "count": dg.MetadataValue.int(finding.count),
     }
-    if finding.rows and finding.all_rows > len(finding.rows):
-        rest = " `skynet-pipeline library show NAME --leakage` lists all." * (
-            finding.name in (each.name for each in AUDITS)
-        )
-        shown["rows_shown"] = dg.MetadataValue.text(
-            f"The first {len(finding.rows)} of {finding.all_rows:,}.{rest}"
-        )
-    return shown | ({"rows": _text_table(finding.rows)} if finding.rows else {})
+    rows, notes = finding.rows, []
+    if rows and finding.all_rows > len(rows):
+        notes.append(f"The first {len(rows)} of {finding.all_rows:,}.")
+    if rows and finding.name in (each.name for each in AUDITS):
+        rows = tuple({name: row[name] for name in row if name not in _PAIR_TEXTS} for row in rows)
+        notes.append("`skynet-pipeline library show NAME --leakage` lists all, with their texts.")
+    if notes:
+        shown["rows_shown"] = dg.MetadataValue.text(" ".join(notes))
+    return shown | ({"rows": _text_table(rows)} if rows else {})
 
 
 def of_asset(

@@ -132,7 +132,7 @@ def test_leakage_alone_audits_a_version_that_was_published_without_the_audit(hos
     host.dataset(pairs(20) * 2, leakage="off")
     host.run()
     host.dataset(pairs(40))
-    assert not checks(host.run(only_checks("d/test")))["leakage"].passed
+    assert not checks(host.run(only_checks("d/test"), succeeds=False))["leakage"].passed
 
 
 def test_a_check_alone_does_not_vouch_for_cases_that_are_gone(host):

@@ -20,7 +20,9 @@ def server(chromium, tmp_path_factory):
     project.write("datasets/cases.csv", pairs(40))
 
     marked = [{MARKUP: f"{MARKUP} {each['text']}", "label": MARKUP} for each in pairs(20)]
-    project.write("datasets/markup.csv", [*marked, {MARKUP: MARKUP, "label": ""}])
+    # More than test can hold, since a failed check does not show a test case.
+    blanks = [{MARKUP: f"{MARKUP} {each['text']}", "label": ""} for each in pairs(8, start=20)]
+    project.write("datasets/markup.csv", marked + blanks)
     project.spec("markup", source="markup.csv", name=MARKUP, key="markup")
     project.spec("broken", source="markup.csv", **{MARKUP: 1})
     with serving(project) as server:
