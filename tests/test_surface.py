@@ -27,15 +27,14 @@ paraphrase-model"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
     "diff": f"{SPEC_FLAGS} json markdown show-test",
-    "preview": f"{SPEC_FLAGS} json",
+    "preview": f"{SPEC_FLAGS} json show-test",
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
     "score": "split by partial id-column score-column prediction-column fail-under "
-    "fail-if-worse markdown json store",
+    "fail-if-worse markdown show-test json store",
     "library list": "store json",
     "library show": "store json leakage",
-    "library diff": "store json",
     "library verify": "store json",
     "library rename": "store json",
     "library delete": "store json yes",

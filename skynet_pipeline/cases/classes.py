@@ -16,12 +16,14 @@ def classes_of(cases: Cases) -> pl.Series | None:
 
 def labels_of(cases: Cases) -> pl.Series | None:
     """The outputs, if they are short and repeat as labels do."""
-    if (output := cases.output) is None:
-        return None
-    if output.text.n_unique() > min(_MOST_CLASSES, len(cases) / 2):
-        return None
-    counts = output.text.alias("label").value_counts()
+    output = cases.output
+    return output.text if output and are_labels(output.text) else None
+
+
+def are_labels(texts: pl.Series) -> bool:
+    if texts.n_unique() > min(_MOST_CLASSES, len(texts) / 2):
+        return False
+    counts = texts.alias("label").value_counts()
     lone = int((counts["count"] == 1).sum())
     is_long = (counts["label"].str.len_chars() > _LONGEST_LABEL).sum() * 2 > counts.height
-    is_free_text = is_long or (lone > 5 and lone > _MOST_LONE_SHARE * counts.height)
-    return None if is_free_text else output.text
+    return not (is_long or (lone > 5 and lone > _MOST_LONE_SHARE * counts.height))

@@ -7,21 +7,24 @@ import click
 
 from skynet_pipeline.cli.diff_report import print_markdown, print_text
 from skynet_pipeline.cli.options import json_option, markdown_option, spec_options, store_option
-from skynet_pipeline.cli.output import print_json, progress
+from skynet_pipeline.cli.output import print_json, progress, short_path, show_test_option
 from skynet_pipeline.cli.targets import Flags, Target, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.pipeline.sides import saved_side, unpublished_side
 from skynet_pipeline.spec import LIBRARY
+from skynet_pipeline.spec.model import parse_reference
 from skynet_pipeline.splits.diff import Diff, Side
-from skynet_pipeline.store.last_run import last_spec_of
+from skynet_pipeline.splits.withholding import Withholding
+from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.wording import listed
 
 
 @click.command(cls=SpecCommand)
 @click.argument("targets", metavar="[OLD] NEW", nargs=-1, required=True)
 @markdown_option
-@click.option("--show-test", is_flag=True, help="With --markdown, show test cases' text too.")
+@show_test_option
 @store_option
 @json_option
 @spec_options
@@ -36,7 +39,8 @@ def diff(
     """Show what differs between two states of a dataset. Publishes nothing.
 
     Each is a spec, a data file or library:NAME[@VERSION]. OLD defaults to the latest version of
-    NEW's dataset. A data file that has no spec is read with the settings of the other side.
+    NEW's dataset. library:NAME alone compares the latest version with its sources as they are
+    now. A data file that has no spec is read with the settings of the other side.
     """
     if len(targets) > 2 or (markdown and as_json):
         raise SpecError("give one or two targets, and at most one of --json and --markdown.")
@@ -44,14 +48,19 @@ def diff(
     # Flags say how to read a file. A saved version stays as it was published.
     sides = [resolve(name, {} if name.startswith(LIBRARY) else flags, library) for name in targets]
     if len(targets) == 1:
+        if (saved := sides[0].saved) and parse_reference(targets[0])[1] is None:
+            spec = with_flags(last_spec_of(saved).model_dump(), flags)
+            sides = [replace(sides[0], spec=spec, saved=None)]
+            targets = (listed(map(short_path, spec.source)),)
         targets = (_latest_version_of(sides[0], library), *targets)
         sides.insert(0, resolve(targets[0], {}, library))
-    old = _side(targets[0], sides[0], sides[1], flags, library, None)
-    found = Diff(old, _side(targets[1], sides[1], sides[0], flags, library, old))
+    old, of_old = _side(targets[0], sides[0], sides[1], flags, library, None)
+    new, of_new = _side(targets[1], sides[1], sides[0], flags, library, old)
+    found = Diff(old, new, None if show_test else (of_old, of_new))
     if as_json:
         print_json(_as_json(found))
     elif markdown:
-        print_markdown(found, show_test)
+        print_markdown(found)
     else:
         print_text(found)
 
@@ -67,15 +76,17 @@ def _latest_version_of(new: Target, store: Store) -> str:
 
 def _side(
     name: str, target: Target, other: Target, flags: Flags, store: Store, follows: Side | None
-) -> Side:
-    if target.saved:
-        return saved_side(target.saved)
+) -> tuple[Side, Withholding]:
+    if saved := target.saved:
+        side = saved_side(saved)
+        return side, Withholding(side.splits, last_spec_of(saved), leaked_pairs(saved))
     if target.is_bare and not other.is_bare:
         settings = last_spec_of(other.saved) if other.saved else other.spec
         spec = with_flags(settings.model_dump() | {"source": name}, flags)
         target = replace(other, spec=spec)
     with progress(name) as on_progress:
-        return unpublished_side(name, target.spec, store, target.options, on_progress, follows)
+        side = unpublished_side(name, target.spec, store, target.options, on_progress, follows)
+    return side, Withholding(side.splits, target.spec)
 
 
 def _as_json(found: Diff) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import click
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS
-from skynet_pipeline.cli.output import print_line, print_table, printable
+from skynet_pipeline.cli.output import WITHHELD_NOTE, print_line, print_table, printable
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.splits.diff import ChangedCase, Diff
@@ -23,7 +23,7 @@ _LEAST_SHIFT = 0.005
 
 
 def print_text(diff: Diff) -> None:
-    report = _Report(diff, lambda text: f'"{text}"', hides_test=False)
+    report = _Report(diff, lambda text: f'"{text}"')
     print_line(f"{diff.old.name} → {diff.new.name}: {report.verdict}", bold=True)
     if report.counts:
         print_table(("", *KINDS), report.counts)
@@ -32,11 +32,14 @@ def print_text(diff: Diff) -> None:
         print_line(title, bold=True)
         for line in lines:
             print_line(f"  {line}")
+    if diff.changed["withheld"].any():
+        print_line()
+        print_line(WITHHELD_NOTE)
 
 
-def print_markdown(diff: Diff, show_test: bool) -> None:
+def print_markdown(diff: Diff) -> None:
     """Users' text is only ever in code spans, and never in a table, where a bar would end it."""
-    report = _Report(diff, lambda text: as_code(printable(text)), hides_test=not show_test)
+    report = _Report(diff, lambda text: as_code(printable(text)))
     names = " → ".join(report.quote(side.name) for side in (diff.old, diff.new))
     blocks = [f"### {names}", f"{report.verdict[0].upper()}{report.verdict[1:]}."]
     if report.counts:
@@ -52,7 +55,6 @@ class _Report:
     diff: Diff
     #: Sets a user's text apart from ours.
     quote: Callable[[str], str]
-    hides_test: bool
 
     @property
     def verdict(self) -> str:
@@ -67,23 +69,21 @@ class _Report:
 
     def sections(self) -> Iterator[tuple[str, list[str]]]:
         renamed, changed = self.diff.renamed_labels, self.diff.changed
-        if self.hides_test and self.diff.classes is None:
-            # A free-text answer that only test cases have is their text.
-            open_ = changed.filter(~_IS_TEST).select(old="label_before", new="label")
-            renamed = renamed.join(open_, ["old", "new"], "semi", maintain_order="left")
+        scope = " outside test" if self.diff.withholding else ""
         if renamed.height:
             lines = [
                 f"{self._both(old, new)} in {counted(cases, 'case')}"
                 for old, new, cases in renamed.head(_MOST_LINES).rows()
             ]
-            yield "Renamed labels", _with_rest(lines, renamed.height)
-        names = renamed.select(label_before="old", label="new")
+            yield f"Renamed labels{scope}", _with_rest(lines, renamed.height)
+        # A withheld case keeps its line, whose absence would say that it has a renamed label.
+        names = renamed.select(label_before="old", label="new", withheld=False)
         for kind in KINDS:
             rows = changed.filter(kind)
             if kind == "relabelled":
                 rows = rows.join(names, names.columns, "anti", maintain_order="left")
             # Test matters most, unless nothing of it can be shown.
-            first = rows.sort(self.hides_test == _IS_TEST, maintain_order=True).head(_MOST_LINES)
+            first = rows.sort("withheld", ~_IS_TEST, maintain_order=True).head(_MOST_LINES)
             if lines := [self._line(case, kind) for case in self.diff.cases_of(first)]:
                 yield kind.title(), _with_rest(lines, rows.height)
         if (classes := self.diff.classes) is not None:
@@ -93,7 +93,7 @@ class _Report:
                 for name, old, new in shifted.head(_MOST_LINES).rows()
             ]
             if lines:
-                yield "Class shares", _with_rest(lines, shifted.height)
+                yield f"Class shares{scope}", _with_rest(lines, shifted.height)
 
     def _line(self, case: ChangedCase, kind: str) -> str:
         records = [each for each in (case.old, case.new) if each]
@@ -101,7 +101,7 @@ class _Report:
         is_file_named = not now["place"].startswith(("row ", "case "))
         place = self.quote(now["place"]) if is_file_named else now["place"]
         start = f"{'old ' * (case.new is None)}{place} ({' → '.join(splits)})"
-        if self.hides_test and "test" in splits:
+        if now["input"] is None:
             return f"{start}: not shown"
         asked = self._value(" | ".join(filter(None, map(as_text, now["input"].values()))))
         if case.old and case.new and kind == "edited":

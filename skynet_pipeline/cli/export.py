@@ -6,7 +6,7 @@ import click
 
 from skynet_pipeline.cli.options import FORMATS, store_option
 from skynet_pipeline.cli.output import print_line, print_warning
-from skynet_pipeline.pipeline.export_folder import chosen_cases, export_to_folder
+from skynet_pipeline.pipeline.export_folder import excerpt_of, export_to_folder
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.splits.model import SPLITS, SplitName
 from skynet_pipeline.store.library import Store
@@ -33,7 +33,7 @@ def export(
 ) -> None:
     """Write a saved version in an export format."""
     version = Store.at(store).open(name).loaded()
-    receipt = export_to_folder(version, format_, folder, chosen_cases(version, splits, sample))
+    receipt = export_to_folder(version, format_, folder, excerpt_of(version, splits, sample))
     for omission in sorted(receipt.omissions, key=lambda each: each.row):
         print_warning(str(omission))
     if not receipt.check.passed:

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from skynet_pipeline.cli import upkeep
-from skynet_pipeline.cli.diff_report import print_text
 from skynet_pipeline.cli.options import json_option, store_option
 from skynet_pipeline.cli.output import (
     print_error,
@@ -18,8 +17,6 @@ from skynet_pipeline.cli.output import (
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sides import saved_side
-from skynet_pipeline.splits.diff import Diff
 from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.store.last_run import last_run_of, leakage_path, leaked_pairs
 from skynet_pipeline.store.library import SavedDataset, Store
@@ -121,20 +118,6 @@ def _print_pairs(version: Version, as_json: bool) -> None:
         )
     else:
         print_line("No leaked pairs are saved with this version.")
-
-
-@library.command()
-@click.argument("before", metavar="NAME@A")
-@click.argument("after", metavar="NAME@B")
-@store_option
-@json_option
-def diff(before: str, after: str, store: str | None, as_json: bool) -> None:
-    """List the cases added, removed, changed and moved between splits."""
-    found = Diff(*(saved_side(Store.at(store).open(name)) for name in (before, after)))
-    if as_json:
-        print_json(found.by_field())
-    else:
-        print_text(found)
 
 
 for command in (upkeep.verify, upkeep.rename, upkeep.delete, upkeep.prune):

@@ -15,6 +15,11 @@ from skynet_pipeline.errors import PipelineError, SpecError
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _QUIET_SECONDS = 3
+WITHHELD_NOTE = "Test cases, and rows that nearly equal one, are shown only with --show-test."
+
+show_test_option = click.option(
+    "--show-test", is_flag=True, help="Show test cases too, and rows that nearly equal one."
+)
 
 
 def exit_code(error: PipelineError) -> int:

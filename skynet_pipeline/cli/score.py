@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
-from skynet_pipeline.cli.output import print_error, print_json, print_warning
+from skynet_pipeline.cli.output import print_error, print_json, print_warning, show_test_option
 from skynet_pipeline.cli.score_report import print_markdown, print_text
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
@@ -30,6 +30,7 @@ from skynet_pipeline.store.library import Store
 @click.option("--fail-under", type=float, metavar="X", help="Exit with 1 if a mean is below X.")
 @click.option("--fail-if-worse", is_flag=True, help="Exit with 1 if a later file is clearly worse.")
 @markdown_option
+@show_test_option
 @json_option
 @store_option
 def score(
@@ -44,6 +45,7 @@ def score(
     fail_under: float | None,
     fail_if_worse: bool,
     markdown: bool,
+    show_test: bool,
     as_json: bool,
     store: str | None,
 ) -> None:
@@ -59,7 +61,8 @@ def score(
     if markdown and as_json:
         raise SpecError("give at most one of --json and --markdown.")
     names = ColumnNames(id_column, score_column, prediction_column)
-    scores = score_results(Store.at(store).open(name), results, split, by, partial, names)
+    version = Store.at(store).open(name)
+    scores = score_results(version, results, split, by, partial, names, hides_test=not show_test)
     if fail_if_worse and not scores.comparisons:
         raise SpecError("--fail-if-worse needs two files. Name the baseline's results first.")
     if as_json:

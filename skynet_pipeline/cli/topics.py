@@ -49,6 +49,6 @@ class ScoreCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
         "What to score": "split partial store",
         "Columns of the result files": "id-column score-column prediction-column",
-        "What to print": "by json markdown",
+        "What to print": "by json markdown show-test",
         "Failing in CI": "fail-under fail-if-worse",
     }

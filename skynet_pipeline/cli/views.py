@@ -6,10 +6,17 @@ from typing import Any, get_args
 
 import click
 
-from skynet_pipeline.cases.model import PARTS
+from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.cases.shaping.paths import paths_in
 from skynet_pipeline.cli.options import json_option, spec_options, store_option
-from skynet_pipeline.cli.output import print_json, print_line, print_table, progress
+from skynet_pipeline.cli.output import (
+    WITHHELD_NOTE,
+    print_json,
+    print_line,
+    print_table,
+    progress,
+    show_test_option,
+)
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Target, resolve
 from skynet_pipeline.cli.topics import SpecCommand
@@ -19,24 +26,31 @@ from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.model import View, in_source_order, sizes_of
+from skynet_pipeline.splits.withholding import Withholding
+from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import shortened
 
 _FIRST_CASES, _MOST_FIELDS, _MOST_PATHS = 3, 6, 15
+#: How many cases outside test are looked through for examples.
+_MOST_CANDIDATES = 100
 _ONLY_OF_A_RUN = ("status", "version", "splits_path", "exports")
 
 
 @click.command(cls=SpecCommand)
 @click.argument("target")
+@show_test_option
 @store_option
 @json_option
 @spec_options
-def preview(target: str, store: str | None, as_json: bool, **flags: Any) -> None:
+def preview(target: str, show_test: bool, store: str | None, as_json: bool, **flags: Any) -> None:
     """Show how TARGET would be read and split. Writes nothing."""
     library = Store.at(store)
     try:
-        result = _result(resolve(target, flags, library), library, "splits")
+        resolved = resolve(target, flags, library)
+        result = _result(resolved, library, "splits")
     except PipelineError as error:
         result = BuildResult(target, error=error)
     summary = Summary(result)
@@ -45,7 +59,8 @@ def preview(target: str, store: str | None, as_json: bool, **flags: Any) -> None
     elif result.findings:
         print_line(f"{result.dataset}: preview, nothing written", bold=True)
         summary.print_fields()
-        _print_columns_and_cases(result)
+        _print_columns(result)
+        _print_examples(result, resolved.spec, show_test)
     summary.print_faults()
     raise SystemExit(summary.exit_code)
 
@@ -91,16 +106,17 @@ def _columns(result: BuildResult) -> list[dict[str, Any]]:
     ]
 
 
-def _paths(table: Table) -> Iterator[tuple[str, str]]:
-    """What can be named inside the nested columns."""
-    for column in table.columns:
-        paths = list(paths_in(column).items())
-        yield from ((path, shortened(as_text(value))) for path, value in paths[:_MOST_PATHS])
+def _paths(table: Table, examples: Table) -> Iterator[tuple[str, str]]:
+    """What can be named inside the nested columns. The values come from `examples`."""
+    for column, shown in zip(table.columns, examples.columns, strict=True):
+        paths, values = list(paths_in(column)), paths_in(shown)
+        for path in paths[:_MOST_PATHS]:
+            yield path, shortened(as_text(values[path])) if path in values else "(not shown)"
         if len(paths) > _MOST_PATHS:
             yield f"{column.name}.…", "more paths"
 
 
-def _print_columns_and_cases(result: BuildResult) -> None:
+def _print_columns(result: BuildResult) -> None:
     if columns := _columns(result):
         print_line()
         print_table(
@@ -110,11 +126,33 @@ def _print_columns_and_cases(result: BuildResult) -> None:
                 for each in columns
             ),
         )
-    if result.table and (paths := list(_paths(result.table))):
-        print_line()
-        print_table(("path", "holds, for example"), paths)
-    first = result.version.view("contract") if result.version else result.cases
-    if first is not None and (source := result.version or result.table):
+
+
+def _open_cases(result: BuildResult, spec: DatasetSpec) -> Cases | None:
+    """The first cases that give no test case away. Until there is a split, any case might."""
+    if saved := result.version:
+        withholding = Withholding(saved.splits(), last_spec_of(saved), leaked_pairs(saved))
+    elif result.split:
+        withholding = Withholding(result.split.splits, spec)
+    else:
+        return None
+    others = in_source_order({name: withholding.splits[name] for name in ("train", "val")})
+    first = others.head(_MOST_CANDIDATES)
+    return first.where(~withholding.covers(first.frame["row"]))
+
+
+def _print_examples(result: BuildResult, spec: DatasetSpec, show_test: bool) -> None:
+    if not show_test:
+        first = _open_cases(result, spec)
+    else:
+        first = in_source_order(result.version.splits()) if result.version else result.cases
+    if table := result.table:
+        rows = [] if first is None else first.frame["row"].head(_MOST_CANDIDATES).to_list()
+        examples = table if show_test else table.where(table.places["row"].is_in(rows))
+        if paths := list(_paths(table, examples)):
+            print_line()
+            print_table(("path", "holds, for example"), paths)
+    if first is not None and len(first) and (source := result.version or result.table):
         shown = first.head(_FIRST_CASES)
         fields = [each for part in PARTS for each in shown.fields(part)][:_MOST_FIELDS]
         texts = [[shortened(text) for text in each.text] for each in fields]
@@ -123,3 +161,6 @@ def _print_columns_and_cases(result: BuildResult) -> None:
             ("place", *(each.name for each in fields)),
             zip(source.places_of(shown.frame["row"].to_list()), *texts, strict=True),
         )
+    elif (result.version or result.cases) and not show_test:
+        print_line()
+        print_line(f"No case is shown, since any might give a test case away. {WITHHELD_NOTE}")

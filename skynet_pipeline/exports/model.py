@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Literal, Protocol, cast
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.export import Omission
@@ -12,6 +12,14 @@ from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import ApOptions, DatasetSpec, ExportFormat
 from skynet_pipeline.splits.model import SplitName, Splits
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some of a version's cases: a `part` is what `--split` asks for, a `sample` `--sample`."""
+
+    kind: Literal["part", "sample"]
+    splits: Splits
 
 
 @dataclass(frozen=True)
@@ -24,22 +32,24 @@ class ExportInput:
     findings: tuple[Finding, ...]
     #: Reads the leaked pairs, as a person is shown them.
     leaks: Callable[[], list[dict[str, str]]] = list
-    #: The cases to write, where `--split` or `--sample` asks for only some.
-    chosen: Splits | None = None
+    #: The cases to write, if not all.
+    excerpt: Excerpt | None = None
     #: The spec and a reader of the table, for the skipped columns that steer the split.
     spec: DatasetSpec | None = None
     table: Callable[[], Table] | None = None
 
     @property
     def written(self) -> Splits:
-        return self.splits if self.chosen is None else self.chosen
+        return self.splits if self.excerpt is None else self.excerpt.splits
 
     def filled_splits(self) -> Iterator[tuple[str, Cases]]:
         """Each split that has cases, with the stem of its file's name."""
         return ((self.stem(name), cases) for name, cases in self.written.items() if len(cases))
 
-    def stem(self, split: SplitName) -> str:
-        return f"{file_stem(self.name)}-{split}"
+    def stem(self, content: SplitName | Literal["review"]) -> str:
+        """An excerpt is marked before the hyphen, so that the pattern `NAME-*` leaves it out."""
+        mark = f".{self.excerpt.kind}" if self.excerpt else ""
+        return f"{file_stem(self.name)}{mark}-{content}"
 
 
 @dataclass(frozen=True)

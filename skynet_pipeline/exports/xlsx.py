@@ -17,7 +17,6 @@ from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.xlsx_layout import Layout
 from skynet_pipeline.exports.xlsx_sheet import TextSheet
-from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.review_cells import MAX_CELL, checksum, fitted, gives_back
 from skynet_pipeline.readers.review_record import (
@@ -58,7 +57,7 @@ def render(dataset: ExportInput) -> Iterator[File | Omission]:
         _write_record(book, layout.record(sheets), labels)
         book.close()
     yield from omissions
-    yield File(f"{file_stem(dataset.name)}-review.xlsx", buffer.getvalue())
+    yield File(f"{dataset.stem('review')}.xlsx", buffer.getvalue())
 
 
 def count_cases(file: File) -> int:

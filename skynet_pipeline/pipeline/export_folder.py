@@ -8,9 +8,10 @@ from upath import UPath
 
 from skynet_pipeline.cases.shaping.paths import cells_at
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.exports.model import Excerpt
 from skynet_pipeline.pipeline.exporting import write_export
 from skynet_pipeline.spec import ExportFormat
-from skynet_pipeline.splits.model import SplitName, Splits, joined
+from skynet_pipeline.splits.model import SplitName, joined
 from skynet_pipeline.splits.sampling import sampled
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Receipt
@@ -19,7 +20,7 @@ from skynet_pipeline.store.manifest import FileRecord
 from skynet_pipeline.store.version import Version
 
 
-def chosen_cases(version: Version, names: Sequence[SplitName], size: int | None) -> Splits | None:
+def excerpt_of(version: Version, names: Sequence[SplitName], size: int | None) -> Excerpt | None:
     """The named splits, or a sample of each. None stands for the whole version."""
     if not names and size is None:
         return None
@@ -31,19 +32,24 @@ def chosen_cases(version: Version, names: Sequence[SplitName], size: int | None)
             rows = joined(list(splits.values())).frame["row"]
             classes = cells_at(version.table(), column, "`stratify_by`", rows)
         splits = sampled(splits, size, version.manifest.seed, classes)
-    return {name: cases for name, cases in splits.items() if not names or name in names}
+    chosen = {name: cases for name, cases in splits.items() if not names or name in names}
+    return Excerpt("part" if size is None else "sample", chosen)
 
 
 def export_to_folder(
-    version: Version, name: ExportFormat, folder: Path, chosen: Splits | None = None
+    version: Version, name: ExportFormat, folder: Path, excerpt: Excerpt | None = None
 ) -> Receipt:
-    """Takes the place of an earlier export of this dataset and format."""
+    """Takes the place of an earlier export of this dataset, format and kind.
+
+    A whole export, a part and a sample each have their own file names and their own list of them.
+    """
     spec = last_spec_of(version)
-    file_list = folder / f".{version.dataset_folder.name}.{name}.files"
+    mark = f".{excerpt.kind}" if excerpt else ""
+    file_list = folder / f".{version.dataset_folder.name}.{name}{mark}.files"
     with files.explaining_errors(UPath(folder)):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
-            receipt = write_export(version, name, spec, Path(draft), chosen)
+            receipt = write_export(version, name, spec, Path(draft), excerpt)
             if receipt.check.under(spec).blocks:
                 raise DataError(receipt.check.message)
             earlier = _entries(files.read_if_there(UPath(file_list)) or b"")

@@ -8,10 +8,9 @@ from upath import UPath
 
 from skynet_pipeline.checks.export import ExportFacts, Omission, format_limits
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.exports.model import ExportInput, File, format_named
+from skynet_pipeline.exports.model import Excerpt, ExportInput, File, format_named
 from skynet_pipeline.spec import DatasetSpec, ExportFormat
 from skynet_pipeline.splits.leaks import side_by_side
-from skynet_pipeline.splits.model import Splits
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Export, Receipt
 from skynet_pipeline.store.last_run import last_run_of, leaked_pairs
@@ -59,14 +58,14 @@ def write_export(
     name: ExportFormat,
     spec: DatasetSpec,
     folder: Path,
-    chosen: Splits | None = None,
+    excerpt: Excerpt | None = None,
 ) -> Receipt:
     """Write the files into a draft folder. The receipt's check says whether they may leave it."""
     omissions, format_ = list[Omission](), format_named(name)
     dataset = export_input_of(version, spec)
-    if chosen is not None:
+    if excerpt is not None:
         # The findings and the leaked pairs quote cases of every split.
-        dataset = replace(dataset, chosen=chosen, findings=(), leaks=list)
+        dataset = replace(dataset, excerpt=excerpt, findings=(), leaks=list)
 
     def rendered_files() -> Iterator[File]:
         for item in format_.render(dataset):

@@ -12,6 +12,7 @@ from skynet_pipeline.exports.ap_cases import FieldMap
 from skynet_pipeline.exports.model import ExportInput
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import as_text
+from skynet_pipeline.scoring.masking import Mask
 from skynet_pipeline.scoring.model import Confusion
 from skynet_pipeline.scoring.results import Results, as_number
 from skynet_pipeline.spec import DatasetSpec
@@ -38,6 +39,7 @@ class Matcher:
     split: SplitName
     #: Whether a file may lack cases, and may have some that the version lacks.
     is_partial: bool
+    mask: Mask
 
     def match(self, results: Results) -> Matched:
         rows = pl.DataFrame({"id": results.ids}).with_row_index("at")
@@ -66,7 +68,10 @@ class Matcher:
 
     def confusions(self, mistakes: list[tuple[str, str]]) -> list[Confusion]:
         answers = self._answers
-        counts = Counter((answers[id_][0], said) for id_, said in mistakes if answers[id_])
+        shown = self.mask.answer_among(answers.values())
+        counts = Counter(
+            (shown(answers[id_][0]), shown(said)) for id_, said in mistakes if answers[id_]
+        )
         commonest = sorted(counts.items(), key=lambda each: (-each[1], each[0]))
         return [Confusion(*pair, count) for pair, count in commonest[:_MOST_CONFUSIONS]]
 
@@ -114,8 +119,10 @@ class Matcher:
             try:
                 numbers.append(as_number(values[at]))
             except ValueError:
+                # It may be a prediction, and so the label of the case beside it.
+                said = "no number" if self.mask.is_on else repr(shortened(as_text(values[at])))
                 raise DataError(
-                    f"the score in {results.place(at)} is {shortened(as_text(values[at]))!r}. "
+                    f"the score in {results.place(at)} is {said}. "
                     "Write a number, true or false; name another column with --score-column; or "
                     "pass --prediction-column if these are answers."
                 ) from None
@@ -130,11 +137,14 @@ class Matcher:
         unknown, name = rows.filter(pl.col("split").is_null()), self.version.name
         if unknown.height and (not self.is_partial or unknown.height == rows.height):
             at, id_, _ = unknown.row(0)
+            # A text of several words is no id, and may be a prompt that holds a test case.
+            is_text = self.mask.is_on and len(id_.split()) > 1
+            example = "the one" if is_text else repr(shortened(id_))
             fix = "If the results are for another version, name it as NAME@VERSION"
             fix += "." if self.is_partial else ", or pass --partial."
             raise DataError(
                 f"{counted(unknown.height, 'id is', 'ids are')} not in version "
-                f"{self.version.number} of {name!r}, such as {shortened(id_)!r} in "
+                f"{self.version.number} of {name!r}, such as {example} in "
                 f"{results.place(at)}. Use the ids that the exports give, such as "
                 f"{self._splits['id'][0]!r}. {fix}"
             )

@@ -10,6 +10,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import cells_at
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.scoring.masking import Mask
 from skynet_pipeline.scoring.matching import Matcher
 from skynet_pipeline.scoring.model import Part, Result, Scores
 from skynet_pipeline.scoring.results import ColumnNames, ResultsLike, read_results
@@ -24,6 +25,10 @@ from skynet_pipeline.store.version import Version
 
 #: A part with fewer independent cases is marked as small.
 FEWEST_UNITS = 10
+_MASKED = (
+    "Values of {!r} that would give a test case away are named by a row that has them. "
+    "--show-test shows them."
+)
 
 
 def score_results(
@@ -33,11 +38,29 @@ def score_results(
     by: str | None,
     is_partial: bool,
     names: ColumnNames,
+    hides_test: bool = False,
 ) -> Scores:
-    version, spec, name = version.loaded(), last_spec_of(version), version.sizes.split_for(split)
+    """With `hides_test`, neither the scores nor an error holds the text of a test case."""
+    version = version.loaded()
+    mask = Mask(version, last_spec_of(version), hides_test)
+    try:
+        return _scores(mask, given, split, by, is_partial, names)
+    except DataError as error:
+        raise DataError(mask.message(str(error))) from None
+
+
+def _scores(
+    mask: Mask,
+    given: Sequence[ResultsLike],
+    split: WholeSplit,
+    by: str | None,
+    is_partial: bool,
+    names: ColumnNames,
+) -> Scores:
+    version, spec, name = mask.version, mask.spec, mask.version.sizes.split_for(split)
     if not version.manifest.counts[name]:
         raise DataError(f"{version.name!r} has no {name} cases. Name another --split.")
-    matcher, matched = Matcher(version, spec, name, is_partial), []
+    matcher, matched = Matcher(version, spec, name, is_partial, mask), []
     systems = [each for at, one in enumerate(given, 1) for each in read_results(one, at, names)]
     for system in systems:
         with errors_prefixed_with(system.name):
@@ -53,7 +76,10 @@ def score_results(
     scores = [np.array([each.scores[id_] for id_ in cases.frame["id"]]) for each in matched]
     is_leaked = cases.frame["row"].is_in(leaked_pairs(version)["test_row"].implode()).to_numpy()
     has_labels = labels_of(joined(list(version.splits().values()))) is not None
-    classes = _classes(version, spec, cases, by, has_labels)
+    column = by or spec.stratify_by or (cases.roles.output if has_labels else None)
+    written = _classes(version, spec, cases, by, has_labels)
+    classes = mask.parts(column, written, cases) if column and written is not None else None
+    is_masked = classes is not None and written is not None and (classes != written).any()
 
     results = []
     for system, own, values in zip(systems, matched, scores, strict=True):
@@ -80,7 +106,8 @@ def score_results(
         comparisons=compare([each.name for each in systems], scores, units),
         warnings=[
             *_caveats(version, spec, name, len(cases), int(is_leaked.sum())),
-            *dict.fromkeys(warning for each in matched for warning in each.warnings),
+            *dict.fromkeys(mask.message(text) for each in matched for text in each.warnings),
+            *[_MASKED.format(column)] * is_masked,
         ],
     )
 

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.classes import labels_of
-from skynet_pipeline.cases.model import PARTS, Cases
-from skynet_pipeline.names import fold
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.splits.history.changes import KINDS, Pairing
 from skynet_pipeline.splits.history.model import History
 from skynet_pipeline.splits.history.recognition import NONE, earlier_numbers
 from skynet_pipeline.splits.model import SPLITS, Splits, in_source_order
+from skynet_pipeline.splits.withholding import Withholding
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Side:
 class ChangedCase:
     kinds: list[str]
     #: Each is the case as `cases` prints it, with its `row`, `place` and `split`.
+    #: Of a case that is withheld, `input` and `expected` are None.
     old: dict[str, Any] | None
     new: dict[str, Any] | None
 
@@ -50,6 +51,8 @@ class ChangedCase:
 class Diff:
     old: Side
     new: Side
+    #: That of the old side and of the new. None shows the test cases too.
+    withholding: tuple[Withholding, Withholding] | None = None
 
     @cached_property
     def pairing(self) -> Pairing:
@@ -64,7 +67,7 @@ class Diff:
 
     @cached_property
     def changed(self) -> pl.DataFrame:
-        """The rows of the pairing that differ, each with its `label` and `label_before`."""
+        """The rows of the pairing that differ, with `label`, `label_before` and `withheld`."""
         frame = self.pairing.frame.filter(pl.any_horizontal(KINDS))
         for side, suffix in ((self.old, "_before"), (self.new, "")):
             label = side.cases.output.text if side.cases.output else pl.lit("")
@@ -72,21 +75,25 @@ class Diff:
                 pl.all().name.suffix(suffix)
             )
             frame = frame.join(labels, f"row{suffix}", "left", maintain_order="left")
-        return frame
+        if self.withholding is None:
+            return frame.with_columns(withheld=False)
+        old, new = self.withholding
+        is_withheld = old.covers(frame["row_before"], new) | new.covers(frame["row"], old)
+        return frame.with_columns(withheld=is_withheld)
 
     def cases_of(self, rows: pl.DataFrame) -> list[ChangedCase]:
         """`rows` are some of `changed`."""
         kinds = [[kind for kind in KINDS if row[kind]] for row in rows.select(KINDS).to_dicts()]
-        old = _records(self.old, rows["row_before"], rows["split_before"])
-        new = _records(self.new, rows["row"], rows["split"])
+        old = _records(self.old, rows["row_before"], rows["split_before"], rows["withheld"])
+        new = _records(self.new, rows["row"], rows["split"], rows["withheld"])
         return [ChangedCase(*each) for each in zip(kinds, old, new, strict=True)]
 
     @cached_property
     def classes(self) -> pl.DataFrame | None:
         """Each `class` with its share of the `old` and `new` cases, the largest shift first."""
-        old, new = labels_of(self.old.cases), labels_of(self.new.cases)
-        if old is None or new is None:
+        if labels_of(self.old.cases) is None or labels_of(self.new.cases) is None:
             return None
+        old, new = self._open_labels(self.old, "_before"), self._open_labels(self.new, "")
         before, after = (
             labels.alias("class").value_counts(normalize=True, name=name)
             for labels, name in ((old, "old"), (new, "new"))
@@ -98,15 +105,15 @@ class Diff:
     @cached_property
     def renamed_labels(self) -> pl.DataFrame:
         """`old`, `new` and `cases` of each label that became one other in nearly all its cases."""
+        changed = self.changed.filter(~pl.col("withheld"))
         pairs = (
-            self.changed.filter("relabelled")
+            changed.filter("relabelled")
             .group_by(old="label_before", new="label")
             .agg(cases=pl.len())
             .filter(pl.col("cases") > 1)
         )
-        output = self.old.cases.output
-        had = (output.text if output else pl.Series(dtype=pl.String)).alias("old").value_counts()
-        gone = self.changed.filter("removed").group_by(old="label_before").agg(gone=pl.len())
+        had = self._open_labels(self.old, "_before").alias("old").value_counts()
+        gone = changed.filter("removed").group_by(old="label_before").agg(gone=pl.len())
         staying = pl.col("count") - pl.col("gone").fill_null(0)
         return (
             pairs.join(had, "old")
@@ -116,52 +123,27 @@ class Diff:
             .sort("cases", "old", descending=[True, False])
         )
 
-    def by_field(self) -> dict[str, list[dict[str, Any]]]:
-        """The keys of `library diff`, in which a case is `changed` if any value or its id is."""
-        old, new = _flat(self.old), _flat(self.new)
-        fields = sorted({*old.columns, *new.columns} - {"id", "row", "input"})
-        old, new = (
-            frame.with_columns(**{name: pl.lit("") for name in fields if name not in frame})
-            for frame in (old, new)
-        )
-        named = pl.col("split", "split_before").replace_strict(range(3), SPLITS, default=None)
-        differing = pl.concat_list(
-            pl.when(pl.col(name) != pl.col(f"{name}:before")).then(pl.lit(name)) for name in fields
-        )
-        earlier_id = pl.when(pl.col("id") != pl.col("id:before")).then("id:before")
-        both = (
-            self.pairing.frame.with_columns(named)
-            .join(new, "row", "left", maintain_order="left")
-            .join(old, None, "left", left_on="row_before", right_on="row", suffix=":before")
-            .with_columns(fields=differing.list.drop_nulls(), earlier_id=earlier_id)
-            .sort("row", "row_before")
-        )
-        is_changed = (pl.col("fields").list.len() > 0) | pl.col("earlier_id").is_not_null()
-        shown = ("id", "row", "split", "input")
-        before = ("id:before", "row_before", "split_before", "input:before")
-        parts = {
-            "added": both.filter("added").select(shown),
-            "removed": both.filter("removed").select(**dict(zip(shown, before, strict=True))),
-            "changed": both.filter(is_changed).select(*shown, "fields", "earlier_id"),
-            "moved": both.filter("moved").select(*shown, was="split_before"),
-        }
-        return {key: frame.to_dicts() for key, frame in parts.items()}
+    def _open_labels(self, side: Side, suffix: str) -> pl.Series:
+        """The labels that totals may count. A total that moved with a test case would name its."""
+        if side.cases.output is None:
+            return pl.Series(dtype=pl.String)
+        if self.withholding is None:
+            return side.cases.output.text
+        withheld = self.changed.filter("withheld")[f"row{suffix}"].drop_nulls()
+        left_out = pl.concat([withheld, side.splits["test"].frame["row"]])
+        return side.cases.output.text.filter(~side.cases.frame["row"].is_in(left_out.implode()))
 
 
-def _records(side: Side, rows: pl.Series, splits: pl.Series) -> list[dict[str, Any] | None]:
+def _records(
+    side: Side, rows: pl.Series, splits: pl.Series, withheld: pl.Series
+) -> list[dict[str, Any] | None]:
     known = rows.drop_nulls()
     found = zip(side.at(known).records(), side.places_of(known.to_list()), strict=True)
 
-    def record(row: int, split: int) -> dict[str, Any]:
+    def record(row: int, split: int, is_withheld: bool) -> dict[str, Any]:
         values, place = next(found)
+        if is_withheld:
+            values = {"id": values["id"], "input": None, "expected": None}
         return {"row": row, "place": place, "split": SPLITS[split]} | values
 
-    return [row and record(row, split) for row, split in zip(rows, splits, strict=True)]
-
-
-def _flat(side: Side) -> pl.DataFrame:
-    cases = side.cases
-    values = {
-        f"{part}.{fold(each.name)}": each.text for part in PARTS for each in cases.fields(part)
-    }
-    return cases.frame.select("id", "row", input=cases.labels(), **values)
+    return [row and record(row, *rest) for row, *rest in zip(rows, splits, withheld, strict=True)]

@@ -77,7 +77,7 @@ def test_what_holds_the_output_is_not_guessed_as_an_input(project):
 def test_a_path_inside_an_input_can_be_compared(project):
     rows = [{"in": {"q": "the same question", "noise": sentence(n)}, "y": n} for n in range(40)]
     path = project.write("a.json", rows)
-    assert check(project.preview(path, "--compare=in.q"), "leakage")["count"] == 6
+    assert check(project.preview(path, "--compare=in.q", "--leakage=warn"), "leakage")["count"] == 6
 
 
 def test_preview_shows_the_paths_inside_a_column(project):

@@ -2,12 +2,17 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
+import dagster as dg
+import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.history.team import Checkout
+from tests.orchestration.host import Host
+from tests.orchestration.test_upstream import giving
 from tests.project import REPOSITORY, pairs
 
 SPEC = "datasets/d.yaml"
@@ -26,7 +31,7 @@ def test_it_shows_old_and_new_values_and_publishes_nothing(author):
     rows[1]["label"] = "a"
     rows = [row | {"label": row["label"].replace("c", "cancel")} for row in rows[:-1]]
     author.save(rows)
-    shown = author.cli("diff", SPEC).stdout
+    shown = author.cli("diff", SPEC, "--show-test").stdout
     old = pairs(1)[0]["text"]
     assert f'"{old}" → "{old} please"' in shown
     assert f'"b" → "a" for "{rows[1]["text"]}"' in shown
@@ -35,14 +40,15 @@ def test_it_shows_old_and_new_values_and_publishes_nothing(author):
     assert '"cancel" 0.0% → 32.6%' in shown
     assert (author.lock.read_bytes(), len(list(author.store.glob("d/versions/*")))) == (lock, 1)
 
-    (found,) = author.lines("diff", SPEC, "--json")
+    (found,) = author.lines("diff", SPEC, "--json", "--show-test")
     assert len(found["cases"]) == 32
     assert [found["cases"][0][side]["input"]["text"] for side in ("old", "new")] == [
         old,
         rows[0]["text"],
     ]
-    assert found["changes"] == author.run()["changes"]
-    assert author.lines("diff", "library:d@1", "library:d", "--json")[0]["cases"] == found["cases"]
+    assert found["changes"] == author.run("--accept")["changes"]
+    (saved,) = author.lines("diff", "library:d@1", "library:d", "--json", "--show-test")
+    assert saved["cases"] == found["cases"]
 
 
 def test_a_data_file_is_read_and_split_as_the_other_side_is(author):
@@ -71,6 +77,32 @@ def test_the_gate_does_not_stop_a_diff(author):
     author.configure(fail_on=["large_change"])
     author.save(pairs(10))
     assert "80 removed" in author.cli("diff", SPEC).stdout
+
+
+@pytest.mark.parametrize("source", ["in/a.csv", "in/*.csv"])
+def test_a_name_alone_is_compared_with_its_sources_as_they_are_now(project, source):
+    def save(rows):
+        project.write("in/a.csv", [{"kind": "x", **row, "note": "n"} for row in rows])
+
+    save(pairs(60))
+    flags = ("--name=a", "--input=text", "--output=label", "--where=kind=x", "--store=kept")
+    project.run(source, *flags)
+    command = ("diff", "library:a", "--store", project.folder / "kept")
+    assert "no case has changed" in project.cli(*command).stdout
+    save(pairs(30))
+    with chdir("in"):
+        assert ": 30 removed;" in project.cli(*command).stdout
+    assert "no case has changed" in project.cli("diff", "library:a@1", "--store=kept").stdout
+
+
+def test_an_asset_is_compared_as_it_last_came(project):
+    spec = project.spec("d", source="asset:raw/tickets", fail_on=["large_change"])
+    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+        for count in (60, 30):
+            upstream = giving(pl.DataFrame(pairs(count)))
+            Host(project, instance).run("*", upstream, succeeds=count == 60)
+    for targets in (["library:d"], ["library:d@1", spec]):
+        assert ": 30 removed;" in project.cli("diff", *targets).stdout
 
 
 def test_markdown_leaves_out_test_cases_unless_asked(author):

@@ -1,4 +1,4 @@
-"""`preview`, `cases`, `init` and `library diff`."""
+"""`preview`, `cases`, `init` and `diff`."""
 
 import yaml
 
@@ -10,7 +10,11 @@ def test_preview_and_cases_write_nothing(project):
     shown = project.cli("preview", path).stdout
     project.cli("cases", path, "--split=test")
     assert list(project.folder.iterdir()) == [path]
-    for words in ("output (guessed)", "train 14", sentence(0), "points at 95%"):
+    first = min(
+        project.cases(path, "--split=train"),
+        key=lambda case: pairs(20).index(case["input"] | case["expected"]),
+    )
+    for words in ("output (guessed)", "train 14", first["input"]["text"], "points at 95%"):
         assert words in shown
 
 
@@ -49,7 +53,6 @@ def test_init_writes_a_spec_that_runs(project):
         "name": "My cases",
         "source": "../in/My cases.csv",
         "seed": 3,
-        "stable": True,
         "columns": {"no": "input", "007": "metadata", "a: b": "output"},
     }
     assert "# stratify_by" in text
@@ -71,17 +74,15 @@ def test_diff_lists_cases_added_removed_changed_and_moved(project):
     rows = pairs(20, start=1)
     rows[4]["label"] = "corrected"
     project.run(project.write("a.csv", rows), "--stable")
-    (changes,) = project.lines("library", "diff", "a@1", "a@2", "--json")
-    inputs = {change: [case["input"] for case in cases] for change, cases in changes.items()}
-    assert inputs == {
-        "added": [sentence(20)],
-        "removed": [sentence(0)],
-        "changed": [sentence(5)],
-        "moved": [],
-    }
-    assert changes["changed"][0]["fields"] == ["expected.label"]
+    (found,) = project.lines("diff", "library:a@1", "library:a@2", "--json", "--show-test")
+    inputs = [(e["kinds"], (e["new"] or e["old"])["input"]["text"]) for e in found["cases"]]
+    assert inputs == [
+        (["relabelled"], sentence(5)),
+        (["added"], sentence(20)),
+        (["removed"], sentence(0)),
+    ]
 
     project.run("a.csv", "--no-stable", "--fractions=1/0/0")
-    shown = project.cli("library", "diff", "a@2", "a@3").stdout
+    shown = project.cli("diff", "library:a@2", "library:a@3").stdout
     assert "a@2 → a@3: 6 moved; test has changed (3 moved)" in shown
     assert "test → train" in shown

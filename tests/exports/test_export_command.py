@@ -64,11 +64,24 @@ def test_a_smaller_version_leaves_no_stale_part_and_other_files_stay(project):
     project.write("exports/a-train-notes.json", "mine")
     for count in (800, 3):
         project.write("a.csv", pairs(count))
-        project.run("a.csv")
+        project.run("a.csv", "--accept")
     export(project, "a@1", "ap")
     assert {"a-train-002.json", "a-test.json"} < set(visible())
     export(project, "a", "ap")
     assert visible() == ["a-train-notes.json", "a-train.json", "a-val.json"]
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_a_whole_export_a_part_and_a_sample_leave_one_another_alone(project, format_):
+    project.run(project.write("a.csv", pairs(40)))
+    kinds, written = ([], ["--sample", 3], ["--split", "train"]), {}
+    for flags in (*kinds, *kinds):
+        paths = project.cli("export", "a", "--format", format_, "--to", "exports", *flags).stdout
+        written.setdefault(tuple(flags), contents(paths.splitlines()))
+        every = [file for files in written.values() for file in files.items()]
+        assert sorted(contents(Path("exports").glob("[!.]*")).items()) == sorted(every)
+    assert all(written.values())
+    assert contents(Path("exports").glob("a-*")) == written[()]
 
 
 def test_a_file_that_no_export_wrote_is_not_replaced(project):

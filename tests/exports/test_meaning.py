@@ -12,10 +12,10 @@ PASSAGES = {"c": {"type": "context"}, "q": "input", "y": "output"}
 CITIES = ["Oslo", "Rome", "Bern"]
 
 
-def published(project, rows, columns):
+def published(project, rows, columns, *flags):
     project.write("datasets/a.json", rows)
     keys = {"source": "a.json", "columns": columns, "fractions": "1/0/0", "exports": []}
-    return project.run(project.spec("a", **keys))
+    return project.run(project.spec("a", **keys), *flags)
 
 
 def exported(project, format_):
@@ -119,6 +119,8 @@ def test_several_turns_are_a_conversation_and_tagged_tokens_are_not(project):
         project,
         [{"tokens": ["in", "Oslo"], "y": ["O", "LOC"]}] * 2,
         {"tokens": "input", "y": "output"},
+        "--resplit",
+        "--accept",
     )
     assert exported(project, "inspect")[0][0]["input"] == '["in","Oslo"]'
 
@@ -137,13 +139,12 @@ def test_one_split_or_an_even_sample_of_it_can_be_exported(project):
     rows = [row | {"label": "abbbbbbbcc"[n % 10]} for n, row in enumerate(pairs(200))]
     project.run(project.write("a.csv", rows))
     command = ("export", "a", "--format=jsonl", "--to=out")
-    project.cli(*command)
     project.cli(*command, "--split=train")
-    assert [path.name for path in project.folder.glob("out/*.jsonl")] == ["a-train.jsonl"]
+    assert [path.name for path in project.folder.glob("out/*.jsonl")] == ["a.part-train.jsonl"]
     samples = []
     for _ in range(2):
         project.cli(*command, "--split=train", "--sample=8")
-        samples.append(objects_in("out/a-train.jsonl"))
+        samples.append(objects_in("out/a.sample-train.jsonl"))
     assert samples[0] == samples[1]
     assert sorted(Counter(case["expected"]["label"] for case in samples[0]).values()) == [2, 3, 3]
     assert all(case in project.cases("library:a", "--split=train") for case in samples[0][:2])

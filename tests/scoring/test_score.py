@@ -106,7 +106,7 @@ def test_results_as_people_save_them_give_one_score(project, test_cases):
 def test_a_bad_row_is_named_with_its_fix(project, test_cases, change, words):
     rows = scored(test_cases)
     rows[2] |= change
-    said = project.refusal("score", "a", project.write("r.csv", rows))
+    said = project.refusal("score", "a", project.write("r.csv", rows), "--show-test")
     assert all(each in said for each in words), said
     if "--partial" in words:
         assert score(project, "r.csv", "--partial")["results"][0]["cases"] == 99
@@ -140,7 +140,7 @@ def test_dropping_failures_or_adding_train_cannot_flatter(project, test_cases):
 
 def test_leaking_cases_are_named_and_left_out_of_a_second_score(project):
     project.write("test.csv", pairs(10) + pairs(30, start=100))
-    project.run(project.write("a.csv", pairs(50)), "--test-source=test.csv")
+    project.run(project.write("a.csv", pairs(50)), "--test-source=test.csv", "--leakage=warn")
     seen = {sentence(n) for n in range(10)}
     cases = project.cases("library:a", "--split=test")
     project.write("r.csv", [{"id": c["id"], "score": c["input"]["text"] in seen} for c in cases])

@@ -1,0 +1,106 @@
+"""Keeping test cases out of a score's report. The name of a class may show, and no other value."""
+
+import re
+from ast import literal_eval
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import polars as pl
+
+from skynet_pipeline.cases.classes import are_labels, labels_of
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.shaping.paths import cells_at, parent_of
+from skynet_pipeline.names import fold
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.model import joined
+from skynet_pipeline.splits.similarity.inputs import normalised
+from skynet_pipeline.splits.withholding import Withholding
+from skynet_pipeline.store.last_run import leaked_pairs
+from skynet_pipeline.store.version import Version
+
+NOT_SHOWN = "(not shown)"
+_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+#: A shorter text can occur in a test case by chance.
+_SHORTEST_PIECE = 20
+
+
+@dataclass(frozen=True)
+class Mask:
+    version: Version
+    spec: DatasetSpec
+    #: When it is off, every value comes back as it is.
+    is_on: bool
+
+    def parts(self, column: str, values: pl.Series, cases: Cases) -> pl.Series:
+        """The cases' values in a column. One that must not show is named by its first row."""
+        if not self.is_on:
+            return values
+        rows, every = cases.frame["row"], self._every_case()
+        withholding = Withholding(self.version.splits(), self.spec, leaked_pairs(self.version))
+        cells = cells_at(self.version.table(), column, "--by", every.frame["row"])
+        secret = cells.tail(self.version.manifest.counts["test"])
+        if are_labels(cells) and not _is_input(column, cells, every):
+            secret = secret.filter(~secret.is_in(_repeated(cells).implode()))
+        else:
+            secret = pl.concat([secret, values.filter(withholding.covers(rows)).alias(secret.name)])
+        firsts = (
+            pl.DataFrame({"value": values, "row": rows})
+            .filter(pl.col("value").is_in(secret.implode()), pl.col("value") != "")
+            .group_by("value")
+            .agg(pl.col("row").min())
+        )
+        names = [f"(as in {place})" for place in self.version.places_of(firsts["row"].to_list())]
+        return values.replace(firsts["value"], names) if names else values
+
+    def answer_among(self, accepted: Iterable[list[str]]) -> Callable[[str], str]:
+        """Shows an answer only if it names a class: a prediction may quote its input.
+
+        `accepted` has each case's right answers, of which the last is its label.
+        """
+        if not self.is_on:
+            return str
+        labels = labels_of(self._every_case())
+        classes = set() if labels is None else set(_repeated(labels))
+        spellings = {each[0] for each in accepted if each and each[-1] in classes}
+        known = {"", *map(fold, classes | spellings)}
+        return lambda answer: answer if fold(answer) in known else NOT_SHOWN
+
+    def message(self, text: str) -> str:
+        """A message quotes headers, ids and cells of the results, and any may be a test case's."""
+        if not self.is_on or not _QUOTED.search(text):
+            return text
+        test = self.version.split("test")
+        fields = test.fields("input")
+        if labels_of(self._every_case()) is None:
+            fields += test.fields("expected")
+        cells = pl.concat(normalised([each.text]) for each in fields)
+
+        def masked(match: re.Match[str]) -> str:
+            with suppress(SyntaxError, ValueError):
+                said = fold(literal_eval(match[0]).removesuffix("…"))
+                is_piece = len(said) >= _SHORTEST_PIECE
+                found = cells.str.contains(said, literal=True) if is_piece else cells == said
+                if said and found.any():
+                    return NOT_SHOWN
+            return match[0]
+
+        return _QUOTED.sub(masked, text)
+
+    def _every_case(self) -> Cases:
+        """In the order of the splits, so test is last."""
+        return joined(list(self.version.splits().values()))
+
+
+def _is_input(column: str, cells: pl.Series, cases: Cases) -> bool:
+    """Whether the column is an input, lies inside one, holds one, or is a copy of one."""
+    inputs, inside = cases.fields("input"), (f"{fold(column)}.", f"{fold(column)}[")
+    return parent_of(inputs, column) is not None or any(
+        fold(each.name).startswith(inside) or (each.text.str.strip_chars() == cells).all()
+        for each in inputs
+    )
+
+
+def _repeated(values: pl.Series) -> pl.Series:
+    """A value that a single case has is no class, but that case's own."""
+    return values.filter(values.is_duplicated()).unique()
