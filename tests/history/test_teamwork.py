@@ -138,19 +138,19 @@ def test_a_case_that_another_branch_trained_on_in_another_spelling_is_found(proj
     author.git("pull", "--no-rebase", teammate.folder, check=False)
     author.save(rows)
     exposed = trained & set(author.rows_by_split()["test"])
-    assert check(author.run(), "test_history")["count"] == len(exposed) > 0
-    author.run("--retire")
+    assert check(author.run("--accept", code=1), "test_history")["count"] == len(exposed) > 0
+    author.run("--retire", "--accept")
     assert not trained & set(author.rows_by_split()["test"])
 
 
 def test_deleting_the_trained_originals_of_test_cases_does_not_hide_the_exposure(author):
     copies = [row | {"text": f"{row['text']} ok"} for row in pairs(100)]
     author.save(pairs(100) + copies)
-    author.run()
+    author.run("--leakage=warn")
     splits = author.splits()
     exposed = sum(new == "test" != old for old, new in zip(splits[:100], splits[100:], strict=True))
     author.save(copies)
-    assert check(author.run(), "test_history")["count"] == exposed > 0
+    assert check(author.run("--accept", code=1), "test_history")["count"] == exposed > 0
 
 
 def test_a_run_without_stable_counts_what_crosses_the_lock(author):
