@@ -23,6 +23,8 @@ def test_the_same_input_makes_no_new_version_and_a_new_store_gets_the_same_split
     second = project.run(path)
     for name in ("test_history", "large_change"):
         check(second, name)["message"] = check(first, name)["message"]
+    # With no history to contradict, that check cannot block a first run.
+    check(first, "test_history")["blocking"] = True
     none = dict.fromkeys(("added", "removed", "edited", "relabelled", "moved"), 0)
     changes = none | dict.fromkeys(("train", "val", "test"), none)
     assert second == first | {"status": "unchanged", "history": "continued", "changes": changes}
@@ -66,7 +68,7 @@ def test_a_file_without_a_name_never_publishes_over_another_files_dataset(projec
     other = project.write("two/a.csv", pairs(9, start=20))
     report = project.run(other, code=1)
     assert (report["status"], "--name" in report["error"]) == ("refused", True)
-    assert project.run(other, "--name=a")["version"] == 2
+    assert project.run(other, "--name=a", "--accept")["version"] == 2
 
 
 def test_two_names_with_one_key_do_not_share_a_history(project):
@@ -125,18 +127,18 @@ def test_a_cell_cannot_drive_the_terminal(project):
     assert "q\\x1b[2J" in shown
 
 
-def test_a_real_process_prints_results_alone_and_only_run_imports_dagster(project):
+def test_a_real_process_prints_results_alone_and_needs_no_dagster(project):
     project.write("a.csv", pairs(60))
     script = (
         "import sys, skynet_pipeline; from skynet_pipeline.cli.main import cli\n"
         "try: cli(sys.argv[1:])\n"
         "finally: skynet_pipeline.load('a').train; print('dagster' in sys.modules)"
     )
-    for command, imports_dagster in (("run", "True"), ("preview", "False")):
+    for command in ("run", "preview"):
         args = [sys.executable, "-c", script, command, "a.csv", "--json", "--stratify-by=label"]
         done = subprocess.run(args, capture_output=True, text=True, check=True)
         report, imported = done.stdout.splitlines()
-        assert (json.loads(report)["dataset"], imported) == ("a", imports_dagster)
+        assert (json.loads(report)["dataset"], imported) == ("a", "False")
         assert all(line.startswith("a: ") for line in done.stderr.splitlines())
 
 

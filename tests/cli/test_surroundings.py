@@ -39,7 +39,9 @@ def test_output_that_cannot_be_written_is_an_error_without_a_traceback(project, 
 def test_ctrl_c_stops_every_dataset_and_says_so_plainly(project, monkeypatch):
     for name in ("a", "b"):
         project.spec(name, source=str(project.write("a.csv", pairs(9))))
-    monkeypatch.setattr(splitting, "audited_split", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(
+        splitting, "split_cases", lambda *_, **__: signal.raise_signal(signal.SIGINT)
+    )
     result = project.cli("run", code=130)
     assert result.output.strip().startswith("error interrupted.")
     assert "Dagster" not in result.output

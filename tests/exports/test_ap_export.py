@@ -48,7 +48,7 @@ def test_each_split_is_a_file_of_its_cases_in_order(project):
 
 
 def test_text_stays_text(project):
-    _, cases = exported(project, [{"q": text, "a": text} for text in AWKWARD], trim=False)
+    _, cases = exported(project, [{"q": text, "a": text} for text in AWKWARD], "a.json")
     assert {q: case["expectedAnswers"] for q, case in cases.items()} == {t: [t] for t in AWKWARD}
 
 

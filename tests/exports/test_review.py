@@ -77,7 +77,7 @@ def test_only_the_edits_differ(project, stable):
     found = review.cases()
     assert found["val"].pop()["input"] == {"text": sentence(99)}
     assert found == wanted
-    diff = project.cli("diff", "library:a@1", "library:a@2", "--json").stdout
+    diff = project.cli("diff", "library:a@1", "library:a@2", "--json", "--show-test").stdout
     every = [case for cases in review.before.values() for case in cases]
     named = [case for case in every if case["input"]["text"] in diff]
     assert named == [review.before["train"][0], review.before["val"][1], review.before["test"][0]]
@@ -103,7 +103,7 @@ def test_an_edit_takes_the_type_of_its_column(project):
     for header, value in {"q": 12, "n": "7", "f": 3, "b": False, "answer": '{"k": [null]}'}.items():
         review.cell("train", 0, header).value = value
     review.run()
-    case = review.cases()["train"][0]
+    [case] = [e for e in review.cases()["train"] if e["id"] == review.before["train"][0]["id"]]
     assert json.dumps(case["input"]) == '{"q": "12", "n": 7, "f": 3.0, "b": false}'
     assert case["expected"] == {"answer": {"k": [None]}}
     review.cell("train", 1, "answer").value = '{"k": '
