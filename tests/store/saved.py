@@ -17,7 +17,8 @@ def spec_for(project, rows, name="qa"):
 
 
 def build_and_export(spec):
-    result = build(spec, Store.at(), RunOptions())
+    """Any change is accepted, so that a test can shrink its dataset."""
+    result = build(spec, Store.at(), RunOptions(accept=True))
     if result.error:
         raise result.error
     export_to_store(result.version, "ap", spec)

@@ -190,7 +190,7 @@ def test_a_saved_dataset_is_a_source_after_its_file_is_gone(project, store):
     project.run(source, "--input", "text", "--output", "label")
     expected = project.cases("library:qa")
     project.write("qa.json", rows[:10])
-    project.run(source, "--input", "text", "--output", "label")
+    project.run(source, "--input", "text", "--output", "label", "--accept")
     source.unlink()
 
     same = project.spec("same", source="library:qa@1")

@@ -17,21 +17,21 @@ from tests.project import check, pairs
 def test_the_library_shows_what_the_latest_run_found(project):
     path = project.write("a.csv", pairs(30) * 2)
     project.run(path, "--leakage=off")
-    report = project.run(path)
+    report = project.run(path, "--leakage=warn")
     assert report["status"] == "unchanged"
     (shown,) = project.lines("library", "show", "a", "--json")
     assert check(shown, "leakage") == check(report, "leakage")
     found = project.lines("library", "show", "a", "--leakage", "--json")
     assert len({pair["test_id"] for pair in found}) == check(report, "leakage")["count"] > 0
 
-    project.run(project.write("a.csv", pairs(70)))
+    project.run(project.write("a.csv", pairs(70)), "--accept", "--retire")
     assert project.lines("library", "show", "a@1", "--leakage", "--json") == found
 
 
 def test_a_leaked_pair_has_the_same_rows_in_the_warning_and_in_the_library(project):
     rows = pairs(40)
     project.write("test.csv", rows[5:6])
-    report = project.run(project.write("a.csv", rows), "--test-source=test.csv")
+    report = project.run(project.write("a.csv", rows), "--test-source=test.csv", "--leakage=warn")
     assert "test.csv row 2 and a.csv row 7" in check(report, "leakage")["message"]
     line = project.cli("library", "show", "a", "--leakage").stdout.splitlines()[1]
     assert "test.csv row 2" in line
