@@ -53,7 +53,7 @@ def test_a_log_is_split_and_its_spec_says_how_it_was_read(project):
     log(project, [turns("Hi", "Hello", sentence(n), "x") for n in range(400)])
     assert (
         "also have 'history'"
-        in check(project.preview("datasets/log.yaml"), "mode_rules")["message"]
+        in check(project.preview("datasets/log.yaml", "--max-change=1"), "mode_rules")["message"]
     )
 
 

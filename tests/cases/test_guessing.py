@@ -60,7 +60,7 @@ def test_a_saved_dataset_keeps_the_guess_that_it_was_published_with(project, mon
         report = project.run(path)
         assert report["status"] == "unchanged"
         assert "'text', 'lang' → 'label' looks likelier" in check(report, "mode_rules")["message"]
-    assert project.run(path, "--input=text", "--output=label")["version"] == 2
+    assert project.run(path, "--input=text", "--output=label", "--accept")["version"] == 2
 
 
 def suspects(project, labels, *flags, **more):
@@ -93,7 +93,7 @@ def test_labels_that_are_meant_to_differ_are_not(project, common, rare):
 
 
 def test_a_constant_output_and_an_input_that_gives_it_away_are_suspect(project):
-    assert "Every output is '-1'" in suspects(project, [-1] * 5)["message"]
+    assert "Every output is the same" in suspects(project, [-1] * 5)["message"]
     flags = ("--input=text", "--input=answer", "--output=y")
     assert "named like an answer" in suspects(project, "abab", *flags, answer="x")["message"]
     path = project.write("b.csv", [{"copy": row["label"], **row} for row in pairs(9)])

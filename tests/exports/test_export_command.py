@@ -66,9 +66,9 @@ def test_a_smaller_version_leaves_no_stale_part_and_other_files_stay(project):
         project.write("a.csv", pairs(count))
         project.run("a.csv", "--accept")
     export(project, "a@1", "ap")
-    assert {"a-train-002.json", "a-test.json"} < set(visible())
+    assert {"a-train-002.json", "a-val.json"} < set(visible())
     export(project, "a", "ap")
-    assert visible() == ["a-train-notes.json", "a-train.json", "a-val.json"]
+    assert visible() == ["a-test.json", "a-train-notes.json", "a-train.json"]
 
 
 @pytest.mark.parametrize("format_", FORMATS)

@@ -222,7 +222,7 @@ def test_a_workbook_with_only_some_cases_says_so(project):
     review = Review(project, pairs(20))
     del review.book["test"]
     assert "lacks the sheet 'test'" in review.refusal()
-    assert not check(review.run(sheet=["train", "val"]), "reading_notes")["passed"]
+    assert not check(review.run("--accept", sheet=["train", "val"]), "reading_notes")["passed"]
     assert review.cases() == review.before | {"test": []}
 
     version = Store.at(None).open("library:a")
