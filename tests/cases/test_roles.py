@@ -130,4 +130,4 @@ def test_losing_the_output_column_does_not_publish_a_single_case(project):
     project.run(project.write("a.csv", pairs(20)))
     path = project.write("a.csv", [{"text": row["text"]} for row in pairs(20)])
     assert "no output, but it was 'label'" in project.refusal("run", path)
-    assert project.run(path, "--input=text")["mode"] == "single"
+    assert project.run(path, "--input=text", "--accept")["mode"] == "single"

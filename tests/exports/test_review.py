@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from skynet_pipeline.exports import xlsx
-from skynet_pipeline.exports.model import ExportInput
+from skynet_pipeline.exports.model import Excerpt, ExportInput
 from skynet_pipeline.store.library import Store
 from tests.exports.examples import AWKWARD, PNG, RICH, ap_document, export
 from tests.project import check, pairs, sentence
@@ -227,7 +227,9 @@ def test_a_workbook_with_only_some_cases_says_so(project):
 
     version = Store.at(None).open("library:a")
     splits = version.splits()
-    dataset = ExportInput("a", splits, version.spec.ap, (), chosen={"val": splits["val"].head(2)})
+    dataset = ExportInput(
+        "a", splits, version.spec.ap, (), excerpt=Excerpt("sample", {"val": splits["val"].head(2)})
+    )
     [file] = xlsx.render(dataset)
     review.book = openpyxl.load_workbook(project.write("sample.xlsx", file.data))
     assert review.book.sheetnames == ["val", "findings", "skynet-pipeline"]
