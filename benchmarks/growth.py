@@ -11,6 +11,7 @@ from benchmarks.inputs import banking77
 from benchmarks.measuring import cost_of, judge, pipeline
 from benchmarks.suites import Bench
 
+PLAIN = ("--no-stable", "--leakage=off")
 #: Given rows, the numbers of those in train and of those in test.
 Splitter = Callable[[list[dict[str, str]]], tuple[set[int], set[int]]]
 
@@ -22,15 +23,15 @@ def growth(bench: Bench) -> list[bool]:
     splitters = {
         "scikit-learn, same seed": _with_scikit_learn,
         "Hugging Face datasets, same seed": _with_datasets,
-        "skynet-pipeline, same seed": _with_pipeline(bench, "seeded", "--seed=42"),
-        "skynet-pipeline, derived seed": _with_pipeline(bench, "derived"),
-        "skynet-pipeline, stable": _with_pipeline(bench, "stable", "--stable"),
+        "skynet-pipeline, same seed": _with_pipeline(bench, "seeded", "--seed=42", *PLAIN),
+        "skynet-pipeline, derived seed": _with_pipeline(bench, "derived", *PLAIN),
+        "skynet-pipeline, the defaults": _with_pipeline(bench, "default"),
     }
     for name, split in splitters.items():
         (_, test), (train, _) = split(rows[: len(rows) * 100 // 101]), split(rows)
         share = 100 * len(test & train) / len(test)
         print(f"  {name:<46} {share:7.1f} %", flush=True)
-    return [judge("test cases in train, with stable", share, 0, " %")]
+    return [judge("test cases in train, by default", share, 0, " %")]
 
 
 def _with_scikit_learn(rows: list[dict[str, str]]) -> tuple[set[int], set[int]]:

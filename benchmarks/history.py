@@ -12,7 +12,7 @@ for version in range(1, 52):
     rows.slice(100 * version, 20_000).write_csv(file)
     for store in {50: [short, long], 51: []}.get(version, [long]):
         try:
-            cli(["run", file, "--stable", "--export=jsonl", "--leakage=off", "--store", store])
+            cli(["run", file, "--accept", "--export=jsonl", "--leakage=off", "--store", store])
         except SystemExit as outcome:
             if outcome.code:
                 raise

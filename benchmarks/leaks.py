@@ -82,7 +82,7 @@ def leak_cost(bench: Bench) -> list[bool]:
     source, artifact = bench.file(CASES), bench.file(50)
 
     def run(*module: str) -> Command:
-        flags = (source, JSONL, "--artifact", artifact)
+        flags = (source, JSONL, "--leakage=warn", "--artifact", artifact)
         return lambda out: [sys.executable, "-m", *module, "run", *flags, "--store", out]
 
     both, without = bench.compare(
@@ -105,6 +105,7 @@ def _shares(folder: Path, seen: Rows, test: Rows, artifact: str, embeds: bool) -
     command = pipeline(
         *("run", folder / "seen.json", "--test-source", folder / "test.json", JSONL, "--json"),
         *("--artifact", folder / "prompt.json", "--store", folder / "audited"),
+        *("--leakage=warn", "--no-stable", "--accept"),
         *(f"--input={name}" for name in list(seen[0])[:-1]),
         *(f"--output={list(seen[0])[-1]}", "--paraphrases" if embeds else "--no-paraphrases"),
     )

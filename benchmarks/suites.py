@@ -12,6 +12,7 @@ from benchmarks.measuring import Command, Cost, compare, cost_of, judge, pipelin
 CASES = 200_000
 JSONL = "--export=jsonl"
 NO_AUDIT = "--leakage=off"
+PLAIN = (JSONL, NO_AUDIT, "--no-stable")
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,16 @@ def speed(bench: Bench) -> list[bool]:
             "bare polars, no checks": peer("polars"),
             "pandas with scikit-learn": peer("pandas"),
             "Hugging Face datasets": peer("datasets"),
-            "skynet-pipeline, leakage off": run_of(source, JSONL, NO_AUDIT),
-            "skynet-pipeline, with the audits": run_of(source, JSONL),
+            "skynet-pipeline, stable and leakage off": run_of(source, *PLAIN),
+            "skynet-pipeline, with the audits": run_of(
+                source, JSONL, "--no-stable", "--leakage=warn"
+            ),
             "skynet-pipeline, the default run": _default_run(source),
             "skynet-pipeline, an unchanged rerun": _default_run(source, after=source),
             "a rerun after 1% more rows": _default_run(
                 source, after=bench.file(CASES * 100 // 101)
             ),
-            "20 rows, leakage off": run_of(bench.file(20), JSONL, NO_AUDIT),
+            "20 rows, leakage off": run_of(bench.file(20), *PLAIN),
             "20 rows, the default run": _default_run(bench.file(20)),
         }
     )
@@ -80,7 +83,7 @@ def _default_run(source: Path, after: Path | None = None) -> Command:
     """
 
     def command(out: Path) -> list[object]:
-        (spec := out / "cases.yaml").write_text("source: cases.csv\nstable: true\n")
+        (spec := out / "cases.yaml").write_text("source: cases.csv\n")
         run = pipeline("run", spec, "--store", out / "store")
         if after:
             shutil.copyfile(after, out / "cases.csv")
@@ -102,7 +105,8 @@ def crowds(bench: Bench) -> list[bool]:
     """Inputs that make a search for duplicates quadratic. Four times the cases would cost 16×."""
     verdicts = []
     for kind in ("identical", "template-alike", "template-apart", "long"):
-        for mode in ("warn", "prevent"):
+        # Identical cases cannot be divided, so `prevent` refuses them.
+        for mode in ("warn",) if kind == "identical" else ("warn", "prevent"):
             runs = {
                 f"{n:,} {kind}, {mode}": run_of(bench.file(n, kind), JSONL, f"--leakage={mode}")
                 for n in ((250, 1000) if kind == "long" else (CASES // 4, CASES))
@@ -123,7 +127,7 @@ def paths(bench: Bench) -> list[bool]:
         return command
 
     one, fifty, grown = _histories(bench)
-    stable = (grown, "--stable", JSONL)
+    stable = (grown, "--accept", "--leakage=warn", JSONL)
     costs = bench.compare(
         {
             "CSV to JSON Lines": run_of(source, *flags),

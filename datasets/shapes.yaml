@@ -7,4 +7,3 @@ columns:
   answer: output
 # Every row asks the same question, so only the photo can make two cases duplicates.
 compare: [photo]
-stable: true

@@ -6,6 +6,5 @@ columns:
   channel: metadata
   team: output
 objective: Route each ticket to a team
-stable: true
 stratify_by: team
 exports: [ap, jsonl]

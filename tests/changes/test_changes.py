@@ -12,7 +12,7 @@ NONE = dict.fromkeys(("added", "removed", "edited", "relabelled", "moved"), 0)
 
 @pytest.fixture
 def author(project, tmp_path):
-    author = Checkout.new(tmp_path / "author", pairs(200), fail_on=["large_change"])
+    author = Checkout.new(tmp_path / "author", pairs(200))
     author.run()
     return author
 
@@ -44,7 +44,7 @@ def test_a_run_counts_each_kind_in_its_split_with_a_store_or_only_a_lock(author,
 
 
 def test_moves_are_counted_and_growth_never_trips_the_gate(project):
-    flags = ("--fail-on=large_change", "--export=jsonl")
+    flags = ("--no-stable",)
     assert project.run(project.write("a.csv", pairs(60)), *flags)["changes"]["added"] == 60
     changes = project.run(project.write("a.csv", pairs(600)), *flags)["changes"]
     before, after = (
@@ -97,17 +97,17 @@ def test_a_harmful_change_is_refused_until_it_is_accepted_once(author, tmp_path,
     author.run(code=1)
 
 
-def test_without_the_gate_it_only_warns(project):
+def test_max_change_opens_the_gate(project):
     project.run(project.write("a.csv", pairs(50)))
-    assert not check(project.run(project.write("a.csv", pairs(40))), "large_change")["passed"]
+    assert check(project.run(project.write("a.csv", pairs(40)), code=1), "large_change")["count"]
     report = project.run(project.write("a.csv", pairs(30)), "--max-change=1")
     assert check(report, "large_change")["passed"]
 
 
 def test_one_case_of_a_small_file_passes(project):
-    project.run(project.write("a.csv", pairs(6)), "--stable")
+    project.run(project.write("a.csv", pairs(6)))
     rows = [pairs(1)[0] | {"label": "z"}, *pairs(4, start=1)]
-    assert project.run(project.write("a.csv", rows), "--fail-on=large_change")["version"] == 2
+    assert project.run(project.write("a.csv", rows))["version"] == 2
 
 
 def test_a_week_of_ordinary_edits_passes(author):
@@ -131,7 +131,8 @@ def test_a_teammate_who_pulls_an_accepted_change_is_not_blocked_but_a_rollback_i
     author.run("--accept")
     author.commit()
     teammate.git("pull")
-    assert "The lock has it already" in check(teammate.run(), "large_change")["message"]
+    teammate.save(pairs(105))
+    assert check(teammate.run(), "large_change")["passed"]
     teammate.save(pairs(400))
     teammate.run()
     teammate.git("checkout", ".")

@@ -68,7 +68,7 @@ def test_class_coverage_names_a_class_that_a_split_lacks(project):
     report = project.preview(project.write("a.csv", rows), "--stratify-by=label")
     result = check(report, "class_coverage")
     assert (result["passed"], result["count"]) == (False, 1)
-    assert "'rare' (row 62)" in result["message"]
+    assert "'rare' from val and test" in result["message"]
 
 
 def test_free_text_outputs_are_not_classes(project):
@@ -81,6 +81,8 @@ def test_leakage_warns_blocks_or_is_off(project):
         "test.csv", [row | {"text": row["text"].upper() + "?"} for row in pairs(3, start=18)]
     )
     args = (project.write("a.csv", pairs(20)), "--test-source=test.csv")
+    assert project.preview(*args, code=1)["error"].startswith("a.csv: no split suits 2 sets")
+    args += ("--leakage=warn",)
     result = check(project.preview(*args), "leakage")
     assert (result["passed"], result["blocking"], result["count"]) == (False, False, 2)
     assert project.run(*args, "--fail-on=leakage", code=1)["status"] == "refused"
@@ -89,10 +91,11 @@ def test_leakage_warns_blocks_or_is_off(project):
 
 
 def test_compare_chooses_the_inputs_that_count(project):
-    rules = " ".join(map(sentence, range(100, 130)))
-    rows = [{"rules": f"{rules} {n % 2}"} | row for n, row in enumerate(pairs(20))]
-    assert check(project.preview(path := project.write("a.csv", rows)), "leakage")["count"] == 3
-    assert check(project.preview(path, "--compare=text"), "leakage")["count"] == 0
+    rows = [{"note": sentence(-n)} | row for n, row in enumerate(pairs(10) * 4, 1)]
+    flags = (project.write("a.csv", rows), "--input=note", "--input=text", "--output=label")
+    flags += ("--leakage=warn",)
+    assert check(project.preview(*flags), "leakage")["count"] == 0
+    assert check(project.preview(*flags, "--compare=text"), "leakage")["count"] == 6
 
 
 def test_the_margin_of_error_follows_the_test_size(project):
@@ -164,10 +167,10 @@ def test_a_test_source_is_held_out_even_below_five_pairs(project):
 def test_an_id_that_is_an_input_does_not_hide_duplicates(project, name):
     rows = [{name: sentence(100 + at)} | row for at, row in enumerate(pairs(10) * 8)]
     project.write("cases.csv", rows)
-    found = check(project.preview("cases.csv"), "leakage")
+    flags = ("cases.csv", f"--input={name}", "--input=text", "--output=label", "--leakage=warn")
+    found = check(project.preview(*flags), "leakage")
     assert (found["passed"], found["count"]) == (False, 12)
-    assert name in found["message"]
-    assert check(project.preview("cases.csv", f"--compare={name}"), "leakage")["passed"]
+    assert check(project.preview(*flags, f"--compare={name}"), "leakage")["passed"]
 
     project.write("cases.csv", [row | {"text": sentence(at)} for at, row in enumerate(rows)])
-    assert check(project.preview("cases.csv"), "leakage")["passed"]
+    assert check(project.preview(*flags), "leakage")["passed"]

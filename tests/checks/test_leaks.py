@@ -34,7 +34,8 @@ def leaky(project, tmp_path):
     ]
     checkout.save(rows + [row | {"split": "train"} for row in more])
     checkout.write("datasets/program.json", json.dumps({"demos": [prompted["q"]]}))
-    checkout.configure(split_column="split", artifact="program.json", exports=["xlsx"])
+    keys = {"artifact": "program.json", "exports": ["xlsx"], "leakage": "warn"}
+    checkout.configure(split_column="split", **keys)
     kinds = ("near-duplicate", "repeated input", "quotation", "artifact")
     return checkout, dict(zip(kinds, (copied, repeated, quoted, prompted), strict=True))
 
@@ -71,31 +72,20 @@ def test_off_turns_the_three_off(leaky):
     assert {check(report, name)["message"] for name in AUDITS} == {"Not audited: `leakage` is off."}
 
 
-def test_the_advice_works_on_a_dataset_that_is_not_stable_or_has_no_version(project):
+def test_the_advice_of_a_warning_works(project):
     path = project.write("a.csv", [{"q": question(n), "a": n} for n in range(60)])
     project.write("prompt.txt", "\n".join(question(n) for n in range(30)))
-    flags = (path, "--artifact=prompt.txt")
-    assert "`stable: true`" in check(project.run(*flags), "artifact_leakage")["message"]
-    for name in ("a", "new"):
-        report = project.run(*flags, "--stable", "--retire", "--name", name)
-        assert check(report, "artifact_leakage")["passed"]
-        assert report["counts"]["test"]
+    flags = (path, "--artifact=prompt.txt", "--no-stable")
+    warning = check(project.run(*flags, "--leakage=warn"), "artifact_leakage")["message"]
+    assert "Take `leakage: warn` out of the spec" in warning
+    report = project.run(*flags)
+    assert (check(report, "artifact_leakage")["passed"], report["counts"]["test"]) == (True, 9)
 
 
 def test_an_input_that_every_case_shares_is_not_compared(project):
     path = project.write("a.csv", [{"system": PROMPT, "q": f"q {n}", "a": n} for n in range(60)])
     assert check(project.preview(path), "leakage")["passed"]
     assert project.preview(path, "--leakage=prevent")["counts"]["test"] == 9
-
-
-def test_a_prevent_that_would_empty_test_blocks_and_names_the_shared_text(project):
-    shared = "Sort this message. " + passage(1)
-    path = project.write("a.csv", [{"q": f"{shared} {n * 7919}", "a": n} for n in range(60)])
-    message = project.refusal("run", path, "--leakage=prevent")
-    assert all(words in message for words in ("would leave test empty", shared[:80], "60 cases"))
-    assert project.run(path, "--leakage=prevent", "--similarity=1")["counts"]["test"] == 9
-    retiring = project.refusal("run", path, "--leakage=prevent", "--stable", "--retire")
-    assert "would leave test empty" in retiring
 
 
 @pytest.mark.parametrize("keys", [{}, {"stratify_by": "label"}])
@@ -118,14 +108,11 @@ def test_drop_keeps_test_and_lists_what_it_leaves_out(project, tmp_path, keys):
 
 def test_drop_keeps_all_of_banking77s_official_test_set(project, shared):
     train, test = (shared / "real" / f"banking77_{name}.csv" for name in ("train", "test"))
-    assert (
-        "`leakage: drop`"
-        in check(project.preview(train, "--test-source", test), "leakage")["message"]
-    )
+    assert "`leakage: drop`" in project.preview(train, "--test-source", test, code=1)["error"]
     report = project.preview(train, "--test-source", test, "--leakage=drop")
     assert (report["counts"]["test"], check(report, "leakage")["passed"]) == (3080, True)
     assert sum(report["counts"].values()) + len(report["skipped"]) == 13_083
-    assert 90 < len(report["skipped"]) < 130
+    assert 100 < len(report["skipped"]) < 140
 
 
 def test_paraphrases_that_cannot_be_searched_for_say_so(project):

@@ -9,9 +9,7 @@ import random
 from dataclasses import dataclass, field, replace
 
 import pytest
-from click.testing import CliRunner
 
-from skynet_pipeline.cli.main import cli
 from tests.history.team import Checkout
 from tests.project import sentence
 
@@ -42,7 +40,7 @@ class Person:
                 # The cases of a family are near-duplicates.
                 family = " ".join(sentence(n // 2 * 9 + at) for at in range(10)) * (n % 10 < 2)
                 text = f"{family} {sentence(10**6 + n)}".strip()
-                self.cases[n] = {"text": text, "label": "abc"[n % 3], "id": n, "pin": ""}
+                self.cases[n] = {"text": text, "label": "abc"[n // 2 % 3], "id": n, "pin": ""}
 
     def delete(self):
         self.deleted |= {n: self.cases.pop(n) for n in self.some()}
@@ -89,7 +87,7 @@ class Person:
         self.settings = self.settings | {"split_column": "pin"}
 
     def turn_on(self):
-        choices = [("group_by", "group"), ("leakage", "prevent"), ("id_column", "id")]
+        choices = [("group_by", "group"), ("id_column", "id")]
         self.settings = self.settings | dict([self.dice.choice(choices)])
 
     def lose_store(self):
@@ -113,14 +111,16 @@ class Person:
             ]
         )
         columns = {text: "input", prompt: "input", label: "output"}
-        self.checkout.configure(columns=columns, compare=[text], **self.settings)
-        store, spec = self.checkout.store, self.checkout.lock.with_suffix(".yaml")
-        tried = CliRunner().invoke(cli, ["run", str(spec), "--store", str(store), "--json"])
-        report = json.loads(tried.stdout)
-        if "--retire" in tried.stderr.replace("prevent) and run once with --retire", ""):
-            earlier = report["retired"] if report["version"] else []
-            report = self.checkout.run("--retire")
-            report["retired"] += earlier
+        self.checkout.configure(columns=columns, **self.settings)
+        # A run that stops is repeated with the flags that it asks for.
+        flags = []
+        for _ in range(3):
+            tried = self.checkout.cli("run", "--json", *flags, code=None)
+            report = json.loads(tried.stdout)
+            if not tried.exit_code:
+                break
+            flags += [flag for flag in ("--retire", "--accept") if flag in report["error"]]
+        if "--retire" in flags:
             self.checkout.assert_quiet()
         assert report["error"] is None
 
@@ -130,6 +130,8 @@ class Person:
         retired = {identities[each["row"] - 1] for each in report["retired"]}
         assert test & self.trained == set()
         assert self.last_test & others <= retired
+        twins = [(n, n ^ 1) for n in test if n % 10 < 2 and n ^ 1 in others]
+        assert not [a for a, b in twins if self.cases[a]["label"] == self.cases[b]["label"]]
         self.trained, self.last_test = self.trained | others, test
         self.checkout.commit()
 

@@ -83,10 +83,10 @@ def test_other_cases_on_the_same_topics_are_seldom_taken_for_edits(project, bank
     checkout = Checkout.new(project.folder, banking[:3000])
     checkout.run()
     checkout.save(banking[:2000] + banking[3000:4000])
-    message = check(checkout.run(), "test_history")["message"]
-    (changes,) = checkout.lines("library", "diff", "d@1", "d@2", "--json")
-    assert len(changes["changed"]) <= 100
-    assert len(changes["added"]) == len(changes["removed"]) == 1000 - len(changes["changed"])
+    message = check(checkout.run("--accept", "--leakage=warn"), "test_history")["message"]
+    changes = checkout.lines("diff", "library:d@1", "library:d@2", "--json")[0]["changes"]
+    assert changes["edited"] <= 100
+    assert changes["added"] == changes["removed"] == 1000 - changes["edited"]
     assert "Whether those are rewrites cannot be told" in message
 
 
@@ -100,11 +100,10 @@ def test_a_diff_links_an_edited_case_to_its_earlier_id(author):
     rows[7]["text"] += " please"
     author.save(rows)
     author.run()
-    (changes,) = author.lines("library", "diff", "d@2", "d@3", "--json")
-    (edited,) = changes.pop("changed")
+    (shown,) = author.lines("diff", "library:d@2", "library:d@3", "--json", "--show-test")
+    (edited,) = shown["cases"]
     ids = [author.cases(f"library:d@{number}")[7]["id"] for number in (2, 3)]
-    assert [edited["earlier_id"], edited["id"]] == ids
-    assert not any(changes.values())
+    assert (edited["kinds"], [edited["old"]["id"], edited["new"]["id"]]) == (["edited"], ids)
 
 
 @pytest.mark.parametrize("has_store", [True, False])
@@ -138,7 +137,7 @@ def test_rows_that_return_after_a_renamed_header_keep_their_splits(project, new_
     )
     for rows in (numbered(pairs(100), "text")[60:], staying, staying + added):
         checkout.save(rows)
-        checkout.run()
+        checkout.run("--accept")
     checkout.lose_store()
     checkout.save(numbered(pairs(30), "message", new_ids) + staying + added)
     checkout.run()
@@ -172,7 +171,7 @@ def test_text_without_spaces_is_recognised():
 
 
 def test_edits_are_recognised_in_the_run_that_turns_stable_on(project):
-    checkout = Checkout.new(project.folder, pairs(60), stable=None)
+    checkout = Checkout.new(project.folder, pairs(60), stable=False)
     checkout.run()
     first = checkout.splits()
     checkout.save([row | {"text": typo(row["text"])} for row in pairs(60)][::-1])

@@ -16,11 +16,12 @@ ROWS = [
         "text": " ".join(sentence(n // 2 * 9 + at) for at in range(3)) + f" {n}",
         "group": n // 2,
         "pin": ["train", "val", "test", "", ""][n % 5],
-        "label": "abc"[n % 3],
+        "label": "abc"[n // 2 % 3],
     }
     for n in range(120)
 ]
 COLUMNS = {"text": "input", "label": "output"}
+LEAKY = {"columns": COLUMNS, "leakage": "warn"}
 SETTINGS = [{"leakage": "prevent"}, {"group_by": "group"}, {"split_column": "pin"}]
 
 
@@ -32,10 +33,10 @@ def host(project):
 
 @pytest.mark.parametrize("setting", SETTINGS, ids=str)
 def test_a_setting_turned_on_midway_blocks_until_the_test_cases_are_retired(project, setting):
-    checkout = Checkout.new(project.folder, ROWS, columns=COLUMNS)
+    checkout = Checkout.new(project.folder, ROWS, **LEAKY)
     checkout.run()
     before = checkout.splits()
-    checkout.configure(columns=COLUMNS, fail_on=["test_history"], **setting)
+    checkout.configure(fail_on=["test_history"], **LEAKY | setting)
     assert "Run once with --retire" in checkout.refusal("run")
 
     report = checkout.run("--retire")
@@ -48,7 +49,8 @@ def test_a_setting_turned_on_midway_blocks_until_the_test_cases_are_retired(proj
     if "split_column" in setting:
         assert all(row["pin"] in ("", "test", at) for row, at in zip(ROWS, after, strict=True))
     else:
-        assert after[::2] == after[1::2]
+        homes = after if "group_by" in setting else [each == "test" for each in after]
+        assert homes[::2] == homes[1::2]
     checkout.assert_quiet()
 
     fresh = [row | {"group": "", "pin": ""} for row in pairs(80, start=5000)]
@@ -58,11 +60,10 @@ def test_a_setting_turned_on_midway_blocks_until_the_test_cases_are_retired(proj
     assert checkout.splits().count("test") > after.count("test") + 80 * 0.15
 
 
-def test_the_advice_of_the_leakage_warning_works(project):
-    checkout = Checkout.new(project.folder, ROWS, columns=COLUMNS)
-    advice = check(checkout.run(), "leakage")["message"]
-    assert "Set `leakage: prevent` (--leakage prevent) and run once with --retire" in advice
-    said = checkout.cli("run", "--leakage", "prevent", "--retire")
+def test_a_retirement_lists_what_it_moves(project):
+    checkout = Checkout.new(project.folder, ROWS, **LEAKY)
+    checkout.run()
+    said = checkout.cli("run", "--retire")
     assert re.search(r"row \d+ +\w+-1 +test +train", said.stdout)
     assert check(checkout.run(), "leakage")["passed"]
 
@@ -73,12 +74,13 @@ def test_test_cases_that_were_once_trained_on_are_retired_as_advised(project):
     trained = {at for at, split in enumerate(checkout.splits()) if split != "test"}
     checkout.save(pairs(101))
     advice = check(checkout.run(), "test_history")["message"]
-    assert re.search("Set `stable: true`.* and run once with --retire", advice)
-    assert "nothing is retired without `stable: true`" in checkout.cli("run", "--retire").stderr
+    assert "Take `stable: false` out of the spec" in advice
+    assert "nothing is retired with `stable: false`" in checkout.cli("run", "--retire").stderr
 
     checkout.configure()
-    assert "--retire" in check(checkout.run(), "test_history")["message"]
-    checkout.run("--retire")
+    advice = check(checkout.run(), "test_history")["message"]
+    left = checkout.run("--retire")["counts"]["test"]
+    assert re.search(f"--retire, .* leaves it {left} cases?. Or run once with --resplit", advice)
     assert not trained & set(checkout.rows_by_split()["test"])
     checkout.assert_quiet()
 
@@ -90,7 +92,7 @@ def test_a_trained_row_that_is_put_in_the_test_source_stays_out_of_test(project,
     checkout.run()
     checkout.save(pairs(left))
     checkout.write("datasets/test.csv", pairs(11, start=39))
-    assert "moves 1 of the 11 test cases" in checkout.refusal("run")
+    assert "leaves it 10 cases" in checkout.refusal("run")
     checkout.run("--retire")
     assert sorted(checkout.rows_by_split()["test"]) == list(range(left + 1, left + 11))
     assert "overrules 1 pin" in check(checkout.run(), "test_history")["message"]
@@ -126,10 +128,9 @@ def test_later_runs_remember_that_cases_crossed_at_a_resplit(author):
 
 @pytest.mark.parametrize("remedy", ["retire", "resplit"])
 def test_the_launchpad_is_told_its_own_remedies(host, remedy):
-    host.dataset(ROWS, stable=True, columns=COLUMNS)
-    advice = checks(host.run())["leakage"].metadata["message"].value
-    assert "Set `leakage: prevent` and run once with `retire: true` in the Launchpad" in advice
-    host.dataset(ROWS, stable=True, columns=COLUMNS, leakage="prevent")
+    host.dataset(ROWS, **LEAKY)
+    host.run()
+    host.dataset(ROWS, columns=COLUMNS)
     message = checks(host.run(succeeds=False))["test_isolation"].metadata["message"].value
     assert f"`{remedy}: true` in the Launchpad" in message
     assert "--" not in message
@@ -138,7 +139,7 @@ def test_the_launchpad_is_told_its_own_remedies(host, remedy):
 
 
 def test_a_launchpad_seed_that_stable_overrides_gets_a_warning(host):
-    host.dataset(stable=True)
+    host.dataset()
     host.run()
     logs = host.instance.all_logs(host.run(config={"seed": 7}).run_id)
     (warning,) = [each.user_message for each in logs if each.level == 30]
@@ -147,7 +148,7 @@ def test_a_launchpad_seed_that_stable_overrides_gets_a_warning(host):
 
 
 def test_dagster_blocks_a_run_whose_store_was_lost_until_it_is_resplit(host):
-    host.dataset(stable=True, lock=False)
+    host.dataset(lock=False)
     host.run()
     Checkout(host.project.folder).lose_store()
     host.write(pairs(50))
@@ -159,7 +160,7 @@ def test_dagster_blocks_a_run_whose_store_was_lost_until_it_is_resplit(host):
 
 def test_dagster_goes_on_without_the_store_only_while_the_lock_accounts_for_it(host):
     checkout = Checkout(host.project.folder)
-    host.dataset(stable=True)
+    host.dataset()
     host.run()
     first, deployed = checkout.splits(), checkout.lock.read_bytes()
 
@@ -181,7 +182,7 @@ def test_dagster_goes_on_without_the_store_only_while_the_lock_accounts_for_it(h
 
 
 def test_a_dataset_that_is_not_stable_is_warned_of_a_lost_store(host):
-    host.dataset()
+    host.dataset(stable=False)
     host.run()
     Checkout(host.project.folder).lose_store()
     assert "cannot be told" in checks(host.run())["test_history"].metadata["message"].value
@@ -189,7 +190,7 @@ def test_a_dataset_that_is_not_stable_is_warned_of_a_lost_store(host):
 
 
 def test_another_store_is_not_taken_for_a_lost_one(host, monkeypatch):
-    host.dataset(stable=True, lock=False)
+    host.dataset(lock=False)
     host.run()
     monkeypatch.setenv("SKYNET_PIPELINE_STORE", str(host.project.folder / "other"))
     assert "no history" in checks(host.run())["test_history"].metadata["message"].value

@@ -131,7 +131,7 @@ def test_pins_that_divide_a_group_block_the_run_and_name_the_cases(project):
 
 
 def test_history_wins_over_a_pin():
-    versions = Versions(stable=True)
+    versions = Versions()
     at = versions.add(pairs(20)).index("test")
     rows = [row | {"s": "train" * (n == at)} for n, row in enumerate(pairs(20))]
     with pytest.raises(ContradictionError, match=f"case {at + 1} was in test before.*--resplit"):

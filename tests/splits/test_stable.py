@@ -10,21 +10,19 @@ from tests.splits.histories import Versions, totals
 
 
 def test_the_first_version_is_the_plain_split_and_its_seed_is_kept():
-    plain, stable = Versions(), Versions(stable=True)
+    plain, stable = Versions(stable=False), Versions()
     assert stable.add(pairs(40)) == plain.add(pairs(40))
     stable.add(pairs(50))
     assert stable.last.seed == plain.last.seed
 
 
 def test_a_new_seed_or_new_fractions_move_no_case(project):
-    project.run(path := project.write("a.csv", pairs(40)), "--stable")
-    assert (
-        project.run(path, "--stable", "--seed=1", "--fractions=0.5/0/0.5")["status"] == "unchanged"
-    )
+    project.run(path := project.write("a.csv", pairs(40)))
+    assert project.run(path, "--seed=1", "--fractions=0.5/0/0.5")["status"] == "unchanged"
 
 
 def test_a_case_that_is_deleted_and_put_back_returns_to_its_split():
-    versions = Versions(stable=True)
+    versions = Versions()
     first = versions.add(pairs(40))
     versions.add(pairs(30, start=100))
     versions.add(pairs(30, start=200))
@@ -34,12 +32,12 @@ def test_a_case_that_is_deleted_and_put_back_returns_to_its_split():
 @pytest.mark.parametrize("leakage", ["warn", "off"])
 def test_a_small_edit_is_recognised(leakage):
     edited = [row | {"text": row["text"] + "!"} for row in pairs(60)][::-1]
-    versions = Versions(stable=True, leakage=leakage)
+    versions = Versions(leakage=leakage)
     assert versions.add(pairs(60)) == versions.add(edited)[::-1]
 
 
 def test_a_given_id_outlasts_any_edit():
-    versions = Versions(stable=True, id_column="n")
+    versions = Versions(id_column="n")
     first = versions.add([row | {"n": n} for n, row in enumerate(pairs(40))])
     rewritten = [row | {"n": n} for n, row in enumerate(pairs(40, start=100))]
     assert versions.add(rewritten[::-1])[::-1] == first
@@ -47,14 +45,14 @@ def test_a_given_id_outlasts_any_edit():
 
 @pytest.mark.parametrize("prefix", ["", "Customer message: "])
 def test_cases_that_were_renumbered_keep_their_splits(prefix):
-    versions = Versions(stable=True, id_column="n")
+    versions = Versions(id_column="n")
     first = versions.add([row | {"n": n} for n, row in enumerate(pairs(40, start=1))])
     rows = [row | {"n": n, "text": prefix + row["text"]} for n, row in enumerate(pairs(41))]
     assert versions.add(rows)[1:] == first
 
 
 def test_a_group_keeps_its_split_when_all_of_its_cases_are_replaced():
-    versions = Versions(stable=True, group_by="g")
+    versions = Versions(group_by="g")
     first = versions.add([row | {"g": n // 2} for n, row in enumerate(pairs(40))])
     replaced = [row | {"g": n // 2} for n, row in enumerate(pairs(40, start=100))]
     assert versions.add(replaced[::-1]) == first[::-1]
@@ -62,20 +60,20 @@ def test_a_group_keeps_its_split_when_all_of_its_cases_are_replaced():
 
 def test_equal_inputs_in_different_splits_do_not_trade_places():
     rows = [{"text": "the same question", "label": f"answer {n}"} for n in range(20)]
-    versions = Versions(stable=True)
+    versions = Versions(leakage="warn")
     first = versions.add(rows)
     assert versions.add(rows[::-1]) == first[::-1]
     assert versions.add(rows[7:]) == first[7:]
 
 
 def test_a_further_copy_of_an_input_follows_it():
-    versions = Versions(stable=True)
+    versions = Versions()
     first = versions.add(pairs(40))
     assert versions.add(pairs(40) * 2) == first * 2
 
 
 def test_a_split_that_gains_nothing_keeps_its_order():
-    versions = Versions(stable=True)
+    versions = Versions()
     first = versions.add(pairs(100))
     before = versions.last.splits["test"].frame["id"]
     versions.add([row for at, row in enumerate(pairs(100)) if at != first.index("train")][::-1])
@@ -84,7 +82,7 @@ def test_a_split_that_gains_nothing_keeps_its_order():
 
 def test_history_carries_over_by_the_columns_that_are_shared():
     rows = [row | {"topic": "abc"[n % 2], "note": sentence(-n)} for n, row in enumerate(pairs(40))]
-    versions = Versions(stable=True)
+    versions = Versions()
     first = versions.add(rows)
     for inputs in (("text", "topic"), ("text", "note"), ("note",)):
         rows, first = rows[::-1], first[::-1]
@@ -105,21 +103,21 @@ def test_history_carries_over_by_the_columns_that_are_shared():
 @pytest.mark.parametrize("inputs", [("note",), ("note", "topic")])
 def test_a_history_that_cannot_carry_over_blocks(project, inputs):
     rows = [row | {"topic": "same", "note": sentence(n + 99)} for n, row in enumerate(pairs(40))]
-    common = (project.write("a.csv", rows), "--stable", "--output=label")
+    common = (project.write("a.csv", rows), "--output=label")
     project.run(*common, "--input=text", "--input=topic")
     other = (*common, *(f"--input={name}" for name in inputs))
     result = check(project.run(*other, code=1), "test_history")
     assert (result["blocking"], "--resplit" in result["message"]) == (True, True)
-    project.run(*other, "--resplit")
+    project.run(*other, "--resplit", "--accept")
 
 
 def test_without_stable_test_history_counts_what_crossed(project):
     def members(split):
         return {case["id"] for case in project.cases("library:a", "--split", split)}
 
-    project.run(project.write("a.csv", pairs(100)))
+    project.run(project.write("a.csv", pairs(100)), "--no-stable")
     before = members("test")
-    result = check(project.run(project.write("a.csv", pairs(101))), "test_history")
+    result = check(project.run(project.write("a.csv", pairs(101)), "--no-stable"), "test_history")
     new = {project.cases("a.csv")[-1]["id"]}
     assert result["count"] == len((members("test") ^ before) - new) > 0
     assert (result["passed"], result["blocking"]) == (False, False)
@@ -127,25 +125,23 @@ def test_without_stable_test_history_counts_what_crossed(project):
 
 
 def test_resplit_starts_over_and_says_what_it_exposes(project):
-    project.run(project.write("a.csv", pairs(100)), "--stable")
-    grown = project.run(path := project.write("a.csv", pairs(120)), "--stable")
+    project.run(project.write("a.csv", pairs(100)))
+    grown = project.run(path := project.write("a.csv", pairs(120)))
     assert check(grown, "test_history")["passed"]
-    assert project.cases(path, "--stable", "--split=test") == project.cases(
-        "library:a", "--split=test"
-    )
+    assert project.cases(path, "--split=test") == project.cases("library:a", "--split=test")
 
-    result = project.cli("run", path, "--stable", "--resplit")
+    result = project.cli("run", path, "--resplit")
     assert "A resplit exposes" in result.stderr
     assert "a new history begins" in result.stdout
     assert project.cases(path, "--split=test") == project.cases("library:a", "--split=test")
-    assert project.run(path, "--stable")["status"] == "unchanged"
+    assert project.run(path)["status"] == "unchanged"
 
 
 @settings(max_examples=30)
 @given(st.lists(st.integers(1, 25), min_size=2, max_size=5), st.booleans())
 def test_appends_fill_the_shortfall(steps, stratified):
     versions, size, before = (
-        Versions(stable=True, stratify_by="label" if stratified else None),
+        Versions(stratify_by="label" if stratified else None),
         1,
         [],
     )
@@ -161,7 +157,7 @@ def test_appends_fill_the_shortfall(steps, stratified):
 
 def play(seed, keys, with_test_source):
     """Random edits. A case's `n` is its true identity, which only `id_column` is told."""
-    dice, versions, seen, trace = random.Random(seed), Versions(stable=True, **keys), {}, []
+    dice, versions, seen, trace = random.Random(seed), Versions(**keys), {}, []
     rows, deleted, made = [], [], 0
 
     def new_row():
@@ -174,7 +170,7 @@ def play(seed, keys, with_test_source):
         return {
             "n": made,
             "text": text,
-            "label": dice.choice("abc"),
+            "label": "abc"[family % 3],
             "group": f"g{made // 2}",
             "pin": "",
             "family": family,
@@ -198,7 +194,7 @@ def play(seed, keys, with_test_source):
             rows.append(deleted.pop())
         if seen:
             deleted.append(rows.pop(0))
-            rows[0] = rows[0] | {"label": "corrected"}
+            rows[0] = rows[0] | {"label": "corrected", "family": None}
             if rows[1]["n"] in seen and keys.get("leakage") != "prevent":
                 rows[1] = rows[1] | {"text": rows[1]["text"] + "?"}
         dice.shuffle(rows)
@@ -212,7 +208,8 @@ def play(seed, keys, with_test_source):
         for column, setting in (("group", "group_by"), ("family", "leakage")):
             homes = {}
             for row, split in placed if setting in keys else ():
-                assert not row[column] or homes.setdefault(row[column], split) == split
+                home = split if column == "group" else split == "test"
+                assert not row[column] or homes.setdefault(row[column], home) == home
     return trace
 
 
