@@ -1,7 +1,6 @@
 """Reading a saved dataset from Python."""
 
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
@@ -114,7 +113,8 @@ def load(name: str, version: int | None = None, store: StoreLocation | None = No
     number = None if version is None else int(version)
     # Only a process that has imported Dagster can be in a step, so no other pays for the import.
     if "dagster" in sys.modules:
-        resource = import_module("skynet_pipeline.orchestration.resource")
-        if in_step := resource.version_in_step(name, number, store):
+        from skynet_pipeline.orchestration.resource import version_in_step
+
+        if in_step := version_in_step(name, number, store):
             return Dataset(in_step)
     return Dataset(Store.at(store).find(name).open(number))

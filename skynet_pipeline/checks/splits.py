@@ -166,8 +166,11 @@ def class_coverage(facts: SplitFacts) -> Finding:
     )
     if gaps.is_empty():
         return passed(f"All {counts.height:,} classes are in every split.")
-    is_only_in_test = pl.col("train") + pl.col("val") == 0
-    name = pl.when(is_only_in_test).then(pl.lit(HIDDEN)).otherwise("class").alias("class")
+    is_leaked = cases.frame["row"].is_in(facts.leaks.pairs["other_row"].implode())
+    is_open = pl.col("class").is_in(
+        classes.filter((names_of(splits) != "test") & ~is_leaked).implode()
+    )
+    name = pl.when(is_open).then("class").otherwise(pl.lit(HIDDEN)).alias("class")
     first = gaps.head(MOST_ROWS).with_columns(name)
     named = [f"{shortened(name, 40)!r} from {at}" for name, at in first["class", "missing"].rows()]
     fix = "" if spec.stratify_by else ", or set `stratify_by` in the spec (--stratify-by)"

@@ -17,6 +17,7 @@ from skynet_pipeline.spec.model import parse_reference
 from skynet_pipeline.store import upkeep
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.pruning import plan_pruning
+from skynet_pipeline.store.running import is_running
 from skynet_pipeline.wording import counted, listed
 
 
@@ -131,7 +132,10 @@ def prune(
             removed = (
                 f"{counted(len(plan.versions), 'version')} and {counted(leftovers, 'leftover')}"
             )
-            print_line(f"{title}: removed {removed}")
+            why = " (no version goes while it is being run)" * bool(
+                keep and is_running(plan.dataset)
+            )
+            print_line(f"{title}: removed {removed}{why}")
 
 
 def _whole_dataset(store: Store, name: str) -> SavedDataset:

@@ -34,17 +34,9 @@ def test_channel_params_keep_their_types(project):
     assert spec.ap.channel_params == {"plan": "gold", "seats": 3, "vip": True}
 
 
-@pytest.mark.parametrize(
-    ("keys", "stable"),
-    [
-        ({}, False),
-        ({"watch": True}, True),
-        ({"schedule": "@daily"}, True),
-        ({"watch": True, "stable": False}, False),
-    ],
-)
-def test_automation_turns_stable_on(keys, stable):
-    assert DatasetSpec(source="a.csv", **keys).is_stable is stable
+def test_the_defaults_are_the_safe_ones():
+    spec = DatasetSpec(source="a.csv")
+    assert (spec.stable, spec.lock, spec.leakage) == (True, True, "prevent")
 
 
 @pytest.mark.parametrize(

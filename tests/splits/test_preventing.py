@@ -136,10 +136,9 @@ def test_deleting_the_trained_copy_of_a_test_case_does_not_hide_the_leak(project
     checkout = Checkout.new(project.folder, pairs(100) + pairs(20))
     checkout.run("--leakage=off")
     splits = checkout.splits()
-    twins = {
-        n + 100 * (splits[n] == "test") for n in range(20) if splits[n::100].count("test") == 1
-    }
+    twins = {n + 100 for n in range(20) if splits[n] == "test" != splits[n + 100]}
     checkout.save([row for n, row in enumerate(pairs(100) + pairs(20)) if n not in twins])
+    assert twins
     said = check(checkout.run(code=1), "test_history")["message"]
     left = int(re.search(r"leaves it (\d+) cases", said)[1])
     assert checkout.run("--retire")["counts"]["test"] == left

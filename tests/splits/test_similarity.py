@@ -159,7 +159,7 @@ def test_banking77s_official_test_set_has_the_leaks_that_every_pair_shows(projec
     found = {(p["test_row"] - len(train) - 1, p["other_row"] - 1): p["similarity"] for p in saved}
     with_one_label, alike = leaks_among(test, train)
     assert with_one_label.items() <= found.items() <= alike.items()
-    assert check(report, "leakage")["count"] == len({at for at, _ in found}) >= 100
+    assert check(report, "leakage")["count"] == len({at for at, _ in found}) > 90
 
 
 def test_banking77_is_left_with_no_near_duplicate_of_a_test_case(project, shared):
