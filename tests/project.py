@@ -81,3 +81,18 @@ class Project:
     def refusal(self, *args, code=1):
         """What a command that fails says."""
         return self.cli(*args, code=code).stderr
+
+    def doubts(self, *args):
+        """The doubts that stop `preview`, by name."""
+        return {each["name"]: each for each in self.preview(*args, code=1)["doubts"]}
+
+    def readings(self, *args, depth=3):
+        """The cases, without their ids, that each way of following the offered options gives."""
+        result = self.cli("cases", *args, code=None)
+        if not result.exit_code:
+            found = map(json.loads, result.stdout.splitlines())
+            yield [{key: case[key] for key in ("input", "expected")} for case in found]
+        elif depth and (doubts := self.preview(*args, code=1)["doubts"]):
+            for option in doubts[0]["options"]:
+                if option["flags"]:
+                    yield from self.readings(*args, *option["flags"], depth=depth - 1)

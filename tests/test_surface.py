@@ -12,7 +12,8 @@ from skynet_pipeline.spec import ApOptions, ExportFormat
 from tests.project import REPOSITORY, pairs
 
 SPEC_KEYS = """source name key columns fractions seed objective artifact exports sheet header_row
-footer_rows separator quoting comment encoding records trim skip_blank_outputs rename chat where
+footer_rows separator quoting comment encoding records trim units_row uneven_rows hidden_rows
+error_cells numbers leave_out keep skip_blank_outputs rename chat where
 unlabelled min_pairs max_cases max_change fail_on stable
 lock id_column stratify_by group_by split_column test_source leakage similarity compare
 paraphrases paraphrase_model ap schedule
@@ -23,7 +24,8 @@ no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
 id-column stratify-by group-by max-change quoting comment list rename chat where
 unlabelled no-unlabelled split-column test-source leakage similarity compare store
 paraphrases no-paraphrases
-paraphrase-model"""
+paraphrase-model units-row no-units-row uneven-rows hidden-rows error-cells numbers leave-out
+keep"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
     "diff": f"{SPEC_FLAGS} json markdown show-test",
@@ -44,7 +46,7 @@ COMMANDS = {
     "ap download": "to store",
 }
 REPORT = """dataset status version mode seed counts selects_on reports_on held_out margin_of_error
-splits_path exports checks skipped error history retired changes"""
+splits_path exports checks skipped error history retired changes doubts"""
 CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skipped_cases
 blank_outputs conflicting_outputs suspect_labels split_counts test_isolation held_out
 class_coverage leakage partial_overlap artifact_leakage paraphrases

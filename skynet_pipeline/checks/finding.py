@@ -1,6 +1,6 @@
 """What a check found."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Self
 
@@ -8,8 +8,10 @@ import polars as pl
 from pydantic import Field
 
 from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.doubts import Doubt, Option
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec.files import as_yaml
 from skynet_pipeline.wording import listed, shortened
 
 MOST_ROWS = 20
@@ -29,6 +31,8 @@ class Finding(Record):
     all_rows: int = 0
     #: The failure only reports what a person asked for. `fail_on` would leave no way forward.
     is_asked_for: bool = False
+    #: The doubts that it stands for. Data that has one is never published, so none is saved.
+    doubts: tuple[Doubt, ...] = Field((), exclude=True)
     #: Where the message quotes labels: one that does not, and the `row` of each case that has them.
     discreet: tuple[str, frozenset[int]] | None = Field(None, exclude=True)
 
@@ -56,6 +60,22 @@ def failed(
     )
     changes = {"passed": False, "rows": shown, "all_rows": all_rows or count}
     return passed(message, count).model_copy(update=changes)
+
+
+def in_doubt(doubts: Sequence[Doubt]) -> Finding:
+    """Its message gives each option as keys of the spec."""
+    sentences = (
+        text for each in doubts for text in (each.message, *map(_as_sentence, each.options))
+    )
+    finding = failed(" ".join(sentences), len(doubts))
+    return finding.model_copy(update={"doubts": tuple(doubts)})
+
+
+def _as_sentence(option: Option) -> str:
+    if not option.keys:
+        return f"Or {option.says}."
+    keys = " and ".join(f"`{as_yaml(key, value)}`" for key, value in option.keys.items())
+    return f"To {option.says}, set {keys} in the spec."
 
 
 def only_warning(finding: Finding) -> Finding:

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from skynet_pipeline.checks.finding import Finding, failed
+from skynet_pipeline.checks.finding import Finding, failed, in_doubt
+from skynet_pipeline.doubts import DoubtError
 from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.spec import DatasetSpec
 
@@ -45,7 +46,8 @@ class Check(Generic[F]):
         try:
             yield
         except (DataError, DamageError) as error:
-            raise CheckError(failed(str(error)).model_copy(update={"name": self.name})) from None
+            found = in_doubt([error.doubt]) if isinstance(error, DoubtError) else failed(str(error))
+            raise CheckError(found.model_copy(update={"name": self.name})) from None
 
 
 class CheckError(DataError):

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from skynet_pipeline.cases.roles import displaced_outputs
-from skynet_pipeline.checks.finding import Finding, failed, passed
+from skynet_pipeline.cases.roles import Roles, displaced_outputs
+from skynet_pipeline.cases.shaping.paths import parent_of
+from skynet_pipeline.checks.finding import Finding, failed, in_doubt, only_warning, passed
 from skynet_pipeline.checks.registry import check
+from skynet_pipeline.doubts import Doubt
+from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import DatasetSpec
@@ -22,6 +25,8 @@ _JSON_TYPES = {'"': "text", "t": "true or false", "f": "true or false", "[": "",
 class TableFacts:
     spec: DatasetSpec
     table: Table
+    #: None if no roles fit the table, and every column may then be used.
+    roles: Roles | None
 
 
 @check("table", "Every source could be read, and is within the limits.", blocks=True)
@@ -31,14 +36,26 @@ def source_limits(facts: TableFacts) -> Finding:
     return passed(f"{shape}, within the limits.")
 
 
-@check("table", "The reader decided nothing that the author may have meant otherwise.")
+@check("table", "The file can be read in only one way, or the spec says which.", blocks=True)
 def reading_notes(facts: TableFacts) -> Finding:
     table, spec = facts.table, facts.spec
+    if doubts := [each for each in table.info.doubts if _concerns_a_used_column(each, facts)]:
+        return in_doubt(doubts)
     notes = [*table.info.notes, *_notes_on_columns(table, spec)]
     message = "; ".join(note.text for note in notes) or "nothing to decide"
     if warnings := [{"note": note.text} for note in notes if note.warns]:
-        return failed(f"{message}.", len(warnings), warnings)
+        return only_warning(failed(f"{message}.", len(warnings), warnings))
     return passed(f"{message}.")
+
+
+def _concerns_a_used_column(doubt: Doubt, facts: TableFacts) -> bool:
+    if not doubt.columns or facts.roles is None:
+        return True
+    spec = facts.spec
+    paths = (*facts.roles.used, *spec.controls.values(), *spec.where, *spec.leave_out)
+    parents = (parent_of(facts.table.columns, each) for each in paths)
+    used = {*paths, *(each.name for each in parents if each)}
+    return not set(map(fold, used)).isdisjoint(map(fold, doubt.columns))
 
 
 def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:

@@ -12,6 +12,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 ROLE_FLAGS = ("input", "image", "output", "metadata", "skip")
 #: The flags that become entries of `columns`.
 COLUMN_FLAGS = (*ROLE_FLAGS, "list")
+#: The flags that each add an entry to the key of their name, and the form that they take.
+MAPPING_FLAGS = {"rename": "NEW=OLD"} | dict.fromkeys(
+    ("where", "leave_out", "keep"), "COLUMN=VALUE"
+)
 FORMATS = click.Choice(get_args(ExportFormat))
 
 store_option = click.option(
@@ -67,7 +71,14 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _one("encoding", "NAME", "Default: found."),
     _many("records", "KEY", "The JSON key that holds the rows."),
     _switch("trim", "Trim white space around cells. Default: on."),
-    _switch("skip-blank-outputs", "Skip rows whose output is blank."),
+    _switch("units-row", "The row under the header gives units, and is no case."),
+    _one("uneven-rows", "keep|skip", "Rows with more or fewer cells than the header."),
+    _one("hidden-rows", "keep|skip", "Rows that a sheet hides or filters out."),
+    _one("error-cells", "keep|skip", "Rows with an error such as #N/A in a column that is used."),
+    _one("numbers", "shown|stored", "Read 25% as the sheet shows it, or as its 0.25."),
+    _many("leave-out", "COLUMN=VALUE", "Rows that have this cell are no cases."),
+    _many("keep", "COLUMN=VALUE", "Rows that have this cell are cases, whatever they look like."),
+    _switch("skip-blank-outputs", "Skip rows whose output is blank, or take it as the answer."),
     _many("rename", "NEW=OLD", "Give a column or a path another name."),
     _one("chat", "COLUMN", "Holds the turns of a conversation. Default: found."),
     _many("where", "COLUMN=VALUE", "Keep only the rows that match."),

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.history import retired_cases
+from skynet_pipeline.cli import doubts
 from skynet_pipeline.cli.output import (
     exit_code,
     print_error,
@@ -73,6 +74,7 @@ class Summary:
             "history": result.history,
             "retired": self.retired(),
             "changes": result.changes and result.changes.model_dump(),
+            "doubts": list(map(doubts.as_json, result.doubts)),
         }
         return {key: value for key, value in fields.items() if key not in without}
 
@@ -102,7 +104,10 @@ class Summary:
     def print_faults(self) -> None:
         result = self.result
         for finding in result.findings:
-            if not finding.passed:
+            for each in finding.doubts:
+                doubts.print_doubt(result.dataset, each)
+            # Advice on a reading that is still in doubt would only bury the question.
+            if not (finding.passed or finding.doubts or (result.doubts and not finding.blocks)):
                 show = print_error if finding.blocking else print_warning
                 show(f"{result.dataset}: {finding.name}: {finding.message}")
         for note in result.notes:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skynet_pipeline.cli.options import COLUMN_FLAGS, ROLE_FLAGS
+from skynet_pipeline.cli.options import COLUMN_FLAGS, MAPPING_FLAGS, ROLE_FLAGS
 from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
@@ -27,7 +27,7 @@ from skynet_pipeline.wording import quoted
 
 Flags = dict[str, Any]
 #: A saved table has been through these already.
-_SHAPING = ("rename", "chat", "where")
+_SHAPING = ("rename", "chat", "where", "leave_out")
 
 
 @dataclass(frozen=True)
@@ -121,9 +121,10 @@ def _owner_of(bare: DatasetSpec, target: str) -> tuple[Path, DatasetSpec] | None
 def with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
     flags = given(flags)
     overrides = {key: value for key, value in flags.items() if key not in COLUMN_FLAGS}
-    for key, form in (("rename", "NEW=OLD"), ("where", "COLUMN=VALUE")):
+    for key, form in MAPPING_FLAGS.items():
         if key in flags:
-            overrides[key] = _with_assignments(values.get(key, {}), flags[key], f"--{key} {form}")
+            usage = f"--{key.replace('_', '-')} {form}"
+            overrides[key] = _with_assignments(values.get(key, {}), flags[key], usage)
     if "name" in flags and flags["name"] != values.get("name"):
         overrides["key"] = None
     columns = _columns(values.get("columns", {}), flags)

@@ -36,8 +36,8 @@ class SpecCommand(_GroupedCommand):
         "Dataset": "name store export",
         "Column roles": "input image list output metadata skip unlabelled",
         "Reading the file": "sheet header-row footer-rows separator quoting comment encoding "
-        "records trim",
-        "Shaping the rows": "rename chat where skip-blank-outputs",
+        "records trim units-row uneven-rows hidden-rows error-cells numbers",
+        "Shaping the rows": "rename chat where leave-out keep skip-blank-outputs",
         "Splitting": "fractions stable lock id-column stratify-by group-by split-column "
         "test-source seed objective artifact",
         "Leakage": "leakage similarity compare paraphrases paraphrase-model",

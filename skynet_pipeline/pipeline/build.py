@@ -1,7 +1,7 @@
 """From a spec to a published version. The assets, `preview` and `cases` all call `build`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -13,7 +13,7 @@ from skynet_pipeline.checks.cases import CaseFacts, mode_rules
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.table import TableFacts, source_limits
-from skynet_pipeline.errors import PipelineError, StoreError
+from skynet_pipeline.errors import DataError, PipelineError, StoreError
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.line_breaks import read_as_before
@@ -68,9 +68,10 @@ def build(
         with source_limits.failed_by_errors():
             artifact = b"" if goal in ("table", "cases") else read_artifact(spec)
         for result in _read(spec, store, options, progress):
-            if result.failure or goal == "table":
+            # The likeliest reading goes on, so that every doubt is asked at once.
+            if result.is_refused or goal == "table":
                 return result
-        if goal == "cases":
+        if goal == "cases" or (result.doubts and goal == "version"):
             return result
         read = result
         for result in _split_and_published(read, artifact, spec, store, options, goal, progress):
@@ -92,12 +93,17 @@ def _read(
         sources = find_sources(spec, store)
         table = read_as_before(sources, spec, store, options, earlier_roles)
         result = BuildResult(spec.name, table=table, sources=source_digests(sources, table))
-    yield (result := result.with_findings(run_checks("table", TableFacts(spec, table))))
+    # Trouble in a column that is not used is no doubt, so the table's checks need the roles.
+    roles = None
+    with suppress(DataError):
+        roles = assign_roles(table, spec, earlier_roles)
+    yield (result := result.with_findings(run_checks("table", TableFacts(spec, table, roles))))
 
     progress(f"making {table.height:,} cases")
     images = ImageFiles(spec, store)
     with mode_rules.failed_by_errors(), errors_prefixed_with(table.info.title):
-        cases = build_cases(table, assign_roles(table, spec, earlier_roles), spec, images.read)
+        roles = roles or assign_roles(table, spec, earlier_roles)
+        cases = build_cases(table, roles, spec, images.read)
         compared_fields(cases, spec)
     findings = run_checks("cases", CaseFacts(spec, cases, earlier_cases, options.allows_few))
     yield replace(result, cases=cases, images=images.digests).with_findings(findings)

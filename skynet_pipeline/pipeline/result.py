@@ -9,6 +9,7 @@ from typing import Literal, Self
 from skynet_pipeline.cases.model import CaseInfo, SourceCases
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CheckError
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DamageError, PipelineError
 from skynet_pipeline.pipeline.image_files import ImageName
 from skynet_pipeline.readers.table import Table
@@ -82,6 +83,15 @@ class BuildResult:
         """Why the build stopped, if it did."""
         causes = [str(self.error)] if self.error else []
         return " ".join(causes + [each.message for each in self.findings if each.blocks]) or None
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [each for finding in self.findings for each in finding.doubts]
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether something other than a doubt has stopped the build."""
+        return bool(self.error or any(each.blocks and not each.doubts for each in self.findings))
 
     @property
     def info(self) -> CaseInfo | None:

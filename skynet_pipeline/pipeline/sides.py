@@ -45,7 +45,7 @@ def _side(
     follows: Side | None,
 ) -> Side:
     result = build(spec, store, options, "splits", progress)
-    if result.split is None or result.table is None or result.cases is None:
+    if result.doubts or result.split is None or result.table is None or result.cases is None:
         raise result.error or DataError(f"{name}: {result.failure}")
     split = result.split
     if follows and spec.stable and result.history == "new":

@@ -46,6 +46,11 @@ def append(tables: Sequence[Table]) -> Table:
         sources=tuple(sources),
         notes=tuple(_each_kind_once(notes)),
         skipped=tuple(skipped for info in infos for skipped in info.skipped),
+        doubts=tuple(
+            each.model_copy(update={"message": f"{info.title}: {each.message}"})
+            for info in infos
+            for each in info.doubts
+        ),
         incidental=incidental,
         roles={name: role for info in infos for name, role in info.roles.items()},
         suggested_roles={k: role for info in infos for k, role in info.suggested_roles.items()},

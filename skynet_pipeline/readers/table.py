@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import Field
 
 from skynet_pipeline import ap_format
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.record import Record
@@ -61,6 +62,7 @@ class TableInfo(Record):
     sources: tuple[Source, ...]
     notes: tuple[Note, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    doubts: tuple[Doubt, ...] = Field((), exclude=True)
     #: Columns that no role is guessed for, such as an unnamed index.
     incidental: tuple[str, ...] = ()
     #: Roles that come with the source, as those of an ap file or a saved dataset do.
@@ -141,6 +143,9 @@ class Table:
     def with_notes(self, *notes: Note) -> Self:
         return self.with_info(notes=(*self.info.notes, *notes))
 
+    def with_doubts(self, *doubts: Doubt) -> Self:
+        return self.with_info(doubts=(*self.info.doubts, *doubts))
+
     def with_incidental(self, names: Iterable[str]) -> Self:
         return self.with_info(incidental=tuple(dict.fromkeys((*self.info.incidental, *names))))
 
@@ -170,7 +175,12 @@ class Table:
         table = replace(
             self, columns=tuple(c.named(new_names.get(c.name, c.name)) for c in columns)
         )
+        doubts = (
+            each.model_copy(update={"columns": tuple(new_names.get(e, e) for e in each.columns)})
+            for each in info.doubts
+        )
         return table.with_info(
+            doubts=tuple(doubts),
             incidental=tuple(name for name in info.incidental if name not in new_names),
             roles={new_names.get(name, name): role for name, role in info.roles.items()},
             suggested_roles=ap_format.roles_of_layout(table.names),

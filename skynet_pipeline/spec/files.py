@@ -92,6 +92,14 @@ def read_values(path: Path) -> dict[str, Any]:
     return values | {"name": values.get("name") or path.stem}
 
 
+def as_yaml(key: str, value: object) -> str:
+    """A line of a spec file."""
+    text = yaml.safe_dump(
+        {key: value}, default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**6
+    )
+    return text.strip()[1:-1]
+
+
 def read_specs(paths: Iterable[Path]) -> dict[Path, DatasetSpec | BrokenSpec]:
     """Every spec, with an error in place of each that is wrong or shares its key."""
     specs: dict[Path, DatasetSpec | BrokenSpec] = {}

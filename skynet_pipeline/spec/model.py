@@ -105,6 +105,8 @@ Locations = Annotated[tuple[Location, ...], BeforeValidator(_one_or_many)]
 CheckName = Annotated[str, AfterValidator(_known_check)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Values = Annotated[tuple[str, ...], BeforeValidator(_as_texts), Field(min_length=1)]
+#: The answer to a doubt about some rows. Until there is one, such rows stop the run.
+KeepOrSkip = Annotated[Literal["keep", "skip"] | None, BeforeValidator(_lower)]
 
 
 class _Section(BaseModel):
@@ -177,7 +179,14 @@ class DatasetSpec(_Section):
     encoding: str | None = None
     records: Names = ()
     trim: bool = True
-    skip_blank_outputs: bool = False
+    units_row: bool | None = None
+    uneven_rows: KeepOrSkip = None
+    hidden_rows: KeepOrSkip = None
+    error_cells: KeepOrSkip = None
+    numbers: Annotated[Literal["shown", "stored"] | None, BeforeValidator(_lower)] = None
+    leave_out: dict[str, Values] = {}
+    keep: dict[str, Values] = {}
+    skip_blank_outputs: bool | None = None
 
     rename: dict[str, Annotated[Names, Field(min_length=1)]] = {}
     chat: str | None = None

@@ -14,6 +14,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 from upath import UPath
 
+from skynet_pipeline.doubts import DoubtError
 from skynet_pipeline.errors import DataError, SpecError, StoreError
 from skynet_pipeline.spec.model import Location, from_home
 from skynet_pipeline.wording import first_fault
@@ -80,6 +81,10 @@ def errors_prefixed_with(location: str) -> Iterator[None]:
     """Puts the file's name before whatever is wrong with it."""
     try:
         yield
+    except DoubtError as error:
+        raise DoubtError(
+            error.doubt.model_copy(update={"message": f"{location}: {error}"})
+        ) from None
     except DataError as error:
         raise type(error)(f"{location}: {error}") from None
     except FileNotFoundError:

@@ -1,0 +1,61 @@
+"""Doubts at the command line, where each reading is chosen with flags."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+
+from skynet_pipeline.cli.output import print_error, printable
+from skynet_pipeline.doubts import Doubt
+
+
+def as_json(doubt: Doubt) -> dict[str, Any]:
+    options = [{"says": each.says, "flags": flags_of(each.keys)} for each in doubt.options]
+    return {"name": doubt.name, "message": doubt.message, "options": options}
+
+
+def print_doubt(dataset: str, doubt: Doubt, is_numbered: bool = False) -> None:
+    """A numbered doubt is about to be asked, so it gives no flags."""
+    if is_numbered:
+        click.secho(printable(f"{dataset}: {doubt.message}"), bold=True, err=True)
+    else:
+        print_error(f"{dataset}: {doubt.name}: {doubt.message}")
+    for row in doubt.rows:
+        place, *values = row.values()
+        _print(f"    {place}: {' | '.join(values)}", dim=True)
+    for number, each in enumerate(doubt.options, 1):
+        if is_numbered:
+            _print(f"  {number}. {each.says[0].upper()}{each.says[1:]}")
+        elif each.keys:
+            _print(f"  To {each.says}: {shlex.join(flags_of(each.keys))}")
+        else:
+            _print(f"  {'Or ' if number > 1 else 'To go on, '}{each.says}.")
+
+
+def flags_of(keys: Mapping[str, Any]) -> list[str]:
+    return [word for key, value in keys.items() for word in _words(key, value)]
+
+
+def _words(key: str, value: Any) -> Iterator[str]:
+    flag = key.replace("_", "-")
+    if key == "columns":
+        for name, role in value.items():
+            yield from _with_value(role, name)
+    elif isinstance(value, bool):
+        yield f"--{flag}" if value else f"--no-{flag}"
+    elif isinstance(value, Mapping):
+        for name, values in value.items():
+            for each in [values] if isinstance(values, str) else values:
+                yield from _with_value(flag, f"{name}={each}")
+    else:
+        for each in value if isinstance(value, list | tuple) else [value]:
+            yield from _with_value(flag, str(each))
+
+
+def _with_value(flag: str, value: str) -> list[str]:
+    return [f"--{flag}={value}"] if value.startswith("-") else [f"--{flag}", value]
+
+
+def _print(text: str, dim: bool = False) -> None:
+    click.secho(printable(text), dim=dim or None, err=True)
