@@ -30,7 +30,11 @@ def sound_placement(placer: Placer, can_retire: bool, may_empty_test: bool) -> P
         raise ContradictionError(f"{error} {one_of(choices)}") from None
     if placed.constraints.is_retired.any():
         if not (placed.test_size or may_empty_test) and placed.targets[TEST]:
-            choices = [retiring(0), RESPLIT, "run with --retire and with --accept, to empty test"]
+            choices = [
+                "add new cases first",
+                RESPLIT,
+                "run with --retire and with --accept, to empty test",
+            ]
             raise DataError(f"retiring would leave no test case. {one_of(choices)}")
     elif placer.leakage == "prevent" and _is_far(placed, placed.targets[TEST], placer):
         with_leaks = replace(placer, leakage="off").placement()

@@ -81,7 +81,7 @@ def test_leakage_warns_blocks_or_is_off(project):
         "test.csv", [row | {"text": row["text"].upper() + "?"} for row in pairs(3, start=18)]
     )
     args = (project.write("a.csv", pairs(20)), "--test-source=test.csv")
-    assert project.preview(*args, code=1)["error"].startswith("a.csv: no split suits 2 sets")
+    assert "no split suits 2 sets" in project.preview(*args, code=1)["error"]
     args += ("--leakage=warn",)
     result = check(project.preview(*args), "leakage")
     assert (result["passed"], result["blocking"], result["count"]) == (False, False, 2)

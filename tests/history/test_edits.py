@@ -62,7 +62,7 @@ def test_an_edit_to_every_row_keeps_the_splits(banking, edit):
     rows = banking[:1500]
     before, after = zip(*(EDITS[edit](row["text"]) for row in rows), strict=True)
     labels = [row["category"] for row in rows]
-    author = Versions(stable=True, columns={})
+    author = Versions(columns={}, leakage="off")
     first = author.add(sheet(before, labels))
     teammate = author.clone()
     assert share_kept(first, author.add(sheet(after, labels))) >= 0.99

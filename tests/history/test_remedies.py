@@ -10,15 +10,16 @@ from tests.history.team import Checkout
 from tests.orchestration.host import Host, checks, failure
 from tests.project import check, pairs, sentence
 
-# Rows 2k and 2k + 1 are near-duplicates and share a group.
+# Of the first 60 rows, 2k and 2k + 1 are near-duplicates and share a group.
 ROWS = [
     {
-        "text": " ".join(sentence(n // 2 * 9 + at) for at in range(3)) + f" {n}",
-        "group": n // 2,
+        "text": " ".join(sentence(family * 9 + at) for at in range(3)) + f" {n}",
+        "group": family,
         "pin": ["train", "val", "test", "", ""][n % 5],
         "label": "abc"[n // 2 % 3],
     }
     for n in range(120)
+    for family in [n // 2 if n < 60 else n]
 ]
 COLUMNS = {"text": "input", "label": "output"}
 LEAKY = {"columns": COLUMNS, "leakage": "warn"}
@@ -50,7 +51,7 @@ def test_a_setting_turned_on_midway_blocks_until_the_test_cases_are_retired(proj
         assert all(row["pin"] in ("", "test", at) for row, at in zip(ROWS, after, strict=True))
     else:
         homes = after if "group_by" in setting else [each == "test" for each in after]
-        assert homes[::2] == homes[1::2]
+        assert homes[:60:2] == homes[1:60:2]
     checkout.assert_quiet()
 
     fresh = [row | {"group": "", "pin": ""} for row in pairs(80, start=5000)]

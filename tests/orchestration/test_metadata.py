@@ -49,7 +49,7 @@ def test_no_page_shows_a_test_case_or_a_case_that_leaks_one(host, runs):
     twins = [{"text": each["text"] + "!", "label": each["label"]} for each in pairs(10)]
     host.dataset(pairs(10) + twins, stratify_by="text", seed=1, leakage="warn")
     result = [host.run() for _ in range(runs)][-1]
-    shown = materialized(result) | {"leakage": checks(result)["leakage"]}
+    shown = materialized(result) | checks(result)
     assert not shown["leakage"].passed
     assert rows(shown["leakage"].metadata["rows"])[0]["test case"].startswith("row ")
 
