@@ -3,5 +3,6 @@
 from importlib import import_module
 
 # Importing a module registers its checks, and they are reported in this order.
-for _module in ("table", "cases", "labels", "splits", "leakage", "history", "change", "export"):
+_MODULES = ("table", "roles", "cases", "labels", "splits", "leakage", "history", "change", "export")
+for _module in _MODULES:
     import_module(f"{__name__}.{_module}")

@@ -9,7 +9,7 @@ import polars as pl
 from skynet_pipeline.cases.classes import labels_of
 from skynet_pipeline.cases.column_names import is_surely_an_answer
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.checks.cases import CaseFacts
+from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.readers.column import Column

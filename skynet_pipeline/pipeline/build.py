@@ -9,9 +9,10 @@ from typing import Literal
 from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.roles import assign_roles
-from skynet_pipeline.checks.cases import CaseFacts, mode_rules
+from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
+from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import DataError, PipelineError, StoreError
 from skynet_pipeline.pipeline.auditing import with_paraphrases

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from skynet_pipeline.checks.cases import PreviousCases
+from skynet_pipeline.checks.case_facts import PreviousCases
 from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy

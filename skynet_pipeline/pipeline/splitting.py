@@ -5,10 +5,12 @@ from dataclasses import replace
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.checks.cases import CaseFacts, mode_rules, skipped_cases
+from skynet_pipeline.checks.case_facts import CaseFacts
+from skynet_pipeline.checks.cases import skipped_cases
 from skynet_pipeline.checks.finding import without_values
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
+from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.pipeline.comparing import compared_with
 from skynet_pipeline.pipeline.locking import notes_on_lock
