@@ -1,55 +1,53 @@
-"""Noticing comment lines in a file that was read without `comment`."""
+"""Noticing comments in a grid that was read without `comment`."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import polars as pl
 
-from skynet_pipeline.readers.dialect import Dialect, Lines
-from skynet_pipeline.readers.table import Note
-from skynet_pipeline.wording import counted, listed
+from skynet_pipeline.readers.cells import CELLS, is_filled
+from skynet_pipeline.readers.table import Oddity
 
-_MARKERS = ("#", "//")
+#: The numbers of the rows that `comment` would leave out, if it were this text.
+LinesStarting = Callable[[str], set[int]]
+_MARKS: dict[str, Oddity] = {"#": "hash_comment", "//": "slash_comment"}
 
 
-def comment_warnings(
-    lines: Lines, dialect: Dialect, grid: pl.DataFrame, first_name: str
-) -> list[Note]:
-    """`first_name` is that of the table's first column, since a header may start with `#` too."""
-    notes = []
-    for marker in _MARKERS:
-        if not grid[:, 0].str.starts_with(marker).any():
+def comment_marks(body: pl.DataFrame, lines_starting: LinesStarting | None) -> dict[int, Oddity]:
+    """A sheet has no lines, and so no `lines_starting`."""
+    marks: dict[int, Oddity] = {}
+    for sign, mark in _MARKS.items():
+        if not (rows := _rows_like_comments(body, sign, is_sheet=lines_starting is None)):
             continue
-        suspects = _rows_like_comments(grid, marker, first_name)
-        if not suspects:
-            continue
-        # The grid does not show which cells were quoted, and those are no comments.
-        marked: list[int] = []
-        for _ in replace(dialect, comment=marker).rows(lines(), False, marked):
-            pass
-        if rows := sorted(suspects.intersection(marked)):
-            text = (
-                f"{counted(len(rows), 'row looks like a comment', 'rows look like comments')}: "
-                f'{listed(rows)} (`comment: "{marker}"` leaves out each line that starts so)'
-            )
-            notes.append(Note(text=text))
-    return notes
+        is_exact = False
+        if lines_starting:
+            # The grid does not show which cells were quoted, and those are no comments.
+            rows &= lines_starting(sign)
+            is_exact = rows == {n for n in lines_starting(f"{sign} ") if n >= body["line"][0] - 1}
+        marks.update(dict.fromkeys(rows, mark if is_exact else "comment"))
+    return marks
 
 
-def _rows_like_comments(grid: pl.DataFrame, marker: str, first_name: str) -> set[int]:
-    first = pl.col("0")
-    others = pl.exclude("0", "row")
-    is_alone = pl.lit(grid.width > 1) & pl.all_horizontal(pl.lit(True), others.is_null())
-    is_full = pl.any_horizontal(pl.lit(grid.width == 1), others.str.contains(r"\S"))
+def _rows_like_comments(body: pl.DataFrame, sign: str, is_sheet: bool) -> set[int]:
+    name, *others = body.select(CELLS).columns
+    first = pl.col(name)
+    if not body[name].str.starts_with(sign).any():
+        return set()
+    has_others = pl.any_horizontal(pl.lit(False), *(is_filled(pl.col(at)) for at in others))
     # A hashtag, "#1" and "# of legs" start cases. A space or a ruled line starts a comment.
-    is_spaced = first.str.contains(rf"^{marker}+(\s|[-=*]{{3}})")
+    is_spaced = first.str.contains(rf"^{sign}+(\s|[-=*]{{3}})")
     is_spaced &= ~first.str.contains(r"^# (of |\d)")
-    is_bare = is_alone & first.str.contains(rf"^{marker}(\D|$)")
-    suspects = (
-        grid.with_row_index("row", offset=1)
-        .filter(is_spaced | is_bare, first.str.strip_chars() != first_name)
-        .select("row", is_full=is_full.fill_null(False))
+    is_bare = pl.lit(bool(others)) & ~has_others & first.str.contains(rf"^{sign}(\D|$)")
+    # In a line, a comma of the comment makes a second cell. It is followed by a space, and is no
+    # value that other rows have.
+    is_case = pl.lit(False)
+    if others:
+        second = pl.col(others[0])
+        is_case = has_others & (pl.lit(is_sheet) | (is_filled(second) & second.is_duplicated()))
+        is_case &= ~second.str.starts_with(" ").fill_null(False)
+    suspects = body.filter((is_spaced | is_bare) & ~is_case).select(
+        "line", is_full=has_others | pl.lit(not others)
     )
     # Where most whole rows start so, they are cases of Markdown or code.
-    if suspects["is_full"].sum() * 2 >= grid["0"].count():
+    if suspects["is_full"].sum() * 2 >= body.height:
         suspects = suspects.filter(~pl.col("is_full"))
-    return set(suspects["row"])
+    return set(suspects["line"])

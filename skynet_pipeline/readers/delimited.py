@@ -7,12 +7,12 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.comments import comment_warnings
 from skynet_pipeline.readers.dialect import SAMPLE_ROWS, Dialect, Lines, csv
 from skynet_pipeline.readers.grid import table_of_grid
-from skynet_pipeline.readers.quoting import quotes_are_text, quoting_error, quoting_notes
+from skynet_pipeline.readers.quoting import other_quoting, quotes_are_text, quoting_error
 from skynet_pipeline.readers.separators import find_separator, is_padded, separator_note
 from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.readers.text import choose_encoding, open_text
@@ -33,7 +33,12 @@ def read(data: bytes, source: Source, spec: DatasetSpec, line_break: str | None 
         return islice(open_text(data, encoding), 1 if declared else 0, None)
 
     separator = spec.separator or (declared[1] if declared else None)
-    dialect = _dialect(lines, separator, source, spec)
+    doubts: tuple[Doubt, ...] = ()
+    if not separator:
+        by_extension = "\t" if re.search(r"(?i)\.(tsv|tab)(\.gz)?$", source.name) else None
+        sample = list(islice(lines(), 50 * SAMPLE_ROWS))
+        separator, doubts = find_separator(sample, by_extension, spec)
+    dialect = _dialect(lines, separator, spec)
     comment_rows: list[int] = []
     grid = None if declared else well_formed_grid(data, encoding, dialect, spec)
     try:
@@ -43,23 +48,27 @@ def read(data: bytes, source: Source, spec: DatasetSpec, line_break: str | None 
         raise quoting_error(lines, dialect, lines_before=1 if declared else 0) from None
     if line_break and (line_break != "\n" or b"\r" in data):
         grid = grid.select(pl.all().str.replace_all(r"\r?\n", line_break))
-    notes = [encoding_note, separator_note(dialect.separator, grid, bool(separator))]
+    notes = [encoding_note, separator_note(dialect.separator)]
     if spec.quoting is None:
-        notes += quoting_notes(lines, dialect, grid)
+        doubts += other_quoting(lines, dialect, grid)
+        if dialect.quoting == "none":
+            notes.append(Note(text="quotes read as text (`quoting: none`)", warns=False))
     if comment_rows:
         text = f"{counted(len(comment_rows), 'comment line')} left out"
         notes.append(Note(text=text, warns=False))
-    table = table_of_grid(grid, source, spec, notes, comment_rows)
-    if spec.comment is None and table.columns:
-        notes = [*table.info.notes, *comment_warnings(lines, dialect, grid, table.names[0])]
-        table = replace(table, info=table.info.model_copy(update={"notes": tuple(notes)}))
-    return table
+
+    def lines_starting(text: str) -> set[int]:
+        found: list[int] = []
+        for _ in replace(dialect, comment=text).rows(lines(), False, found):
+            pass
+        return set(found)
+
+    table = table_of_grid(grid, source, spec, notes, comment_rows, lines_starting)
+    # Until it is known how the lines are cut, what the rows look like means little.
+    return table.with_info(doubts=doubts) if doubts else table
 
 
-def _dialect(lines: Lines, separator: str | None, source: Source, spec: DatasetSpec) -> Dialect:
-    if not separator:
-        by_extension = "\t" if re.search(r"(?i)\.(tsv|tab)(\.gz)?$", source.name) else None
-        separator = find_separator(list(islice(lines(), 50 * SAMPLE_ROWS)), by_extension, spec)
+def _dialect(lines: Lines, separator: str, spec: DatasetSpec) -> Dialect:
     dialect = Dialect(separator, spec.quoting or "double", spec.comment)
     if dialect.is_ambiguous:
         raise DataError(

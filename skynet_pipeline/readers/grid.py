@@ -1,22 +1,22 @@
 """From the text cells of a sheet or a CSV file to a table: blank rows, titles, header, trimming."""
 
-from bisect import bisect
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.names import fold
+from skynet_pipeline.readers.cells import CELLS, SAMPLE_ROWS, is_filled, rows_of
 from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.header import Row, find_header
-from skynet_pipeline.readers.row_names import has_row_names, row_names_note, with_row_names
-from skynet_pipeline.readers.table import Note, Skipped, Source, Table, name_columns
+from skynet_pipeline.readers.comments import LinesStarting, comment_marks
+from skynet_pipeline.readers.header import Start, find_header, is_like_a_case, units_row
+from skynet_pipeline.readers.odd_rows import odd_rows
+from skynet_pipeline.readers.repeated_names import with_repeats_judged
+from skynet_pipeline.readers.row_names import ROW_NAMES, has_row_names, row_names, with_row_names
+from skynet_pipeline.readers.table import ODDITY, Note, Oddity, Skipped, Source, Table, name_columns
+from skynet_pipeline.readers.uneven import uneven_lines, uneven_rows, width_of
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted, listed
-
-_SAMPLE_ROWS = 230
-_MOST_FOOTER_ROWS = 10
-_CELLS = pl.exclude("line", "case")
 
 
 def table_of_grid(
@@ -25,23 +25,54 @@ def table_of_grid(
     spec: DatasetSpec,
     notes: Iterable[Note],
     comment_rows: Sequence[int] = (),
+    lines_starting: LinesStarting | None = None,
 ) -> Table:
     """`grid` has the file's rows from its first. A cell past the end of a short row is null.
 
     `comment_rows` numbers, in order, the rows that are empty because they were comments.
     """
-    grid = grid.with_row_index("line", offset=1).filter(pl.any_horizontal(_is_filled(_CELLS)))
+    grid = grid.with_row_index("line", offset=1).filter(pl.any_horizontal(is_filled(CELLS)))
     if grid.is_empty():
         raise DataError("it is empty. Add a header and at least one row.")
-    header, body, header_notes = _cut_header(grid, spec, comment_rows)
-    has_title = (header if header is not None else body)["line"][0] > grid["line"][0]
-    body, footer_notes = _cut_footer(body, spec, has_title)
-    row_name_notes = []
-    if header is not None and has_row_names(header.drop("line"), body.drop("line")):
-        row_name_notes = [row_names_note(header.drop("line"), body.drop("line"))]
-        header = header.with_columns(with_row_names(header.drop("line")))
+    start = _start(grid, spec, comment_rows)
+    header = grid.slice(start.at, 1) if start.is_header else None
+    body, doubts = grid.slice(start.at + start.is_header), list(start.doubts)
+    decided = [f"header in row {grid['line'][start.at]}" if start.is_header else "no header"]
+    decided += [f"{counted(start.at, 'title row')} ignored"] if start.at else []
+
+    marks = comment_marks(body, lines_starting)
+    if header is not None and not doubts and body.height > 1:
+        top = rows_of(grid.slice(start.at, SAMPLE_ROWS))
+        if spec.units_row is None and top[1].number not in marks:
+            doubts += units_row(top)
+        if spec.units_row and is_like_a_case(top[1], top[2:]):
+            marks[top[1].number] = "case_as_units"
+        elif spec.units_row or doubts:
+            body = body.slice(1)
+            decided.append(f"units in row {top[1].number} left out")
+    body, marks, footer_notes = odd_rows(body, spec, start.at > 0, marks, comment_rows)
     source = source.model_copy(update={"records": body.height})
-    body, skipped = _skip_misfits(body.with_row_index("case", offset=1), header, source)
+    body = body.with_row_index("case", offset=1)
+    is_plain = ~pl.col("line").is_in(
+        [n for n, mark in marks.items() if not mark.startswith("case")]
+    )
+
+    incidental = []
+    if header is not None and has_row_names(header, plain := body.filter(is_plain), spec):
+        doubts += row_names(header, plain, spec)
+        header, incidental = with_row_names(header), [ROW_NAMES]
+        decided.append(
+            f"the header is one cell short, as R writes it, so column 1 is {ROW_NAMES!r}"
+        )
+    body, skipped = _skipping(body, _repeats(header), "repeats the header", source)
+    width = width_of(header, body)
+    if spec.uneven_rows != "keep":
+        is_uneven = pl.col("line").is_in(
+            uneven_lines(body.filter(is_plain), header, width).implode()
+        )
+        doubts += () if spec.uneven_rows else uneven_rows(body.filter(is_uneven))
+        body, uneven = _skipping(body, is_uneven, "has more cells than the others", source)
+        skipped += uneven
 
     headers = _headers(header, body)
     first = min(map(int, headers), default=0)
@@ -50,129 +81,76 @@ def table_of_grid(
     trimmed = cells.select(pl.all().str.strip_chars()) if spec.trim else cells
     columns = [Column(name, values) for name, values in zip(names, trimmed, strict=True)]
 
-    notes = [*notes, *header_notes, *row_name_notes, *footer_notes]
+    notes = [*notes, *(Note(text=text, warns=False) for text in decided), *footer_notes]
     notes += name_notes if header is not None else []
     if changed := sum(int((cells[at] != trimmed[at]).sum()) for at in headers):
         text = f"white space trimmed from {counted(changed, 'cell')} (`trim: false` keeps it)"
         notes.append(Note(text=text, warns=False))
-    incidental = [
+    extra = body.select(CELLS).columns[width:]
+    incidental += [
         column.name
-        for at, (column, text) in enumerate(zip(columns, headers.values(), strict=True))
-        if (header is not None and _is_incidental(column, text, is_first=at == 0))
-        or (row_name_notes and at == 0)
+        for column, (at, text) in zip(columns, headers.items(), strict=True)
+        if at in extra
+        or (header is not None and _is_incidental(column, text, column is columns[0]))
     ]
-    return Table.of(
+    table = Table.of(
         source,
         columns,
         body["case"],
         body["line"],
         notes=notes,
-        skipped=skipped,
+        skipped=sorted(skipped, key=lambda each: each.case),
         incidental=incidental,
+        doubts=doubts,
     )
+    return with_repeats_judged(_marked(table, marks), list(headers.values()), spec)
 
 
-def _is_filled(cells: pl.Expr) -> pl.Expr:
-    return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False)
-
-
-def _rows(grid: pl.DataFrame, comment_rows: Sequence[int] = ()) -> list[Row]:
-    stripped = grid.select("line", _CELLS.str.strip_chars().str.head(500).fill_null(""))
-    return [
-        Row(line, tuple(cells), line - bisect(comment_rows, line))
-        for line, *cells in stripped.iter_rows()
-    ]
-
-
-def _cut_header(
-    grid: pl.DataFrame, spec: DatasetSpec, comment_rows: Sequence[int]
-) -> tuple[pl.DataFrame | None, pl.DataFrame, list[Note]]:
-    notes: list[Note] = []
+def _start(grid: pl.DataFrame, spec: DatasetSpec, comment_rows: Sequence[int]) -> Start:
     if spec.header_row is None:
-        top = _rows(grid.head(_SAMPLE_ROWS), comment_rows)
-        start, has_header, notes = find_header(top, spec.header_names)
-    elif spec.header_row == 0:
-        start, has_header = 0, False
-    elif (at := grid["line"].index_of(spec.header_row)) is not None:
-        start, has_header = at, True
-    else:
+        return find_header(rows_of(grid.head(SAMPLE_ROWS), comment_rows), spec)
+    if spec.header_row == 0:
+        return Start(0, is_header=False)
+    if (at := grid["line"].index_of(spec.header_row)) is None:
         raise DataError(
             f"`header_row` is {spec.header_row}, but that row is empty. "
             f"The first filled rows are {listed(grid['line'].head(5))}."
         )
-    decision = f"header in row {grid['line'][start]}" if has_header else "no header"
-    header = grid.slice(start, 1) if has_header else None
-    return header, grid.slice(start + has_header), [Note(text=decision, warns=False), *notes]
+    return Start(at)
 
 
-def _cut_footer(
-    body: pl.DataFrame, spec: DatasetSpec, has_title: bool
-) -> tuple[pl.DataFrame, list[Note]]:
-    count = spec.footer_rows
-    if count is None:
-        count = _count_footer_rows(body) if has_title else 0
-    if count and count >= body.height:
-        raise DataError(f"`footer_rows` is {count}, which leaves no rows. Lower it.")
-    if count:
-        text = f"notes under the table, from row {body['line'][-count]}, ignored"
-        found = spec.footer_rows is None
-        hint = " (`footer_rows: 0` reads them as cases)" if found else ""
-        return body.head(-count), [Note(text=text + hint, warns=found)]
-    last = _rows(body.tail(1))
-    if last and spec.footer_rows is None and fold(last[0].cells[0]).rstrip(":") in _TOTALS:
-        text = f"row {last[0].number} looks like a total (`footer_rows: 1` leaves it out)"
-        return body, [Note(text=text)]
-    return body, []
+def _marked(table: Table, marks: dict[int, Oddity]) -> Table:
+    if not marks:
+        return table
+    oddity = pl.col("line").replace_strict(marks, default=None, return_dtype=pl.String)
+    return replace(table, places=table.places.with_columns(oddity.alias(ODDITY)))
 
 
-_TOTALS = ("total", "totals", "grand total", "итого", "всего", "разом", "усього")
+def _repeats(header: pl.DataFrame | None) -> pl.Expr:
+    """Whether a row repeats the header. In one column, such a value is more likely a value."""
+    names = {} if header is None else header.select(CELLS).row(0, named=True)
+    if sum(map(bool, names.values())) < 2:
+        return pl.lit(False)
+    # Files that were joined end to end each bring their byte-order mark.
+    return pl.all_horizontal(
+        pl.col(at).fill_null("").is_in([name or "", f"\ufeff{name}", f'\ufeff"{name}"'])
+        for at, name in names.items()
+    )
 
 
-def _count_footer_rows(body: pl.DataFrame) -> int:
-    """Only the plainest case: scattered cells under a table in which every row is full."""
-    filled = body.select(pl.sum_horizontal(_is_filled(_CELLS))).to_series()
-    if filled.is_empty():
-        return 0
-    is_full = filled == filled[0]
-    count = int((~is_full).sum())
-    if not 2 <= count <= _MOST_FOOTER_ROWS or count * 2 > body.height:
-        return 0
-    is_sparse = (filled.tail(count) * 2 < filled[0]).all()
-    is_scattered = len({min(row.filled) for row in _rows(body.tail(count))}) > 1
-    return count if is_sparse and is_scattered else 0
-
-
-def _skip_misfits(
-    body: pl.DataFrame, header: pl.DataFrame | None, source: Source
+def _skipping(
+    body: pl.DataFrame, is_skipped: pl.Expr, why: str, source: Source
 ) -> tuple[pl.DataFrame, list[Skipped]]:
-    """Leave out rows with cells past the header's end, and repeats of the header."""
-    cells = body.select(_CELLS).columns
-    if header is None:
-        lengths = body.select(pl.sum_horizontal(_CELLS.is_not_null())).to_series()
-        width, repeats = int(lengths.mode().sort()[-1]), pl.lit(False)
-    else:
-        names = {at: name for at in cells if (name := header[at].item()) is not None}
-        width = len(names)
-        # In one column, a value that equals the header is more likely a value.
-        repeats = pl.all_horizontal(
-            pl.lit(sum(map(bool, names.values())) > 1),
-            *(pl.col(at).fill_null("") == pl.lit(name) for at, name in names.items()),
-        )
-    extra = pl.any_horizontal(pl.lit(False), *(_is_filled(pl.col(at)) for at in cells[width:]))
-    too_long = f"has more cells than the {width} columns; quote a cell that holds the separator"
-    reason = pl.when(extra).then(pl.lit(too_long)).when(repeats).then(pl.lit("repeats the header"))
-    judged = body.with_columns(reason=reason)
-    misfits = judged.drop_nulls("reason").select("case", "line", "reason")
     skipped = [
         Skipped(source=source.name, case=case, reason=f"row {line} {why}", line=line)
-        for case, line, why in misfits.iter_rows()
+        for case, line in body.filter(is_skipped).select("case", "line").iter_rows()
     ]
-    return judged.filter(pl.col("reason").is_null()).drop("reason"), skipped
+    return body.filter(~is_skipped) if skipped else body, skipped
 
 
 def _headers(header: pl.DataFrame | None, body: pl.DataFrame) -> dict[str, str]:
     """The header of each grid column that has a name or a value."""
-    used = body.select(_is_filled(_CELLS).any()).row(0, named=True)
+    used = body.select(is_filled(CELLS).any()).row(0, named=True)
     texts = {at: (header[at].item() or "" if header is not None else "").strip() for at in used}
     return {at: text for at, text in texts.items() if text or used[at]}
 

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.table import Note
-from skynet_pipeline.wording import counted
+from skynet_pipeline.readers.cells import Row, shown, usual_columns
+from skynet_pipeline.readers.row_words import UNIT, count_names
+from skynet_pipeline.spec import DatasetSpec
 
+_MOST_WORDS_IN_A_NAME = 8
+_YEAR = re.compile(r"(19|20)\d\d")
+_BRACKETED = re.compile(r"[(\[<\uff08][^\"']*[)\]>\uff09]")
 _MOST_TITLE_ROWS = 30
 _VALUE = re.compile(r"(?i)[-+$€£]?\d[\d\s.,:/%-]*|true|false")
 _CHOICES = [
@@ -18,25 +23,17 @@ _CHOICES = [
 
 
 @dataclass(frozen=True)
-class Row:
-    """A row that is not blank, with its number in the file and its cells stripped."""
+class Start:
+    """Where the table starts among the rows that are not blank."""
 
-    number: int
-    cells: tuple[str, ...]
-    #: Its number if the file had no comment lines, which shows where the blank rows are.
-    position: int
-
-    @property
-    def filled(self) -> set[int]:
-        return {at for at, cell in enumerate(self.cells) if cell}
+    at: int
+    is_header: bool = True
+    doubts: tuple[Doubt, ...] = ()
 
 
-def find_header(rows: Sequence[Row], wanted: Sequence[set[str]]) -> tuple[int, bool, list[Note]]:
-    """Where the table starts in `rows`, whether it starts with a header, and what was decided.
-
-    `wanted` holds the folded spellings of each column that the user named: a row that has one of
-    each is the header.
-    """
+def find_header(rows: Sequence[Row], spec: DatasetSpec) -> Start:
+    """A row that has every column that the spec names is the header."""
+    wanted = spec.header_names
     start = _after_titles(rows)
     folded = [set(map(fold, row.cells)) for row in rows[:_MOST_TITLE_ROWS]]
     matches = [sum(bool(spellings & cells) for spellings in wanted) for cells in folded]
@@ -46,33 +43,129 @@ def find_header(rows: Sequence[Row], wanted: Sequence[set[str]]) -> tuple[int, b
         is_value = len(wanted) == 1 and named > start and rows[named].filled <= rows[start].filled
         start = start if is_value else named
     first, body = rows[start], rows[start + 1 :]
+    if matches[start] or count_names(first.texts):
+        return Start(start)
+    for at in range(start + 1, min(start + 4, len(rows) - 1)):
+        if _is_surely_a_header(rows[at], rows[at + 1 :]):
+            return Start(at)
+    votes = _votes(first, body)
+    if all(vote > 0 for vote in votes):
+        is_certain = _names_by_position(first, wanted) or not _may_be_long_names(first, body)
+        return Start(start, False, () if is_certain else missing_header(first, body))
+    if _shares_a_value(first, votes) or _ends_in_choice(first, body):
+        is_certain = _names_by_position(first, wanted)
+        return Start(start, False, () if is_certain else missing_header(first, body))
+    if (
+        spec.units_row is None
+        and _may_be_title(first, body)
+        and not _holds_units(body[0], body[1:])
+    ):
+        return Start(start + 1, True, title_row(first, body))
+    return Start(start, not _names_by_position(first, wanted) or min(votes) < 0)
 
-    notes = []
-    if start:
-        text = f"{counted(start, 'title row')} above row {first.number} ignored"
-        notes.append(Note(text=f"{text} (set `header_row` if that is wrong)"))
-    votes = [] if matches[start] else _votes(first, body)
-    if votes and all(vote > 0 for vote in votes):
-        text = (
-            f"row {first.number} looks like data, so the file is read as having no header "
-            f"(set `header_row: {first.number}` if it is one)"
-        )
-        return start, False, [*notes, Note(text=text)]
-    if votes and (max(votes) > 0 <= min(votes) or _ends_in_choice(first, body)):
-        text = f"row {first.number} may be data (set `header_row: 0` if there is no header)"
-        notes.append(Note(text=text))
-    elif not matches[start] and _may_be_title(first, body):
-        text = f"row {first.number} may be a title (if so, set `header_row: {body[0].number}`)"
-        notes.append(Note(text=text))
-    return start, True, notes
+
+@doubt("The first row may be a case or the header.")
+def missing_header(first: Row, body: Sequence[Row]) -> Doubt:
+    return asking(
+        f"Row {first.number} looks like the rows below it, so the file may have no header row.",
+        [
+            option("read it as a case", header_row=0),
+            option("read it as the header", header_row=first.number),
+        ],
+        shown([first, *body[:2]]),
+    )
+
+
+@doubt("The first row may be a title above the header.")
+def title_row(first: Row, body: Sequence[Row]) -> Doubt:
+    second = body[0].number
+    return asking(
+        f"Row {second} looks like a header, so row {first.number} may be a title.",
+        [
+            option(f"read row {second} as the header", header_row=second),
+            option(f"read row {second} as a case", units_row=False),
+            option(f"leave row {second} out, as units or descriptions", units_row=True),
+        ],
+        shown([first, *body[:2]]),
+    )
+
+
+@doubt("The row under the header may hold units or a second set of names.")
+def units_row(rows: Sequence[Row]) -> Doubt | None:
+    """`rows` start with the header."""
+    _, second, *body = rows
+    is_names = _is_surely_a_header(second, body)
+    if second.cells == rows[0].cells or not (is_names or _holds_units(second, body)):
+        return None
+    options = [
+        option("leave that row out", units_row=True),
+        option("read it as a case", units_row=False),
+    ]
+    if is_names:
+        options.append(option("read it as the header", header_row=second.number))
+    return asking(
+        f"Row {second.number} looks like units or names of the columns, not a case.",
+        options,
+        shown(rows[:3]),
+    )
+
+
+def is_like_a_case(row: Row, body: Sequence[Row]) -> bool:
+    votes = _votes(row, body)
+    return (max(votes) > 0 or min(votes) == 0) and not _holds_units(row, body)
+
+
+def _holds_units(row: Row, body: Sequence[Row]) -> bool:
+    """Whether a cell is a unit where those below are not, and no cell is like those below."""
+    found = False
+    for at, vote in zip(sorted(row.filled), _votes(row, body), strict=True):
+        below = [other.cells[at] for other in body if other.cells[at]]
+        if _is_unit(row.cells[at]) and sum(map(_is_unit, below)) * 10 < len(below):
+            found = True
+        elif vote >= 0 and not count_names([row.cells[at]]):
+            return False
+    return found
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(_BRACKETED.fullmatch(cell) or UNIT.fullmatch(cell))
+
+
+def _is_surely_a_header(row: Row, body: Sequence[Row]) -> bool:
+    """Whether it has the usual names of columns, over cells that are plainly of another kind."""
+    if count_names(row.texts) < min(2, max(1, len(row.filled) - 1)) or len(row.filled) < 2:
+        return False
+    votes = _votes(row, body)
+    over_labels = any(_holds_labels([other.cells[at] for other in body]) for at in row.filled)
+    is_unlike = min(votes) < 0 or (over_labels and count_names(row.texts) > 1)
+    return bool(body) and max(votes) <= 0 and is_unlike
+
+
+def _names_by_position(row: Row, wanted: Sequence[set[str]]) -> bool:
+    """Whether the spec names only columns such as `column_1`, which a header would have named."""
+    positions = {f"column_{at - min(row.filled) + 1}" for at in row.filled}
+    return bool(wanted) and all(spellings & positions for spellings in wanted)
+
+
+def _may_be_long_names(row: Row, body: Sequence[Row]) -> bool:
+    return not any(
+        len(row.cells[at].split()) > _MOST_WORDS_IN_A_NAME
+        or _VALUE.fullmatch(row.cells[at])
+        or any(other.cells[at] == row.cells[at] for other in body)
+        for at in row.filled
+    )
+
+
+def _shares_a_value(row: Row, votes: Sequence[int]) -> bool:
+    """Whether a cell is like those below it. Beside a plain name, a year or a phrase is a name."""
+    alike = [cell for cell, vote in zip(row.texts, votes, strict=True) if vote > 0]
+    if min(votes) >= 0:
+        return bool(alike)
+    return any(len(cell.split()) < 4 and not _YEAR.fullmatch(cell) for cell in alike)
 
 
 def _after_titles(rows: Sequence[Row]) -> int:
-    usual = {
-        at
-        for at in range(len(rows[0].cells))
-        if sum(bool(row.cells[at]) for row in rows) * 2 >= len(rows)
-    }
+    usual = usual_columns(rows)
     top = rows[:_MOST_TITLE_ROWS]
     start = 0
     while start + 1 < len(top) and _is_title(top[start], rows[start + 1 :], usual):

@@ -9,9 +9,9 @@ from itertools import dropwhile
 
 import polars as pl
 
+from skynet_pipeline.doubts import Doubt, DoubtError, Option, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.dialect import Dialect, Lines, csv
-from skynet_pipeline.readers.table import Note
 from skynet_pipeline.spec import Quoting
 
 _WHEN: dict[Quoting, str] = {
@@ -50,17 +50,10 @@ def quotes_are_text(lines: Lines, dialect: Dialect) -> bool:
     return bool(header_tabs or row_tabs) and not is_sound
 
 
-def quoting_notes(lines: Lines, dialect: Dialect, grid: pl.DataFrame) -> list[Note]:
-    """What to say of a file that was read without being told its `quoting`."""
-    notes = []
+@doubt("The file may be quoted in another way than it was read.")
+def other_quoting(lines: Lines, dialect: Dialect, grid: pl.DataFrame) -> Doubt | None:
+    """For a file that was read without being told its `quoting`."""
     sample = dialect.sample(lines())
-    if dialect.quoting == "none":
-        text = "quotes read as text (`quoting: none`), since they do not enclose cells"
-        # A quoted header or a doubled quote is the work of a program that does quote its cells.
-        in_doubt = all(cell.startswith('"') for row in sample[:1] for cell in row)
-        in_doubt = in_doubt or _has_cell(grid, r'^"[^"]*(""[^"]*)+"$')
-        hint = " (if they should, `quoting: double` shows the line to mend)" if in_doubt else ""
-        notes.append(Note(text=text + hint, warns=in_doubt))
     looks: dict[Quoting, bool] = {
         "single": _looks_single_quoted(sample),
         "backslash": _looks_escaped(lines, grid),
@@ -74,9 +67,34 @@ def quoting_notes(lines: Lines, dialect: Dialect, grid: pl.DataFrame) -> list[No
             left = _misfits_under(lines, replace(dialect, quoting=quoting))
             fits_better = left is not None and left < misfits
         if looks[quoting] or fits_better:
-            text = f"it looks as if {_WHEN[quoting]} (if so, set `quoting: {quoting}`)"
-            notes.append(Note(text=text))
-    return notes
+            return asking(
+                f"It looks as if {_WHEN[quoting]}.",
+                [_reading("as it stands", dialect.quoting), _reading("in that way", quoting)],
+                _lines_with(lines, "'" if quoting == "single" else "\\"),
+            )
+    # A quoted header or a doubled quote is the work of a program that does quote its cells.
+    if dialect.quoting == "none" and (
+        all(cell.startswith('"') for row in sample[:1] for cell in row)
+        or _has_cell(grid, r'^"[^"]*(""[^"]*)+"$')
+    ):
+        return asking(
+            "Some of its quotes enclose cells, and others do not.",
+            [
+                option("read every quote as text", quoting="none"),
+                option('close each quoted cell, and write a quote inside one as ""'),
+            ],
+            _lines_with(lines, '"'),
+        )
+    return None
+
+
+def _reading(how: str, quoting: Quoting) -> Option:
+    return option(f"read it {how}, where {_WHEN[quoting]}", quoting=quoting)
+
+
+def _lines_with(lines: Lines, sign: str) -> Iterator[dict[str, str]]:
+    numbered = enumerate(lines(), 1)
+    return ({"place": f"line {n}", "text": line.strip()} for n, line in numbered if sign in line)
 
 
 def quoting_error(lines: Lines, dialect: Dialect, lines_before: int) -> DataError:
@@ -94,21 +112,25 @@ def quoting_error(lines: Lines, dialect: Dialect, lines_before: int) -> DataErro
             good_lines = lines_read
     mark = "'" if dialect.quoting == "single" else '"'
     escaped = "\\" + mark if dialect.quoting == "backslash" else mark * 2
-    advice = "If the file is quoted in another way, set `quoting` (--quoting)."
-    for quoting, when in _WHEN.items():
-        if _misfits_under(lines, replace(dialect, quoting=quoting)) == 0 and (
-            quoting != "single" or any(line.startswith("'") for line in lines())
-        ):
-            advice = f"If {when}, set `quoting: {quoting}` (--quoting)."
-            break
     faulty = next((line for at, line in enumerate(lines()) if at == good_lines), "")
-    if faulty.startswith("#"):
-        advice = f'If the line is a comment, set `comment: "#"`. {advice}'
-    return DataError(
-        f"line {lines_before + good_lines + 1} opens a quote that is not closed at the end of its "
-        f"cell. Close it, and write each quote inside a quoted cell as {escaped}; or check "
-        f"`separator`. {advice}"
-    )
+    options = [
+        _reading("in another way", quoting)
+        for quoting in _WHEN
+        if _misfits_under(lines, replace(dialect, quoting=quoting)) == 0
+        and (quoting != "single" or any(line.startswith("'") for line in lines()))
+    ]
+    if faulty.startswith("#") and dialect.comment is None:
+        start = "# " if faulty.startswith("# ") else "#"
+        options.insert(0, option(f"leave out every line that starts with {start!r}", comment=start))
+    place = f"line {lines_before + good_lines + 1}"
+    mend = f"close it, and write each quote inside a quoted cell as {escaped}"
+    return DoubtError(*unclosed_quote(place, faulty, [*options, option(mend)]))
+
+
+@doubt("A quote is not closed, or the file is quoted in another way.")
+def unclosed_quote(place: str, line: str, options: list[Option]) -> Doubt:
+    message = f"{place} opens a quote that is not closed at the end of its cell."
+    return asking(message, options, [{"place": place, "text": line.strip()}])
 
 
 def _has_cell(grid: pl.DataFrame, pattern: str) -> bool:

@@ -2,19 +2,22 @@
 
 import polars as pl
 
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.table import Note
+from skynet_pipeline.readers.cells import CELLS, rows_of, shown
+from skynet_pipeline.spec import DatasetSpec
 
-_NAME = "row_names"
+ROW_NAMES = "row_names"
 
 
-def has_row_names(header: pl.DataFrame, body: pl.DataFrame) -> bool:
+def has_row_names(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> bool:
     """Whether every row has one cell more than the header, and starts with a name of its own."""
+    header, body = header.select(CELLS), body.select(CELLS)
     if body.is_empty() or header.row(0)[-1] is not None:
         return False
+    if spec.uneven_rows == "keep" and not _is_certain(header, body, spec):
+        return False
     width = sum(cell is not None for cell in header.row(0))
-    # A comment line is a row of one cell, and has its own warning.
-    body = body.filter(~(pl.nth(0).str.starts_with("#") & pl.nth(width).is_null()))
     names, last = body[:, 0], body[:, width]
     return bool(
         not last.has_nulls()
@@ -28,12 +31,25 @@ def has_row_names(header: pl.DataFrame, body: pl.DataFrame) -> bool:
 
 def with_row_names(header: pl.DataFrame) -> pl.DataFrame:
     """The header, moved along by one cell to make room for the names."""
-    return pl.DataFrame([(_NAME, *header.row(0)[:-1])], header.schema, orient="row")
+    line, *cells = header.row(0)
+    return pl.DataFrame([(line, ROW_NAMES, *cells[:-1])], header.schema, orient="row")
 
 
-def row_names_note(header: pl.DataFrame, body: pl.DataFrame) -> Note:
-    text = f"the header is one cell short, as R writes it, so the first column is {_NAME!r}"
-    is_numbered = body[:, 0].str.contains(r"^(\d+$|#)").all()
-    if is_numbered and fold(header.row(0)[0]) != "id":
-        return Note(text=text, warns=False)
-    return Note(text=f"{text} (if that is wrong, add the missing name or set `header_row`)")
+@doubt("The header is one cell short, and either the first or the last column has no name.")
+def row_names(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> Doubt | None:
+    if _is_certain(header.select(CELLS), body.select(CELLS), spec):
+        return None
+    return asking(
+        "The header is one cell short of every row.",
+        [
+            option("take the first cells for row names, as R does", columns={ROW_NAMES: "skip"}),
+            option("take the last cells for a column with no name", uneven_rows="keep"),
+            option("add the missing name to the header"),
+        ],
+        shown([*rows_of(header), *rows_of(body.head(3))]),
+    )
+
+
+def _is_certain(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> bool:
+    is_numbered = body[:, 0].str.contains(r"^\d+$").all() and fold(header[0, 0]) != "id"
+    return is_numbered or ROW_NAMES in map(fold, spec.named_columns)

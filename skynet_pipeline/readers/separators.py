@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-import polars as pl
-
-from skynet_pipeline.errors import DataError
-from skynet_pipeline.readers.dialect import SAMPLE_ROWS, Dialect
+from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
+from skynet_pipeline.readers.dialect import Dialect
 from skynet_pipeline.readers.quoting import quotes_are_text
+from skynet_pipeline.readers.row_words import count_names
 from skynet_pipeline.readers.table import Note
 from skynet_pipeline.spec import DatasetSpec
 
@@ -17,36 +16,79 @@ _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 _NO_SEPARATOR = "\U0010ffff"
 
 
-def find_separator(lines: list[str], by_extension: str | None, spec: DatasetSpec) -> str:
+def find_separator(
+    lines: list[str], by_extension: str | None, spec: DatasetSpec
+) -> tuple[str, tuple[Doubt, ...]]:
     """The separator that cuts the most rows into the same number of cells as the header."""
     fits = {separator: _fit(lines, separator, spec) for separator in _SEPARATORS}
     best = max(fits.values())
     if not best:
-        return _NO_SEPARATOR
+        return _NO_SEPARATOR, one_column(lines, spec)
     leaders = [separator for separator, fit in fits.items() if fit == best]
     if by_extension and fits[by_extension]:
-        return by_extension
-    if len(leaders) > 1:
-        raise DataError(
-            f"its separator could be {' or '.join(_SEPARATORS[each] for each in leaders)}. "
-            "Set `separator` (--separator)."
-        )
-    return leaders[0]
+        leaders = [by_extension]
+    return leaders[0], two_separators(lines, leaders) or uncut_rows(lines, leaders[0], spec)
 
 
-def separator_note(separator: str, grid: pl.DataFrame, is_given: bool) -> Note:
-    if separator != _NO_SEPARATOR:
-        text = f"separator {_SEPARATORS.get(separator, repr(separator))}"
-        sample = [row for row in grid.head(SAMPLE_ROWS).rows() if any(row)]
-        uncut = sum(row[1:2] in ((), (None,)) for row in sample)
-        if is_given or uncut < 2 or uncut * 3 < len(sample):
-            return Note(text=text, warns=False)
-        other = "pipe" if separator == "\t" else "tab"
-        hint = f"if each line is one case, set `separator: {other}`"
-        return Note(text=f"{text}, which {uncut} of the first {len(sample)} rows lack ({hint})")
-    in_doubt = bool(grid[:, 0].head(SAMPLE_ROWS).str.contains_any(list(_SEPARATORS)).any())
-    hint = " (set `separator` if there are more)" if in_doubt else ""
-    return Note(text=f"one column{hint}", warns=in_doubt)
+def separator_note(separator: str) -> Note:
+    name = _SEPARATORS.get(separator, repr(separator))
+    text = "one column" if separator == _NO_SEPARATOR else f"separator {name}"
+    return Note(text=text, warns=False)
+
+
+@doubt("Two separators cut the rows equally well.")
+def two_separators(lines: list[str], leaders: list[str]) -> Doubt | None:
+    if len(leaders) < 2:
+        return None
+    names = " or ".join(_SEPARATORS[each] for each in leaders)
+    return asking(f"Its separator could be {names}.", map(_cutting, leaders), _shown(lines))
+
+
+@doubt("Many rows lack the separator, so each line may be one case.")
+def uncut_rows(lines: list[str], separator: str, spec: DatasetSpec) -> Doubt | None:
+    rows = _sample(lines, separator, spec)
+    header = next((at for at, row in enumerate(rows) if len(row) > 1), 0)
+    uncut = sum(len(row) == 1 and not row[0].startswith("#") for row in rows[header:])
+    if uncut < 2 or uncut * 3 < len(rows) or count_names(rows[header]):
+        return None
+    return asking(
+        f"{uncut} of the first {len(rows)} rows lack a {_SEPARATORS[separator]}, "
+        "so it may be part of the text.",
+        [_cutting(separator), _not_cutting(lines)],
+        _shown(lines),
+    )
+
+
+@doubt("The first line has no separator, but most others have one.")
+def one_column(lines: list[str], spec: DatasetSpec) -> Doubt | None:
+    for separator, name in _SEPARATORS.items():
+        rows = _sample(lines, separator, spec)
+        wide = [row for row in rows if len(row) > 1]
+        if not wide or (count_names(rows[0]) and is_padded(wide)):
+            continue
+        is_even = len(wide) >= max(2, len(rows) - 3) and len(set(map(len, wide))) == 1
+        if count_names(wide[0]) > 1 or (is_even and len(wide) * 2 > len(rows)):
+            return asking(
+                f"It may be one column of text, or a title above columns that a {name} separates.",
+                [_not_cutting(lines), _cutting(separator)],
+                _shown(lines),
+            )
+    return None
+
+
+def _cutting(separator: str) -> Option:
+    name = _SEPARATORS[separator]
+    return option(f"cut the rows at each {name}", separator=name)
+
+
+def _not_cutting(lines: list[str]) -> Option:
+    unused = (each for each in "\t|;¦" if not any(each in line for line in lines))
+    separator = next(unused, _NO_SEPARATOR)
+    return option("read each line as one cell", separator=_SEPARATORS.get(separator, separator))
+
+
+def _shown(lines: list[str]) -> list[dict[str, str]]:
+    return [{"place": f"line {n}", "text": line.strip()} for n, line in enumerate(lines[:4], 1)]
 
 
 def is_padded(rows: list[list[str]]) -> bool:
@@ -55,11 +97,15 @@ def is_padded(rows: list[list[str]]) -> bool:
     return bool(seconds) and all(cell.startswith(" ") for cell in seconds)
 
 
-def _fit(lines: list[str], separator: str, spec: DatasetSpec) -> float:
+def _sample(lines: list[str], separator: str, spec: DatasetSpec) -> list[list[str]]:
     dialect = Dialect(separator, spec.quoting or "double", spec.comment)
     if spec.quoting is None and quotes_are_text(lambda: lines, dialect):
         dialect = replace(dialect, quoting="none")
-    rows = dialect.sample(lines)
+    return dialect.sample(lines)
+
+
+def _fit(lines: list[str], separator: str, spec: DatasetSpec) -> float:
+    rows = _sample(lines, separator, spec)
     wide = [row for row in rows if len(row) > 1]
     if not wide:
         # Nothing but separators is an empty table, not one column of them.

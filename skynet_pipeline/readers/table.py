@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import Self
+from typing import Literal, Self
 
 import polars as pl
 from pydantic import Field
@@ -25,6 +25,21 @@ PLACES = pl.Schema({"row": pl.Int64, "source": pl.Int64, "case": pl.Int64, "line
 REVIEWED = pl.Schema(
     {"reviewed_id": pl.String, "reviewed_split": pl.String, "reviewed_position": pl.Int64}
 )
+#: The further column of `places` that marks the rows of a grid that may be no cases. It lasts
+#: until shaping has judged them.
+ODDITY = "oddity"
+#: The setting `comment` would leave out a `hash_comment` or a `slash_comment`, and no case with
+#: it. A `footer` is surely no case. The last two look like cases, though a setting says otherwise.
+Oddity = Literal[
+    "comment",
+    "hash_comment",
+    "slash_comment",
+    "total",
+    "note",
+    "footer",
+    "case_in_footer",
+    "case_as_units",
+]
 
 
 class Note(Record):
@@ -167,7 +182,10 @@ class Table:
         moved = {
             old: new for old, new in zip(holders, names[len(wanted) :], strict=True) if old != new
         }
-        notes = (Note(text=f"its own column {old!r} is now {new!r}") for old, new in moved.items())
+        notes = (
+            Note(text=f"its own column {old!r} is now {new!r}", warns=False)
+            for old, new in moved.items()
+        )
         return self._renamed(moved).with_incidental(moved.values()).with_notes(*notes)
 
     def _renamed(self, new_names: Mapping[str, str]) -> Self:
@@ -226,10 +244,12 @@ def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[No
             repeat += 1
             name = f"{stem}_{repeat}"
         if not header.strip():
-            notes.append(Note(text=f"column {position} has no name, so it is {name!r}"))
+            notes.append(
+                Note(text=f"column {position} has no name, so it is {name!r}", warns=False)
+            )
         elif repeat > 1:
             text = f"the header {shortened(stem)!r} is repeated, so column {position} is {name!r}"
-            notes.append(Note(text=text))
+            notes.append(Note(text=text, warns=False))
         taken.add(fold(name))
         names.append(name)
     return names, notes

@@ -5,6 +5,7 @@ import io
 
 import chardet
 
+from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.table import Note
 
@@ -18,15 +19,14 @@ _FIX = "Save it as UTF-8, or set `encoding` (--encoding)."
 
 def choose_encoding(data: bytes, given: str | None) -> tuple[str, Note]:
     encoding = codecs.lookup(given).name if given else _detected(data)
-    doubtful = not given and not encoding.startswith("utf")
     shown = f"Windows-{encoding[2:]} ({encoding})" if encoding.startswith("cp125") else encoding
-    hint = " (set `encoding` if letters look wrong)" if doubtful else ""
-    return encoding, Note(text=f"encoding {shown}{hint}", warns=doubtful)
+    return encoding, Note(text=f"encoding {shown}", warns=False)
 
 
 def _detected(data: bytes) -> str:
-    guess = chardet.detect(
+    guess, *others = chardet.detect_all(
         data,
+        ignore_threshold=True,
         max_bytes=len(data) or 1,
         prefer_superset=True,
         exclude_encodings=_NEVER_GUESSED,
@@ -36,11 +36,23 @@ def _detected(data: bytes) -> str:
         raise DataError(f"it does not look like text in any encoding. {_FIX}")
     encoding = codecs.lookup(guess["encoding"]).name
     if guess["confidence"] < _LEAST_CONFIDENCE:
-        raise DataError(f"its encoding is in doubt, though it may be {encoding}. {_FIX}")
+        likeliest = [name for each in (guess, *others[:3]) if (name := each["encoding"])]
+        raise DoubtError(*unsure_encoding(data, likeliest))
     # Only the name changes here. The library calls plain ASCII Windows-1252, and has a name of
     # its own for UTF-8 with a byte-order mark.
     is_utf_8 = encoding == "utf-8-sig" or (encoding == "cp1252" and data.isascii())
     return "utf-8" if is_utf_8 else encoding
+
+
+@doubt("The bytes fit no encoding well.")
+def unsure_encoding(data: bytes, encodings: list[str]) -> Doubt:
+    line = next((line for line in data.splitlines() if not line.isascii()), data)[:200]
+    names = list(dict.fromkeys(codecs.lookup(each).name for each in encodings))
+    return asking(
+        "Its encoding is in doubt.",
+        [*(option(f"read it as {e}", encoding=e) for e in names), option("save it as UTF-8")],
+        ({"place": f"as {each}", "text": line.decode(each, "replace")} for each in names),
+    )
 
 
 def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:

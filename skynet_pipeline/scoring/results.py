@@ -93,10 +93,15 @@ def _table(data: bytes, name: str, id_column: str) -> Table:
     # Naming the id's column helps the reader to find the header. Epochs repeat every case.
     spec = DatasetSpec.model_validate(
         {"source": "results", "columns": {id_column: "input"}, "max_cases": limits.MAX_CELLS}
+        | {"units_row": False}
     )
     table = read_table(data, Source(name=name), spec)
+    for doubt in table.info.doubts:
+        # These leave a row unread, or its cells in the wrong columns.
+        if doubt.name in ("two_separators", "row_names"):
+            raise DataError(f"{doubt.message} Save it with commas, and a name over each column.")
     if misfit := next((e for e in table.info.skipped if "repeats the" not in e.reason), None):
-        raise DataError(f"{misfit.reason}.")
+        raise DataError(f"{misfit.reason}; quote a cell that holds the separator.")
     return table
 
 

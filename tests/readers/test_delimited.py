@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skynet_pipeline.doubts import DoubtError
 from skynet_pipeline.errors import DataError
-from tests.readers.tables import read, rows, warnings
+from tests.readers.tables import asked, noted, read, rows
 
 CLEAN = [
     ["question", "answer"],
@@ -55,13 +56,13 @@ def test_encodings(encoding):
     table = [["вопрос", "ответ"], ["Какого цвета ёлка?", "Зелёная"], ["Где № 5?", "Справа"]]
     found = read(saved(table).encode(encoding))
     assert rows(found) == table
-    assert ("Windows-1251" in warnings(found)) == (encoding == "cp1251")
+    assert ("Windows-1251" in noted(found)) == (encoding == "cp1251")
 
 
 def test_a_western_code_page_is_named_and_another_can_be_given():
     table = [["question", "answer"], ["Où est le café?", "À côté"], ["Größe?", "Überall"]]
     assert rows(found := read(saved(table).encode("cp1252"))) == table
-    assert "set `encoding`" in warnings(found)
+    assert "Windows-1252" in noted(found)
     polish = [["pytanie", "odpowiedź"], ["Zażółć gęślą jaźń", "Łódź"]]
     assert rows(read(saved(polish).encode("cp1250"), encoding="windows-1250")) == polish
 
@@ -77,15 +78,22 @@ def test_excels_sep_line_names_the_separator_and_has_no_row_number():
     assert table.places["line"].to_list() == [2]
 
 
-def test_a_separator_in_doubt_is_refused_with_the_candidates():
-    with pytest.raises(DataError, match="comma or semicolon"):
-        read("a,b;c\n1,2;3\n")
+def test_a_separator_in_doubt_is_asked_about():
+    options = [{"separator": "comma"}, {"separator": "semicolon"}]
+    assert asked(read("a,b;c\n1,2;3\n")) == {"two_separators": options}
     assert read("a,b;c\n1,2;3\n", separator="semicolon").names == ["a,b", "c"]
 
 
 def test_commas_in_a_single_column_are_text():
     lines = ["prompt", "Hello, world", "Well, well", "One, two", "Yes, no"]
-    assert rows(read("\n".join(lines))) == [[line] for line in lines]
+    assert rows(table := read("\n".join(lines))) == [[line] for line in lines]
+    assert not asked(table)
+
+
+def test_a_title_does_not_make_one_column_of_a_padded_table():
+    text = "Animals\nname, legs\ncat, 4\nhen, 2\nant, 6\n"
+    _, cutting = asked(read(text))["one_column"]
+    assert rows(read(text, **cutting))[:2] == [["name", "legs"], ["cat", "4"]]
 
 
 def test_a_space_after_each_separator_does_not_hide_quotes():
@@ -109,8 +117,11 @@ def test_a_very_large_cell():
     assert rows(read(f"text,label\n{'word ' * 400_000}end,a\n"))[1][0].endswith("word end")
 
 
-def test_a_short_row_is_padded_and_a_long_one_is_skipped():
-    table = read("q,a\none\ntwo, or three,2\nfour,4,,\n")
+def test_a_short_row_is_padded_and_a_long_one_is_asked_about():
+    text = "q,a\none\ntwo, or three,2\nfour,4,,\n"
+    _, skip, keep = asked(read(text))["uneven_rows"]
+    assert rows(read(text, **keep))[2] == ["two", "or three", "2"]
+    assert not asked(table := read(text, **skip))
     assert rows(table) == [["q", "a"], ["one", ""], ["four", "4"]]
     assert [str(each)[:33] for each in table.info.skipped] == ["Row 3: it has more cells than the"]
     assert table.places["row"].to_list() == [1, 3]
@@ -120,7 +131,7 @@ def test_cells_are_trimmed_and_counted_unless_that_is_off():
     text = "q,a\n one\u00a0,1\ntwo,2 \n"
     assert rows(table := read(text))[1:] == [["one", "1"], ["two", "2"]]
     assert any("2 cells" in note.text for note in table.info.notes)
-    assert not warnings(table)
+    assert not asked(table)
     assert rows(read(text, trim=False))[1:] == [[" one\u00a0", "1"], ["two", "2 "]]
 
 
@@ -149,7 +160,7 @@ def test_what_is_no_table_is_refused(content, name, cause):
 def test_a_list_of_prompts_is_not_cut_at_its_commas_in_silence():
     prompts = ["Write a poem, please", "Say hi", "Be brief, be kind", "Count", "Stop, now", "Go"]
     text = "\n".join(prompts)
-    assert "3 of the first 6 rows lack" in str(warnings(read(text)))
+    assert asked(read(text)) == {"uncut_rows": [{"separator": "comma"}, {"separator": "tab"}]}
     assert rows(read(text, separator="tab", header_row=0))[1:] == [[each] for each in prompts]
 
 
@@ -164,7 +175,8 @@ def test_a_list_of_prompts_is_not_cut_at_its_commas_in_silence():
 )
 def test_another_encoding_is_found_and_named(encoding, case):
     table = read(saved([["q", "a"], case]).encode(encoding))
-    assert (rows(table)[1], "`encoding`" in warnings(table)) == (case, True)
+    assert (rows(table)[1], asked(table)) == (case, {})
+    assert "utf-8" not in noted(table)
 
 
 def test_one_accent_late_in_a_long_western_file_is_read():
@@ -177,9 +189,12 @@ def test_ascii_is_utf_8_whatever_it_spells():
     assert (rows(table)[1], table.info.notes[0].text) == (["~{ab~}", "+AGE-"], "encoding utf-8")
 
 
-def test_a_doubted_encoding_is_refused():
-    with pytest.raises(DataError, match=r"in doubt.*`encoding`"):
-        read(("q,a\n" + "Какого цвета ёлка,да\n" * 9).encode() + b"caf\xe9,x\n")
+def test_a_doubted_encoding_is_asked_about():
+    data = ("q,a\n" + "Какого цвета ёлка,да\n" * 9).encode() + b"caf\xe9,x\n"
+    with pytest.raises(DoubtError, match="in doubt") as raised:
+        read(data)
+    *readings, mend = raised.value.doubt.options
+    assert ({read(data, **each.keys).height for each in readings}, mend.keys) == ({10}, {})
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.jsonl.gz", "a.xlsx", "a.bin"])

@@ -2,8 +2,8 @@
 
 import pytest
 
-from skynet_pipeline.errors import DataError
-from tests.readers.tables import read, rows, warnings
+from skynet_pipeline.doubts import DoubtError
+from tests.readers.tables import asked, read, rows
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from tests.readers.tables import read, rows, warnings
 )
 def test_each_quoting(quoting, line, cell):
     table = read(f"text,label\n{line},a\nBye,b\n", quoting=quoting)
-    assert (rows(table)[1:], warnings(table)) == ([[cell, "a"], ["Bye", "b"]], "")
+    assert (rows(table)[1:], asked(table)) == ([[cell, "a"], ["Bye", "b"]], {})
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.txt"])
@@ -33,7 +33,7 @@ def test_each_quoting(quoting, line, cell):
 )
 def test_quotes_that_would_spoil_a_tab_separated_file_are_text(name, body):
     table = read("text\tlabel\n" + "".join("\t".join(row) + "\n" for row in body), name)
-    assert (rows(table)[1:], warnings(table)) == (body, "")
+    assert (rows(table)[1:], asked(table)) == (body, {})
     assert any("`quoting: none`" in note.text for note in table.info.notes)
 
 
@@ -41,8 +41,9 @@ def test_quotes_that_would_spoil_a_tab_separated_file_are_text(name, body):
     ("line", "quoting"), [(r'"Say \"hi\", twice"', "backslash"), ('"Hi" she said', "none")]
 )
 def test_a_quoting_error_names_the_setting_that_reads_the_file(line, quoting):
-    with pytest.raises(DataError, match=f"line 2 .*`quoting: {quoting}`"):
+    with pytest.raises(DoubtError, match="line 2 ") as raised:
         read(f"text,label\n{line},a\n")
+    assert raised.value.doubt.options[0].keys == {"quoting": quoting}
 
 
 @pytest.mark.parametrize(
@@ -55,9 +56,10 @@ def test_a_quoting_error_names_the_setting_that_reads_the_file(line, quoting):
         ('"text"\t"label"\n"Say \\"hi\\" now"\t"a"\n', "backslash"),
     ],
 )
-def test_a_file_that_looks_quoted_in_another_way_warns(text, quoting):
-    assert f"`quoting: {quoting}`" in warnings(read(text))
-    assert not warnings(table := read(text, quoting=quoting)) + str(table.info.skipped or "")
+def test_a_file_that_looks_quoted_in_another_way_is_asked_about(text, quoting):
+    assert {"quoting": quoting} in asked(read(text))["other_quoting"]
+    assert not asked(table := read(text, quoting=quoting))
+    assert not table.info.skipped
 
 
 @pytest.mark.parametrize(
@@ -67,19 +69,24 @@ def test_a_file_that_looks_quoted_in_another_way_warns(text, quoting):
         *("#blessed day", "#1 fan", "# of legs?", '"# Title"'),
     ],
 )
-def test_an_ordinary_case_raises_no_alarm(cell):
-    assert not warnings(read(f"text,label\n{cell},a\nBye,b\nGo,c\n"))
+def test_an_ordinary_case_raises_no_alarm(project, cell):
+    assert len(project.cases(project.write("a.csv", f"text,label\n{cell},a\nBye,b\nGo,c\n"))) == 3
 
 
 def test_comment_lines_are_left_out_and_the_rows_keep_their_numbers():
     text = '# a; b\ntext,label\n# say,"hi\n"One\n# kept",a\n#\nTwo,b\n'
     table = read(text, comment="#")
     assert rows(table) == [["text", "label"], ["One\n# kept", "a"], ["Two", "b"]]
-    assert (table.places["line"].to_list(), warnings(table)) == ([4, 6], "")
+    assert (table.places["line"].to_list(), asked(table)) == ([4, 6], {})
     assert "3 comment lines left out" in [note.text for note in table.info.notes]
 
 
 @pytest.mark.parametrize("line", ["# pets", "#pets", "# pets, easy", "# pets,", "// pets"])
-def test_a_line_like_a_comment_warns(line):
-    found = warnings(read(f"text,label\nHi,a\n{line}\nBye,b\nGo,c\n"))
-    assert "looks like a comment: 3 (`comment: " in found
+def test_a_line_like_a_comment_is_asked_about(project, line):
+    path = project.write("a.csv", f"text,label\nHi,a\n{line}\nBye,b\nGo,c\n")
+    leave_out = project.doubts(path)["comment_rows"]["options"][0]["flags"]
+    assert [case["input"]["text"] for case in project.cases(path, *leave_out)] == [
+        "Hi",
+        "Bye",
+        "Go",
+    ]

@@ -55,8 +55,8 @@ def test_reading_notes_say_what_was_decided(project):
     assert clean["passed"]
     assert clean["message"] == "encoding utf-8; separator comma; header in row 1."
     odd = check(project.preview(project.write("b.csv", "Title\nq;a\n x;1\ny;2\n")), "reading_notes")
-    assert (odd["passed"], odd["blocking"], odd["count"]) == (False, False, 1)
-    assert "separator semicolon; header in row 2" in odd["message"]
+    assert odd["passed"]
+    assert "separator semicolon; header in row 2; 1 title row ignored" in odd["message"]
 
 
 def test_mixed_scalar_types_warn_with_the_first_odd_row(project):

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.chat import with_chat_read
+from skynet_pipeline.cases.shaping.leaving_out import with_odd_rows_judged, without_left_out
 from skynet_pipeline.cases.shaping.paths import missing, parent_of, reach
 from skynet_pipeline.cases.shaping.types import with_types_read
 from skynet_pipeline.cases.shaping.where import with_matching_rows
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.appending import append
+from skynet_pipeline.readers.appending import absent_column, append
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
@@ -40,13 +41,35 @@ def _with_unsent_columns(table: Table, spec: DatasetSpec) -> Table:
 
 def _selected(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -> Table:
     renamed = [_renamed(each, spec) for each in sources]
-    table = append([with_chat_read(each, spec, earlier) for each in renamed])
+    # A row that is left out need not be a conversation.
+    chosen = (without_left_out(each, spec) for each in renamed)
+    table = append([with_chat_read(each, spec, earlier) for each in chosen], spec)
     for new, old in spec.rename.items():
         if not any(find(each.columns, new) for each in renamed):
             raise missing(table, old[0], "`rename`")
     if spec.chat and table.info.chat is None:
         raise missing(table, spec.chat, "`chat`")
-    return with_matching_rows(_with_paths(table, spec), spec)
+    for key, cells in (("leave_out", spec.leave_out), ("keep", spec.keep)):
+        for name in cells:
+            if not any(parent_of(e.columns, name) for e in (table, *renamed)):
+                raise missing(table, name, f"`{key}`")
+    table = without_left_out(table, spec) if table.info.chat else table
+    table = with_odd_rows_judged(with_matching_rows(_with_paths(table, spec), spec), spec)
+    return _with_blanks_allowed(table, spec)
+
+
+def _with_blanks_allowed(table: Table, spec: DatasetSpec) -> Table:
+    """A source may lack a column whose blank cells have a meaning, or change no case."""
+    roles = {"metadata", "skip"} | ({"output"} if spec.skip_blank_outputs is not None else set())
+    given = {name for name, each in spec.columns.items() if each.role in roles}
+    steering = {spec.split_column, spec.group_by, *spec.leave_out} - {*spec.columns}
+    allowed = {fold(name) for name in given | steering if name} - set(map(fold, spec.where))
+    doubts = (
+        each
+        for each in table.info.doubts
+        if each.name != absent_column.name or fold(each.columns[0]) not in allowed
+    )
+    return table.with_info(doubts=tuple(doubts))
 
 
 def _renamed(table: Table, spec: DatasetSpec) -> Table:

@@ -18,7 +18,7 @@ def with_matching_rows(table: Table, spec: DatasetSpec) -> Table:
     before, filters = table.height, []
     for name, wanted in spec.where.items():
         column = require(table, name, "`where`")
-        if not (keep := _matches(column, wanted)).any():
+        if not (keep := matches(column, wanted)).any():
             others = " that the other conditions keep" * (table.height < before)
             raise DataError(
                 f"`where` keeps no row: no row{others} has {quoted(wanted)} in {name!r}. "
@@ -33,7 +33,7 @@ def with_matching_rows(table: Table, spec: DatasetSpec) -> Table:
     return table.with_incidental(incidental).with_notes(Note(text=text, warns=False))
 
 
-def _matches(column: Column, wanted: tuple[str, ...]) -> pl.Series:
+def matches(column: Column, wanted: tuple[str, ...]) -> pl.Series:
     """Letter case and spacing do not count, and a list matches if one of its items does."""
     folded = set(map(fold, wanted))
     if not column.is_json:

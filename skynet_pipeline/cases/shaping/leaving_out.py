@@ -1,0 +1,167 @@
+"""`leave_out` and `keep`, and the doubts about rows that a reader marked as odd."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from skynet_pipeline.cases.shaping.paths import reach
+from skynet_pipeline.cases.shaping.where import matches
+from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
+from skynet_pipeline.names import fold
+from skynet_pipeline.readers.column import Column
+from skynet_pipeline.readers.table import ODDITY, Note, Oddity, Table
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.wording import counted
+
+Cells = Mapping[str, tuple[str, ...]]
+#: With the space, a later case such as `#4417 is my number` is not lost.
+_COMMENT_STARTS: dict[Oddity, str] = {"hash_comment": "# ", "slash_comment": "// "}
+_COMMENTS: tuple[Oddity, ...] = ("comment", *_COMMENT_STARTS)
+
+
+def without_left_out(table: Table, spec: DatasetSpec) -> Table:
+    """A row that `keep` matches too stays."""
+    if not spec.leave_out:
+        return table
+    gone = _matching(table, spec.leave_out) & ~_matching(table, spec.keep)
+    if not gone.any():
+        return table
+    text = f"`leave_out` leaves out {counted(int(gone.sum()), 'row')}"
+    return table.where(~gone).with_notes(Note(text=text, warns=False))
+
+
+def with_odd_rows_judged(table: Table, spec: DatasetSpec) -> Table:
+    """Asks about each marked row that `keep` does not match, and takes the marks away."""
+    if ODDITY not in table.places.columns:
+        return table
+    marks = table.places[ODDITY].fill_null("").set(_matching(table, spec.keep), "")
+    table = replace(table, places=table.places.with_columns(marks))
+    doubts = (
+        *comment_rows(table, spec),
+        *total_rows(table, spec),
+        *note_rows(table, spec),
+        *case_in_footer(table, spec),
+        *case_as_units(table, spec),
+    )
+    if count := int((marks == "footer").sum()):
+        text = f"{counted(count, 'row')} under the table left out"
+        table = table.with_notes(Note(text=text, warns=False))
+    table = table.where(marks.is_in(["", "case_in_footer", "case_as_units"]))
+    return replace(table, places=table.places.drop(ODDITY)).with_doubts(*doubts)
+
+
+@doubt("Some rows start as comments do.")
+def comment_rows(table: Table, spec: DatasetSpec) -> Doubt | None:
+    if not (rows := _marked(table, *_COMMENTS)).any():
+        return None
+    options = list(_leave_out_or_keep(table, rows, spec))
+    mark, *others = table.places[ODDITY].filter(rows).unique()
+    if not others and spec.comment is None and (start := _COMMENT_STARTS.get(mark)):
+        options.insert(0, option(f"leave out every line that starts with {start!r}", comment=start))
+    return asking(f"{_look(rows)} like a comment, not a case.", options, _shown(table, rows))
+
+
+@doubt("Some rows look like totals of the others.")
+def total_rows(table: Table, spec: DatasetSpec) -> Doubt | None:
+    if not (rows := _marked(table, "total")).any():
+        return None
+    options = _leave_out_or_keep(table, rows, spec)
+    return asking(f"{_look(rows)} like a total, not a case.", options, _shown(table, rows))
+
+
+@doubt("The last rows look like notes under the table.")
+def note_rows(table: Table, spec: DatasetSpec) -> Doubt | None:
+    if not (rows := _marked(table, "note")).any():
+        return None
+    return asking(
+        f"{_look(rows)} like a note under the table, not a case.",
+        _leave_out_or_keep(table, rows, spec),
+        _shown(table, rows),
+        (column.name for column in table.columns if not column.blank.filter(rows).all()),
+    )
+
+
+@doubt("A row that is counted as the footer looks like a case.")
+def case_in_footer(table: Table, spec: DatasetSpec) -> Doubt | None:
+    if not (rows := _marked(table, "case_in_footer")).any():
+        return None
+    footer = _marked(table, "footer")
+    others = _keys("leave_out", table, footer, spec) or {}
+    options = [option("read them as cases, and count no footer", footer_rows=0, **others)]
+    if keys := _keys("leave_out", table, rows | footer, spec):
+        options.append(option("leave out rows with these values instead", footer_rows=0, **keys))
+    return asking(
+        f"{_look(rows)} like a case, but would be left out as the footer.",
+        options,
+        _shown(table, rows),
+    )
+
+
+@doubt("The row that is said to hold units looks like a case.")
+def case_as_units(table: Table, spec: DatasetSpec) -> Doubt | None:
+    if not (rows := _marked(table, "case_as_units")).any():
+        return None
+    return asking(
+        f"{_look(rows)} like a case, but would be left out as the row of units.",
+        reversed(list(_leave_out_or_keep(table, rows, spec))),
+        _shown(table, rows),
+    )
+
+
+def _matching(table: Table, cells: Cells) -> pl.Series:
+    found = pl.repeat(False, table.height, eager=True)
+    for name, values in cells.items():
+        if table.height and (column := reach(table.columns, name)):
+            found |= matches(column, values)
+    return found
+
+
+def _marked(table: Table, *marks: Oddity) -> pl.Series:
+    return table.places[ODDITY].is_in(marks)
+
+
+def _look(rows: pl.Series) -> str:
+    return counted(int(rows.sum()), "row looks", "rows each look")
+
+
+def _leave_out_or_keep(table: Table, rows: pl.Series, spec: DatasetSpec) -> Iterator[Option]:
+    if keys := _keys("leave_out", table, rows, spec):
+        yield option("leave out rows with these values", **keys)
+    else:
+        yield option("delete them from the file")
+    if keys := _keys("keep", table, rows, spec):
+        yield option("read them as cases", **keys)
+
+
+def _keys(key: str, table: Table, rows: pl.Series, spec: DatasetSpec) -> dict[str, Any] | None:
+    """The key with a cell of each of these rows, if to leave those out would cost no case."""
+    given: Cells = getattr(spec, key)
+    spellings = {fold(name): name for name in given}
+    cases = table.places[ODDITY] == ""
+    taken: dict[str, set[str]] = {}
+
+    def is_telling(column: Column, at: int) -> bool:
+        if column.blank[at] or "=" in column.name:
+            return False
+        if key == "leave_out" and column.name not in taken:
+            taken[column.name] = set(map(fold, column.text.filter(cases).unique()))
+        return fold(column.text[at]) not in taken.get(column.name, ())
+
+    cells: dict[str, dict[str, None]] = {}
+    for at in rows.arg_true():
+        # A word lasts, where the amount beside it changes as rows are added.
+        columns = sorted(table.columns, key=lambda c: not any(map(str.isalpha, c.text[at])))
+        if (column := next((c for c in columns if is_telling(c, at)), None)) is None:
+            return None
+        name = spellings.get(fold(column.name), column.name)
+        cells.setdefault(name, dict.fromkeys(given.get(name, ())))[column.text[at]] = None
+    return {key: {name: list(values) for name, values in cells.items()}} if cells else None
+
+
+def _shown(table: Table, rows: pl.Series) -> Iterator[dict[str, str]]:
+    first = rows.arg_true().head(5)
+    for at, place in zip(first, table.places_of(table.places["row"][first]), strict=True):
+        filled = [(n, c.text[at]) for n, c in enumerate(table.columns, 1) if not c.blank[at]]
+        yield {"place": place, **{f"cell {n}": text for n, text in filled[:8]}}
