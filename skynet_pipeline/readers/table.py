@@ -169,15 +169,15 @@ class Table:
         return replace(self, columns=columns)
 
     def with_columns(self, added: Sequence[Column]) -> Self:
-        table = self._with_names_freed([each.name for each in added], self.names)
+        table = self._with_names_freed([each.name for each in added], {})
         return replace(table, columns=(*table.columns, *added))
 
     def with_renamed(self, new_names: Mapping[str, str]) -> Self:
-        staying = [name for name in self.names if name not in new_names]
-        return self._with_names_freed(list(new_names.values()), staying)._renamed(new_names)
+        return self._with_names_freed(list(new_names.values()), new_names)
 
-    def _with_names_freed(self, wanted: list[str], holders: list[str]) -> Self:
+    def _with_names_freed(self, wanted: list[str], new_names: Mapping[str, str]) -> Self:
         """A column that has a wanted name gives it up, and no role is then guessed for it."""
+        holders = [name for name in self.names if name not in new_names]
         names, _ = name_columns(enumerate([*wanted, *holders]))
         moved = {
             old: new for old, new in zip(holders, names[len(wanted) :], strict=True) if old != new
@@ -186,7 +186,8 @@ class Table:
             Note(text=f"its own column {old!r} is now {new!r}", warns=False)
             for old, new in moved.items()
         )
-        return self._renamed(moved).with_incidental(moved.values()).with_notes(*notes)
+        renamed = self._renamed({**moved, **new_names})
+        return renamed.with_incidental(moved.values()).with_notes(*notes)
 
     def _renamed(self, new_names: Mapping[str, str]) -> Self:
         info, columns = self.info, self.columns

@@ -6,6 +6,8 @@ import io
 import openpyxl
 import pytest
 
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.scoring import results
 from tests.project import sentence
 
 HEADER = ["question", "answer"]
@@ -135,3 +137,8 @@ def test_a_source_that_lacks_a_used_column_is_asked_about(project):
     saved(project, [["question", "reply"], *BODY[4:]], "b.csv")
     _, rename, _ = flags(project, "absent_column", "*.csv", "--name=d", *ROLES)
     assert found(project, "*.csv", "--name=d", *ROLES, *rename) == BODY
+
+
+def test_a_results_file_with_a_cut_cell_is_refused():
+    with pytest.raises(DataError, match="row 3 has more cells"):
+        results._table(b"id,output\na,yes\nb,no, never\nc,yes\n", "r.csv", "id")
