@@ -27,7 +27,7 @@ _BY_EXTENSION = {
     (".json", ".jsonl", ".ndjson"): "json_rows",
     (".parquet",): "parquet",
     # Many programs "export to Excel" by giving CSV one of these names.
-    (".xlsx", ".xlsm", ".xls"): "delimited",
+    (".xlsx", ".xlsm", ".xls", ".ods"): "delimited",
 }
 _MARKUP = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)")
 _LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\.github\.com/spec/v\d+\s")

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.readers import review_cells
@@ -17,7 +18,7 @@ from skynet_pipeline.readers.review_record import (
     ReviewRecord,
     ReviewSheet,
 )
-from skynet_pipeline.readers.review_rows import Row, match_rows, rows_of
+from skynet_pipeline.readers.review_rows import Row, has_cases, match_rows, rows_of
 from skynet_pipeline.readers.table import (
     PLACES,
     REVIEWED,
@@ -71,12 +72,16 @@ def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
     """Each sheet counts as a source, so that a place names its sheet."""
     grid = book.sheet(RECORD_SHEET).grid
     record = ReviewRecord.of_cells(grid.to_series() if grid.width else ())
-    sheets, notes = _sheets_to_read(book, record, spec)
+    sheets = _sheets_to_read(book, record, spec)
+    ours = {*OTHER_SHEETS, *(each.name for each in record.sheets)}
+    added = [name for name in book.sheets if fold(name) not in ours]
+    notes = list(_notes_on_sheets(record, sheets, added))
+    doubts = [*added_sheet(book, added, record, spec), *unlabelled_review(record, spec)]
     rows, sources = list[Row](), list[Source]()
     for at, sheet in enumerate(sheets):
-        found, sheet_notes = rows_of(book.sheet(book.named(sheet.name)), at, sheet.split, record)
+        found, sheet_doubts = rows_of(book.sheet(book.named(sheet.name)), at, sheet.split, record)
         rows += found
-        notes += sheet_notes
+        doubts += sheet_doubts
         is_test = source.is_test or (record.holds_test_source and sheet.split == "test")
         known = {"name": f"{source.name} ({sheet.name})", "records": len(found), "is_test": is_test}
         sources.append(source.model_copy(update=known))
@@ -94,6 +99,7 @@ def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
     info = TableInfo(
         sources=tuple(sources),
         notes=tuple(notes),
+        doubts=tuple(doubts),
         incidental=tuple(each.name for each in remarks),
         roles=roles | {each.name: ColumnSpec(role="skip") for each in remarks},
         suggested_types={name: each.type for name, each in roles.items()},
@@ -104,39 +110,81 @@ def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
     return Table((*columns, *remarks), _places(rows), info)
 
 
-def _sheets_to_read(
-    book: Book, record: ReviewRecord, spec: DatasetSpec
-) -> tuple[list[ReviewSheet], list[Note]]:
+def _sheets_to_read(book: Book, record: ReviewRecord, spec: DatasetSpec) -> list[ReviewSheet]:
     """`sheet` counts only where it names splits. Otherwise it describes the earlier source."""
     present = set(map(fold, book.sheets))
     sheets = [each for each in record.sheets if each.name in present]
     lacking = [each.name for each in record.sheets if each.name not in present and each.cases]
-    named = set(map(fold, spec.sheets))
-    chosen = [each for each in sheets if each.split in named]
+    chosen = [each for each in sheets if each.split in map(fold, spec.sheets)]
     is_stale = spec.sheets == record.source_sheets and not (record.is_partial or lacking)
-    text = f"the review workbook of {record.dataset!r}"
-    if chosen and named <= set(_SPLITS) and not is_stale:
-        is_whole = not (record.is_partial or lacking) and chosen == sheets
-        note = Note(
-            text=text + ", with only some of its cases" * (not is_whole), warns=not is_whole
-        )
-        return chosen, [note]
-    splits = ", ".join(dict.fromkeys(each.split for each in sheets))
-    otherwise = f" To use only the cases that it has, set `sheet: [{splits}]`." * bool(sheets)
+    if chosen and _names_splits(spec) and not is_stale:
+        return chosen
+    if lacking or record.is_partial:
+        raise DoubtError(*partial_review(record, sheets, lacking))
+    return sheets
+
+
+def _names_splits(spec: DatasetSpec) -> bool:
+    return bool(spec.sheets) and set(map(fold, spec.sheets)) <= set(_SPLITS)
+
+
+def _splits_of(sheets: list[ReviewSheet]) -> list[str]:
+    return list(dict.fromkeys(each.split for each in sheets))
+
+
+@doubt("A review workbook holds only some of its dataset's cases.")
+def partial_review(record: ReviewRecord, sheets: list[ReviewSheet], lacking: list[str]) -> Doubt:
     if lacking:
-        raise DataError(
-            f"it is {text}, but lacks the sheet {quoted(lacking)}, whose cases would be lost. "
-            f"Put the sheet back under that name.{otherwise}"
-        )
-    if record.is_partial:
-        raise DataError(
-            f"it is {text}, but --split or --sample gave it only some of the cases, and the others "
-            f"would be lost. Export the whole workbook, and make the corrections there.{otherwise}"
-        )
-    ours = {*OTHER_SHEETS, *(each.name for each in sheets)}
-    others = [name for name in book.sheets if fold(name) not in ours]
-    unread = [Note(text=f"not read: the added sheet {quoted(others)}")] * bool(others)
-    return sheets, [Note(text=text, warns=False), *unread]
+        fault = f"lacks the sheet {quoted(lacking)}, whose cases would be lost"
+        mend = "put the sheet back under that name"
+    else:
+        fault = "was exported with only some of the cases, and the others would be lost"
+        mend = "export the whole workbook, and make the corrections there"
+    use = option("use only the cases that it has", sheet=_splits_of(sheets))
+    return asking(
+        f"It is the review workbook of {record.dataset!r}, but {fault}.",
+        [option(mend), use] if sheets else [option(mend)],
+    )
+
+
+@doubt("A reviewer has added a sheet of cases, which is none of the splits.")
+def added_sheet(
+    book: Book, added: list[str], record: ReviewRecord, spec: DatasetSpec
+) -> Doubt | None:
+    visible = [] if _names_splits(spec) else [name for name in added if book.sheets[name]]
+    if not (names := [name for name in visible if has_cases(book.sheet(name), record)]):
+        return None
+    return asking(
+        f"The added sheet {quoted(names)} has the columns of the cases, but is no split.",
+        [
+            option("leave added sheets out", sheet=_splits_of(record.sheets)),
+            option("move its rows to the sheet of a split"),
+        ],
+    )
+
+
+@doubt("A review workbook of unlabelled cases is read with no output, and not as unlabelled.")
+def unlabelled_review(record: ReviewRecord, spec: DatasetSpec) -> Doubt | None:
+    has_output = any(column.role == "output" for column in spec.columns.values())
+    if not record.is_unlabelled or spec.unlabelled or has_output:
+        return None
+    return asking(
+        f"The cases of {record.dataset!r} were unlabelled, and still have no output.",
+        [
+            option("make a case of each row, as before", unlabelled=True),
+            option("add a column of answers, and make it the output"),
+        ],
+    )
+
+
+def _notes_on_sheets(
+    record: ReviewRecord, sheets: list[ReviewSheet], added: list[str]
+) -> Iterator[Note]:
+    is_partial = record.is_partial or any(e.cases and e not in sheets for e in record.sheets)
+    text = f"the review workbook of {record.dataset!r}"
+    yield Note(text=text + ", with only some of its cases" * is_partial, warns=False)
+    if added:
+        yield Note(text=f"not read: the added sheet {quoted(added)}", warns=False)
 
 
 def _remarks(rows: list[Row], record: ReviewRecord) -> list[Column]:
@@ -156,23 +204,20 @@ def _notes_on_edits(rows: list[Row], remarks: list[Column]) -> Iterator[Note]:
     if noted:
         yield Note(text=f"notes in {counted(len(noted), 'row')} ({listed(noted, 3)})", warns=False)
     if added := [each.name for each in remarks[1:]]:
-        yield Note(text=f"the added column {quoted(added)} is skipped unless `columns` names it")
+        yield Note(text=f"the added column {quoted(added)} has no role of its own", warns=False)
     if moved := [row.place for row in rows if row.case and row.written_in != row.split]:
-        yield Note(text=f"{counted(len(moved), 'row')} moved to another split ({listed(moved, 3)})")
+        text = f"{counted(len(moved), 'row')} moved to another split ({listed(moved, 3)})"
+        yield Note(text=text, warns=False)
 
 
 def _notes_on_spec(record: ReviewRecord, spec: DatasetSpec) -> Iterator[Note]:
     if spec.key.lower() != slug(record.dataset) and fold(spec.name) != fold(record.dataset):
         yield Note(
-            text=f"it is read as the dataset {spec.name!r} (to make it the next version of "
-            f"{record.dataset!r}, set `name` or --name to that)"
+            text=f"read as {spec.name!r}, not as a version of {record.dataset!r}", warns=False
         )
-    if record.is_unlabelled and not spec.unlabelled:
-        yield Note(text="its cases were unlabelled (`unlabelled: true` makes a case of each row)")
     if spec.split_column:
         text = f"each row's sheet gives its split, whatever {spec.split_column!r} says"
-        is_shown = any(fold(e.name) == fold(spec.split_column) and e.header for e in record.columns)
-        yield Note(text=text, warns=is_shown)
+        yield Note(text=text, warns=False)
 
 
 def _places(rows: list[Row]) -> pl.DataFrame:

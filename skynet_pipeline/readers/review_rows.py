@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.review_cells import as_any_program_saves, checksum
 from skynet_pipeline.readers.review_record import ReviewCase, ReviewRecord
-from skynet_pipeline.readers.table import Note, name_columns
+from skynet_pipeline.readers.table import name_columns
 from skynet_pipeline.readers.workbook_sheet import Sheet
+from skynet_pipeline.readers.workbook_survey import Cell
+from skynet_pipeline.readers.workbook_table import uncalculated_formulas
 from skynet_pipeline.wording import listed, quoted
 
 
@@ -34,9 +37,9 @@ class Row:
 
 def rows_of(
     sheet: Sheet, source: int, split: str, record: ReviewRecord
-) -> tuple[list[Row], list[Note]]:
+) -> tuple[list[Row], list[Doubt]]:
     """Columns are found by their headers, so they may have been moved."""
-    grid, notes = sheet.as_shown(notes_hidden=False)
+    grid = sheet.filled(_typed_in_text_columns(sheet, record))
     wanted = {_key(each): each for each in (record.id_header, *_headers(record))}
     known = wanted | {_key(each): each for each in (record.case_header, record.notes_header)}
     lines = [
@@ -65,7 +68,29 @@ def rows_of(
         Row(sheet.name, split, source, number, line, dict(zip(names, cells, strict=True)))
         for number, (line, cells) in enumerate(body, 1)
     ]
-    return rows, [Note(text=f"sheet {sheet.name!r}: {each.text}") for each in notes]
+    by_header = {each.header: each.name for each in record.columns}
+    columns = {int(at): by_header.get(e, e) for at, e in zip(grid.columns, names, strict=True)}
+    cells = [cell for cell in sheet.survey.uncalculated if cell[1] in columns]
+    return rows, [
+        each.model_copy(update={"message": f"Sheet {sheet.name!r}: {each.message}"})
+        for each in uncalculated_formulas(cells, columns)
+    ]
+
+
+def has_cases(sheet: Sheet, record: ReviewRecord) -> bool:
+    """Whether it has rows under the headers of the cases' own fields."""
+    wanted = set(map(_key, _headers(record)))
+    rows = sorted(sheet.filled_rows)[:-1] if sheet.has_text else []
+    return any(wanted <= set(map(_key, sheet.grid.row(at))) for at in rows)
+
+
+def _typed_in_text_columns(sheet: Sheet, record: ReviewRecord) -> dict[Cell, str]:
+    """Where text is wanted, a reviewer who types 25% means that, though Excel stores 0.25."""
+    if not sheet.survey.shown:
+        return {}
+    headers = {_key(e.header) for e in record.columns if e.header and e.kind == "text"}
+    columns = {int(e.name) for e in sheet.grid if not headers.isdisjoint(map(_key, e))}
+    return {cell: text for cell, text in sheet.survey.shown.items() if cell[1] in columns}
 
 
 def match_rows(rows: list[Row], record: ReviewRecord) -> None:

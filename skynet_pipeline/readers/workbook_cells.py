@@ -52,6 +52,15 @@ def read_cells(book: fastexcel.ExcelReader, sheet: str, survey: Survey) -> pl.Da
     )
 
 
+def number_texts(numbers: list[float]) -> pl.Series:
+    rounded = _as_excel_rounds(pl.Series(numbers, dtype=pl.Float64))
+    return rounded.to_frame().select(_number(pl.first())).to_series()
+
+
+def clock_texts(milliseconds: list[int]) -> pl.Series:
+    return pl.Series(milliseconds, dtype=pl.Int64).to_frame().select(_clock(pl.first())).to_series()
+
+
 def _as_excel_rounds(numbers: pl.Series) -> pl.Series:
     """Without the binary noise that Excel never shows. polars' own rounding would add some."""
     # A whole number that a float holds exactly has no noise, and may be an id that a script wrote.
@@ -79,11 +88,14 @@ def _spelling(elapsed_rows: list[int]) -> pl.Expr:
         .then(text)
         .when(text.is_in(["true", "false"]))
         .then(text.str.to_uppercase())
-        .when(number == 0)
-        .then(pl.lit("0"))
-        .otherwise(number.cast(pl.String).str.strip_suffix(".0"))
+        .otherwise(_number(number))
         .fill_null("")
     )
+
+
+def _number(number: pl.Expr) -> pl.Expr:
+    text = number.cast(pl.String).str.strip_suffix(".0")
+    return pl.when(number == 0).then(pl.lit("0")).otherwise(text)
 
 
 def _clock(milliseconds: pl.Expr) -> pl.Expr:

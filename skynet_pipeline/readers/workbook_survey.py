@@ -19,7 +19,7 @@ from xlrd.formatting import std_format_strings
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.workbook_formats import changed_reading, is_elapsed, may_change_reading
+from skynet_pipeline.readers.workbook_formats import as_shown, formats_numbers, is_elapsed
 
 #: Row and column, both from 0.
 Cell = tuple[int, int]
@@ -30,7 +30,7 @@ _ADDRESS = r"""\sr\s*=\s*["'](\w+)"""
 #: Nearly every program writes the address first, and then no tag has to be looked at in Python.
 _ADDRESS_NOT_FIRST = r'<(\w+:)?(row|c)([/>\t\r\n]| [^r]| r[^=]| r=[^"])'
 _HIDDEN = r"""\s(hidden=["'](1|true)|(ht|width)=["']0(\.0*)?)["']"""
-_LAST_COLUMN = 16_384
+LAST_COLUMN = 16_384
 _CHUNK = 8 * 2**20
 
 
@@ -38,13 +38,14 @@ _CHUNK = 8 * 2**20
 class Survey:
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)
     errors: dict[Cell, str] = field(default_factory=dict)
+    #: Formulas with no saved result, or with the 0 that a script saves in place of one.
     uncalculated: list[Cell] = field(default_factory=list)
     elapsed: list[Cell] = field(default_factory=list)
-    #: Formulas whose result is 0 in a workbook that asks Excel to calculate them all.
-    placeholders: list[Cell] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
+    #: Whether a filter is on, which may be what hides the rows.
+    is_filtered: bool = False
     hidden_columns: set[int] = field(default_factory=set)
-    #: What Excel shows, where a number format changes the reading.
+    #: What the sheet shows for each number that has a format.
     shown: dict[Cell, str] = field(default_factory=dict)
 
 
@@ -55,6 +56,15 @@ def address(cell: Cell) -> str:
         column, letter = divmod(column, 26)
         letters, column = chr(ord("A") + letter) + letters, column - 1
     return f"{letters}{row + 1}"
+
+
+def check_extent(sheet: str, rows: int, first_column: int, last_column: int) -> None:
+    limits.check_shape(
+        rows,
+        last_column - first_column + 1,
+        f"Sheet {sheet!r} reaches {address((rows - 1, last_column))}; "
+        "delete any stray cell far from the table.",
+    )
 
 
 def _cell(address: str) -> Cell:
@@ -68,7 +78,9 @@ def sheets_xlsx(data: bytes) -> dict[str, bool]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_bytes(sum(part.file_size for part in archive.infolist()))
         if "xl/workbook.xml" not in archive.namelist():
-            raise DataError("it is a ZIP archive but no .xlsx workbook. Save it as .xlsx or CSV.")
+            raise DataError(
+                "it is a ZIP archive but no .xlsx or .ods workbook. Save it as .xlsx or CSV."
+            )
         return {
             entry.attrib["name"]: entry.get("state", "visible") == "visible"
             for entry in _sheet_entries(archive)
@@ -79,37 +91,37 @@ def survey_xlsx(data: bytes, sheet: str) -> Survey:
     """Streams the sheet's XML, and refuses a sheet past a limit as soon as that shows."""
     survey = Survey()
     rows, columns = 0, set[int]()
+    zeros, calculated_columns = list[Cell](), set[int]()
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         formats = _number_formats(archive)
         elapsed_styles = [style for style, code in formats.items() if is_elapsed(code)]
-        telling_styles = [style for style, code in formats.items() if may_change_reading(code)]
+        number_styles = [style for style, code in formats.items() if formats_numbers(code)]
         awaits_calculation = _awaits_calculation(archive)
         for xml in _with_addresses(_whole_rows(archive, _sheet_part(archive, sheet))):
             cells = _filled_cells(xml)
             if not cells.is_empty():
                 rows = max(rows, cells["row"].sort()[-1])
                 columns |= {_cell(f"{letters}1")[1] for letters in cells["letters"].unique()}
-                limits.check_shape(
-                    rows,
-                    max(columns) - min(columns) + 1,
-                    f"Sheet {sheet!r} reaches {address((rows - 1, max(columns)))}; "
-                    "delete any stray cell far from the table.",
-                )
+                check_extent(sheet, rows, min(columns), max(columns))
             errors = cells.filter(type="e").select("address", pl.col("value").fill_null("#N/A"))
             survey.errors |= {_cell(at): value for at, value in errors.iter_rows()}
             survey.uncalculated += map(_cell, cells.filter("uncalculated")["address"])
             elapsed = cells.filter(pl.col("style").is_in(elapsed_styles))
             survey.elapsed += map(_cell, elapsed["address"])
             if awaits_calculation:
-                zeros = _numbers(cells.filter("is_formula")).filter(number=0)
-                survey.placeholders += map(_cell, zeros["address"])
-            styled = _numbers(cells.filter(pl.col("style").is_in(telling_styles)))
+                results = _numbers(cells.filter("is_formula"))
+                zeros += map(_cell, results.filter(number=0)["address"])
+                others = results.filter(pl.col("number") != 0)["letters"].unique()
+                calculated_columns |= {_cell(f"{letters}1")[1] for letters in others}
+            styled = _numbers(cells.filter(pl.col("style").is_in(number_styles)))
             for at, number, style in styled.select("address", "number", "style").iter_rows():
-                if (shown := changed_reading(number, formats[style])) is not None:
+                if (shown := as_shown(number, formats[style])) is not None:
                     survey.shown[_cell(at)] = shown
             _note_hidden(xml, survey)
             ranges = re.findall(r"mergeCell ref=.([A-Z]+\d+):([A-Z]+\d+)", xml)
             survey.merged += [(_cell(first), _cell(last)) for first, last in ranges]
+    # Among other results, a 0 is a result too.
+    survey.uncalculated += [cell for cell in zeros if cell[1] not in calculated_columns]
     return survey
 
 
@@ -146,11 +158,12 @@ def _with_addresses(chunks: Iterator[str]) -> Iterator[str]:
 def _note_hidden(xml: str, survey: Survey) -> None:
     """A row that a filter leaves out is saved as a hidden one."""
     rows = _matches(xml, rf"<(\w+:)?row(\s[^>]*)?{_HIDDEN}[^>]*>").str.extract(_ADDRESS)
+    survey.is_filtered |= "filterColumn " in xml
     survey.hidden_rows += (rows.cast(pl.Int64) - 1).to_list()
     for tag in _matches(xml, rf"<(\w+:)?col(\s[^>]*)?{_HIDDEN}[^>]*>"):
         span = {name: int(at) for name, at in re.findall(r"\s(min|max)=.(\d+)", tag)}
         first = span.get("min", 1)
-        survey.hidden_columns.update(range(first - 1, min(span.get("max", first), _LAST_COLUMN)))
+        survey.hidden_columns.update(range(first - 1, min(span.get("max", first), LAST_COLUMN)))
 
 
 def _filled_cells(xml: str) -> pl.DataFrame:
@@ -273,6 +286,6 @@ def survey_xls(data: bytes, sheet: str) -> Survey:
                 code = book.format_map[style.format_key].format_str or ""
                 if is_elapsed(code):
                     survey.elapsed.append((row, column))
-                elif (shown := changed_reading(cells.cell_value(row, column), code)) is not None:
+                elif (shown := as_shown(cells.cell_value(row, column), code)) is not None:
                     survey.shown[row, column] = shown
     return survey

@@ -208,6 +208,35 @@ def test_exposure_goes_one_way(project, stable):
     assert "cannot move to test" in review.refusal()
 
 
+def test_what_a_reviewer_typed_in_a_column_of_text_is_read_as_shown(project):
+    review = Review(project, pairs(20))
+    cell = review.cell("train", 0, "label")
+    cell.value, cell.number_format = 0.25, "0%"
+    review.run()
+    assert review.cases()["train"][0]["expected"] == {"label": "25%"}
+    cell.value = "=1+1"
+    assert "never calculated" in review.refusal()
+
+
+def test_an_added_sheet_is_a_doubt_only_if_it_has_cases(project):
+    review = Review(project, pairs(20))
+    added = review.book.create_sheet("More")
+    added.append(["Looks fine to me."])
+    review.assert_unchanged()
+    added.append(["text", "label"])
+    added.append([sentence(99), "a"])
+    leave, _ = project.doubts(review.spec())["added_sheet"]["options"]
+    review.run(*leave["flags"])
+    assert review.cases() == review.before
+
+
+def test_unlabelled_cases_are_asked_about_when_the_spec_no_longer_says_so(project):
+    review = Review(project, [{"text": sentence(n)} for n in range(9)], unlabelled=True)
+    first, _ = project.doubts(review.spec(unlabelled=False))["unlabelled_review"]["options"]
+    review.run(*first["flags"], unlabelled=False)
+    assert review.cases() == review.before
+
+
 def test_a_copied_row_is_a_new_case(project):
     review = Review(project, pairs(20))
     review.book["train"].append([each.value for each in review.book["train"][2]])
@@ -222,7 +251,9 @@ def test_a_workbook_with_only_some_cases_says_so(project):
     review = Review(project, pairs(20))
     del review.book["test"]
     assert "lacks the sheet 'test'" in review.refusal()
-    assert not check(review.run("--accept", sheet=["train", "val"]), "reading_notes")["passed"]
+    assert "--sheet train --sheet val" in review.refusal()
+    report = review.run("--accept", sheet=["train", "val"])
+    assert "only some of its cases" in check(report, "reading_notes")["message"]
     assert review.cases() == review.before | {"test": []}
 
     version = Store.at(None).open("library:a")
@@ -239,9 +270,8 @@ def test_a_workbook_with_only_some_cases_says_so(project):
 def test_a_workbook_of_an_earlier_release_is_refused_with_advice_that_works(project):
     review = Review(project, pairs(20))
     del review.book["skynet-pipeline"]
-    assert "`sheet: [train, val, test]`" in review.refusal()
-    columns = {"text": "input", "label": "output"}
-    review.run(sheet=list(SPLITS), split_column="sheet", columns=columns)
+    first, _ = project.doubts(review.spec())["review_without_record"]["options"]
+    review.run(*first["flags"])
     for split, cases in review.cases().items():
         assert sorted(cases, key=str) == sorted(review.before[split], key=str)
 
@@ -262,8 +292,9 @@ def test_sheet_takes_a_list(project):
     sheets = {"Train": pairs(6), "dev": pairs(2, 10), "Test": pairs(3, 20)}
     workbook(project, sheets | {"old": pairs(2, 30)}, [["A title"]])
     flags = [each for name in ("train", "2", "test") for each in ("--sheet", name)]
-    assert "split anew" in check(project.preview("a.xlsx", *flags), "reading_notes")["message"]
-    project.cli("init", "a.xlsx", *flags, "--split-column", "sheet")
+    kept, anew = project.doubts("a.xlsx", *flags)["split_sheets"]["options"]
+    assert len(project.cases("a.xlsx", *flags, *anew["flags"])) == 11
+    project.cli("init", "a.xlsx", *flags, *kept["flags"])
     spec = project.folder / "datasets" / "a.yaml"
     assert yaml.safe_load(spec.read_text())["sheet"] == ["train", "2", "test"]
     project.run(spec)

@@ -9,7 +9,7 @@ import xlsxwriter
 import xlwt
 
 from skynet_pipeline.errors import DataError, LimitError
-from tests.readers.tables import read, rows, warnings
+from tests.readers.tables import read, rows
 
 VALUES = [
     ("007", "007"),
@@ -47,6 +47,14 @@ def workbook(*sheets, prepare=lambda book: None):
     return buffer.getvalue()
 
 
+def notes(table):
+    return "; ".join(note.text for note in table.info.notes)
+
+
+def doubt_of(table, name):
+    return next((each for each in table.info.doubts if each.name == name), None)
+
+
 def old_workbook(prepare):
     book = xlwt.Workbook()
     prepare(book.add_sheet("S1"))
@@ -66,7 +74,7 @@ def test_text_late_in_a_column_of_numbers_is_kept():
     assert rows(read(data, "a.xlsx"))[-2:] == [["q1499", "1499"], ["last", "many"]]
 
 
-def test_a_formula_gives_its_saved_result_and_an_error_its_address():
+def test_a_formula_gives_its_saved_result_and_an_error_its_text():
     with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_column("B3", ["q", "one", "two", "three"])
@@ -76,12 +84,14 @@ def test_a_formula_gives_its_saved_result_and_an_error_its_address():
         sheet.write_formula("C6", "=NA()", None, "#N/A")
     table = read(buffer.getvalue(), "a.xlsx")
     assert [a for _, a in rows(table)] == ["a", "42", "#DIV/0!", "#N/A"]
-    assert "C5 #DIV/0!, C6 #N/A" in warnings(table)
 
 
-def test_a_formula_that_was_never_calculated_is_reported():
-    table = read(workbook([["q", "a"], ["one", "=1+1"], ["two", "b"]]), "a.xlsx")
-    assert "no saved result, read as empty: B2" in warnings(table)
+@pytest.mark.parametrize("last", [["two", None, "b"], ["two", None, "=2+2"], ["=A2", None, "=C2"]])
+def test_a_formula_that_was_never_calculated_is_a_doubt_about_its_column(last):
+    table = read(workbook([["q", None, "a"], ["one", None, "=1+1"], last]), "a.xlsx")
+    found = doubt_of(table, "uncalculated_formulas")
+    assert "(C2" in found.message
+    assert set(found.columns) == ({"q", "a"} if last[0] == "=A2" else {"a"})
 
 
 def test_an_error_that_the_library_does_not_know_is_refused_by_address():
@@ -93,10 +103,10 @@ def test_an_error_that_the_library_does_not_know_is_refused_by_address():
 
 
 def test_the_first_visible_sheet_with_data_is_read_and_the_others_are_named():
-    sheets = [["q"], ["hidden"]], [], [["q"], ["shown"]], [["q"], ["later"]]
+    sheets = [["q"], ["hidden"]], [], [["q"], ["shown"]], [["other"], ["later"]]
     data = workbook(*sheets, prepare=lambda book: setattr(book["S1"], "sheet_state", "hidden"))
     assert rows(table := read(data, "a.xlsx"))[1] == ["shown"]
-    assert "'S1', 'S2', 'S4'" in warnings(table)
+    assert "'S1', 'S2', 'S4'" in notes(table)
     assert rows(read(data, "a.xlsx", sheet="s1"))[1] == ["hidden"]
     assert rows(read(data, "a.xlsx", sheet=4))[1] == ["later"]
     with pytest.raises(DataError, match=r"no sheet 'S9'.*'S4'"):
@@ -126,7 +136,7 @@ def test_a_label_merged_down_belongs_to_each_of_its_rows():
     for data in (new, old_workbook(fill)):
         found = read(data, "a.xls")
         assert [a for _, a in rows(found)] == ["a", "odd", "odd", "even"]
-        assert "B2:B3" in warnings(found)
+        assert "B2:B3" in notes(found)
 
 
 @pytest.mark.parametrize("name", ["a.xls", "a.csv", "a"])
@@ -171,5 +181,5 @@ def test_a_damaged_workbook_never_takes_the_process_down():
 def test_another_zip_archive_is_refused():
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("content.xml", "<office/>")
-    with pytest.raises(DataError, match=r"no .xlsx workbook"):
+    with pytest.raises(DataError, match=r"no .xlsx or .ods workbook"):
         read(buffer.getvalue(), "a.ods")
