@@ -88,7 +88,8 @@ def read(document: Any, size: int, source: Source, notes: list[Note]) -> Table:
     names, _ = name_columns(enumerate(keys, 1))
     notes = [*notes, Note(text=ap_format.FORMAT, warns=False)]
     if unknown := keys[len(_FIELDS) :]:
-        notes.append(Note(text=f"not fields of the format, kept as metadata: {quoted(unknown)}"))
+        text = f"not fields of the format, kept as metadata: {quoted(unknown)}"
+        notes.append(Note(text=text, warns=False))
     roles = {name: ColumnSpec(role=ap_format.ROLES.get(name, "metadata")) for name in names}
     return Table.of(
         source.model_copy(update={"records": len(document["cases"])}),

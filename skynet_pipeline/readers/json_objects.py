@@ -6,11 +6,11 @@ from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.json_paths import Rows
-from skynet_pipeline.readers.table import Note
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import quoted
 
@@ -20,22 +20,22 @@ _COLUMN_WORD = re.compile(
 _SPLIT_WORD = re.compile(
     r"(.*[_ -])?(train(ing)?|test|val|valid|validation|dev|eval)(_?set|_data)?"
 )
-_ROWS_WORDS = {"rows", "data", "records", "cases", "examples", "items", "values"}
-_FEWEST_PLAIN_ROWS = 5
+ROWS_WORDS = {"rows", "data", "records", "cases", "examples", "items", "values"}
+_FEWEST_PLAIN_ROWS, _MOST_KEYS = 5, 100
 
-Found = tuple[Rows, Note]
+#: The rows, and a few words on how they were read.
+Found = tuple[Rows, str]
 
 
-def table_in(document: dict[str, Any], spec: DatasetSpec) -> Found | None:
-    """The object's rows and how they were read, or None if it is one case or only holds tables."""
-    names = [*spec.columns, *spec.controls.values()]
-    named = {fold(each) for name in names for each in (name, re.split(r"[.\[]", name)[0])}
+def table_in(document: dict[str, Any], spec: DatasetSpec, path: str = "") -> Found | None:
+    """The rows of the object at `path`, or None if it is one case or only holds tables."""
+    named = named_keys(spec)
     if _is_split_form(document):
         return _split_form(document)
     if not document or (are_splits(document) and not _count(document, named)):
         return None
     if all(isinstance(value, list) for value in document.values()):
-        return _lists(document, named)
+        return _lists(document, named, path)
     if all(isinstance(value, dict) for value in document.values()):
         return _objects(document, named)
     if _count(document, named) or not _id_likeness(document):
@@ -49,7 +49,13 @@ def table_in(document: dict[str, Any], spec: DatasetSpec) -> Found | None:
     if len(document) < _FEWEST_PLAIN_ROWS or any(map(_holds_objects, document.values())):
         return None
     rows = Rows([{"value": value} for value in document.values()], keys=list(document))
-    return rows, Note(text="each key is read as a row (if this is one case, put it in an array)")
+    return rows, "each key is a row"
+
+
+def named_keys(spec: DatasetSpec) -> set[str]:
+    """The folded names of the columns that the spec names, and of those that its paths start at."""
+    names = [*spec.columns, *spec.controls.values()]
+    return {fold(each) for name in names for each in (name, re.split(r"[.\[]", name)[0])}
 
 
 def are_splits(keys: Collection[str]) -> bool:
@@ -81,26 +87,60 @@ def _split_form(document: dict[str, Any]) -> Found:
     if index is not None and not (isinstance(index, list) and len(index) == len(data)):
         raise DataError("its `index` is not as long as its `data`. Correct it, or remove it.")
     rows = Rows([dict(zip(names, row, strict=True)) for row in data], keys=_own_index(index or []))
-    return rows, Note(text="rows under 'data', named by 'columns'", warns=False)
+    return rows, "rows under 'data', named by 'columns'"
 
 
-def _lists(document: dict[str, list[Any]], named: set[str]) -> Found | None:
+def _lists(document: dict[str, list[Any]], named: set[str], path: str) -> Found | None:
     lengths = set(map(len, document.values()))
     if len(document) < 2 or len(lengths) > 1 or lengths == {0}:
         return None
     nested = [key for key, cells in document.items() if isinstance(cells[0], dict | list)]
     plain = document.keys() - nested
     if not _count(document, named):
-        if not plain or _id_likeness(document) == 1 or _count(nested, _ROWS_WORDS):
+        if not plain or _id_likeness(document) == 1 or _count(nested, ROWS_WORDS):
             return None
         has_objects = any(map(_holds_objects, document.values()))
-        if has_objects and len(plain) == 1 and not _column_words(plain):
+        if has_objects and len(plain) == 1 and not column_words(plain):
             return None
     rows = [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
-    if _count(document, named) or _column_words(document):
-        return Rows(rows), Note(text="an object of columns", warns=False)
-    text = f"{quoted(document, 5)} are read as columns (if they are lists of rows, set `records`)"
-    return Rows(rows), Note(text=text)
+    is_sure = _count(document, named) or column_words(document)
+    doubts = () if is_sure else columns_or_lists(document, path)
+    return Rows(rows, doubts=doubts), "an object of columns"
+
+
+@doubt("The equally long lists of a JSON object may be columns, or each a list of rows.")
+def columns_or_lists(document: dict[str, list[Any]], path: str) -> Doubt:
+    *_, last = document
+    paths = [f"{path}.{key}" if path else key for key in document]
+    return asking(
+        f"{quoted(document, 5)} are equally long, so they may be columns or lists of rows.",
+        [
+            option(f"read them as columns, with {last!r} as the output", columns={last: "output"}),
+            option("read the items of all of them as rows", records=paths),
+        ],
+        [{"place": "item 1"} | {key: cells[0] for key, cells in document.items()}],
+    )
+
+
+@doubt("In a JSON object of objects, either the outer or the inner keys may be the columns.")
+def which_keys_are_columns(likelier: list[str], others: list[str]) -> Doubt | None:
+    """Only a key that one reading has and the other lacks can choose between them."""
+    own = [
+        (keys, [key for key in keys if fold(key) not in set(map(fold, rest))][-1:])
+        for keys, rest in ((likelier[:_MOST_KEYS], others), (others[:_MOST_KEYS], likelier))
+    ]
+    options = [
+        option(
+            f"read {quoted(keys, 3)} as the columns, with {last!r} as the output",
+            columns={last: "output"},
+        )
+        for keys, lasts in own
+        for last in lasts
+    ]
+    return asking(
+        f"The columns may be {quoted(likelier, 3)}, or else {quoted(others, 3)}.",
+        [*options, option("write the rows as an array of objects")],
+    )
 
 
 def _objects(document: dict[str, dict[str, Any]], named: set[str]) -> Found | None:
@@ -122,29 +162,21 @@ def _objects(document: dict[str, dict[str, Any]], named: set[str]) -> Found | No
     signs = (
         outer_named - inner_named,
         (inner_ids == 2) - (outer_ids == 2),
-        _column_words(document) - _column_words(inner) if outer_ids or inner_ids else 0,
+        column_words(document) - column_words(inner) if outer_ids or inner_ids else 0,
         -1 if outer_ids > inner_ids or not is_full else 0,
         inner_ids > outer_ids and len(inner) > len(document),
-        -1 if _column_words(inner) > _column_words(document) else 0,
+        -1 if column_words(inner) > column_words(document) else 0,
     )
     sign = next(filter(None, signs), 0)
-    if sign > 0 or (not sign and (_column_words(document) or len(inner) > len(document))):
+    if sign > 0 or (not sign and (column_words(document) or len(inner) > len(document))):
         limits.check_shape(len(inner), len(document))
         values = [{name: column.get(at) for name, column in document.items()} for at in inner]
-        rows, text, other = (
-            Rows(values, keys=_own_index(inner)),
-            "an object of columns",
-            list(inner),
-        )
-    else:
-        rows = Rows(list(document.values()), keys=list(document))
-        text, other = "an object keyed by id", list(document)
-    if sign:
-        return rows, Note(text=text, warns=False)
-    return rows, Note(
-        text=f"read as {text}, but {quoted(other, 3)} could be the columns instead "
-        "(name a column with --input or --output to settle it)"
-    )
+        doubts = () if sign else which_keys_are_columns(list(document), list(inner))
+        return Rows(values, keys=_own_index(inner), doubts=doubts), "an object of columns"
+    doubts = () if sign else which_keys_are_columns(list(inner), list(document))
+    return Rows(
+        list(document.values()), keys=list(document), doubts=doubts
+    ), "an object keyed by id"
 
 
 def _wraps_rows(document: dict[str, dict[str, Any]], is_keyed: bool, named: set[str]) -> bool:
@@ -159,9 +191,9 @@ def _wraps_rows(document: dict[str, dict[str, Any]], is_keyed: bool, named: set[
         return True
     if _count(keys, named):
         return False
-    if lists == keys or _count(lists, _ROWS_WORDS):
+    if lists == keys or _count(lists, ROWS_WORDS):
         return True
-    return not is_keyed and not _column_words(keys)
+    return not is_keyed and not column_words(keys)
 
 
 def _are_objects(values: list[Any]) -> bool:
@@ -184,7 +216,7 @@ def _count(keys: Collection[str], names: set[str]) -> int:
     return sum(fold(key) in names for key in keys) if names else 0
 
 
-def _column_words(keys: Collection[str]) -> int:
+def column_words(keys: Collection[str]) -> int:
     return sum(_COLUMN_WORD.fullmatch(key.lower()) is not None for key in keys)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.names import fold
 
 _QUESTION_KEYS = {"question", "query", "q", "prompt", "question_text"}
@@ -31,6 +32,8 @@ class Rows:
     keys: list[Any] | None = None
     #: The parents' lists and objects, which the rows do not gain.
     left_out: dict[str, None] = field(default_factory=dict)
+    #: The doubts about whether these are the rows.
+    doubts: tuple[Doubt, ...] = ()
 
 
 def values_under(mapping: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,7 @@
 """JSON and JSON Lines: finding the rows in a document, and the columns in the rows."""
 
 import re
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -8,7 +9,23 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import ap, limits
 from skynet_pipeline.readers.column import Column, as_text
-from skynet_pipeline.readers.json_objects import are_splits, table_in
+from skynet_pipeline.readers.json_doubts import (
+    ORIGIN,
+    json_header,
+    likeliest_lists,
+    long_numbers,
+    nested_questions,
+    rows_or_one_case,
+    split_named,
+    which_list,
+)
+from skynet_pipeline.readers.json_objects import (
+    ROWS_WORDS,
+    are_splits,
+    column_words,
+    named_keys,
+    table_in,
+)
 from skynet_pipeline.readers.json_paths import (
     Rows,
     path_to_questions,
@@ -20,10 +37,8 @@ from skynet_pipeline.readers.json_text import check_depth, documents
 from skynet_pipeline.readers.table import Note, Source, Table, name_columns, numbered
 from skynet_pipeline.readers.text import choose_encoding, open_text
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.wording import counted, listed, quoted
+from skynet_pipeline.wording import counted, quoted, shortened
 
-#: Holds each row's key when `records` names several arrays.
-_ORIGIN = "records"
 #: Holds what each row is listed under in an object keyed by id.
 _KEY = "key"
 
@@ -31,13 +46,18 @@ _KEY = "key"
 def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
     ap.check_size_early(data)
     encoding, encoding_note = choose_encoding(data, spec.encoding)
-    found, notes = [], [encoding_note]
-    for document in documents(open_text(data, encoding).read(), notes):
+    found, notes, too_long = [], [encoding_note], list[str]()
+    keeps_digits = spec.numbers == "shown"
+    for document in documents(open_text(data, encoding).read(), too_long, keeps_digits):
         found.append(document)
         limits.check_records(len(found), spec)
     if not found:
         raise DataError("it is empty. Add an array of objects, or one object on each line.")
     check_depth(found[0] if len(found) == 1 else found)
+    if too_long:
+        numbers = f"{counted(len(too_long), 'number')} such as {shortened(too_long[0])}"
+        text = f"{numbers} {'kept as text' if keeps_digits else 'rounded to 64 bits'}"
+        notes.append(Note(text=text, warns=False))
 
     is_lines = len(found) > 1 or re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name)
     if len(found) == 1 and ap.is_ap(found[0], spec):
@@ -50,23 +70,11 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
     elif isinstance(found[0], dict):
         arrays = (_named if spec.records else _guessed)(found[0], spec, notes)
         if "" not in arrays:
-            notes.append(_note_on_arrays(found[0], list(arrays), spec))
+            notes.append(Note(text=f"rows under {quoted(arrays)}", warns=False))
     else:
         raise DataError("it holds a single value. Give an array of objects.")
-    return _table(arrays, source, spec, notes)
-
-
-def _note_on_arrays(document: dict[str, Any], keys: list[str], spec: DatasetSpec) -> Note:
-    text = f"rows under {quoted(keys)}"
-    if len(keys) > 1 and not spec.split_column and any("test" in fold(key) for key in keys):
-        return Note(text=f"{text} are split anew (`split_column: {_ORIGIN}` keeps them apart)")
-    beside = [key for key in document if not f"{keys[0]}.".startswith(f"{key}.")]
-    if beside and not spec.records:
-        return Note(
-            text=f"{text}, with {quoted(beside)} ignored (`records` confirms it; put one case "
-            "in an array)"
-        )
-    return Note(text=text, warns=False)
+    table = _table(arrays, source, spec, notes)
+    return table.with_doubts(*long_numbers(table, too_long, spec))
 
 
 def _in_list(values: list[Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
@@ -75,8 +83,7 @@ def _in_list(values: list[Any], spec: DatasetSpec, notes: list[Note]) -> dict[st
     if any(fold(path) in paths for path in spec.records):
         notes.append(Note(text=f"rows under {quoted(spec.records)}", warns=False))
         return {path: _through_lists(values, path) for path in spec.records}
-    notes += _notes_on_deeper_rows(values, "", spec)
-    return {"": Rows(values)}
+    return _deepest(values, "", spec)
 
 
 def _named(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
@@ -87,9 +94,9 @@ def _named(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> di
         path, value = by_name.get(fold(wanted), (wanted, None))
         if isinstance(value, list):
             arrays[path] = Rows(value)
-        elif isinstance(value, dict) and (table := table_in(value, spec)):
+        elif isinstance(value, dict) and (table := table_in(value, spec, path)):
             arrays[path] = table[0]
-            notes.append(table[1])
+            notes.append(Note(text=table[1], warns=False))
         else:
             arrays[path] = _through_lists(document, path)
     return arrays
@@ -111,13 +118,13 @@ def _through_lists(document: Any, path: str) -> Rows:
 def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
     """The rows of an object when `records` is not set."""
     path, inner = "", document
-    while not (table := table_in(inner, spec)) and len(inner) == 1:
+    while not (table := table_in(inner, spec, path[1:])) and len(inner) == 1:
         [(key, inner)] = inner.items()
         path += f".{key}"
         if not isinstance(inner, dict):
             break
     if table:
-        notes.append(table[1])
+        notes.append(Note(text=table[1], warns=False))
         return {path[1:]: table[0]}
 
     arrays = _arrays_under(document)
@@ -126,63 +133,73 @@ def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> 
     }
     if not candidates and all(isinstance(value, list) for value in document.values()):
         candidates = arrays
-    if len(candidates) == 1:
-        [(path, rows)] = candidates.items()
-        notes += _notes_on_deeper_rows(rows, f"{path}.", spec)
-        return {path: Rows(rows)}
     tables = {
-        key: table[0].values
+        key: rows
         for key, value in document.items()
-        if isinstance(value, dict) and (table := _table_if_any(value, spec))
+        if isinstance(value, dict) and (rows := _table_if_any(value, spec))
     }
-    if candidates or (tables and are_splits(document)):
-        raise _several(tables if tables and are_splits(document) else candidates)
-    if tables:
-        text = f"read as one case (if the rows are under {quoted(tables)}, set `records`)"
-        notes.append(Note(text=text))
-    elif all(isinstance(value, dict) for value in document.values()):
-        notes.append(Note(text="read as one case, since its objects have no key in common"))
-    return {"": Rows([document])}
+    lists = {path: Rows(values) for path, values in candidates.items()}
+    if tables and are_splits(document):
+        lists = {path: rows for path, rows in lists.items() if path in document} | tables
+    elif not lists and named_keys(spec).isdisjoint(map(fold, document)):
+        lists = tables
+    if not lists:
+        notes.append(Note(text="one case", warns=False))
+        return {"": Rows([document])}
+    if len(lists) > 1:
+        first, *others = likeliest_lists(lists)
+        doubted = replace(lists[first], doubts=which_list(lists))
+        return {first: doubted} | {path: lists[path] for path in others}
+    [(path, only)] = lists.items()
+    if path in tables or _may_be_one_case(document, path, spec):
+        return {path: replace(only, doubts=rows_or_one_case(document, path, only))}
+    return _deepest(only.values, path, spec)
 
 
-def _table_if_any(value: dict[str, Any], spec: DatasetSpec) -> tuple[Rows, Note] | None:
+def _may_be_one_case(document: dict[str, Any], path: str, spec: DatasetSpec) -> bool:
+    """Whether the keys beside a list are named as the fields of a case are."""
+    beside = [key for key in document if not f"{path}.".startswith(f"{key}.")]
+    if fold(path.rpartition(".")[2]) in ROWS_WORDS:
+        return False
+    return bool(column_words(beside)) or not named_keys(spec).isdisjoint(map(fold, beside))
+
+
+def _table_if_any(value: dict[str, Any], spec: DatasetSpec) -> Rows | None:
     """A table that is beyond doubt. Any other object may just be a field of one case."""
     try:
         table = table_in(value, spec)
     except DataError:
         return None
-    return table if table and not table[1].warns else None
-
-
-def _several(candidates: dict[str, list[Any]]) -> DataError:
-    sizes = listed(
-        (f"{key!r} ({counted(len(rows), 'row')})" for key, rows in candidates.items()), 12
-    )
-    columns = (
-        ""
-        if any(rows and isinstance(rows[0], dict) for rows in candidates.values())
-        else " If these are columns, make them equally long and name one with --input."
-    )
-    return DataError(
-        f"its rows could be any of {sizes}. Set `records` (--records) to one or several." + columns
-    )
+    is_plain = not any(isinstance(each, dict | list) for each in value.values())
+    return table[0] if table and not (table[0].doubts or is_plain) else None
 
 
 def _arrays_under(document: dict[str, Any]) -> dict[str, list[Any]]:
     return {path: value for path, value in values_under(document) if isinstance(value, list)}
 
 
-def _notes_on_deeper_rows(rows: list[Any], prefix: str, spec: DatasetSpec) -> list[Note]:
-    path = path_to_questions(rows)
-    if path is None or fold(path.partition(".")[0]) in map(fold, spec.columns):
-        return []
-    text = f"each row holds a list of questions (`records: {prefix}{path}` makes each a row)"
-    return [Note(text=text)]
+def _deepest(values: list[Any], path: str, spec: DatasetSpec) -> dict[str, Rows]:
+    """The list at `path`, or else the questions in its rows, unless the spec is about the rows."""
+    inner = path_to_questions(values)
+    if inner is None:
+        return {path: Rows(values)}
+    own = {fold(key) for each in values if isinstance(each, dict) for key in each}
+    starts = {fold(re.split(r"[.\[]", name)[0]) for name in spec.columns}
+    has_input = any(each.role == "input" for each in spec.columns.values())
+    if fold(inner.partition(".")[0]) in starts or (has_input and starts <= own):
+        return {path: Rows(values)}
+    rows = rows_through_lists(values, inner)
+    rows.doubts = nested_questions(path, inner, len(values), rows)
+    return {f"{path}.{inner}" if path else inner: rows}
 
 
 def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: list[Note]) -> Table:
     rows = list(chain.from_iterable(array.values for array in arrays.values()))
     origins = [key for key, array in arrays.items() for _ in array.values]
+    if fold(spec.split_column or "") == ORIGIN:
+        splits = {key: split_named(key) or key for key in arrays}
+        origins = [splits[key] for key in origins]
+    doubts = [each for array in arrays.values() for each in array.doubts]
     limits.check_records(len(rows), spec)
     shapes = {dict if type(row) is dict else list if type(row) is list else str for row in rows}
     if not rows:
@@ -191,24 +208,27 @@ def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: li
         odd = next(at for at, row in enumerate(rows, 1) if type(row) is not type(rows[0]))
         raise DataError(f"record {odd} is not shaped like record 1. Make each record an object.")
 
+    start = spec.header_row or 0
     if shapes == {dict}:
         named = _with_parents(_values_by_key(rows), list(arrays.values()), notes)
     else:
         rows = rows if shapes == {list} else [[row] for row in rows]
         limits.check_shape(len(rows), max(map(len, rows)))
-        start = spec.header_row or 0
+        if shapes == {list} and (asked := json_header(rows, spec)):
+            doubts += asked
+            start = asked[0].options[0].keys["header_row"]
         header = map(as_text, rows[start - 1]) if 0 < start <= len(rows) else ()
         rows, origins = rows[start:], origins[start:]
         pairs = zip_longest(header, zip_longest(*rows))
         named = [(name or "", values or [None] * len(rows)) for name, values in pairs]
         if not start:
-            notes.append(Note(text="rows without names (`header_row: 1` if the first has them)"))
+            notes.append(Note(text="rows without names", warns=False))
     added = []
     if any(array.keys for array in arrays.values()):
         keys = [key for each in arrays.values() for key in each.keys or [None] * len(each.values)]
         added.append((_KEY, keys))
     if len(arrays) > 1:
-        added.append((_ORIGIN, origins))
+        added.append((ORIGIN, origins))
     named += added
 
     names, name_notes = name_columns(enumerate((name for name, _ in named), 1))
@@ -216,7 +236,8 @@ def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: li
         source.model_copy(update={"records": len(rows)}),
         (Column.of(name, values) for name, (_, values) in zip(names, named, strict=True)),
         numbered(len(rows)),
-        notes=notes + (name_notes if shapes == {dict} or spec.header_row else []),
+        notes=notes + (name_notes if shapes == {dict} or start else []),
+        doubts=doubts,
         incidental=names[len(names) - len(added) :],
     )
 

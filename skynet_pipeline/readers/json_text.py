@@ -14,9 +14,8 @@ from typing import Any, NoReturn
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.table import Note
 from skynet_pipeline.readers.text import choose_encoding, open_text
-from skynet_pipeline.wording import counted, shortened
+from skynet_pipeline.wording import shortened
 
 _BETWEEN = re.compile(r"\s*")
 _HALF_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
@@ -30,11 +29,15 @@ class _UnfaithfulError(ValueError):
         self.marker = marker
 
 
-def documents(text: str, notes: list[Note]) -> Iterator[Any]:
-    """Each JSON document in the text. After the last, `notes` is told of rounded numbers."""
-    rounded: list[str] = []
+def documents(text: str, too_long: list[str], keeps_digits: bool = False) -> Iterator[Any]:
+    """Each JSON document in the text.
+
+    `too_long` gains each number that a float cannot hold. It is rounded, or else kept as text.
+    """
     decoder = json.JSONDecoder(
-        object_pairs_hook=_object, parse_constant=_constant, parse_float=partial(_float, rounded)
+        object_pairs_hook=_object,
+        parse_constant=_constant,
+        parse_float=partial(_float, too_long, keeps_digits),
     )
     may_hold_half_pair = _HALF_PAIR.search(text) is not None
     start = _skip_space(text, 0)
@@ -58,9 +61,6 @@ def documents(text: str, notes: list[Note]) -> Iterator[Any]:
             raise _broken(text, start, start, "holds a number of over 4,300 digits") from None
         yield value
         start = _skip_space(text, end)
-    if rounded:
-        numbers = f"{counted(len(rounded), 'number')} such as {shortened(rounded[0])}"
-        notes.append(Note(text=f"{numbers} rounded to 64 bits (in quotes, all digits are kept)"))
 
 
 def one_document(data: bytes) -> Any:
@@ -106,12 +106,13 @@ def _constant(word: str) -> NoReturn:
     raise _UnfaithfulError(f"holds {word}, which JSON does not allow; write null", word)
 
 
-def _float(rounded: list[str], digits: str) -> float:
+def _float(too_long: list[str], keeps_digits: bool, digits: str) -> float | str:
     if math.isinf(number := float(digits)):
         raise _UnfaithfulError(f"holds {shortened(digits)}, too large a number; quote it", digits)
     # Programs write a float with up to 17 significant digits, and mean just that float.
     if len(digits) > 17 or not number:
         significant = digits.lower().partition("e")[0].replace(".", "").strip("-0")
         if len(significant) > (17 if number else 0):
-            rounded.append(digits)
+            too_long.append(digits)
+            return digits if keeps_digits else number
     return number

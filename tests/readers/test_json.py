@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skynet_pipeline.errors import DataError
-from tests.readers.tables import read, rows, warnings
+from tests.readers.tables import read, rows
 
 RECORDS = [{"q": "one\u2028line", "a": 0}, {"q": " two ", "a": 2}]
 TABLE = [["q", "a"], ["one\u2028line", 0], [" two ", 2]]
@@ -60,7 +60,7 @@ def test_a_late_key_is_a_column_and_a_missing_key_is_null():
 def test_keys_that_differ_in_case_are_one_column_unless_a_record_has_both():
     assert rows(read('[{"q": 1}, {"Q": 2}]', "a.json")) == [["q"], [1], [2]]
     assert rows(table := read('[{"q": 1, "Q": 2}]', "a.json")) == [["q", "Q_2"], [1, 2]]
-    assert "repeated" in warnings(table)
+    assert "repeated" in str([*table.info.notes, *table.info.doubts])
 
 
 def test_rows_may_be_arrays_or_single_values():
@@ -75,10 +75,9 @@ def test_one_object_is_one_row():
     assert read('{"q": "x", "turns": [{"n": 1}]}', "a.jsonl").names == ["q", "turns"]
 
 
-def test_several_arrays_are_refused_until_records_chooses():
+def test_records_chooses_among_several_arrays():
     text = json.dumps({"train": RECORDS, "test": RECORDS[:1]})
-    with pytest.raises(DataError, match=r"'train' \(2 rows\), 'test' \(1 row\).*`records`"):
-        read(text, "a.json")
+    assert "'train' (2 rows), 'test' (1 row)" in read(text, "a.json").info.doubts[0].message
     assert rows(read(text, "a.json", records="Train")) == TABLE
     both = read(text, "a.json", records=["train", "test"])
     assert [row[-1] for row in rows(both)] == ["records", "train", "train", "test"]
@@ -148,20 +147,16 @@ def test_a_parquet_value_that_python_cannot_hold_is_refused_by_column(column):
         ("1.50000000000000000000", False),
     ],
 )
-def test_a_number_that_a_float_cannot_hold_warns(number, is_rounded):
-    assert (number in warnings(read(f'[{{"a": {number}}}]', "a.json"))) is is_rounded
+def test_a_number_that_a_float_cannot_hold_is_a_doubt(number, is_rounded):
+    doubts = read(f'[{{"a": {number}}}]', "a.json").info.doubts
+    assert [number in each.message for each in doubts] == [True] * is_rounded
 
 
-def test_keys_beside_the_rows_warn_until_records_names_the_rows():
+def test_the_fields_of_a_case_beside_the_rows_are_a_doubt_until_records_names_the_rows():
     text = json.dumps({"question": "q", "answer": "a", "history": RECORDS})
-    assert "'question', 'answer' ignored" in warnings(read(text, "a.json"))
-    assert warnings(read(text, "a.json", records="history")) == ""
-
-
-def test_pooling_a_test_array_with_others_warns():
-    text, both = json.dumps({"train": RECORDS, "test": RECORDS}), ["train", "test"]
-    assert "split anew" in warnings(read(text, "a.json", records=both))
-    assert warnings(read(text, "a.json", records=both, split_column="records")) == ""
+    assert "'question', 'answer' would be left out" in read(text, "a.json").info.doubts[0].message
+    assert not read(text, "a.json", records="history").info.doubts
+    assert not read(json.dumps({"name": "n", "canary": "c", "qa": RECORDS}), "a.json").info.doubts
 
 
 def test_ap_cases_without_a_format_or_a_version_are_refused():

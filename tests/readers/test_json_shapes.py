@@ -3,7 +3,7 @@ import json
 import pytest
 
 from skynet_pipeline.errors import DataError
-from tests.readers.tables import read, rows, warnings
+from tests.readers.tables import read, rows
 
 CASES = [{"question": "one", "answer": 1}, {"question": "two", "answer": 2}]
 TABLE = [["question", "answer"], ["one", 1], ["two", 2]]
@@ -17,11 +17,15 @@ def table(document, **keys):
     return read(json.dumps(document), "a.json", **keys)
 
 
+def offered(found):
+    return [each.keys for doubt in found.info.doubts for each in doubt.options]
+
+
 def test_records_passes_through_lists_and_rows_gain_their_parents_fields():
     found = table(SQUAD, records="data.paragraphs.qas")
     assert rows(found)[0] == ["title", "context", "question", "answer"]
     assert rows(found)[1:] == [["t", "c", "one", 1], ["t", "c", "two", 2]]
-    assert warnings(found) == ""
+    assert offered(found) == []
 
 
 def test_records_passes_through_lines_and_a_top_list():
@@ -38,18 +42,18 @@ def test_a_name_that_a_parent_shares_loses_nothing():
 
 
 def test_the_deeper_path_is_named():
-    assert "`records: data.paragraphs.qas`" in warnings(table(SQUAD))
-    assert "`records: qas`" in warnings(table(PARAGRAPHS))
+    assert offered(table(SQUAD)) == [{"records": ["data.paragraphs.qas"]}, {"records": ["data"]}]
+    assert offered(table(PARAGRAPHS))[0] == {"records": ["qas"]}
     with pytest.raises(DataError, match=r"'data\.paragraphs\.qas'"):
         table(SQUAD, records="data.qas")
-    assert warnings(table([{"messages": [{"role": "user", "content": "hello"}]}])) == ""
+    assert offered(table([{"messages": [{"role": "user", "content": "hello"}]}])) == []
 
 
 @pytest.mark.parametrize("keys", [("a7", "b9"), ("0", "1"), ("spider", "planet")])
 def test_an_object_keyed_by_id_is_rows(keys):
     found = table(dict(zip(keys, CASES, strict=True)))
     assert rows(found) == [[*row, key] for row, key in zip(TABLE, ["key", *keys], strict=True)]
-    assert (found.info.incidental, warnings(found)) == (("key",), "")
+    assert (found.info.incidental, offered(found)) == (("key",), [])
 
 
 def test_a_row_keeps_its_own_key_and_its_lists():
@@ -69,25 +73,24 @@ def test_a_row_keeps_its_own_key_and_its_lists():
     ],
 )
 def test_an_object_of_columns_is_a_table(document):
-    assert (rows(found := table(document)), warnings(found)) == (TABLE, "")
+    assert (rows(found := table(document)), offered(found)) == (TABLE, [])
 
 
 def test_a_column_may_hold_lists():
     assert table(COLUMNS | {"contexts": [["a"], ["b"]]}).names == [*COLUMNS, "contexts"]
 
 
-def test_an_object_that_reads_both_ways_warns_until_a_column_is_named():
+def test_an_object_that_reads_both_ways_is_a_doubt_until_a_column_is_named():
     document = {"en": {"cat": "cat", "dog": "dog"}, "fr": {"cat": "chat", "dog": "chien"}}
-    assert "could be the columns" in warnings(table(document))
+    assert {"columns": {"fr": "output"}} in offered(table(document))
     found = table(document, columns={"fr": "output"})
-    assert (rows(found)[:2], warnings(found)) == ([["en", "fr", "key"], ["cat", "chat", "cat"]], "")
+    assert (rows(found)[:2], offered(found)) == ([["en", "fr", "key"], ["cat", "chat", "cat"]], [])
 
 
 @pytest.mark.parametrize("part", [["x", "y"], CASES, COLUMNS, KEYED])
 def test_splits_are_neither_columns_nor_ids(part):
     document = {"train": part, "test": part}
-    with pytest.raises(DataError, match=r"'train' \(2 rows\), 'test' \(2 rows\).*`records`"):
-        table(document)
+    assert offered(table(document))[0] == {"records": ["train", "test"], "split_column": "records"}
     assert table(document, records=["train", "test"]).height == 4
 
 
@@ -97,16 +100,16 @@ def test_one_case_of_objects_is_one_row():
 
 def test_a_table_beside_other_keys_is_named():
     document = {"version": 1, "cases_by_id": KEYED}
-    assert "under 'cases_by_id', set `records`" in warnings(table(document))
+    assert offered(table(document))[0] == {"records": ["cases_by_id"]}
     assert table(document, records="cases_by_id").height == 2
 
 
-def test_columns_of_unequal_length_are_refused():
-    with pytest.raises(DataError, match="equally long"):
-        table({"question": ["one", "two"], "answer": [1]})
+def test_columns_of_unequal_length_are_a_doubt():
+    (doubt,) = table({"question": ["one", "two"], "answer": [1]}).info.doubts
+    assert "equally long" in doubt.options[-1].says
 
 
 def test_an_object_around_the_rows_is_not_keyed_by_id():
     assert rows(table({"v1": {"prompt": "p", "cases": CASES}})) == TABLE
-    with pytest.raises(DataError, match=r"'v1\.cases'.*'v2\.cases'"):
-        table({key: {"prompt": "p", "cases": CASES} for key in ("v1", "v2")})
+    found = table({key: {"prompt": "p", "cases": CASES} for key in ("v1", "v2")})
+    assert offered(found)[:2] == [{"records": ["v1.cases"]}, {"records": ["v2.cases"]}]
