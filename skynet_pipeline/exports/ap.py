@@ -97,4 +97,7 @@ def _one_by_one(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes 
                 yield from (
                     Omission(row=row, id=id_, reason=each) for each in field_map.doubts(cells)
                 )
+            if not all(turn.is_only_text for turn in field_map.whole_history(cells)):
+                reason = "its history has only text here, without tool calls, results or images"
+                yield Omission(row=row, id=id_, reason=reason)
             yield case

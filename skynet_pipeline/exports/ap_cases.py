@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import PARTS, Cases
+from skynet_pipeline.cases.shaping.turns import Turn
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports.answers import (
     advice_on_objects,
@@ -18,6 +19,7 @@ from skynet_pipeline.exports.answers import (
     is_object,
 )
 from skynet_pipeline.exports.choices import Choices, lettered
+from skynet_pipeline.exports.history import chat_turns, spoken
 from skynet_pipeline.exports.model import ExportInput
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, as_text, find, parsed
@@ -154,6 +156,10 @@ class FieldMap:
             case["history"] = earlier + history
         return case
 
+    def whole_history(self, cells: dict[str, Any]) -> list[Turn]:
+        """The turns of a history that has more than the text which `named_fields` gives."""
+        return chat_turns(cells.get(self.fields.get("history", ""))) or []
+
     def doubts(self, cells: dict[str, Any], scores: bool = True) -> Iterator[str]:
         """Where a case that is written may not ask or judge what its author meant."""
         answer = cells.get(self.fields.get(ap_format.OUTPUT_FIELD, ""))
@@ -233,6 +239,8 @@ def _turns(history: Any) -> Any:
     """A turn may also be spelled as chat APIs spell it."""
     if not isinstance(history, list):
         return history
+    if turns := chat_turns(history):
+        history = [{"role": turn.speaker, "content": turn.text} for turn in spoken(turns)]
     return [_turn(each) for each in history]
 
 

@@ -1,18 +1,27 @@
 """Fine-tuning: JSON Lines of `messages` that end in the answer, as OpenAI and TRL take them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from skynet_pipeline.cases.shaping.conversation import openai_message
+from skynet_pipeline.cases.shaping.turns import Turn
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.exports.samples import Sample, openai_image, sample_files
+from skynet_pipeline.exports.samples import Sample, sample_files
+from skynet_pipeline.readers.column import find
+
+_IMAGE_PART = r'"type":\s*"(?:image|image_url|input_image)"'
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
     roles = dataset.splits["train"].roles
-    has_images = any(name in roles.images for name in roles.having("input"))
+    histories = (find(cases.fields("input"), "history") for cases in dataset.splits.values())
+    has_images = any(name in roles.images for name in roles.having("input")) or any(
+        each.text.str.contains(_IMAGE_PART).any() for each in histories if each
+    )
     return sample_files(dataset, ".chat.jsonl", partial(_entries, has_images), scores=False)
 
 
@@ -22,18 +31,27 @@ def count_cases(file: File) -> int:
 
 def _entries(has_images: bool, sample: Sample) -> Iterator[dict[str, Any] | Omission]:
     answers = [each for each in sample.answers if each.strip()]
-    if not (answers and (sample.images or sample.prompt())):
+    has_arguments = all(call.arguments is not None for call in sample.tool_calls)
+    # Between the calls and an answer stood the calls' results, which the case does not have.
+    calls = sample.tool_calls if has_arguments and not answers else []
+    if not ((answers or calls) and (sample.images or sample.prompt())):
         yield sample.omission("it has no question and answer to learn from", whole_case=True)
         return
     unplaced = {
         "each accepted answer after the first": answers[1:] and not sample.choices,
-        "a list of tool calls": sample.tool_calls,
+        "a list of tool calls": sample.tool_calls and not calls,
         "a JSON schema": sample.json_schema is not None,
     }
     for part in filter(unplaced.get, unplaced):
         yield sample.omission(f"{part} is not in its messages")
-    reply = {"role": "assistant", "content": ", ".join(answers) if sample.choices else answers[0]}
-    messages = [*sample.messages(openai_image, sample.prompt()), reply]
+    yield from sample.openai_omissions()
+    earlier = sum(len(turn.calls) for turn in sample.history)
+    reply = Turn(
+        "assistant",
+        [", ".join(answers)] if sample.choices else answers[:1],
+        calls=[replace(call, id=f"call_{at}") for at, call in enumerate(calls, earlier + 1)],
+    )
+    messages = [*sample.openai_messages(), openai_message(reply)]
     if has_images:
         # Loaders that are built on Arrow need the content of every message to be of one type.
         messages = [each | {"content": _parts(each["content"])} for each in messages]

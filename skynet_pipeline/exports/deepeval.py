@@ -52,7 +52,7 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
         # The hallucination metric reads the first of these, and the RAG metrics the second.
         "context": sample.passages,
         "retrieval_context": sample.passages,
-        "expected_tools": [{"name": name} for name in sample.tool_calls],
+        "expected_tools": [{"name": call.name} for call in sample.tool_calls],
         "expectations": sample.instructions and {"must": sample.instructions},
         "additional_metadata": sample.details | embedded,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from skynet_pipeline.cases.shaping.turns import Call, Turn
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
 from skynet_pipeline.exports.model import ExportInput, File
@@ -20,7 +21,7 @@ def count_cases(file: File) -> int:
 def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
     # Inspect's `multiple_choice` solver letters the options itself.
     prompt = sample.prompt(with_choices=False) or "Choose an option." * bool(sample.choices)
-    messages = sample.messages(lambda url: {"type": "image", "image": url}, prompt)
+    messages = _messages(sample.turns(prompt))
     if not messages:
         yield sample.omission("it has no input to ask", whole_case=True)
         return
@@ -42,3 +43,30 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
     if sample.details:
         entry["metadata"] = sample.details
     yield entry
+
+
+def _messages(turns: list[Turn]) -> list[dict[str, Any]]:
+    functions = {call.id: call.name for turn in turns for call in turn.calls}
+    messages = []
+    for turn in turns:
+        message: dict[str, Any] = {"role": turn.speaker, "content": turn.text}
+        if turn.images:
+            text = [{"type": "text", "text": turn.text}] if turn.text else []
+            message["content"] = text + [{"type": "image", "image": url} for url in turn.images]
+        if turn.calls:
+            message["tool_calls"] = list(map(_call, turn.calls))
+        if turn.call_id:
+            message |= {"tool_call_id": turn.call_id, "function": functions[turn.call_id]}
+        messages.append(message)
+    return messages
+
+
+def _call(call: Call) -> dict[str, Any]:
+    """Inspect's arguments are always an object, which has a custom tool's text as `input`."""
+    arguments = {} if call.arguments is None else call.arguments
+    return {
+        "id": call.id,
+        "function": call.name,
+        "arguments": arguments if isinstance(arguments, dict) else {"input": arguments},
+        "type": "custom" if call.is_custom else "function",
+    }

@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.exports.samples import Sample, openai_image, sample_files
+from skynet_pipeline.exports.samples import Sample, sample_files
 
 # In JSON these occur only inside strings, where the escape means the same and opens no template.
 _TEMPLATE_OPENING = re.compile(r"\{(?=[{%#])")
@@ -34,10 +34,11 @@ def count_cases(file: File) -> int:
 
 def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
     case = sample.record | {
-        "prompt": (prompt := sample.prompt()),
-        "messages": sample.messages(openai_image, prompt),
+        "prompt": sample.prompt(),
+        "messages": sample.openai_messages(),
         "answers": sample.answers,
     }
+    yield from sample.openai_omissions()
     assertions = []
     if len(sample.answers) == 1:
         assertions.append(_pointing("equals", "answers[0]"))

@@ -1,15 +1,18 @@
 """Cases as the evaluation tools see them: a prompt, what came before it, and what judges it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.shaping.conversation import openai_message
 from skynet_pipeline.cases.shaping.lists import as_list
+from skynet_pipeline.cases.shaping.turns import Call, Turn
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.ap_cases import CHAT_ROLES, FieldMap, cells_of
 from skynet_pipeline.exports.choices import lettered
+from skynet_pipeline.exports.history import spoken, without_image_files
 from skynet_pipeline.exports.json_files import json_file
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.readers.column import as_text
@@ -31,13 +34,14 @@ class Sample:
     contexts: dict[str, list[str]]
     #: URLs and data URIs, by column.
     images: dict[str, str]
-    #: The system message of a chat and the earlier turns, as `role` and `content`.
-    history: list[dict[str, Any]]
+    #: The system message of a chat and the earlier turns.
+    history: list[Turn]
     #: Any one of these is right.
     answers: list[str]
     instructions: list[str]
     json_schema: dict[str, Any] | None
-    tool_calls: list[str]
+    #: Their arguments are None where the case gives only names.
+    tool_calls: list[Call]
     #: By column: the metadata, and each value that the prompt or the answer does not hold as it is.
     details: dict[str, Any]
 
@@ -62,13 +66,21 @@ class Sample:
             return "\n".join(filter(None, [text, lettered(self.choices)]))
         return text
 
-    def messages(
-        self, image_part: Callable[[str], dict[str, Any]], prompt: str
-    ) -> list[dict[str, Any]]:
+    def turns(self, prompt: str) -> list[Turn]:
         """The history, then the prompt and its images as the user's turn."""
-        text = [{"type": "text", "text": prompt}] if prompt else []
-        content = [*text, *map(image_part, self.images.values())] if self.images else prompt
-        return self.history + ([{"role": "user", "content": content}] if content else [])
+        asked = Turn("user", [prompt], list(self.images.values()))
+        return self.history + ([asked] if prompt or self.images else [])
+
+    def openai_messages(self) -> list[dict[str, Any]]:
+        """Only the user's messages can have images."""
+        return [
+            openai_message(turn if turn.speaker == "user" else replace(turn, images=[]))
+            for turn in self.turns(self.prompt())
+        ]
+
+    def openai_omissions(self) -> Iterator[Omission]:
+        if any(turn.images and turn.speaker != "user" for turn in self.history):
+            yield self.omission("an image from a tool or the model is not in its messages")
 
     def omission(self, reason: str, whole_case: bool = False) -> Omission:
         return Omission(row=self.row, id=self.id, reason=reason, whole_case=whole_case)
@@ -131,6 +143,23 @@ def _samples(cases: Cases, field_map: FieldMap, scores: bool) -> Iterator[Sample
             details.pop(output, None)
             if len(expected) > (0 if is_judged else 1):
                 details[instruction_key if is_judged else output] = expected
+        whole = field_map.whole_history(cells)
+        history = without_image_files(whole)
+        if history != whole:
+            reason = "an image in its history is a file's path, and is not in its messages"
+            yield Omission(row=row, id=record["id"], reason=reason)
+        history += [
+            Turn(CHAT_ROLES[turn["role"]], [turn["text"]])
+            for turn in fields.get("history", [])[len(spoken(whole)) :]
+        ]
+        calls = [
+            Call(
+                each["name"],
+                each.get("arguments", {} if field_map.is_chat else None),
+                each.get("type") == "custom",
+            )
+            for each in fields.get("expectedToolCalls", ())
+        ]
         yield Sample(
             row=row,
             record=record,
@@ -139,21 +168,13 @@ def _samples(cases: Cases, field_map: FieldMap, scores: bool) -> Iterator[Sample
             choices=field_map.choices.options(cells) if field_map.choices else [],
             contexts={name: _passages(cells[name]) for name in field_map.contexts},
             images={name: cells[name] for name in images if cells[name]},
-            history=[{"role": "system", "content": as_text(system)}] * bool(system)
-            + [
-                {"role": CHAT_ROLES[turn["role"]], "content": turn["text"]}
-                for turn in fields.get("history", ())
-            ],
+            history=[Turn("system", [as_text(system)])] * bool(system) + history,
             answers=[] if is_judged else expected,
             instructions=[each for each in expected if each.strip()] if is_judged else [],
             json_schema=fields.get("jsonSchema"),
-            tool_calls=[each["name"] for each in fields.get("expectedToolCalls", ())],
+            tool_calls=calls,
             details=details,
         )
-
-
-def openai_image(url: str) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def _passages(cell: Any) -> list[str]:

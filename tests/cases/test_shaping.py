@@ -48,6 +48,24 @@ def test_a_path_that_no_row_has_is_refused_with_those_that_are_there(project, pa
     assert "'in.q'" in message or "'answers.text'" in message
 
 
+@pytest.mark.parametrize("spell", [str, json.dumps, lambda v: json.dumps(json.dumps(v))])
+def test_a_path_reaches_into_an_object_however_a_cell_spells_it(project, spell):
+    texts = ['Spell "dog", please', "it's a \\ and é"]
+    path = project.write("a.csv", [{"in": spell({"q": text}), "y": '"[1]"'} for text in texts])
+    assert values(project.cases(path, "--input=in.q", "--output=y")) == [
+        {"in.q": text, "y": '"[1]"'} for text in texts
+    ]
+
+
+def test_a_path_through_several_lists_gives_one_flat_list(project):
+    marks = [[{"r": [{"v": ["a"]}]}], [{"r": []}, {"r": [{"v": ["b", "c"]}, {"other": 1}]}]]
+    path = project.write("a.json", [{"q": f"q{n}", "m": each} for n, each in enumerate(marks)])
+    cases = project.cases(path, "--input=q", "--output=m.r.v")
+    assert [case["expected"]["m.r.v"] for case in cases] == [["a"], ["b", "c"]]
+    cases = project.cases(path, "--input=q", "--output=m.r.v[-1][0][0]")
+    assert [case["expected"]["m.r.v[-1][0][0]"] for case in cases] == ["a", "b"]
+
+
 def nested_rows(count):
     return [
         {"in": {"q": sentence(n), "id": n}, "out": {"y": "ab"[n % 2]}, "m": {"team": n % 10}}
@@ -176,7 +194,11 @@ def test_a_list_is_read_from_its_text(project, cell, value):
 def test_a_cell_that_is_no_list_is_reported(project):
     cells = ["plain", "['cut", "[0 1 ... 9]", "[open('x')]", "['whole']"]
     path = project.write("a.csv", [{"q": f"q{n}", "y": cell} for n, cell in enumerate(cells)])
-    report = project.preview(path, "--output=y", "--list=y")
+    flags = (path, "--input=q", "--output=y", "--list=y")
+    skipped, kept = project.readings(*flags)
+    assert [case["expected"]["y"] for case in skipped] == [["plain"], ["whole"]]
+    assert [case["expected"]["y"] for case in kept[:4]] == [[cell] for cell in cells[:4]]
+    report = project.preview(*flags, "--error-cells=skip")
     assert [each["case"] for each in report["skipped"]] == [2, 3, 4]
     assert "list of one (row 2)" in check(report, "reading_notes")["message"]
 

@@ -1,20 +1,25 @@
 """A column of conversations as the columns `question` and `answer`, and what goes with them."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from skynet_pipeline.cases.column_names import answer_rank, is_question
 from skynet_pipeline.cases.roles import Roles
+from skynet_pipeline.cases.shaping.conversation import Conversation, conversation_of
 from skynet_pipeline.cases.shaping.paths import parent_of, reach
-from skynet_pipeline.cases.shaping.turns import Conversation, conversation_of, holds_turns
+from skynet_pipeline.cases.shaping.turns import NoCaseError, holds_turns
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import DatasetSpec, Role
-from skynet_pipeline.wording import counted, listed, quoted
+from skynet_pipeline.wording import counted, quoted
 
 _SAMPLE_ROWS = 20
+#: Past both of these, the conversations that make no case are more than a few strays.
+_MOST_STRAYS, _MOST_STRAY_SHARE = 2, 0.1
 _ROLES: dict[str, Role] = {"answer": "output", "expectedToolCalls": "metadata"}
 
 
@@ -22,18 +27,50 @@ def with_chat_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> Ta
     """The table of one source. `earlier` are the roles of the previous version."""
     if spec.chat:
         column = reach(table.columns, spec.chat)
-        return table if column is None else _expanded(table, column)
+        return table if column is None else _expanded(table, column, spec)
     found = _unclaimed_chat_columns(table, spec)
     if not found:
         return table
-    name = found[0].name
-    if len(found) > 1:
-        names = quoted(each.name for each in found)
-        return table.with_notes(Note(text=f"{names} hold conversations (`chat` reads one of them)"))
-    if earlier and fold(name) in {fold(each) for each in earlier.used}:
-        text = f"{name!r} is kept whole, as it was published (`chat: {name}` reads its turns)"
-        return table.with_notes(Note(text=text))
-    return _expanded(table, found[0])
+    published = {fold(each) for each in earlier.used} if earlier else set()
+    if kept := [each.name for each in found if fold(each.name) in published]:
+        text = f"{kept[0]!r} is kept whole, as it was published (`chat: {kept[0]}` reads its turns)"
+        return table.with_notes(Note(text=text, warns=False))
+    found.sort(key=lambda each: "rejected" in fold(each.name))
+    return _expanded(table.with_doubts(*which_conversation(table, found)), found[0], spec)
+
+
+@doubt("Several columns hold conversations, and a case is made of one.")
+def which_conversation(table: Table, found: list[Column]) -> Doubt | None:
+    if len(found) < 2:
+        return None
+    names = [each.name for each in found]
+    [place] = table.places_of(table.places["row"][:1])
+    return asking(
+        f"{quoted(names)} each hold conversations, and a case is made of one.",
+        [
+            *(option(f"make the cases of {name!r}", chat=name) for name in names),
+            option("keep them whole, as inputs", columns=dict.fromkeys(names, "input")),
+        ],
+        [{"place": place} | {each.name: each.head(1).text[0] for each in found}],
+    )
+
+
+@doubt("Some conversations cannot be read, or many make no case.")
+def unread_conversations(
+    table: Table, column: Column, faults: dict[int, ValueError], spec: DatasetSpec
+) -> Doubt | None:
+    """`faults` are by row. If no conversation is left, there is nothing to choose."""
+    is_broken = not all(isinstance(each, NoCaseError) for each in faults.values())
+    are_many = len(faults) > max(_MOST_STRAYS, _MOST_STRAY_SHARE * table.height)
+    if spec.error_cells == "skip" or len(faults) == table.height or not (is_broken or are_many):
+        return None
+    places = table.places_of(list(faults))
+    return asking(
+        f"No case can be made of {len(faults):,} of the {counted(table.height, 'conversation')} "
+        f"in {column.name!r}.",
+        [option("leave those rows out", error_cells="skip"), option("correct those conversations")],
+        ({"place": at, "fault": why} for at, why in zip(places, faults.values(), strict=True)),
+    )
 
 
 def _unclaimed_chat_columns(table: Table, spec: DatasetSpec) -> list[Column]:
@@ -56,15 +93,28 @@ def _is_chat(column: Column) -> bool:
     return 2 * sum(map(holds_turns, sample)) > len([value for value in sample if value])
 
 
-def _expanded(table: Table, column: Column) -> Table:
-    talks, reasons = list[Conversation](), list[str | None]()
-    for value in column.decoded():
+def _system_beside(table: Table, chat: Column, spec: DatasetSpec) -> Column | None:
+    """Some requests have the system prompt in a field next to the turns."""
+    prefix, dot, key = (
+        ("", "", chat.name) if chat.name in table.names else chat.name.rpartition(".")
+    )
+    # Only beside `input`, as in a Responses request, are `instructions` surely for the model.
+    keys = ["system", "system_prompt", *["instructions"] * (fold(key) == "input")]
+    named = {fold(name) for name in spec.columns} - {"system"}
+    paths = [prefix + dot + each for each in keys if fold(prefix + dot + each) not in named]
+    return next(filter(None, (reach(table.columns, path) for path in paths)), None)
+
+
+def _expanded(table: Table, column: Column, spec: DatasetSpec) -> Table:
+    beside = _system_beside(table, column, spec)
+    prompts = beside.decoded() if beside else [None] * table.height
+    talks, faults = list[Conversation](), dict[int, ValueError]()
+    for row, value, prompt in zip(table.places["row"], column.decoded(), prompts, strict=True):
         try:
-            talk, reason = conversation_of(value), None
+            talks.append(conversation_of(value, prompt))
         except ValueError as error:
-            talk, reason = Conversation(), f"the conversation in {column.name!r}: {error}"
-        talks.append(talk)
-        reasons.append(reason)
+            talks.append(Conversation())
+            faults[row] = error
     images: dict[str, list[Any]] = {
         f"image_{at + 1}" if at else "image": [(*each.images[at:], None)[0] for each in talks]
         for at in range(max((len(each.images) for each in talks), default=0))
@@ -81,14 +131,19 @@ def _expanded(table: Table, column: Column) -> Table:
     always = ("question", "answer") if any(each.calls for each in talks) else ("question",)
     made = [Column.of(name, each) for name, each in values.items() if name in always or any(each)]
 
-    notes = [Note(text=f"conversations in {column.name!r}", warns=False)]
-    if rows := table.places["row"].filter([each.has_lossy_history for each in talks]).to_list():
-        text = (
-            f"the history of {counted(len(rows), 'conversation')} has only the text of its turns, "
-            f"without their tool calls, results and images ({listed(table.places_of(rows), 3)})"
-        )
-        notes.append(Note(text=text))
-    table = table.with_columns(made).with_notes(*notes)
+    reasons = [
+        f"the conversation in {column.name!r}: {faults[row]}" if row in faults else None
+        for row in table.places["row"]
+    ]
+    # The new `system` holds all of the file's own, which stays only for a spec that names it.
+    is_taken_in = beside and fold(beside.name) == "system" and any(values["system"])
+    if is_taken_in and "system_2" not in map(fold, spec.named_columns):
+        table = replace(table, columns=tuple(each for each in table.columns if each is not beside))
+    table = (
+        table.with_doubts(*unread_conversations(table, column, faults, spec))
+        .with_columns(made)
+        .with_notes(Note(text=f"conversations in {column.name!r}", warns=False))
+    )
     roles = {each.name: _ROLES.get(each.name, "input") for each in made}
     return table.with_info(
         chat=column.name,

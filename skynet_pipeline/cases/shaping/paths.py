@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find, parsed
+from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.wording import nearest, quoted
 
@@ -26,7 +27,7 @@ def reach(columns: Sequence[Column], path: str) -> Column | None:
     values = parent.decoded()
     rest = path[next(end for end in _ends(path) if fold(path[:end]) == fold(parent.name)) :]
     while rest:
-        values = list(map(parsed, values))
+        values = list(map(opened, values))
         if index := _INDEX.match(rest):
             values, rest = [_item(value, int(index[1])) for value in values], rest[index.end() :]
             continue
@@ -38,7 +39,9 @@ def reach(columns: Sequence[Column], path: str) -> Column | None:
             return None
         typed = rest[1:end]
         alike = [typed] if typed in keys else [key for key in keys if fold(key) == fold(typed)]
-        values, rest = [_member(value, alike) for value in values], rest[end:]
+        rest = rest[end:]
+        pick = _gathered if not rest and any(map(_is_list_of_lists, values)) else _member
+        values = [pick(value, alike) for value in values]
     return Column.of(path, values) if any(value is not None for value in values) else None
 
 
@@ -76,7 +79,7 @@ def paths_in(column: Column) -> dict[str, Any]:
     """The paths that the first rows have, each with a value that is found there."""
     found: dict[str, Any] = {}
     for value in column.head(_SAMPLE_ROWS).decoded():
-        if isinstance(value := parsed(value), dict | list):
+        if isinstance(value := opened(value), dict | list):
             for path, leaf in islice(_leaves(value, column.name, _DEEPEST), _MOST_PATHS):
                 if path != column.name and found.get(path) is None:
                     found[path] = leaf
@@ -112,6 +115,17 @@ def _member(value: Any, spellings: list[str]) -> Any:
     if not isinstance(value, dict):
         return None
     return next((value[key] for key in spellings if key in value), None)
+
+
+def _is_list_of_lists(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(each, list) for each in value)
+
+
+def _gathered(value: Any, spellings: list[str]) -> list[Any] | None:
+    """A path that passes through several lists gives one flat list of all that it finds."""
+    members = (_member(each, spellings) for each in _objects(value))
+    found = (each for one in members for each in (one if isinstance(one, list) else [one]))
+    return [each for each in found if each is not None] or None
 
 
 def _item(value: Any, index: int) -> Any:

@@ -1,5 +1,9 @@
-"""One conversation, in OpenAI's form or ShareGPT's, as a question and the reply to it."""
+"""The turns of a conversation, from any of the forms in which programs log them.
 
+The forms are those of OpenAI's Chat Completions and Responses, Anthropic, ShareGPT and LangChain.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,9 +15,26 @@ _SPEAKERS = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "bot", "ai", "model"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("tool", "function", "observation", "ipython"), "tool"),
-    "function_call": "call",
+    **dict.fromkeys(("tool", "function", "observation", "ipython", "tool_response"), "tool"),
+    **dict.fromkeys(("function_call", "tool_call"), "call"),
 }
+#: What a model thought or was offered, which is no part of what was said.
+_UNSAID = ("thinking", "redacted_thinking", "reasoning", "mcp_list_tools")
+_CONTENT_KEYS = {"content", "value", "tool_calls", "function_call", "refusal"}
+_ARGUMENT_KEYS = ("arguments", "args", "input", "action", "queries", "code", "operation")
+
+
+class NoCaseError(ValueError):
+    """The conversation is understood, and no case can be made of it."""
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: Any = None
+    #: A custom tool takes free text, where a function takes JSON.
+    is_custom: bool = False
+    id: str | None = None
 
 
 @dataclass
@@ -21,90 +42,159 @@ class Turn:
     speaker: str
     texts: list[str] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
-    calls: list[dict[str, Any]] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    #: The id of the call whose result a tool's turn is.
+    call_id: str | None = None
 
     @property
     def text(self) -> str:
-        return "\n".join(self.texts)
+        """A model's text is cut into blocks in mid-sentence, wherever it cites a source."""
+        return ("" if self.speaker == "assistant" else "\n").join(self.texts)
 
-
-@dataclass(frozen=True)
-class Conversation:
-    question: str | None = None
-    answer: str | None = None
-    system: str | None = None
-    history: list[dict[str, str]] | None = None
-    images: tuple[str, ...] = ()
-    #: The calls that the reply makes.
-    calls: list[dict[str, Any]] | None = None
-    #: Whether earlier turns had calls, results or images, which a history of texts cannot hold.
-    has_lossy_history: bool = False
+    @property
+    def is_only_text(self) -> bool:
+        return not (self.images or self.calls or self.speaker == "tool")
 
 
 def holds_turns(value: Any) -> bool:
-    turns = as_list(value) or []
-    return all(map(_is_turn, turns)) and any(_speaker(turn) == "user" for turn in turns)
+    messages = list(map(_unwrapped, _messages(value) or []))
+    return all(map(_is_turn, messages)) and any(_speaker(each) == "user" for each in messages)
 
 
-def conversation_of(value: Any) -> Conversation:
-    """Raises ValueError with the reason that the value makes no case."""
-    if (given := as_list(value)) is None:
-        raise ValueError("it is not a list of turns")
-    turns = list(map(_turn, given))
-    asked = [at for at, turn in enumerate(turns) if turn.speaker == "user"]
-    if not asked:
-        raise ValueError("it has no user turn")
-    earlier, question, later = turns[: asked[-1]], turns[asked[-1]], turns[asked[-1] + 1 :]
-    replies = [turn for turn in later if turn.speaker == "assistant"]
-    history = [
-        {"role": turn.speaker, "content": turn.text}
-        for turn in earlier
-        if turn.speaker in ("user", "assistant") and turn.text
-    ]
-    return Conversation(
-        question=question.text,
-        answer=next((turn.text for turn in reversed(replies) if turn.text), None),
-        system="\n\n".join(turn.text for turn in turns if turn.speaker == "system") or None,
-        history=history or None,
-        images=tuple(question.images),
-        calls=[call for turn in replies for call in turn.calls] or None,
-        has_lossy_history=any(
-            turn.calls or turn.images or turn.speaker == "tool" for turn in earlier
-        ),
-    )
+def turns_of(value: Any) -> list[Turn]:
+    """Raises ValueError with the reason that the value cannot be read."""
+    if (messages := _messages(value)) is None:
+        raise (ValueError if as_text(value).strip() else NoCaseError)("it is not a list of turns")
+    turns: list[Turn] = []
+    for turn in (turn for each in messages for turn in _turns(_unwrapped(each))):
+        # Some forms give each call of one reply as a message of its own.
+        if turn.calls and not turn.text and turns and turns[-1].speaker == "assistant":
+            turns[-1].calls += turn.calls
+        else:
+            turns.append(turn)
+    return list(_with_calls_numbered(turns))
 
 
-def _is_turn(value: Any) -> bool:
-    forms = ({"role", "content"}, {"role", "tool_calls"}, {"from", "value"})
-    return isinstance(value, dict) and any(value.keys() >= form for form in forms)
+def text_of(content: Any) -> str:
+    """The text of content that is given apart from any turn, as a system prompt may be."""
+    return "\n".join(turn.text for turn in _content("system", content))
 
 
-def _speaker(turn: dict[str, Any]) -> str | None:
-    return _SPEAKERS.get(fold(str(turn.get("role") or turn.get("from"))))
+def _messages(value: Any) -> list[Any] | None:
+    found = as_list(value)
+    # A trace holds the messages as a batch of one.
+    is_batch = found and len(found) == 1 and isinstance(found[0], list) and not _is_pair(found[0])
+    return found[0] if found and is_batch else found
 
 
-def _turn(given: Any) -> Turn:
-    if not isinstance(given, dict):
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 2 and fold(str(value[0])) in _SPEAKERS
+
+
+def _unwrapped(message: Any) -> Any:
+    """LangChain saves a message as a pair, or with its fields under `data` or `kwargs`."""
+    if _is_pair(message):
+        return {"role": message[0], "content": message[1]}
+    if not isinstance(message, dict) or message.get("role") or message.get("from"):
+        return message
+    kind = message.get("type")
+    if kind == "constructor" and isinstance(path := message.get("id"), list) and path:
+        kind = path[-1]
+    fields = message.get("data") or message.get("kwargs") or message
+    if not (isinstance(fields, dict) and "content" in fields):
+        return message
+    role = fields.get("role") or as_text(kind).removesuffix("Chunk").removesuffix("Message")
+    if fold(str(role)) not in _SPEAKERS.keys() - {"function_call", "tool_call"}:
+        return message
+    more = fields.get("additional_kwargs")
+    stated = {key: value for key, value in fields.items() if value or key == "content"}
+    return (more if isinstance(more, dict) else {}) | stated | {"role": role}
+
+
+def _is_turn(message: Any) -> bool:
+    if not isinstance(message, dict):
+        return False
+    has_speaker = bool(message.keys() & {"role", "from"})
+    return (has_speaker and bool(message.keys() & _CONTENT_KEYS)) or _is_item(message)
+
+
+def _is_item(message: dict[str, Any]) -> bool:
+    """In the Responses form, calls, results and reasoning stand among the messages."""
+    kind = as_text(message.get("type"))
+    is_known = kind in _UNSAID or kind.endswith(("_call", "_call_output"))
+    return is_known and _speaker(message) is None
+
+
+def _speaker(message: dict[str, Any]) -> str | None:
+    return _SPEAKERS.get(fold(str(message.get("role") or message.get("from"))))
+
+
+def _turns(message: Any) -> list[Turn]:
+    if not isinstance(message, dict):
         raise ValueError("a turn is not an object")
-    if (speaker := _speaker(given)) is None:
-        name = as_text(given.get("role") or given.get("from"))[:30]
+    if _is_item(message):
+        return _item(message)
+    if (speaker := _speaker(message)) is None:
+        name = as_text(_first(message, "role", "from", "type"))[:30]
         raise ValueError(f"a turn is from {name!r}, and not from the user, assistant or system")
-    content = given.get("content", given.get("value"))
+    if speaker == "user" and not message.keys() & _CONTENT_KEYS:
+        raise ValueError("a turn has no `content`")
+    content = _first(message, "content", "value")
     if speaker == "call":
-        return Turn("assistant", calls=[_call(parsed(content))])
-    turn = Turn(speaker)
+        return [Turn("assistant", calls=_calls(content))]
     if speaker == "tool":
-        return turn
-    parts = content if isinstance(content, list) else [] if content is None else [content]
+        return [_result(content, message.get("tool_call_id"))]
+    turns = _content(speaker, content or message.get("refusal") or content)
+    # LangChain repeats in `tool_calls` the calls that the content has.
+    if not any(turn.calls for turn in turns):
+        turns[-1].calls += _calls(message.get("tool_calls") or message.get("function_call") or [])
+    return turns
+
+
+def _item(item: dict[str, Any]) -> list[Turn]:
+    kind = item["type"]
+    if kind in _UNSAID:
+        return []
+    if kind.endswith("_output"):
+        return [_result(item.get("output"), _first(item, "call_id", "id"))]
+    is_built_in = kind not in ("function_call", "custom_tool_call", "tool_call")
+    call = _call(
+        item | {"name": item.get("name") or kind.removesuffix("_call")} if is_built_in else item
+    )
+    turns = [Turn("assistant", calls=[call])]
+    # A tool that the provider runs itself has its result in the same item.
+    result = _first(item, "output", "outputs", "results")
+    return turns if result is None else [*turns, _result(result, call.id)]
+
+
+def _content(speaker: str, content: Any) -> list[Turn]:
+    """Anthropic's form has a tool's result among the parts of a message, which it then divides."""
+    turns: list[Turn] = []
+    for part in _parts(content):
+        if isinstance(part, dict) and as_text(part.get("type")).endswith("tool_result"):
+            turns.append(_result(part.get("content"), part.get("tool_use_id")))
+            continue
+        if not turns or turns[-1].speaker != speaker:
+            turns.append(Turn(speaker))
+        _add_part(turns[-1], part)
+    return turns or [Turn(speaker)]
+
+
+def _parts(content: Any) -> list[Any]:
+    return content if isinstance(content, list) else [] if content is None else [content]
+
+
+def _result(content: Any, call_id: Any) -> Turn:
+    """A tool may return any JSON, so what is no list of texts and images is kept as its text."""
+    turn = Turn("tool", call_id=as_text(call_id) or None)
+    parts = _parts(content)
+    if not all(isinstance(part, dict) and "type" in part for part in parts):
+        parts = [as_text(content)]
     for part in parts:
-        _add_part(turn, part)
-    # Anthropic's form hands a tool's result back in a user turn.
-    if parts and all(
-        isinstance(part, dict) and part.get("type") == "tool_result" for part in parts
-    ):
-        return Turn("tool")
-    calls = given.get("tool_calls") or given.get("function_call") or []
-    turn.calls += map(_call, calls if isinstance(calls, list) else [calls])
+        try:
+            _add_part(turn, part)
+        except ValueError:
+            turn.texts.append(as_text(part))
     return turn
 
 
@@ -112,36 +202,78 @@ def _add_part(turn: Turn, part: Any) -> None:
     if not isinstance(part, dict) or not part.keys() & {"type", "text"}:
         turn.texts.append(as_text(part))
         return
-    match part.get("type") or "text":
+    match as_text(part.get("type")) or "text":
         case "text" | "input_text" | "output_text":
             turn.texts.append(as_text(part.get("text")))
         case "refusal":
             turn.texts.append(as_text(part.get("refusal")))
         case "image" | "image_url" | "input_image":
             turn.images.append(_image(part))
-        case "tool_use":
-            turn.calls.append(_call(part | {"arguments": part.get("input")}))
-        case "tool_result" | "thinking" | "reasoning":
-            pass
-        case other:
-            raise ValueError(
-                f"it has a part of type {as_text(other)[:30]!r}, which no case can hold"
-            )
+        case kind if kind.endswith(("tool_use", "tool_call", "function_call")):
+            turn.calls.append(_call(part))
+        case kind if kind not in _UNSAID:
+            raise NoCaseError(f"it has a part of type {kind[:30]!r}, which no case can hold")
 
 
 def _image(part: dict[str, Any]) -> str:
-    found = next(filter(None, map(part.get, ("image_url", "image", "url", "source"))), None)
+    found = next(filter(None, map(part.get, ("image_url", "image", "url", "source"))), part)
     if isinstance(found, dict):
-        encoded = found.get("data") and f"data:{found.get('media_type')};base64,{found['data']}"
-        found = found.get("url") or encoded
+        data, kind = _first(found, "data", "base64"), _first(found, "media_type", "mime_type")
+        found = found.get("url") or (data and f"data:{kind};base64,{data}")
     if not isinstance(found, str):
-        raise ValueError("it has an image part that holds no image")
+        raise NoCaseError("it has an image part that holds no image")
     return found
 
 
-def _call(given: Any) -> dict[str, Any]:
-    call = (given.get("function") or given) if isinstance(given, dict) else None
+def _calls(given: Any) -> list[Call]:
+    return [_call(parsed(each)) for each in _parts(parsed(given))]
+
+
+def _call(given: Any) -> Call:
+    outer = given if isinstance(given, dict) else {}
+    call = outer.get("function") or outer.get("custom") or outer
     if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
         raise ValueError("it has a tool call with no name")
-    arguments = parsed(call.get("arguments"))
-    return {"name": call["name"]} | ({} if arguments is None else {"arguments": arguments})
+    is_custom = outer.get("type") in ("custom", "custom_tool_call")
+    arguments = _first(call, *_ARGUMENT_KEYS)
+    return Call(
+        call["name"],
+        arguments if is_custom else parsed(arguments),
+        is_custom,
+        as_text(_first(outer, "call_id", "id")) or None,
+    )
+
+
+def _first(fields: dict[str, Any], *keys: str) -> Any:
+    """Parquet gives every message the keys of all the others, as nulls."""
+    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
+def _with_calls_numbered(turns: list[Turn]) -> Iterator[Turn]:
+    """A provider's ids are random, and would hide that two conversations are the same.
+
+    A result that names no call belongs to the first that is still waiting.
+    """
+    waiting: dict[str, str | None] = {}
+    count = 0
+    for at, turn in enumerate(turns):
+        if turn.calls:
+            waiting = {}
+        for call in turn.calls:
+            count += 1
+            waiting[f"call_{count}"], call.id = call.id, f"call_{count}"
+        if turn.speaker != "tool":
+            yield turn
+            continue
+        is_last = all(each.speaker != "tool" for each in turns[at + 1 : at + 2])
+        results = parsed(turn.text) if is_last and not turn.call_id else None
+        if isinstance(results, list) and len(results) == len(waiting) > 1:
+            # ShareGPT's form answers parallel calls with one list.
+            for id_, result in zip(waiting, results, strict=True):
+                yield Turn("tool", [as_text(result)], call_id=id_)
+            waiting = {}
+            continue
+        named = [new for new, old in waiting.items() if old == turn.call_id]
+        turn.call_id = next(iter(named or waiting), None)
+        waiting.pop(turn.call_id or "", None)
+        yield turn

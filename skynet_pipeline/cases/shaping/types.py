@@ -9,6 +9,7 @@ import polars as pl
 from skynet_pipeline.cases.images import image_kind
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.lists import as_list
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Note, Table
@@ -24,28 +25,49 @@ def with_types_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> T
     for name in table.names:
         column = table.columns[table.names.index(name)]
         if stated.get(fold(name)) == "list":
-            table = _with_lists(table, column)
+            table = _with_lists(table, column, spec)
         elif stated.get(fold(name)) == "image" and column.is_json:
             table = table.with_replaced(_images(column))
         elif _holds_image_structs(column):
             if fold(name) in published or name in table.info.roles:
                 text = f"{name!r} stays JSON, as it was published (`type: image` reads its images)"
-                table = table.with_notes(Note(text=text))
+                table = table.with_notes(Note(text=text, warns=False))
             else:
                 types = table.info.suggested_types | {name: "image"}
                 table = table.with_replaced(_images(column)).with_info(suggested_types=types)
     return table
 
 
-def _with_lists(table: Table, column: Column) -> Table:
-    """A cell that only looks like a list skips its row. Any other value is a list of one."""
-    lists, reasons, lone = list[Any](), list[str | None](), []
+@doubt("A cell of a list column starts like a list, and is not one.")
+def broken_lists(table: Table, name: str, cells: dict[int, str], spec: DatasetSpec) -> Doubt | None:
+    """`cells` are by row."""
+    if not cells or spec.error_cells:
+        return None
+    places = table.places_of(list(cells))
+    return asking(
+        f"{name!r} starts like a list in {counted(len(cells), 'row')}, but is not a whole JSON or "
+        "Python list.",
+        [
+            option("leave those rows out", error_cells="skip"),
+            option("read each such cell as a list of one text", error_cells="keep"),
+            option("complete those lists"),
+        ],
+        ({"place": at, name: cell} for at, cell in zip(places, cells.values(), strict=True)),
+        [name],
+    )
+
+
+def _with_lists(table: Table, column: Column, spec: DatasetSpec) -> Table:
+    """A value that does not look like a list is a list of one."""
+    lists, reasons, lone, broken = list[Any](), list[str | None](), [], {}
     for row, value, is_blank in zip(
         table.places["row"], column.decoded(), column.blank, strict=True
     ):
         found, reason = None if is_blank else as_list(value), None
         if found is None and not is_blank:
-            if isinstance(value, str) and value.lstrip().startswith("["):
+            is_broken = isinstance(value, str) and value.lstrip().startswith("[")
+            if is_broken and spec.error_cells != "keep":
+                broken[row] = value
                 reason = f"{column.name!r} is not a whole JSON or Python list"
             else:
                 found = [value]
@@ -57,7 +79,8 @@ def _with_lists(table: Table, column: Column) -> Table:
             f"{column.name!r} holds no list in {counted(len(lone), 'row')}, so each value is read "
             f"as a list of one ({listed(table.places_of(lone), 3)})"
         )
-        table = table.with_notes(Note(text=text))
+        table = table.with_notes(Note(text=text, warns=False))
+    table = table.with_doubts(*broken_lists(table, column.name, broken, spec))
     table = table.with_replaced(Column.of(column.name, lists))
     return table.skipping(pl.Series(reasons, dtype=pl.String))
 
