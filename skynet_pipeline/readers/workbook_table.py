@@ -8,7 +8,7 @@ import polars as pl
 from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.grid import table_of_grid
-from skynet_pipeline.readers.table import Note, Source, Table
+from skynet_pipeline.readers.table import ODDITY, Note, Source, Table
 from skynet_pipeline.readers.workbook_formats import is_same_number
 from skynet_pipeline.readers.workbook_sheet import Sheet
 from skynet_pipeline.readers.workbook_survey import Cell, address
@@ -25,7 +25,7 @@ def table_of_sheet(sheet: Sheet, source: Source, spec: DatasetSpec) -> Table:
     source = source.model_copy(update={"sheet": sheet.name})
     shown = survey.shown if spec.numbers == "shown" else {}
     table, names = _table_showing(shown, sheet, source, spec)
-    rows = set(table.places["line"] - 1)
+    rows = _rows_of_cases(table, spec)
     formatted = [cell for cell in survey.shown if cell[0] in rows and cell[1] in names]
     if formatted and spec.numbers:
         table = table.with_notes(Note(text=f"numbers as {spec.numbers}", warns=False))
@@ -43,6 +43,14 @@ def table_of_sheet(sheet: Sheet, source: Source, spec: DatasetSpec) -> Table:
         table = table.with_incidental(hidden).with_notes(note)
         table = table.with_doubts(*hidden_columns(table, hidden, spec))
     return table
+
+
+def _rows_of_cases(table: Table, spec: DatasetSpec) -> set[int]:
+    """A total or a note is no case, unless `keep` may make it one."""
+    places = table.places
+    if ODDITY in places.columns and not spec.keep:
+        places = places.filter(pl.col(ODDITY).is_null())
+    return set(places["line"] - 1)
 
 
 def _table_showing(

@@ -154,6 +154,17 @@ def test_a_format_or_a_formula_in_an_unused_column_stops_nothing(project):
     assert asked.keys() >= {"number_formats", "uncalculated_formulas"}
 
 
+def test_a_total_brings_no_doubt_about_its_format_or_its_formula(project):
+    def fill(book, sheet):
+        sheet.write_column("A2", ["one", "two", "three", "four", "Total"])
+        sheet.write_column("B2", [3, 5, 8, 13])
+        sheet.write_formula("B6", "=SUM(B2:B5)", book.add_format({"num_format": "$0"}))
+
+    project.write("a.xlsx", written(fill))
+    found = next(project.readings("a.xlsx", "--input", "q", "--output", "a", depth=1))
+    assert [each["expected"]["a"] for each in found] == ["3", "5", "8", "13"]
+
+
 @pytest.mark.parametrize(("other", "is_doubt"), [(0, True), (5, False)])
 def test_a_zero_that_a_script_stored_is_a_result_only_among_others(other, is_doubt):
     def fill(book, sheet):
