@@ -116,7 +116,9 @@ def is_like_a_case(row: Row, body: Sequence[Row]) -> bool:
 
 
 def _holds_units(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a cell is a unit where those below are not, and no cell is like those below."""
+    """Whether it describes the columns, or has a unit and no cell that is like those below."""
+    if any(_describes(row.cells[at], [other.cells[at] for other in body]) for at in row.filled):
+        return True
     found = False
     for at, vote in zip(sorted(row.filled), _votes(row, body), strict=True):
         below = [other.cells[at] for other in body if other.cells[at]]
@@ -125,6 +127,14 @@ def _holds_units(row: Row, body: Sequence[Row]) -> bool:
         elif vote >= 0 and not count_names([row.cells[at]]):
             return False
     return found
+
+
+def _describes(cell: str, below: Sequence[str]) -> bool:
+    """Whether it is a phrase above nothing but numbers or short labels."""
+    if len(cell.split()) < 4 or _VALUE.fullmatch(cell) or len(below) < 6 or not all(below):
+        return False
+    is_short = all(len(other.split()) <= 2 for other in below)
+    return is_short and (_holds_labels(below) or all(map(_VALUE.fullmatch, below)))
 
 
 def _is_unit(cell: str) -> bool:

@@ -1,6 +1,6 @@
 """The words by which a header, a row of units, a total and a note are known.
 
-Each pattern is valid both in Python and in polars.
+`TOTAL` is text, because both Python and polars use it.
 """
 
 import re
@@ -33,7 +33,8 @@ TOTAL = (
 )
 #: How a remark about the whole table starts.
 NOTE = re.compile(
-    r"(?i)\*+ ?\w|©|(?:sources?|notes?|n\.?b\.?|author|date|version|источник|примечание|джерело"
+    r"(?i)\*+ ?\w|©|```$"
+    r"|(?:sources?|notes?|n\.?b\.?|author|date|version|источник|примечание|джерело"
     r"|примітка|автор|дата|quelle|hinweis|stand|remarque|fuente|fonte|nota|来源|注|备注|出典)"
     r" ?(?:[:\uff1a]|$)"
     r"|(?:checked|prepared|exported|generated|created|compiled|reviewed|approved|(?:last )?updated)"

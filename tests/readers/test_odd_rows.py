@@ -47,6 +47,8 @@ def flags(project, name, *args):
         ("note_rows", [*BODY, ["Source:", "the help desk"]]),
         ("units_row", [["(free text)", "[kg]"], *BODY]),
         ("units_row", [["", "кг"], *BODY]),
+        ("units_row", [["What the customer wants weighed", "The weight in whole kilos"], *BODY]),
+        ("note_rows", [*BODY, ["```"]]),
     ],
 )
 def test_the_first_answer_stays_right_after_a_row_is_added(project, file, name, rows):
