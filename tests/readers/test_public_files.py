@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.readers.tables import read
+from tests.readers.tables import asked, read
 
 
 def manifest(folder):
@@ -37,6 +37,9 @@ def test_every_real_file_gives_its_rows_and_roles(project, shared, subtests):
             if entry["file"].startswith("clinc"):
                 assert "'oos_val' (100 rows)" in project.refusal("cases", *args)
                 args += [f"--records={key}" for key in arrays]
+            if entry["file"] == "readxl_deaths.xls":
+                assert "more_sheets" in project.refusal("cases", *args)
+                args.append("--sheet=arts")
             if entry["output"] is None:
                 assert table_of(args[0]).height == entry["rows"]
                 assert list(project.cases(*args)[0]["input"]) == entry["input"]
@@ -96,6 +99,8 @@ def test_workbooks_match_cell_for_cell(shared, subtests):
         if entry["header_row"]:
             with subtests.test(f"{path.name} header"):
                 table = table_of(path)
+                if options := asked(table).get("more_sheets"):
+                    table = table_of(path, **options[1])
                 assert (table.names, table.height) == (entry["columns"], entry["rows"])
 
 
