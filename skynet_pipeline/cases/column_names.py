@@ -1,55 +1,128 @@
 """What the name of a column says about its role."""
 
 import re
+import unicodedata
+from enum import Enum, auto
+from functools import cache
 
-#: From the most certain to the least. The last are what a model wrote, which a judge may be shown.
-_ANSWERS = (
-    r"expected.*|gold(en)?(answer|label|output)?s?|groundtruths?|answerkey|ideal(answer)?"
-    r"|(correct|best|right|true|final|reference)(answer|label|option|choice)",
-    r"answers?|labels?|targets?",
-    r"(canonical)?solutions?",
-    r"outputs?|completions?|references?|responses?",
-)
-_ANSWER_WORDS = {"answer", "answers", "label", "labels", "targets", "solution", "gold", "truth"}
-_CLASSES = {"intent", "intents", "category", "categories", "class", "sentiment"}
-_QUESTIONS = {"question", "prompt", "input", "instruction", "query", "text"}
-_REMARKS = re.compile(
-    r"(.* )?(id|idx|index|uuid|url|link|source|notes?|comments?|remarks?|description|explanation"
-    r"|rationale|date|timestamp|author|split|difficulty|metadata|meta|tags)"
-)
+from skynet_pipeline.cases import usual_names as usual
+
+
+class Kind(Enum):
+    """Most are described in `usual_names`."""
+
+    QUESTION = auto()
+    CONTEXT = auto()
+    EXPECTED = auto()
+    ANSWER = auto()
+    SOLUTION = auto()
+    REPLY = auto()
+    #: A longer name with an answer's in it, such as `label_text`.
+    MENTION = auto()
+    OUTCOME = auto()
+    REJECTED = auto()
+    ID = auto()
+    NUMBER = auto()
+    REMARK = auto()
+    COMMENT = auto()
+    GRADE = auto()
+    SPLIT = auto()
+    STATUS = auto()
+    UNKNOWN = auto()
+
+
+#: From the surest name of an answer to the least sure.
+ANSWERS = (Kind.EXPECTED, Kind.ANSWER, Kind.SOLUTION, Kind.REPLY)
+#: Some tools put a column's role before its name, as in `output_answer`.
+_PREFIXES = {
+    **dict.fromkeys(("input", "inputs"), Kind.QUESTION),
+    **dict.fromkeys(("output", "outputs"), Kind.ANSWER),
+}
+
+
+def words_of(name: str) -> list[str]:
+    spaced = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()
+    plain = "".join(each for each in spaced if not unicodedata.category(each).startswith("M"))
+    return re.findall(r"[^\W\d_]+|\d+|#", plain)
+
+
+def is_among(name: str, names: str) -> bool:
+    """`names` is one of the lists of `usual_names`."""
+    return "".join(words_of(name)) in _spellings(names)
+
+
+@cache
+def _spellings(names: str) -> frozenset[str]:
+    return frozenset("".join(words_of(each)) for each in names.split())
+
+
+def _listed_kind(word: str) -> Kind:
+    lists = ((kind, getattr(usual, kind.name, "")) for kind in Kind)
+    return next((kind for kind, names in lists if word in _spellings(names)), Kind.UNKNOWN)
+
+
+def kind_of(name: str) -> Kind:
+    words = words_of(name)
+    if (whole := _listed_kind("".join(words))) is not Kind.UNKNOWN or not words:
+        return whole
+    if is_among("".join(words).removeprefix("is"), f"{usual.RETIRED} {usual.ACTIVE}"):
+        return Kind.STATUS
+    kinds = list(map(_listed_kind, words))
+    if words[0] == "expected":
+        return Kind.EXPECTED
+    if words[0] in _PREFIXES and kinds[-1] in (Kind.COMMENT, Kind.OUTCOME, Kind.GRADE):
+        return _PREFIXES[words[0]]
+    if words[0] in ("metadata", "meta"):
+        return Kind.REMARK
+    for kind in (Kind.REJECTED, Kind.ID, Kind.REMARK):
+        # A `verified_answer` is an answer, and no remark.
+        if kind in kinds and (kind is Kind.REJECTED or kinds[-1] not in ANSWERS):
+            return kind
+    if len(words) > 1 and (words[-1].isdigit() or re.fullmatch("[a-hа-г]", words[-1])):
+        return _numbered_kind(kind_of(" ".join(words[:-1])), words[-1])
+    if words[0] in _PREFIXES and len(words) > 1:
+        return _PREFIXES[words[0]]
+    if kinds[-1] in (Kind.COMMENT, Kind.GRADE, Kind.STATUS, Kind.SPLIT, Kind.NUMBER):
+        return kinds[-1]
+    names_answer = not set(ANSWERS).isdisjoint(kinds)
+    is_right = Kind.EXPECTED in kinds or any(is_among(each, usual.RIGHT) for each in words)
+    if is_right and (names_answer or words[-1] in ("option", "choice")):
+        return Kind.EXPECTED
+    if Kind.OUTCOME in kinds and kinds[-1] not in (*ANSWERS, Kind.QUESTION):
+        return Kind.OUTCOME
+    if names_answer:
+        return Kind.CONTEXT if words[-1] in ("options", "choices") else Kind.MENTION
+    if is_right:
+        return Kind.MENTION
+    if kinds[-1] in (Kind.QUESTION, Kind.CONTEXT):
+        return kinds[-1]
+    return Kind.COMMENT if kinds[0] is Kind.COMMENT else Kind.UNKNOWN
+
+
+def _numbered_kind(stem: Kind, mark: str) -> Kind:
+    """`answer_a` is an option to choose from, but `answer_2` may be a second right answer."""
+    if stem not in ANSWERS:
+        return stem
+    return Kind.MENTION if mark.isdigit() or stem is Kind.EXPECTED else Kind.CONTEXT
 
 
 def answer_rank(name: str) -> int | None:
     """0 for the surest name of an answer, and None for a name that is not one."""
-    joined = "".join(_words(name))
-    return next((at for at, names in enumerate(_ANSWERS) if re.fullmatch(names, joined)), None)
+    return ANSWERS.index(kind) if (kind := kind_of(name)) in ANSWERS else None
 
 
 def is_surely_an_answer(name: str) -> bool:
-    return answer_rank(name) not in (None, len(_ANSWERS) - 1)
-
-
-def mentions_answer(name: str) -> bool:
-    """Such as `label_text`, but not the options `answer_a` and `answer 1`."""
-    words = _words(name)
-    return answer_rank(name) is not None or (
-        not _ANSWER_WORDS.isdisjoint(words) and len(words[-1]) > 1
-    )
+    return kind_of(name) in (Kind.EXPECTED, Kind.ANSWER, Kind.SOLUTION)
 
 
 def may_be_label(name: str) -> bool:
-    return mentions_answer(name) or " ".join(_words(name)) in _CLASSES
+    return kind_of(name) in (*ANSWERS, Kind.MENTION, Kind.OUTCOME)
 
 
 def is_question(name: str) -> bool:
-    return " ".join(_words(name)) in _QUESTIONS
+    return kind_of(name) is Kind.QUESTION
 
 
 def is_remark(name: str) -> bool:
     """Whether it names something about a case, such as its id or source, and no part of it."""
-    return _REMARKS.fullmatch(" ".join(_words(name))) is not None
-
-
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+    return kind_of(name) in (Kind.ID, Kind.REMARK, Kind.COMMENT, Kind.GRADE, Kind.SPLIT)

@@ -1,12 +1,16 @@
 """Which column plays which role."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
 from skynet_pipeline.cases.guessing import Guess, guess_roles
+from skynet_pipeline.cases.marked_rows import own_splits, retired_rows
+from skynet_pipeline.cases.readings import Reading, first_rows
 from skynet_pipeline.cases.shaping.paths import require
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Table
@@ -23,8 +27,8 @@ class Roles(Record):
     columns: dict[str, ColumnSpec]
     guessed: tuple[str, ...] = ()
     unlabelled: bool = False
-    #: Sentences on what the author may have meant otherwise.
-    doubts: tuple[str, ...] = Field((), exclude=True)
+    #: While there are any, these roles are only the likeliest, and nothing is published.
+    doubts: tuple[Doubt, ...] = Field((), exclude=True)
 
     def having(self, role: Role) -> list[str]:
         return [name for name, column in self.columns.items() if column.role == role]
@@ -59,7 +63,7 @@ class _Named:
 
 
 def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) -> Roles:
-    """`earlier` are the roles of the previous version, whose guess is kept."""
+    """`earlier` are the roles of the previous version, which a guess must agree with."""
     for name in spec.columns:
         require(table, name, "`columns`")
     for setting, name in spec.controls.items():
@@ -68,15 +72,18 @@ def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) 
     named = {fold(name): _Named(name, column) for name, column in _declared(table, spec).items()}
     given = {each.column.role for each in named.values()}
     unnamed = [name for name in table.names if fold(name) not in named]
-    guess = Guess({})
+    guess = Guess(Reading())
     if "input" not in given:
         steering = set(map(fold, filter(None, (spec.id_column, spec.group_by, spec.split_column))))
         candidates = [name for name in unnamed if fold(name) not in steering]
-        guess = guess_roles(table, candidates, "output" in given, spec.unlabelled)
-        if earlier and "output" not in given and not spec.unlabelled:
-            guess = _as_published(guess, candidates, earlier)
+        output = next((e.name for e in named.values() if e.column.role == "output"), None)
+        guess = guess_roles(table, candidates, output, spec.unlabelled)
+        if earlier and (published := _as_published(earlier, table, candidates, output, spec)):
+            changed = changed_roles(table, published, guess)
+            guess = Guess(published, changed) if changed else guess
+    guessed = guess.reading.roles
     named |= {
-        fold(name): _Named(name, ColumnSpec(role=guess.roles.get(name, "skip"))) for name in unnamed
+        fold(name): _Named(name, ColumnSpec(role=guessed.get(name, "skip"))) for name in unnamed
     }
 
     types = {fold(name): type_ for name, type_ in table.info.suggested_types.items()}
@@ -86,46 +93,94 @@ def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) 
             types.get(fold(each.name), "text") if each.column.type == "text" else each.column.type
         )
         columns[each.name] = ColumnSpec(role=each.column.role, type=type_)
-    doubts = [*guess.doubts, *_parts_of_chat_left_out(table, unnamed, columns)]
     roles = Roles(
         columns=columns,
-        guessed=tuple(guess.roles),
-        unlabelled=spec.unlabelled,
-        doubts=tuple(doubts),
+        guessed=tuple(name for name in table.names if name in guessed),
+        unlabelled=spec.unlabelled or guess.reading.unlabelled,
     )
     if not roles.having("input"):
         raise DataError(
             f"no column is left to be an input. The columns are {quoted(table.names)}; "
             "name one under `columns` (--input)."
         )
-    return roles
+    unused = [name for name in unnamed if name not in guessed]
+    doubts = (
+        *(guess.doubts or unused_chat_parts(table, roles, unused)),
+        *_doubts_on_marks(table, spec, roles, unused),
+    )
+    return roles.model_copy(update={"doubts": doubts})
 
 
-def _as_published(guess: Guess, candidates: list[str], earlier: Roles) -> Guess:
-    """The earlier guess, if it was made for the same columns. Another would change every id."""
-    before = {fold(name): earlier.columns[name].role for name in earlier.guessed}
-    kept = {name: before[fold(name)] for name in candidates if fold(name) in before}
-    is_whole = len(kept) == len(before) and kept.keys() >= guess.roles.keys()
-    if not is_whole or kept == guess.roles or earlier.output not in earlier.guessed:
-        return guess
-    inputs = quoted(name for name, role in guess.roles.items() if role == "input")
-    output = quoted(name for name, role in guess.roles.items() if role == "output")
-    doubt = f"These roles are kept as they were published, but {inputs} → {output} looks likelier."
-    return Guess(kept, (doubt,))
+def _as_published(
+    earlier: Roles, table: Table, candidates: list[str], output: str | None, spec: DatasetSpec
+) -> Reading | None:
+    """The roles that the candidates had, if every column that was used is still there."""
+    before = {fold(name): earlier.columns[name].role for name in earlier.used}
+    if not before.keys() <= set(map(fold, table.names)):
+        return None
+    inputs, outputs, metadata = (
+        tuple(name for name in candidates if before.get(fold(name)) == role)
+        for role in ("input", "output", "metadata")
+    )
+    if output or spec.unlabelled:
+        return Reading(inputs, None, metadata) if inputs else None
+    return (
+        Reading(inputs, next(iter(outputs), None), metadata, earlier.unlabelled) if inputs else None
+    )
 
 
-def _parts_of_chat_left_out(
-    table: Table, unnamed: list[str], columns: dict[str, ColumnSpec]
-) -> list[str]:
-    """A log may gain its first history after the roles were written down."""
-    skipped = [
-        name
-        for name in unnamed
-        if table.info.chat
-        and table.info.suggested_roles.get(name) in ("input", "metadata")
-        and columns[name].role == "skip"
+@doubt("The roles would be guessed otherwise than the previous version has them.")
+def changed_roles(table: Table, published: Reading, guess: Guess) -> Doubt | None:
+    if published == guess.reading:
+        return None
+    kept = published.as_option(", as published")
+    others = guess.doubts[0].options if guess.doubts else [guess.reading.as_option()]
+    before, now = published.roles, guess.reading.roles
+    changes = [
+        f"{name!r} would be guessed as {now.get(name, 'skip')}, but was "
+        f"{before.get(name, 'not used')} in the previous version"
+        for name in table.names
+        if before.get(name) != now.get(name)
     ]
-    return [f"The conversations also have {quoted(skipped)}, which no role names."] * bool(skipped)
+    message = "; ".join(changes) or "The previous version was made in another mode"
+    return asking(
+        f"{message}. Other inputs give the cases other ids.",
+        [kept, *(each for each in others if each.keys != kept.keys)],
+        first_rows(table, before | now),
+    )
+
+
+@doubt("The conversations have a part, such as a history, that no role names.")
+def unused_chat_parts(table: Table, roles: Roles, unused: list[str]) -> Doubt | None:
+    """A log may gain its first history after the roles were written down."""
+    suggested = table.info.suggested_roles if table.info.chat else {}
+    parts = {name: suggested[name] for name in unused if suggested.get(name, "output") != "output"}
+    if not parts:
+        return None
+    inputs = dict.fromkeys(roles.having("input"), "input")
+    return asking(
+        f"The conversations also have {quoted(parts)}, which no role names.",
+        [
+            option("leave that out", columns=dict.fromkeys(parts, "skip")),
+            option("make it part of the cases", columns=inputs | parts),
+        ],
+        first_rows(table, parts),
+    )
+
+
+def _doubts_on_marks(
+    table: Table, spec: DatasetSpec, roles: Roles, unused: list[str]
+) -> Iterator[Doubt]:
+    # The rows of a saved dataset or a review workbook were chosen when it was first read.
+    settled = set(map(fold, (*table.info.roles, *spec.where)))
+    in_cases = {fold(name) for role in ("input", "output") for name in roles.having(role)}
+    is_split_anew = not spec.split_column and roles.mode != "single"
+    for column in table.columns:
+        if fold(column.name) in settled | in_cases:
+            continue
+        yield from retired_rows(table, column, spec)
+        if is_split_anew and column.name in unused:
+            yield from own_splits(table, column)
 
 
 def displaced_outputs(spec: DatasetSpec) -> list[str]:

@@ -7,7 +7,6 @@ from difflib import SequenceMatcher
 import polars as pl
 
 from skynet_pipeline.cases.classes import labels_of
-from skynet_pipeline.cases.column_names import is_surely_an_answer
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
@@ -24,12 +23,12 @@ _NEGATIONS = ("", "un", "in", "im", "ir", "il", "non", "not", "no", "dis", "de",
 Suspicion = tuple[str, str, SourceCases]
 
 
-@check("cases", "The outputs vary, none looks misspelt, and no input gives the output away.")
+@check("cases", "The outputs vary, and none looks misspelt.")
 def suspect_labels(facts: CaseFacts) -> Finding:
     cases = facts.cases
     if (output := cases.output) is None:
         return passed("The cases have no output.")
-    found = [*_constant(cases, output), *_misspelt(cases), *_given_away(cases, output)]
+    found = [*_constant(cases, output), *_misspelt(cases)]
     if not found:
         return passed("No output is suspect.")
     rows = pl.concat(these.frame["row"] for *_, these in found)
@@ -99,19 +98,3 @@ def _is_slip(rare: str, common: str) -> bool:
     return (
         sorted(shorter) == sorted(longer) or SequenceMatcher(None, shorter, longer).ratio() >= 0.85
     )
-
-
-def _given_away(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
-    for each in cases.fields("input"):
-        is_equal = (each.text == output.text) & ~output.blank
-        fix = "Give it the role `skip` (--skip)"
-        if len(cases) >= _FEWEST_CASES and is_equal.sum() >= 0.9 * len(cases):
-            equal = cases.where(is_equal)
-            sentence = (
-                f"The input {each.name!r} equals the output in {counted(len(equal), 'case')}."
-            )
-            yield (sentence := f"{sentence} {fix}."), sentence, equal
-        elif is_surely_an_answer(each.name):
-            sentence = f"The input {each.name!r} is named like an answer."
-            sentence += f" {fix}, or if it is no answer, `rename` it."
-            yield sentence, sentence, cases

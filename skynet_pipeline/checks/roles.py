@@ -4,26 +4,27 @@ from collections.abc import Iterator
 from itertools import product
 
 from skynet_pipeline.cases.model import PARTS, SourceCases
+from skynet_pipeline.cases.readings import Reading
 from skynet_pipeline.checks.case_facts import CaseFacts, PreviousCases
-from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed
+from skynet_pipeline.checks.finding import Finding, in_doubt, passed
 from skynet_pipeline.checks.registry import check
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted, quoted
 
 
-@check(
-    "cases", "The roles make cases, and no guess differs from the previous version's.", blocks=True
-)
+@check("cases", "The roles are named or certain, and they make cases.", blocks=True)
 def mode_rules(facts: CaseFacts) -> Finding:
     cases, previous, spec = facts.cases, facts.previous, facts.spec
-    roles, table = cases.roles, cases.info.table
-    if previous and (changes := _changed_guesses(cases, previous, spec)):
-        return failed(
-            f"{table.title}: {'; '.join(changes)}. If that is meant, say so with `columns` and "
-            "`sheet` (--input, --output, --sheet); else put the file back as it was.",
-            len(changes),
+    roles, doubts = cases.roles, cases.roles.doubts
+    if previous:
+        doubts = (
+            *changed_sheet(cases, previous, spec),
+            *(doubts or changed_columns(cases, previous)),
         )
+    if doubts:
+        return in_doubt(doubts)
     inputs = quoted(roles.having("input"))
     if roles.mode == "single":
         unused = counted(cases.info.unused, "row")
@@ -31,32 +32,47 @@ def mode_rules(facts: CaseFacts) -> Finding:
         message = f"single: {inputs} of the first row, with {unused} unused.{every}"
     else:
         message = f"{roles.mode}: {inputs}{f' → {roles.output!r}' if roles.output else ''}."
-    if roles.doubts:
-        fix = "Name the roles under `columns` (--input, --output, --skip)."
-        return only_warning(failed(" ".join([message, *roles.doubts, fix]), len(roles.doubts)))
-    return passed(message)
+    named = set(map(fold, spec.named_columns))
+    left_out = [name for name in roles.having("skip") if roles.guessed and fold(name) not in named]
+    return passed(message + f" Not used: {quoted(left_out)}." * bool(left_out))
 
 
-def _changed_guesses(cases: SourceCases, previous: PreviousCases, spec: DatasetSpec) -> list[str]:
-    now, before = cases.info, previous.info
-    earlier = {fold(name): column.role for name, column in before.roles.columns.items()}
+@doubt("A column that the previous version used is gone, and the roles are guessed anew.")
+def changed_columns(cases: SourceCases, previous: PreviousCases) -> Doubt | None:
+    """A column that was only renamed keeps its role, and is no doubt."""
+    now, before = cases.roles, previous.info.roles
+    earlier = {fold(name): column.role for name, column in before.columns.items()}
     earlier |= {fold(new): earlier[fold(old)] for old, new in _renamed_columns(cases, previous)}
     changes = [
         f"{name!r} would be guessed as {role}, but was "
         f"{earlier.get(fold(name), 'absent')} in the previous version"
-        for name in now.roles.guessed
-        if (role := now.roles.columns[name].role) != earlier.get(fold(name))
+        for name in now.guessed
+        if (role := now.columns[name].role) != earlier.get(fold(name))
     ]
-    output = before.roles.output
-    if now.roles.guessed and output and now.roles.mode == "single":
-        changes.append(f"there would be no output, but it was {output!r} in the previous version")
-    sheets = {source.name: source.sheet for source in before.table.sources}
-    only_sheet = before.table.sources[0].sheet if len(now.table.sources) == 1 else None
-    for source in now.table.sources if spec.sheet is None else ():
-        was = sheets.get(source.name, only_sheet)
+    if now.guessed and before.output and now.mode == "single":
+        changes.append(f"There would be no output, but it was {before.output!r} before")
+    if not changes:
+        return None
+    reading = Reading(tuple(now.having("input")), now.output, tuple(now.having("metadata")))
+    options = [reading.as_option(), option("put the columns back as they were published")]
+    return asking(f"{'; '.join(changes)}.", options)
+
+
+@doubt("Another sheet would be read than for the previous version.")
+def changed_sheet(cases: SourceCases, previous: PreviousCases, spec: DatasetSpec) -> Doubt | None:
+    now, before = cases.info.table.sources, previous.info.table.sources
+    sheets = {source.name: source.sheet for source in before}
+    for source in now if spec.sheet is None else ():
+        was = sheets.get(source.name, before[0].sheet if len(now) == 1 else None)
         if source.sheet and was and fold(source.sheet) != fold(was):
-            changes.append(f"sheet {source.sheet!r} would be read, but it was {was!r} before")
-    return changes
+            return asking(
+                f"Sheet {source.sheet!r} would be read, but it was {was!r} before.",
+                [
+                    option(f"read {source.sheet!r}", sheet=source.sheet),
+                    option(f"read {was!r}, as published", sheet=was),
+                ],
+            )
+    return None
 
 
 def _renamed_columns(cases: SourceCases, previous: PreviousCases) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ import yaml
 
 from skynet_pipeline.cases.roles import assign_roles
 from skynet_pipeline.cli.options import COLUMN_FLAGS, spec_options, store_option
-from skynet_pipeline.cli.output import print_line, print_warning, short_path
+from skynet_pipeline.cli.output import print_line, short_path
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import given, resolve, spec_of_file
 from skynet_pipeline.cli.topics import SpecCommand
@@ -58,8 +58,6 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     earlier = previous_cases(spec, library, RunOptions())
     with errors_prefixed_with(table.info.title):
         roles = assign_roles(table, spec, earlier.info.roles if earlier else None)
-    for doubt in roles.doubts:
-        print_warning(f"{spec.name}: {doubt}")
 
     portable = spec.with_paths(lambda each: relative_path(each, path.parent))
     stated = portable.model_dump(

@@ -4,14 +4,15 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.cases.usual_names import SPLIT_VALUES
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL, with_train_filled
 
 ANY = 0b111
 _NAMES = {
-    **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
-    **dict.fromkeys(("test", "testing"), TEST),
+    name: split
+    for split, names in zip((TRAIN, VAL, TEST), SPLIT_VALUES, strict=True)
+    for name in names
 }
 
 

@@ -2,65 +2,122 @@ import json
 
 import pytest
 
-from skynet_pipeline.cases import guessing
-from skynet_pipeline.pipeline import reruns
 from tests.project import check, pairs, sentence
 
+TEAMS = ("billing", "delivery", "tech")
+#: What a column holds in row `n`, by the letter that stands for it in the tests.
+VALUES = {
+    "T": lambda n, at: sentence(100 * at + n),
+    "L": lambda n, at: TEAMS[n % 3],
+    "S": lambda n, at: sentence(100 * at + n)[:6],
+    "R": lambda n, at: ("ann", "bob")[n % 2],
+    "N": lambda n, at: n + 1,
+    "C": lambda n, at: f"T-{7 * n}",
+    "G": lambda n, at: f"{sentence(n)} so {TEAMS[n % 3]}",
+    "K": lambda n, at: "xyz"[n % 3],
+}
 
-def preview(project, header, *flags):
-    rows = [{name: f"{name} {n}" for name in header.split(",")} for n in range(4)]
-    report = project.preview(project.write("a.csv", rows), "--header-row=1", *flags)
-    return " ".join(each["role"] for each in report["columns"]), check(report, "mode_rules")
+
+def table(project, header, values):
+    columns = list(enumerate(zip(header.split(","), values, strict=True)))
+    rows = [{name: VALUES[kind](n, at) for at, (name, kind) in columns} for n in range(12)]
+    return project.write("a.csv", rows), "--header-row=1"
+
+
+def roles_in(cases):
+    return f"{','.join(cases[0]['input'])}>{','.join(cases[0]['expected'] or ())}"
 
 
 @pytest.mark.parametrize(
-    ("header", "roles"),
+    ("header", "values", "roles"),
     [
-        ("Answer,question", "output input"),
-        ("text,label,lang", "input output input"),
-        ("question,answerKey,choices", "input output input"),
-        ("input,Expected Output,context", "input output input"),
-        ("question,__expected,__description", "input output skip"),
-        ("target,text", "output input"),
-        ("q,answer_a,answer_b,gold", "input input input output"),
-        ("message,team", "input output"),
+        ("Answer,question", "ST", "question>Answer"),
+        ("q,a", "TT", "q>a"),
+        ("system,q,a", "RTS", "system,q>a"),
+        ("question,context,answer", "TGL", "question,context>answer"),
+        ("instruction,input,output", "TTT", "instruction,input>output"),
+        ("question,A,B,C,D,answer", "TSSSSK", "question,A,B,C,D>answer"),
+        ("question,answerKey,choices", "TKT", "question,choices>answerKey"),
+        ("input,Expected Output,context", "TTT", "input,context>Expected Output"),
+        ("question,__expected,__description", "TST", "question>__expected"),
+        ("q,answer_a,answer_b,gold", "TSSK", "q,answer_a,answer_b>gold"),
+        ("sentence1,sentence2,label,idx", "TTLN", "sentence1,sentence2>label"),
+        ("problem,answer,solution", "TST", "problem>answer"),
+        ("input,expected_output,output", "TTT", "input>expected_output"),
+        ("source,target", "TT", "source>target"),
+        ("id,comment,label", "NTL", "comment>label"),
+        ("foo,bar", "LT", "bar>foo"),
+        ("text,status", "TL", "text>status"),
+        ("width,height,label", "SSL", "width,height>label"),
+        ("message,team,reviewer", "TLR", "message>team"),
+        ("question,rationale,answer", "TGL", "question>answer"),
+        ("prompt,chosen,rejected", "TTT", "prompt>chosen"),
+        ("example_id,input_q,output_a,metadata_topic", "CTSR", "input_q>output_a"),
+        (
+            "№,Правильный ответ,Текст вопроса,Комментарий эксперта",
+            "NTTT",
+            "Текст вопроса>Правильный ответ",
+        ),
+        ("відповідь,запитання,примітка", "TTT", "запитання>відповідь"),
+        ("Reponse,Question,Remarque", "TTT", "Question>Reponse"),
+        ("编号,答案,问题,备注", "NTTT", "问题>答案"),
+        ("उत्तर,प्रश्न", "TT", "प्रश्न>उत्तर"),
+        ("anything", "T", "anything>"),
     ],
 )
-def test_a_column_called_an_answer_is_the_output_wherever_it_stands(project, header, roles):
-    found, finding = preview(project, header)
-    assert (found, finding["passed"]) == (roles, True)
+def test_roles_that_names_and_values_make_certain_need_no_flag(project, header, values, roles):
+    assert roles_in(project.cases(*table(project, header, values))) == roles
 
 
 @pytest.mark.parametrize(
-    ("header", "roles", "named"),
+    ("header", "values", "readings"),
     [
-        ("problem,answer,solution", "input output skip", "'solution'"),
-        ("input,expected_output,output", "input output skip", "'output'"),
-        ("text,label,label_text", "input output input", "'label_text'"),
-        ("question,answer,explanation", "input output input", "'explanation' may be a remark"),
-        ("text,intent,lang", "input input output", "'intent'"),
-        ("message,team,notes", "input input output", "only because it is the last"),
+        ("text,label,lang", "TLR", "text>label text,lang>label text>lang"),
+        ("text,label,label_text", "TKL", "text>label text>label_text"),
+        ("question,why,answer", "TGL", "question>answer"),
+        ("question,text,answer", "TLL", "question>answer"),
+        ("instruction,output,text", "TLG", "instruction>output"),
+        ("prompt,response,label", "TTL", "prompt>label prompt,response>label prompt>response"),
+        ("message,channel,team", "TRL", "message>team message,channel>team message>channel"),
+        ("title,description,label", "TTL", "title,description>label title>label"),
+        ("patient_note,question,answer", "TTS", "patient_note,question>answer"),
+        ("question,answer_size", "TS", "question>"),
+        ("question,answer", "LT", "question>answer answer>question"),
+        ("foo,bar", "TT", "foo>bar bar>foo foo,bar>"),
+        ("question,ticket", "TC", "question> question>ticket"),
+        ("id,question,function", "CTT", "question>function question,function>"),
+        ("question,notes", "TT", "question> question>notes"),
+        ("id,label", "CL", "id>label"),
+        ("id,notes", "CT", "notes>"),
     ],
 )
-def test_a_guess_in_doubt_warns_and_names_the_candidates(project, header, roles, named):
-    found, finding = preview(project, header)
-    assert (found, finding["passed"], finding["blocking"]) == (roles, False, False)
-    assert named in finding["message"]
-    first, second, _ = header.split(",")
-    assert preview(project, header, f"--input={first}", f"--output={second}")[1]["passed"]
+def test_other_roles_are_asked_and_the_options_work(project, header, values, readings):
+    args = table(project, header, values)
+    assert project.run(*args, code=1)["doubts"][0]["name"] == "unclear_roles"
+    assert set(readings.split()) <= set(map(roles_in, project.readings(*args, depth=1)))
 
 
-def test_a_saved_dataset_keeps_the_guess_that_it_was_published_with(project, monkeypatch):
-    path = project.write("a.csv", [row | {"lang": "en"} for row in pairs(12)])
-    with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(guessing, "answer_rank", lambda name: None)
-        earlier_release.setattr(reruns, "release_digest", lambda: "earlier")
-        project.run(path)
-    for _ in range(2):
-        report = project.run(path)
-        assert report["status"] == "unchanged"
-        assert "'text', 'lang' → 'label' looks likelier" in check(report, "mode_rules")["message"]
-    assert project.run(path, "--input=text", "--output=label", "--accept")["version"] == 2
+@pytest.mark.parametrize("flag", ["--output=answer", "--unlabelled"])
+def test_an_id_or_a_remark_is_no_input_when_only_the_output_is_settled(project, flag):
+    args = table(project, "id,question,explanation,answer", "NTGL")
+    assert list(project.cases(*args, flag)[0]["input"]) == ["question"]
+
+
+def test_a_tool_schema_is_not_taken_for_the_answer(project, shared):
+    doubts = project.doubts(shared / "real/bfcl_simple_python.json")
+    assert any("--unlabelled" in each["flags"] for each in doubts["unclear_roles"]["options"])
+
+
+def test_a_dataset_whose_id_was_an_input_can_go_on_as_published(project):
+    path = project.write("a.csv", [{"id": n, **row} for n, row in enumerate(pairs(12))])
+    project.run(path, "--input=id", "--input=text", "--output=label")
+    published = project.cases("library:a")
+    kept, likelier = project.run(path, code=1)["doubts"][0]["options"]
+    assert "as published" in kept["says"]
+    assert project.cases(path, *kept["flags"]) == published
+    assert project.run(path, *kept["flags"])["status"] == "unchanged"
+    assert project.run(path, *likelier["flags"], "--accept")["version"] == 2
+    assert roles_in(project.cases(path)) == "text>label"
 
 
 def suspects(project, labels, *flags, **more):
@@ -92,14 +149,15 @@ def test_labels_that_are_meant_to_differ_are_not(project, common, rare):
     assert suspects(project, [common, "other"] * 10 + [rare])["passed"]
 
 
-def test_a_constant_output_and_an_input_that_gives_it_away_are_suspect(project):
+def test_a_constant_output_is_suspect(project):
     assert "Every output is the same" in suspects(project, [-1] * 5)["message"]
-    flags = ("--input=text", "--input=answer", "--output=y")
-    assert "named like an answer" in suspects(project, "abab", *flags, answer="x")["message"]
+
+
+def test_an_input_that_is_the_output_is_never_guessed_but_may_be_named(project):
     path = project.write("b.csv", [{"copy": row["label"], **row} for row in pairs(9)])
-    assert (
-        "'copy' equals the output in 9" in check(project.preview(path), "suspect_labels")["message"]
-    )
+    assert roles_in(next(project.readings(path))) == "text>label"
+    report = project.preview(path, "--input=copy", "--input=text", "--output=label")
+    assert check(report, "suspect_labels")["passed"]
 
 
 def test_a_test_source_with_withheld_labels_is_suspect(project):

@@ -27,9 +27,9 @@ def test_metadata_travels_outside_input_and_expected(project):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ((), "input output input"),
+        ((), "input output skip"),
         (("--skip=id",), "input output skip"),
-        (("--output=label",), "input output input"),
+        (("--output=label",), "input output skip"),
         (("--input=message",), "input skip skip"),
         (("--input=message", "--output=label"), "input output skip"),
         (("--id-column=id",), "input output skip"),
@@ -63,8 +63,9 @@ def test_names_match_loosely_and_are_spelled_as_the_user_wrote_them(project):
 def test_names_that_look_like_patterns_or_our_own_are_names(project):
     names = ["*", "^.*$", "id", "row", "input", "line", "{}", "label"]
     path = project.write("a.csv", [{name: f"{name} {n}" for name in names} for n in range(6)])
-    project.run(path, "--export=jsonl", "--export=ap", "--stable", "--stratify-by=*")
-    for cases in (project.cases(path), project.cases("library:a")):
+    named = (*(f"--input={name}" for name in names[:-1]), "--output=label")
+    project.run(path, *named, "--export=jsonl", "--export=ap", "--stable", "--stratify-by=*")
+    for cases in (project.cases(path, *named), project.cases("library:a")):
         assert cases[0]["input"] == {name: f"{name} 0" for name in names[:-1]}
 
 
@@ -81,9 +82,17 @@ def test_a_table_with_no_input_left_is_refused(project):
 def test_a_new_last_column_does_not_turn_the_label_into_an_input(project):
     project.run(path := project.write("a.csv", pairs(6)))
     project.write("a.csv", [row | {"comment": "fine"} for row in pairs(6)])
-    result = check(project.run(path, code=1), "mode_rules")
-    assert "'comment' would be guessed as input, but was absent" in result["message"]
-    assert project.run(path, "--input=text", "--output=label")["version"] == 2
+    project.run(path)
+    case = project.cases("library:a")[0]
+    assert (list(case["input"]), list(case["expected"])) == (["text"], ["label"])
+
+
+def test_a_new_input_is_asked_about(project):
+    project.run(path := project.write("a.csv", pairs(6)))
+    project.write("a.csv", [row | {"context": "fine"} for row in pairs(6)])
+    assert "'context' would be guessed as input" in project.doubts(path)["changed_roles"]["message"]
+    inputs = [list(cases[0]["input"]) for cases in project.readings(path)]
+    assert inputs == [["text"], ["text", "context"]]
 
 
 def test_a_new_first_sheet_is_not_read_in_silence(project):
@@ -116,13 +125,15 @@ def test_zero_and_false_are_labels(project):
 
 def test_a_sheet_laid_out_as_the_ap_format_has_its_answers_as_the_output(project):
     text = "Question,ExpectedAnswers,topic,expectedMode\nq,a,t,ANSWER_TEXT\nr,b,t,ANSWER_TEXT\n"
-    assert roles(project, text) == "input output input metadata"
+    assert roles(project, text, "--skip=topic") == "input output skip metadata"
 
 
 def test_a_column_that_only_a_later_source_has_is_not_guessed_as_the_output(project):
     project.write("a.csv", "text,team\nq,x\nr,y\n")
     project.write("b.csv", "text,team,note\ns,x,checked\n")
-    assert "'note', is not in a.csv" in project.refusal("cases", "?.csv")
+    assert [case["expected"] for case in project.cases("?.csv")] == [{"team": t} for t in "xyx"]
+    project.write("b.csv", "text,team,extra\ns,x,checked\n")
+    assert "extra" in project.refusal("cases", "?.csv")
     assert len(project.cases("?.csv", "--input=text", "--output=team")) == 3
 
 
@@ -131,3 +142,34 @@ def test_losing_the_output_column_does_not_publish_a_single_case(project):
     path = project.write("a.csv", [{"text": row["text"]} for row in pairs(20)])
     assert "no output, but it was 'label'" in project.refusal("run", path)
     assert project.run(path, "--input=text", "--accept")["mode"] == "single"
+
+
+@pytest.mark.parametrize("name", ["split", "Выборка", "part"])
+@pytest.mark.parametrize("named", [(), ("--input=text", "--output=label")])
+def test_a_column_of_split_names_is_asked_about(project, name, named):
+    rows = [row | {name: "Test" if n < 4 else "train"} for n, row in enumerate(pairs(20))]
+    path = project.write("a.csv", rows)
+    follow, ignore = project.doubts(path, *named)["own_splits"]["options"]
+    assert len(project.cases(path, *named, *ignore["flags"])) == 20
+    project.run(path, *named, *follow["flags"])
+    tested = {case["input"]["text"] for case in project.cases("library:a", "--split=test")}
+    assert tested == {row["text"] for row in rows[:4]}
+
+
+def test_labels_that_are_also_names_of_splits_are_labels(project):
+    rows = [row | {"label": ("train", "test")[n % 2]} for n, row in enumerate(pairs(8))]
+    assert len(project.cases(project.write("a.csv", rows))) == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "live", "gone"),
+    [("status", "ACTIVE", "ARCHIVED"), ("Статус", "готов", "удалён"), ("is_deleted", False, True)],
+)
+def test_rows_that_are_marked_as_retired_are_asked_about(project, name, live, gone):
+    path = project.write("a.json", [row | {name: live} for row in pairs(8)])
+    assert len(project.cases(path)) == 8
+    project.write("a.json", [row | {name: live if n else gone} for n, row in enumerate(pairs(8))])
+    assert list(project.doubts(path)) == ["retired_rows"]
+    assert list(map(len, project.readings(path))) == [7, 8]
+    assert len(project.cases(path, f"--where={name}={live}")) == 7
+    assert len(project.cases(path, "--input=text", f"--output={name}")) == 8

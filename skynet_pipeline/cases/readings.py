@@ -1,0 +1,46 @@
+"""One way to give the columns their roles, and how it is offered to the user."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from skynet_pipeline.doubts import Option, option
+from skynet_pipeline.readers.column import find
+from skynet_pipeline.readers.table import Table
+from skynet_pipeline.spec import Role
+from skynet_pipeline.wording import quoted
+
+_SHOWN_ROWS, _SHOWN_COLUMNS = 3, 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The columns that it does not name are skipped, unless the spec names them."""
+
+    inputs: tuple[str, ...] = ()
+    output: str | None = None
+    metadata: tuple[str, ...] = ()
+    #: Whether it makes a case of every row with no output, though the spec does not ask for that.
+    unlabelled: bool = False
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        roles: dict[str, Role] = dict.fromkeys(self.inputs, "input")
+        if self.output:
+            roles[self.output] = "output"
+        return roles | dict.fromkeys(self.metadata, "metadata")
+
+    def as_option(self, ending: str = "") -> Option:
+        says = f"give the model {quoted(self.inputs)}"
+        if self.unlabelled:
+            return option(f"{says} and expect nothing{ending}", columns=self.roles, unlabelled=True)
+        says += f" and expect {self.output!r}" if self.output else ""
+        return option(says + ending, columns=self.roles)
+
+
+def first_rows(table: Table, names: Iterable[str]) -> Iterator[dict[str, str]]:
+    """Values to show beside a doubt about these columns."""
+    found = [find(table.columns, name) for name in list(names)[:_SHOWN_COLUMNS]]
+    columns = [each.head(_SHOWN_ROWS) for each in found if each]
+    for at, place in enumerate(table.places_of(table.places["row"].head(_SHOWN_ROWS))):
+        cells = {f"column {each.name}": f"{each.name}: {each.text[at]}" for each in columns}
+        yield {"place": place, **cells}
