@@ -65,8 +65,8 @@ def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled
         readings = [replace(each, output=None) for each in readings]
     else:
         # The columns beside a conversation are no inputs, but one of them may be the answer.
-        beside = [each for each in every if table.info.chat and each.name in set(unnamed) - {*free}]
-        rivals = [each for each in beside if each.kind in ANSWERS and each.name != table.info.chat]
+        beside = {*unnamed} - {*free, *metadata, table.info.chat} if table.info.chat else set()
+        rivals = [each for each in every if each.name in beside and each.kind in ANSWERS]
         readings, reasons = _with_any_output(columns, rivals, table.height)
     readings = [replace(each, metadata=metadata) for each in dict.fromkeys(readings) if each.inputs]
     return Guess(readings[0], unclear_roles(table, readings, reasons, free))
@@ -144,11 +144,11 @@ def _with_any_output(
     others = [each for each in others if len(columns) == 2 or each.kind is not Kind.QUESTION]
     if is_named and len(columns) > 2:
         others = [each for each in others if each.kind in (*ANSWERS, Kind.MENTION, *_UNDECIDED)]
-    others.sort(key=lambda each: each.kind in (Kind.ID, Kind.NUMBER, Kind.SPLIT))
+    others = [each for each in others if each.kind not in (Kind.ID, Kind.NUMBER, Kind.SPLIT)]
     more = [
         reading
         for output in [*outputs[1:], *others][:_MOST_OUTPUTS]
-        for reading in _with_output(columns, output)[0][: 2 if output in outputs else 1]
+        for reading in _with_output(columns, output)[0][: 2 if output in outputs[:2] else 1]
     ]
     if is_named:
         return [*readings, *more], reasons
@@ -256,7 +256,8 @@ def _use(column: _Candidate, others: list[_Candidate], output: _Candidate | None
         return "skip?"
     if has_input or not is_before:
         return "input?" if values.are_prose and is_before else "skip?"
+    if values.are_codes:
+        return "skip?"
     # Columns of one sort before the answer, such as two texts or four measurements, go together.
-    if len({each.values.are_prose for each in plain}) == 1 and kind is Kind.UNKNOWN:
-        return "skip?" if values.are_codes else "input"
-    return "input?" if values.are_prose else "skip?"
+    are_alike = len({each.values.are_prose for each in plain}) == 1
+    return "input" if are_alike and kind is Kind.UNKNOWN else "input?"

@@ -52,7 +52,7 @@ def roles_in(cases):
         ("message,team,reviewer", "TLR", "message>team"),
         ("question,rationale,answer", "TGL", "question>answer"),
         ("prompt,chosen,rejected", "TTT", "prompt>chosen"),
-        ("example_id,input_q,output_a,metadata_topic", "CTSR", "input_q>output_a"),
+        ("example_id,input_ask,output_team,metadata_topic", "CTSR", "input_ask>output_team"),
         (
             "№,Правильный ответ,Текст вопроса,Комментарий эксперта",
             "NTTT",
