@@ -35,6 +35,10 @@ class Values:
     def are_distinct(self) -> bool:
         return self.filled.n_unique() == len(self.filled)
 
+    @property
+    def are_constant(self) -> bool:
+        return len(self.texts) >= _FEWEST_ROWS and self.texts.n_unique() == 1
+
     @cached_property
     def are_labels(self) -> bool:
         is_brief = self._mostly(self.filled.str.len_chars() <= _LONGEST_SHORT)

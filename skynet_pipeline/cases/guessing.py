@@ -162,10 +162,10 @@ def _likeliest_outputs(columns: list[_Candidate]) -> list[_Candidate]:
     """The columns that have the best claim to be the output."""
     if len(columns) < 2:
         return []
-    for kind in (*ANSWERS, Kind.MENTION):
+    for kind in ANSWERS:
         if named := [each for each in reversed(columns) if each.kind is kind]:
             return named
-    found = [each for each in columns if each.kind in _UNDECIDED]
+    found = [each for each in columns if each.kind in (*_UNDECIDED, Kind.MENTION)]
     # Where no name says what the input is, the first text is taken for it.
     if not any(each.kind in _INPUTS for each in columns):
         texts = [each for each in columns if each.kind in (*_UNDECIDED, Kind.COMMENT)]
@@ -187,7 +187,7 @@ def _is_surely_the_output(output: _Candidate, columns: list[_Candidate], reading
     if output.kind in ANSWERS:
         # Labels under `question` and texts under `answer` may have been swapped.
         return not (values.are_prose and all(each.values.are_labels for each in inputs))
-    has_text = any(each.kind in _INPUTS or each.values.are_prose for each in inputs)
+    has_text = any(each.kind in _INPUTS or not each.values.are_short for each in inputs)
     if values.are_labels and has_text:
         return True
     if any(each.position > output.position for each in inputs):
@@ -250,7 +250,7 @@ def _use(column: _Candidate, others: list[_Candidate], output: _Candidate | None
         return "input?" if values.are_prose else "skip"
     if not has_input and len(plain) == 1:
         return "input?" if output and values.equal(output.values) else "input"
-    if not len(values.filled):
+    if not len(values.filled) or (kind is Kind.OUTCOME and values.are_constant):
         return "skip"
     if output and values.give_away(output.values):
         return "skip?"

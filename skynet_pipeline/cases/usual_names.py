@@ -66,10 +66,10 @@ wyjście çıktı 输出 輸出 回复 出力 応答 출력 응답
 """
 #: What is the answer in some files, and only describes the case in others.
 OUTCOME = """
-intent intents category categories class sentiment topic type language lang result summary
+intent intents category categories class sentiment topic type result summary
 translation verdict stance emotion
-интент намерение категория класс тональность тема тип язык результат перевод намір категорія клас
-тональність мова переклад Kategorie Klasse Thema Ergebnis Übersetzung catégorie classe résultat
+интент намерение категория класс тональность тема тип результат перевод намір категорія клас
+тональність переклад Kategorie Klasse Thema Ergebnis Übersetzung catégorie classe résultat
 traduction categoría clase intención resultado traducción risultato kategoria wynik kategori
 类别 分类 意图 结果 カテゴリ 分類 카테고리 분류 فئة श्रेणी
 """

@@ -11,8 +11,8 @@ def ids(project, rows, *flags):
 
 
 def test_an_id_survives_a_new_label_a_moved_row_and_a_reordered_column(project):
-    rows = [row | {"topic": f"t{n}"} for n, row in enumerate(pairs(5))]
-    edited = [{"Topic": r["topic"], "label": "new", "text": r["text"]} for r in reversed(rows)]
+    rows = [row | {"context": f"t{n}"} for n, row in enumerate(pairs(5))]
+    edited = [{"Context": r["context"], "label": "new", "text": r["text"]} for r in reversed(rows)]
     assert ids(project, edited) == ids(project, rows)[::-1]
 
 
