@@ -85,8 +85,9 @@ def kind_of(name: str) -> Kind:
     if kinds[-1] in (Kind.COMMENT, Kind.GRADE, Kind.STATUS, Kind.SPLIT, Kind.NUMBER):
         return kinds[-1]
     names_answer = not set(ANSWERS).isdisjoint(kinds)
-    is_right = Kind.EXPECTED in kinds or any(is_among(each, usual.RIGHT) for each in words)
-    if is_right and (names_answer or words[-1] in ("option", "choice")):
+    rest = [each for each in words if not is_among(each, usual.RIGHT + usual.EXPECTED)]
+    is_right = len(rest) < len(words)
+    if is_right and all(each in ("option", "choice") or may_be_label(each) for each in rest):
         return Kind.EXPECTED
     if Kind.OUTCOME in kinds and kinds[-1] not in (*ANSWERS, Kind.QUESTION):
         return Kind.OUTCOME

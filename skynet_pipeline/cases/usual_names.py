@@ -43,7 +43,8 @@ oczekiwana beklenen 标准答案 正确答案 参考答案 標準答案 期望�
 """
 #: These say so too when they stand beside a name of an answer, as in `correct_option`.
 RIGHT = """
-correct best right true final reference target правильный верный правильна вірна richtige korrekte
+correct best right true final reference target ground truth
+правильный верный правильна вірна richtige korrekte
 bonne correcte correcta correta corretta poprawna prawidłowa juiste doğru الصحيحة सही benar
 """
 ANSWER = """

@@ -102,6 +102,8 @@ def test_a_new_first_sheet_is_not_read_in_silence(project):
     book.save("a.xlsx")
     project.run("a.xlsx")
     book.move_sheet(book.copy_worksheet(book.active), -1)
+    book.worksheets[0]["A1"] = "question"
+    book.worksheets[0]["B1"] = "answer"
     book.save("a.xlsx")
     assert "it was 'Sheet' before" in check(project.run("a.xlsx", code=1), "mode_rules")["message"]
     assert project.run("a.xlsx", "--sheet=Sheet")["status"] == "unchanged"
