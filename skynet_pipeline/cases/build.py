@@ -1,16 +1,17 @@
 """One case for each row of a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import polars as pl
 
-from skynet_pipeline import ap_format
 from skynet_pipeline.cases.ids import combined, derived_ids, with_kept_ids
 from skynet_pipeline.cases.images import image_value
 from skynet_pipeline.cases.model import PARTS, CaseInfo, SourceCases, as_struct
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.paths import require
+from skynet_pipeline.cases.unanswered import has_error, lacks_output
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
@@ -18,6 +19,7 @@ from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.spec import DatasetSpec, Role
 from skynet_pipeline.wording import listed, shortened
 
+_BLANK_OUTPUT, _ERROR_CELL = "its output is blank", "it has an error cell"
 _ROLE_OF_PART: dict[str, Role] = {"input": "input", "expected": "output", "metadata": "metadata"}
 
 
@@ -74,17 +76,6 @@ def build_cases(
     return cases
 
 
-def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
-    """A blank output, unless the case is judged by a JSON schema or by its tool calls."""
-    lacks = output.blank
-    if fold(output.name) == fold(ap_format.OUTPUT_FIELD):
-        lacks = lacks | output.text.str.contains(r'^\[("\s*",?)*\]$')
-    for name in ap_format.CRITERIA_FIELDS:
-        if (criterion := find(others, name)) is not None and criterion.name != output.name:
-            lacks = lacks & (criterion.blank | (criterion.text == "[]"))
-    return lacks
-
-
 def _require_output_in_each_source(table: Table, roles: Roles, columns: dict[str, Column]) -> None:
     """The cases of a source that has no such column would be scored against nothing."""
     is_one_review = (
@@ -112,12 +103,15 @@ def _reasons_to_skip(
 ) -> pl.Series:
     """For each row, why it makes no case, or null."""
     blanks = [pl.lit(columns[name].blank) for name in roles.having("input")]
-    reason = pl.when(*blanks).then(pl.lit("it has no input"))
+    reason: Any = pl.when(*blanks).then(pl.lit("it has no input"))
     if spec.skip_blank_outputs and roles.output is not None:
         metadata = [columns[name] for name in roles.having("metadata")]
-        blank_output = lacks_output(columns[roles.output], metadata)
-        return pl.select(reason.when(blank_output).then(pl.lit("its output is blank"))).to_series()
-    return table.places.select(reason).to_series()
+        is_blank = lacks_output(columns[roles.output], metadata)
+        reason = reason.when(is_blank).then(pl.lit(_BLANK_OUTPUT))
+    if spec.error_cells == "skip":
+        cells = [columns[name] for role in ("input", "output") for name in roles.having(role)]
+        reason = reason.when(has_error(cells)).then(pl.lit(_ERROR_CELL))
+    return pl.select(reason).to_series()
 
 
 def _with_images(

@@ -5,9 +5,22 @@ from collections import Counter
 
 import polars as pl
 
-from skynet_pipeline.cases.build import lacks_output
+from skynet_pipeline.cases.unanswered import (
+    blank_answers,
+    error_values,
+    is_blank_an_answer,
+    lacks_output,
+)
 from skynet_pipeline.checks.case_facts import CaseFacts
-from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed, places_of, rows_of
+from skynet_pipeline.checks.finding import (
+    Finding,
+    failed,
+    in_doubt,
+    only_warning,
+    passed,
+    places_of,
+    rows_of,
+)
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.spec import SKYNET_MAX_CASES
 from skynet_pipeline.splits.pins import from_test_source
@@ -77,20 +90,26 @@ def skipped_cases(facts: CaseFacts) -> Finding:
     )
 
 
-@check("cases", "Every case has something to be judged by.")
+@check("cases", "Every case has something to be judged by, and no cell is an error.", blocks=True)
 def blank_outputs(facts: CaseFacts) -> Finding:
-    cases = facts.cases
-    if cases.output is None:
-        return passed("The cases have no output.")
-    blank = cases.where(lacks_output(cases.output, cases.fields("metadata")))
+    cases, spec, output = facts.cases, facts.spec, facts.cases.output
+    doubts = () if spec.error_cells else error_values(cases)
+    if output is None:
+        return in_doubt(doubts) if doubts else passed("The cases have no output.")
+    blank = cases.where(lacks_output(output, cases.fields("metadata")))
+    is_meant = len(blank) and (spec.skip_blank_outputs is False or is_blank_an_answer(output))
+    # The ap format allows a case with no criterion.
+    if not (is_meant or cases.info.table.ap):
+        doubts += blank_answers(blank)
+    if doubts:
+        return in_doubt(doubts)
     if not len(blank):
         return passed("No output is blank.")
-    return failed(
-        f"{cases.output.name!r} is blank in {counted(len(blank), 'case')}: {places_of(blank)}. "
-        "Fill it in, or set `skip_blank_outputs`.",
-        len(blank),
-        rows_of(blank),
-    )
+    said = f"{output.name!r} is blank in {counted(len(blank), 'case')}"
+    if is_meant:
+        return passed(f"{said}, and that is taken as the answer.", len(blank))
+    fix = "Fill it in, or set `skip_blank_outputs` in the spec (--skip-blank-outputs)."
+    return only_warning(failed(f"{said}: {places_of(blank)}. {fix}", len(blank), rows_of(blank)))
 
 
 @check("cases", "No input has two different outputs.")

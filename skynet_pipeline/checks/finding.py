@@ -67,13 +67,18 @@ def in_doubt(doubts: Sequence[Doubt]) -> Finding:
     sentences = (
         text for each in doubts for text in (each.message, *map(_as_sentence, each.options))
     )
-    finding = failed(" ".join(sentences), len(doubts))
+    rows = [
+        {"doubt": each.name, "place": place, "cells": " | ".join(cells)}
+        for each in doubts
+        for place, *cells in map(dict.values, each.rows)
+    ]
+    finding = failed(" ".join(sentences), len(doubts), rows, len(rows))
     return finding.model_copy(update={"doubts": tuple(doubts)})
 
 
 def _as_sentence(option: Option) -> str:
     if not option.keys:
-        return f"Or {option.says}."
+        return f"You can {option.says}."
     keys = " and ".join(f"`{as_yaml(key, value)}`" for key, value in option.keys.items())
     return f"To {option.says}, set {keys} in the spec."
 

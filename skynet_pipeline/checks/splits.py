@@ -141,7 +141,7 @@ def held_out(facts: SplitFacts) -> Finding:
     return failed(f"The score is reported on {sizes.reports_on}, so it is not held out. {fix}")
 
 
-@check("splits", "Every class is in every split that has cases.")
+@check("splits", "Every class is in every split, if the splits are large enough for that.")
 def class_coverage(facts: SplitFacts) -> Finding:
     splits, spec = facts.splits, facts.spec
     cases = joined(list(splits.values()))
@@ -156,6 +156,8 @@ def class_coverage(facts: SplitFacts) -> Finding:
             pl.col("row").min(),
         )
     )
+    if min(len(each) for each in splits.values() if len(each)) < 2 * counts.height:
+        return passed(f"The splits are too small to expect all {counts.height:,} classes in each.")
     absences = [
         pl.when((pl.col(name) == 0) & (len(splits[name]) > 0)).then(pl.lit(name)) for name in SPLITS
     ]

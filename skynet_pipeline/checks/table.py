@@ -9,16 +9,14 @@ from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.paths import parent_of
 from skynet_pipeline.checks.finding import Finding, failed, in_doubt, only_warning, passed
 from skynet_pipeline.checks.registry import check
-from skynet_pipeline.doubts import Doubt
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.readers.column import find
 from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.model import UNPLACED
 from skynet_pipeline.splits.pins import named_splits
 from skynet_pipeline.wording import counted, quoted
-
-_JSON_TYPES = {'"': "text", "t": "true or false", "f": "true or false", "[": "", "{": ""}
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,8 @@ def source_limits(facts: TableFacts) -> Finding:
 @check("table", "The file can be read in only one way, or the spec says which.", blocks=True)
 def reading_notes(facts: TableFacts) -> Finding:
     table, spec = facts.table, facts.spec
-    if doubts := [each for each in table.info.doubts if _concerns_a_used_column(each, facts)]:
+    doubts = [each for each in table.info.doubts if _concerns_a_used_column(each, facts)]
+    if doubts := [*doubts, *unknown_splits(table, spec)]:
         return in_doubt(doubts)
     notes = [*table.info.notes, *_notes_on_columns(table, spec)]
     message = "; ".join(note.text for note in notes) or "nothing to decide"
@@ -63,30 +62,29 @@ def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:
         yield Note(text="there are no rows to make cases of")
     if displaced := displaced_outputs(spec):
         yield Note(text=f"only one column can be the output, so {quoted(displaced)} is skipped")
-    for column in table.columns:
-        if column.is_json and (odd := _first_odd_type(column)) is not None:
-            place = table.places_of(table.places["row"][odd : odd + 1])[0]
-            yield Note(
-                text=f"{column.name!r} mixes types, first in {place}, so it is stored as JSON text"
-            )
-    if spec.split_column and (column_ := find(table.columns, spec.split_column)):
-        unknown = column_.text.filter(
-            ~column_.blank & pl.Series(named_splits(column_.text) == UNPLACED)
-        )
-        if len(unknown):
-            yield Note(
-                text=f"{counted(len(unknown), 'row')} not pinned, because {column_.name!r} says "
-                f"{quoted(unknown.unique(maintain_order=True), 5)} and not train, val or test"
-            )
 
 
-def _first_odd_type(column: Column) -> int | None:
-    """Where a column first departs from the type of its first value, if it has any scalar."""
-    number = (
-        pl.when(pl.first().str.contains("[.eE]")).then(pl.lit("decimal")).otherwise(pl.lit("whole"))
+@doubt("A cell of `split_column` that names no split may be a slip.")
+def unknown_splits(table: Table, spec: DatasetSpec) -> Doubt | None:
+    if (column := find(table.columns, spec.split_column or "")) is None:
+        return None
+    kept = [e for name, each in spec.keep.items() if fold(name) == fold(column.name) for e in each]
+    odd = column.text.filter(~column.blank & pl.Series(named_splits(column.text) == UNPLACED))
+    words = [each for each in odd.unique(maintain_order=True) if fold(each) not in map(fold, kept)]
+    if not words:
+        return None
+    is_odd = column.text.is_in(words)
+    gone = [
+        e for name, each in spec.leave_out.items() if fold(name) == fold(column.name) for e in each
+    ]
+    places = table.places_of(table.places["row"].filter(is_odd).head(5))
+    return asking(
+        f"{column.name!r} says {quoted(words, 5)} in {counted(int(is_odd.sum()), 'row')}, which "
+        "is not train, val or test.",
+        [
+            option("correct those cells"),
+            option("let those rows go to any split", keep={column.name: kept + words}),
+            option("leave those rows out", leave_out={column.name: gone + words}),
+        ],
+        ({"place": e, "cell": c} for e, c in zip(places, column.text.filter(is_odd), strict=False)),
     )
-    kind = pl.first().str.head(1).replace_strict(_JSON_TYPES, default=number)
-    kinds = (
-        column.values.to_frame().select(pl.when(pl.first().is_not_null()).then(kind)).to_series()
-    )
-    return next(iter((kinds != kinds.drop_nulls().first()).arg_true()), None)

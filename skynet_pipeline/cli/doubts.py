@@ -23,14 +23,14 @@ def print_doubt(dataset: str, doubt: Doubt, is_numbered: bool = False) -> None:
         print_error(f"{dataset}: {doubt.name}: {doubt.message}")
     for row in doubt.rows:
         place, *values = row.values()
-        _print(f"    {place}: {' | '.join(values)}", dim=True)
+        _print(f"    {place}" + f": {' | '.join(values)}" * bool(values), dim=True)
     for number, each in enumerate(doubt.options, 1):
         if is_numbered:
             _print(f"  {number}. {each.says[0].upper()}{each.says[1:]}")
         elif each.keys:
             _print(f"  To {each.says}: {shlex.join(flags_of(each.keys))}")
         else:
-            _print(f"  {'Or ' if number > 1 else 'To go on, '}{each.says}.")
+            _print(f"  You can {each.says}.")
 
 
 def flags_of(keys: Mapping[str, Any]) -> list[str]:

@@ -1,28 +1,29 @@
 """`init`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 import yaml
 
-from skynet_pipeline.cases.roles import assign_roles
-from skynet_pipeline.cli.options import COLUMN_FLAGS, spec_options, store_option
+from skynet_pipeline.cli.doubts import flags_of, print_doubt
+from skynet_pipeline.cli.options import COLUMN_FLAGS, MAPPING_FLAGS, spec_options, store_option
 from skynet_pipeline.cli.output import print_line, short_path
 from skynet_pipeline.cli.summary import Summary
-from skynet_pipeline.cli.targets import given, resolve, spec_of_file
+from skynet_pipeline.cli.targets import Flags, given, resolve, spec_of_file
 from skynet_pipeline.cli.topics import SpecCommand
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.previous import previous_cases
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
 from skynet_pipeline.spec.model import relative_path
-from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 
+_ADDED_TO = (*COLUMN_FLAGS, *MAPPING_FLAGS)
 _COMMENTS = {
     "source": "A path relative to this file, a glob, an s3:// URL, or a list of them.",
     "columns": "Roles are input, output, metadata and skip. Images: {role: input, type: image}",
@@ -41,23 +42,27 @@ _SUGGESTIONS = {
 @store_option
 @spec_options
 def init(file: str, store: str | None, **flags: Any) -> None:
-    """Write a spec for the data file FILE into the datasets folder."""
+    """Write a spec for the data file FILE into the datasets folder.
+
+    At a terminal it asks about whatever is in doubt, and writes the answers into the spec.
+    """
     if Path(file).suffix.lower() in SUFFIXES:
         raise SpecError(f"{file} is a spec already. Name the data file.")
     library = Store.at(store)
-    spec = (
-        resolve(file, flags, library).spec
-        if file.startswith(LIBRARY)
-        else spec_of_file(file, flags)
-    )
-    path = datasets_folder() / f"{file_stem(spec.name)}.yaml"
-    summary = Summary(build(spec, library, RunOptions(), "table"))
-    summary.print_faults()
-    if summary.exit_code or (table := summary.result.table) is None:
-        raise SystemExit(summary.exit_code)
-    earlier = previous_cases(spec, library, RunOptions())
-    with errors_prefixed_with(table.info.title):
-        roles = assign_roles(table, spec, earlier.info.roles if earlier else None)
+    while True:
+        spec = (
+            resolve(file, flags, library).spec
+            if file.startswith(LIBRARY)
+            else spec_of_file(file, flags)
+        )
+        result = build(spec, library, RunOptions(allows_few=True), "cases")
+        if not (result.doubts and _is_at_terminal()):
+            break
+        flags = _with_answer(flags, _asked(spec.name, result.doubts[0]))
+    if result.failure or (table := result.table) is None or result.cases is None:
+        Summary(result).print_faults()
+        raise SystemExit(Summary(result).exit_code)
+    path, roles = datasets_folder() / f"{file_stem(spec.name)}.yaml", result.cases.roles
 
     portable = spec.with_paths(lambda each: relative_path(each, path.parent))
     stated = portable.model_dump(
@@ -85,6 +90,31 @@ def init(file: str, store: str | None, **flags: Any) -> None:
             f"{path}: {error.strerror}. Edit that spec, or pass another --name."
         ) from None
     print_line(f"Wrote {short_path(path)}. Check its roles, then run `skynet-pipeline run`.")
+
+
+def _is_at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _asked(dataset: str, doubt: Doubt) -> list[str]:
+    """The flags of the reading that is chosen."""
+    print_doubt(dataset, doubt, is_numbered=True)
+    number = 1
+    if any(each.keys for each in doubt.options):
+        number = click.prompt("Which", type=click.IntRange(1, len(doubt.options)), err=True)
+    if not (chosen := doubt.options[number - 1]).keys:
+        raise DataError(f"no spec was written. First {chosen.says}, and then run `init` again.")
+    return flags_of(chosen.keys)
+
+
+def _with_answer(flags: Flags, answer: list[str]) -> Flags:
+    """The flags, as if the answer had been typed after them."""
+    more = given(init.make_context("init", ["FILE", *answer]).params)
+    return flags | {
+        key: tuple(dict.fromkeys(flags[key] + value)) if key in _ADDED_TO else value
+        for key, value in more.items()
+        if key in flags
+    }
 
 
 def _commented(values: dict[str, Any]) -> str:

@@ -48,9 +48,10 @@ def test_200_001_cases_are_refused_unless_the_limit_is_raised(project):
 def test_blank_outputs_name_their_rows_and_can_be_skipped(project):
     rows = pairs(9)
     rows[2]["label"] = rows[5]["label"] = " "
-    result = check(project.preview(path := project.write("a.csv", rows)), "blank_outputs")
-    assert (result["passed"], result["count"]) == (False, 2)
-    assert "row 4, row 7" in result["message"]
+    path = project.write("a.csv", rows)
+    assert "row 4\n    row 7\n" in project.refusal("run", path)
+    result = check(project.preview(path, "--no-skip-blank-outputs"), "blank_outputs")
+    assert (result["passed"], result["count"]) == (True, 2)
     report = project.preview(path, "--skip-blank-outputs")
     assert check(report, "blank_outputs")["passed"]
     assert "Row 4: its output is blank; Row 7" in check(report, "skipped_cases")["message"]

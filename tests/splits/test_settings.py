@@ -104,7 +104,8 @@ def test_a_split_column_pins_its_rows_and_the_rest_fill_up():
 
 def test_a_cell_that_names_no_split_is_pointed_out(project):
     path = project.write("a.csv", [row | {"s": "tset"} for row in pairs(6)])
-    assert "'tset'" in check(project.preview(path, "--split-column=s"), "reading_notes")["message"]
+    assert "'tset'" in project.doubts(path, "--split-column=s")["unknown_splits"]["message"]
+    assert len(next(project.readings(path, "--split-column=s"))) == 6
 
 
 def test_a_test_source_is_the_whole_test_split():
