@@ -31,7 +31,8 @@ def test_history(facts: SplitFacts) -> Finding:
     finding, exposed = _judged(facts), _with(facts.split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)
     prevents = facts.spec.leakage == "prevent" and facts.split.placer.known is not None
     is_news = prevents and not exposed.frame["had_crossed"].all()
-    return finding if is_news and not finding.is_asked_for else only_warning(finding)
+    blocks = finding.passed or (is_news and not finding.is_asked_for)
+    return finding if blocks else only_warning(finding)
 
 
 def _judged(facts: SplitFacts) -> Finding:

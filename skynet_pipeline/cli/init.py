@@ -72,9 +72,6 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     values |= {
         key: values[key][0] for key in ("source", "test_source") if len(values.get(key, ())) == 1
     }
-    sheets = {each.sheet for each in table.info.sources}
-    if len(sheets) == 1 and None not in sheets and not isinstance(spec.sheet, tuple):
-        values["sheet"] = sheets.pop()
     if table.info.chat and not file.startswith(LIBRARY):
         values["chat"] = table.info.chat
     values["columns"] = {

@@ -61,7 +61,7 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
         metavar="NAME",
         multiple=True,
         callback=lambda _context, _option, names: names[0] if len(names) == 1 else names or None,
-        help="Default: the first visible sheet with data. Repeatable.",
+        help="Default: the first visible sheet with data. * is all like it. Repeatable.",
     ),
     _one("header-row", "N", "Default: found. 0 means no header."),
     _one("footer-rows", "N", "Rows under the table to leave out. Default: found."),

@@ -1,6 +1,7 @@
 """Reading the same cases from a CSV file, whichever line breaks git has given it.
 
-git rewrites the line breaks inside cells along with those between rows, so they are read as LF.
+git rewrites the line breaks inside cells along with those between rows, so CRLF is read as LF.
+It never mixes the two, so cells that do stay as they were typed.
 A dataset whose history has them as CRLF, or mixed, goes on being read that way on every machine,
 because its ids are digests of that text.
 """
@@ -34,8 +35,10 @@ def read_as_before(
     """The table, with the line breaks that fit the history best. `roles` are the earlier ones."""
     table = read_sources(sources, spec, roles)
     has_csv = any(isinstance(each, FileSource) and may_be_delimited(each.name) for each in sources)
-    if not has_csv or _texts_with_breaks(table).is_empty():
+    if not has_csv or (texts := _texts_with_breaks(table)).is_empty():
         return table
+    if texts.str.contains("\r\n").any() and not texts.str.contains("(^|[^\r])\n").any():
+        table = read_sources(_with_line_break(sources, "\n"), spec, roles)
     try:
         earlier = PreviousHistory.of(spec, store, PreviousVersion.of(spec, store, options), options)
         saved = _texts_with_breaks(earlier.version.table() if earlier.version else None)
@@ -45,7 +48,8 @@ def read_as_before(
     # The lock goes first, since it is what all the clones have in common.
     history = earlier.locked or earlier.stored
     is_saved_with_lf = len(saved) and not saved.str.contains(r"\r\n|\\r\\n").any()
-    if history is None or (history is earlier.stored and is_saved_with_lf):
+    is_lf = not _texts_with_breaks(table).str.contains("\r\n").any()
+    if history is None or (history is earlier.stored and is_saved_with_lf and is_lf):
         return table
 
     def fit(reading: Table) -> tuple[int, ...]:
@@ -60,15 +64,16 @@ def _other_readings(
     table: Table, sources: Sources, spec: DatasetSpec, roles: Roles | None
 ) -> Iterator[Table]:
     seen = {table.fingerprint}
-    for line_break in ("\r\n", None):
-        these = [
-            replace(each, line_break=line_break) if isinstance(each, FileSource) else each
-            for each in sources
-        ]
+    for line_break in ("\n", "\r\n", None):
+        these = _with_line_break(sources, line_break)
         with suppress(PipelineError):
             if (reading := read_sources(these, spec, roles)).fingerprint not in seen:
                 seen.add(reading.fingerprint)
                 yield reading
+
+
+def _with_line_break(sources: Sources, line_break: str | None) -> Sources:
+    return [replace(e, line_break=line_break) if isinstance(e, FileSource) else e for e in sources]
 
 
 def _known_marks(

@@ -11,7 +11,6 @@ from dataclasses import replace
 from hashlib import sha256
 
 from skynet_pipeline.checks.change import large_change, no_large_change
-from skynet_pipeline.checks.finding import only_warning
 from skynet_pipeline.checks.history import test_history, unchanged_history
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.paraphrases.model_files import digest_of_folder
@@ -124,7 +123,7 @@ def _as_next_time(result: BuildResult, spec: DatasetSpec) -> BuildResult | None:
         return None
     since = f"version {result.version.number}"
     settled = (
-        test_history.named(only_warning(unchanged_history(result.split))).under(spec),
+        test_history.named(unchanged_history(result.split)).under(spec),
         large_change.named(no_large_change(since)).under(spec),
     )
     return replace(result, changes=NO_CHANGES, since=since).with_findings(settled)

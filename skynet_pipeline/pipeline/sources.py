@@ -31,7 +31,7 @@ class FileSource:
     path: UPath
     is_test: bool
     #: What a line break inside a CSV cell is read as. None leaves it as it is written.
-    line_break: str | None = "\n"
+    line_break: str | None = None
 
     def stamp(self) -> str:
         """Changes whenever the file is written, and is cheap to ask for."""

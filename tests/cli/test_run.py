@@ -23,8 +23,6 @@ def test_the_same_input_makes_no_new_version_and_a_new_store_gets_the_same_split
     second = project.run(path)
     for name in ("test_history", "large_change"):
         check(second, name)["message"] = check(first, name)["message"]
-    # With no history to contradict, that check cannot block a first run.
-    check(first, "test_history")["blocking"] = True
     none = dict.fromkeys(("added", "removed", "edited", "relabelled", "moved"), 0)
     changes = none | dict.fromkeys(("train", "val", "test"), none)
     assert second == first | {"status": "unchanged", "history": "continued", "changes": changes}

@@ -44,12 +44,12 @@ def test_the_graph_is_pinned(host):
         for check in asset.check_specs
     } == {
         "d/table source_limits": True,
-        "d/table reading_notes": False,
+        "d/table reading_notes": True,
         "d/cases mode_rules": True,
         "d/cases minimum_pairs": True,
         "d/cases case_limit": True,
         "d/cases skipped_cases": False,
-        "d/cases blank_outputs": False,
+        "d/cases blank_outputs": True,
         "d/cases conflicting_outputs": False,
         "d/cases suspect_labels": False,
         "d/test split_counts": True,

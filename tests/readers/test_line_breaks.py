@@ -64,6 +64,7 @@ def with_history_of(rows, folder):
     """JSON keeps CRLF in a cell, and so gives the history that earlier releases made of a CSV."""
     author = Checkout.new(folder, rows, source="d.json")
     author.write("datasets/d.json", rows)
+    author.git("add", "datasets")
     author.run()
     author.configure()
     return author

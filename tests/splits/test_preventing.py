@@ -157,7 +157,8 @@ def test_every_public_file_runs_with_only_its_roles_named(project, shared, subte
             output = ["--output", entry["output"]] if entry["output"] else ["--unlabelled"]
             inputs = (f"--input={name}" for name in entry["input"])
             path = shared / "real" / entry["file"]
-            # This one holds six lists, and which of them are wanted cannot be told.
+            # Two of them hold several tables, and which of those are wanted cannot be told.
             lists = json.loads(path.read_bytes()) if "clinc" in path.name else ()
-            report = project.preview(path, *inputs, *output, *(f"--records={e}" for e in lists))
+            tables = [f"--records={e}" for e in lists] + ["--sheet=arts"] * ("deaths" in path.name)
+            report = project.preview(path, *inputs, *output, *tables)
             assert abs(report["counts"]["test"] - 0.15 * entry["rows"]) <= 1
