@@ -37,7 +37,8 @@ def read_as_before(
     has_csv = any(isinstance(each, FileSource) and may_be_delimited(each.name) for each in sources)
     if not has_csv or (texts := _texts_with_breaks(table)).is_empty():
         return table
-    if texts.str.contains("\r\n").any() and not texts.str.contains("(^|[^\r])\n").any():
+    cells = texts.filter(~texts.is_in(table.names))
+    if texts.str.contains("\r\n").any() and not cells.str.contains("(^|[^\r])\n").any():
         table = read_sources(_with_line_break(sources, "\n"), spec, roles)
     try:
         earlier = PreviousHistory.of(spec, store, PreviousVersion.of(spec, store, options), options)
