@@ -68,6 +68,8 @@ def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled
         beside = {*unnamed} - {*free, *metadata, table.info.chat} if table.info.chat else set()
         rivals = [each for each in every if each.name in beside and each.kind in ANSWERS]
         readings, reasons = _with_any_output(columns, rivals, table.height)
+        if readings[0].output is None:
+            readings += _with_neighbours(readings[0], [e for e in every if e.name in beside])
     readings = [replace(each, metadata=metadata) for each in dict.fromkeys(readings) if each.inputs]
     return Guess(readings[0], unclear_roles(table, readings, reasons, free))
 
@@ -156,6 +158,16 @@ def _with_any_output(
     unlabelled = [replace(each, unlabelled=True) for each in bare if height > 1]
     without = [*unlabelled, bare[0]]
     return [*readings, *more, *without] if outputs else [*without, *more], reasons
+
+
+def _with_neighbours(reading: Reading, beside: list[_Candidate]) -> list[Reading]:
+    """For conversations with no reply: readings that use the columns beside them."""
+    context = tuple(each.name for each in beside if each.kind is Kind.CONTEXT)
+    outputs = [each.name for each in beside if each.kind in (*_UNDECIDED, Kind.MENTION)]
+    return [
+        replace(reading, inputs=(*reading.inputs, *context)),
+        *(Reading(reading.inputs, name) for name in outputs[:_MOST_OUTPUTS]),
+    ]
 
 
 def _likeliest_outputs(columns: list[_Candidate]) -> list[_Candidate]:

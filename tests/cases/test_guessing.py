@@ -107,7 +107,9 @@ def test_an_id_or_a_remark_is_no_input_when_only_the_output_is_settled(project, 
 
 def test_a_tool_schema_is_not_taken_for_the_answer(project, shared):
     doubts = project.doubts(shared / "real/bfcl_simple_python.json")
-    assert any("--unlabelled" in each["flags"] for each in doubts["unclear_roles"]["options"])
+    offered = [" ".join(each["flags"]) for each in doubts["unclear_roles"]["options"]]
+    assert "--input question --input function --unlabelled" in offered
+    assert "--output" not in offered[0]
 
 
 def test_a_dataset_whose_id_was_an_input_can_go_on_as_published(project):
