@@ -67,7 +67,7 @@ def build_cases(
         json_fields=tuple(
             each.name for fields in parts.values() for each in fields if each.is_json
         ),
-        table=table.info.with_skipped(table.skipped_for(reasons)),
+        table=table.info.with_skipped(table.skipped_for(reasons, (_BLANK_OUTPUT, _ERROR_CELL))),
         unused=unused,
     )
     cases = SourceCases(frame, info)

@@ -13,7 +13,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted, quoted
 
 _MOST_MARKS, _FIRST_ROWS = 20, 200
-_PINS = {word for words in usual.SPLIT_VALUES for word in words}
+_PINS = {word for words in usual.SPLIT_VALUES for word in words.split()}
 
 
 def _marks(column: Column) -> list[str]:

@@ -132,13 +132,15 @@ split splits data_split dataset_split сплит выборка разбиени
 partición partição podział 划分 数据集划分 分割 분할
 """
 #: The words that pin a row to train, val and test.
-SPLIT_VALUES = (("train", "training"), ("val", "valid", "validation", "dev"), ("test", "testing"))
-#: Words for a split that pin no row.
-OTHER_SPLIT_VALUES = """
-eval evaluation holdout held_out обучение обучающая трейн валидация валидационная тест тестовая
-навчання навчальна валідація тестова Validierung entraînement entrenamiento validación prueba treino
-validação teste 训练 验证 测试 训练集 验证集 测试集 訓練 検証 テスト 학습 검증 테스트
-"""
+SPLIT_VALUES = (
+    "train training обучение обучающая трейн навчання навчальна entraînement entrenamiento treino "
+    "训练 训练集 訓練 학습",
+    "val valid validation dev валидация валидационная валідація валідаційна validierung validación "
+    "validação 验证 验证集 検証 검증",
+    "test testing holdout held_out тест тестовая тестова prueba teste 测试 测试集 テスト 테스트",
+)
+#: Words that may mean val or test, and so pin no row.
+OTHER_SPLIT_VALUES = "eval evaluation"
 
 STATUS = """
 status state статус состояние стан Zustand statut état estado stato stan durum 状态 狀態 状態

@@ -75,7 +75,7 @@ def case_limit(facts: CaseFacts) -> Finding:
     return passed(f"{found}; at most {spec.max_cases:,}.", len(cases))
 
 
-@check("cases", "Every row became a case.")
+@check("cases", "Every row became a case, unless the spec leaves it out.")
 def skipped_cases(facts: CaseFacts) -> Finding:
     table = facts.cases.info.table
     if not table.skipped:
@@ -83,11 +83,11 @@ def skipped_cases(facts: CaseFacts) -> Finding:
     several = len(table.sources) > 1
     first = "; ".join(f"{each.source}, " * several + str(each) for each in table.skipped[:5])
     more = f"; and {len(table.skipped) - 5:,} more" * (len(table.skipped) > 5)
-    return failed(
-        f"{counted(len(table.skipped), 'row')} of {table.title} skipped. {first}{more}.",
-        len(table.skipped),
-        ({"source": each.source, "skipped": each} for each in table.skipped),
-    )
+    message = f"{counted(len(table.skipped), 'row')} of {table.title} skipped. {first}{more}."
+    if all(each.is_meant for each in table.skipped):
+        return passed(message, len(table.skipped))
+    rows = ({"source": each.source, "skipped": each} for each in table.skipped)
+    return failed(message, len(table.skipped), rows)
 
 
 @check("cases", "Every case has something to be judged by, and no cell is an error.", blocks=True)

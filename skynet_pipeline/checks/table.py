@@ -7,7 +7,7 @@ import polars as pl
 
 from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.paths import parent_of
-from skynet_pipeline.checks.finding import Finding, failed, in_doubt, only_warning, passed
+from skynet_pipeline.checks.finding import Finding, in_doubt, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
@@ -41,10 +41,7 @@ def reading_notes(facts: TableFacts) -> Finding:
     if doubts := [*doubts, *unknown_splits(table, spec)]:
         return in_doubt(doubts)
     notes = [*table.info.notes, *_notes_on_columns(table, spec)]
-    message = "; ".join(note.text for note in notes) or "nothing to decide"
-    if warnings := [{"note": note.text} for note in notes if note.warns]:
-        return only_warning(failed(f"{message}.", len(warnings), warnings))
-    return passed(f"{message}.")
+    return passed(f"{'; '.join(note.text for note in notes) or 'nothing to decide'}.")
 
 
 def _concerns_a_used_column(doubt: Doubt, facts: TableFacts) -> bool:

@@ -31,6 +31,8 @@ def print_doubt(dataset: str, doubt: Doubt, is_numbered: bool = False) -> None:
             _print(f"  To {each.says}: {shlex.join(flags_of(each.keys))}")
         else:
             _print(f"  You can {each.says}.")
+    if not is_numbered and (keys := dict.fromkeys(key for e in doubt.options for key in e.keys)):
+        _print(f"  A spec keeps the answer under {' or '.join(f'`{e}`' for e in keys)}.", dim=True)
 
 
 def flags_of(keys: Mapping[str, Any]) -> list[str]:

@@ -81,7 +81,8 @@ class Summary:
     def print_fields(self) -> None:
         result = self.result
         for finding in result.findings:
-            label = {"reading_notes": "read", "mode_rules": "mode"}.get(finding.name)
+            skipped = {"skipped_cases": "skipped"} if finding.count else {}
+            label = ({"reading_notes": "read", "mode_rules": "mode"} | skipped).get(finding.name)
             if label and finding.passed:
                 print_field(label, finding.message.removesuffix("."))
         if sizes := result.sizes:

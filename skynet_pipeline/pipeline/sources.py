@@ -136,7 +136,7 @@ def read_sources(
     for source in sources:
         if source.is_test and any(map(_holds_test_source, tables[: len(sources) - tests])):
             text = f"the `test_source` {source.name} is not read, as the workbook has its cases"
-            tables[0] = tables[0].with_notes(Note(text=text, warns=False))
+            tables[0] = tables[0].with_notes(Note(text=text))
             continue
         tables.append(source.table(spec))
         with errors_prefixed_with(f"{source.location}, with the sources before it"):

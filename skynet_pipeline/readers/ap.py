@@ -86,10 +86,10 @@ def read(document: Any, size: int, source: Source, notes: list[Note]) -> Table:
     keys = list(dict.fromkeys(chain(_FIELDS, *cases)))
     limits.check_shape(len(cases), len(keys))
     names, _ = name_columns(enumerate(keys, 1))
-    notes = [*notes, Note(text=ap_format.FORMAT, warns=False)]
+    notes = [*notes, Note(text=ap_format.FORMAT)]
     if unknown := keys[len(_FIELDS) :]:
         text = f"not fields of the format, kept as metadata: {quoted(unknown)}"
-        notes.append(Note(text=text, warns=False))
+        notes.append(Note(text=text))
     roles = {name: ColumnSpec(role=ap_format.ROLES.get(name, "metadata")) for name in names}
     return Table.of(
         source.model_copy(update={"records": len(document["cases"])}),

@@ -43,7 +43,7 @@ def append(tables: Sequence[Table], spec: DatasetSpec | None = None) -> Table:
         notes += [(info.title, note) for note in info.notes]
         absent = [name for name in spellings.values() if find(table.columns, name) is None]
         if absent := [name for name in absent if name not in incidental]:
-            notes.append((info.title, Note(text=f"has no column {quoted(absent)}", warns=False)))
+            notes.append((info.title, Note(text=f"has no column {quoted(absent)}")))
         if info.ap is not None:
             ap = ap.filled_from(info.ap) if ap else info.ap
 
@@ -120,10 +120,10 @@ def _each_doubt_once(infos: Sequence[TableInfo]) -> Iterator[Doubt]:
 
 def _each_kind_once(notes: list[tuple[str, Note]]) -> Iterator[Note]:
     """Each note comes with the name of its file. A hundred files must not give a hundred notes."""
-    kinds: dict[tuple[str, bool], list[tuple[str, Note]]] = {}
+    kinds: dict[str, list[tuple[str, Note]]] = {}
     for file, note in notes:
-        kinds.setdefault((_PARTICULARS.sub("", note.text), note.warns), []).append((file, note))
-    for (_, warns), alike in kinds.items():
+        kinds.setdefault(_PARTICULARS.sub("", note.text), []).append((file, note))
+    for alike in kinds.values():
         files_of: dict[str, list[str]] = {}
         for file, note in alike:
             files_of.setdefault(note.text, []).append(file)
@@ -131,7 +131,7 @@ def _each_kind_once(notes: list[tuple[str, Note]]) -> Iterator[Note]:
         if len(texts) > 3:
             others = [file for file, note in alike if note.text != alike[0][1].text]
             texts = [f"{texts[0]}, and the like in {listed(dict.fromkeys(others), 2)}"]
-        yield from (Note(text=text, warns=warns) for text in texts)
+        yield from (Note(text=text) for text in texts)
 
 
 def _column_or_nulls(table: Table, name: str) -> Column:

@@ -52,10 +52,10 @@ def read(data: bytes, source: Source, spec: DatasetSpec, line_break: str | None 
     if spec.quoting is None:
         doubts += other_quoting(lines, dialect, grid)
         if dialect.quoting == "none":
-            notes.append(Note(text="quotes read as text (`quoting: none`)", warns=False))
+            notes.append(Note(text="quotes read as text (`quoting: none`)"))
     if comment_rows:
         text = f"{counted(len(comment_rows), 'comment line')} left out"
-        notes.append(Note(text=text, warns=False))
+        notes.append(Note(text=text))
 
     def lines_starting(text: str) -> set[int]:
         found: list[int] = []

@@ -81,11 +81,11 @@ def table_of_grid(
     trimmed = cells.select(pl.all().str.strip_chars()) if spec.trim else cells
     columns = [Column(name, values) for name, values in zip(names, trimmed, strict=True)]
 
-    notes = [*notes, *(Note(text=text, warns=False) for text in decided), *footer_notes]
+    notes = [*notes, *(Note(text=text) for text in decided), *footer_notes]
     notes += name_notes if header is not None else []
     if changed := sum(int((cells[at] != trimmed[at]).sum()) for at in headers):
         text = f"white space trimmed from {counted(changed, 'cell')} (`trim: false` keeps it)"
-        notes.append(Note(text=text, warns=False))
+        notes.append(Note(text=text))
     extra = body.select(CELLS).columns[width:]
     incidental += [
         column.name
@@ -142,7 +142,7 @@ def _skipping(
     body: pl.DataFrame, is_skipped: pl.Expr, why: str, source: Source
 ) -> tuple[pl.DataFrame, list[Skipped]]:
     skipped = [
-        Skipped(source=source.name, case=case, reason=f"row {line} {why}", line=line)
+        Skipped(source=source.name, case=case, reason=f"row {line} {why}", line=line, is_meant=True)
         for case, line in body.filter(is_skipped).select("case", "line").iter_rows()
     ]
     return body.filter(~is_skipped) if skipped else body, skipped

@@ -57,20 +57,20 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
     if too_long:
         numbers = f"{counted(len(too_long), 'number')} such as {shortened(too_long[0])}"
         text = f"{numbers} {'kept as text' if keeps_digits else 'rounded to 64 bits'}"
-        notes.append(Note(text=text, warns=False))
+        notes.append(Note(text=text))
 
     is_lines = len(found) > 1 or re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name)
     if len(found) == 1 and ap.is_ap(found[0], spec):
         return ap.read(found[0], len(data), source, notes)
     if is_lines and not (len(found) == 1 and (spec.records or isinstance(found[0], list))):
-        notes.append(Note(text="JSON Lines", warns=False))
+        notes.append(Note(text="JSON Lines"))
         arrays = _in_list(found, spec, notes)
     elif isinstance(found[0], list):
         arrays = _in_list(found[0], spec, notes)
     elif isinstance(found[0], dict):
         arrays = (_named if spec.records else _guessed)(found[0], spec, notes)
         if "" not in arrays:
-            notes.append(Note(text=f"rows under {quoted(arrays)}", warns=False))
+            notes.append(Note(text=f"rows under {quoted(arrays)}"))
     else:
         raise DataError("it holds a single value. Give an array of objects.")
     table = _table(arrays, source, spec, notes)
@@ -81,7 +81,7 @@ def _in_list(values: list[Any], spec: DatasetSpec, notes: list[Note]) -> dict[st
     """`records` may be meant for another source, so a list that lacks it is the rows itself."""
     paths = {fold(path) for path, _ in paths_to_objects(values)} if spec.records else set()
     if any(fold(path) in paths for path in spec.records):
-        notes.append(Note(text=f"rows under {quoted(spec.records)}", warns=False))
+        notes.append(Note(text=f"rows under {quoted(spec.records)}"))
         return {path: _through_lists(values, path) for path in spec.records}
     return _deepest(values, "", spec)
 
@@ -96,7 +96,7 @@ def _named(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> di
             arrays[path] = Rows(value)
         elif isinstance(value, dict) and (table := table_in(value, spec, path)):
             arrays[path] = table[0]
-            notes.append(Note(text=table[1], warns=False))
+            notes.append(Note(text=table[1]))
         else:
             arrays[path] = _through_lists(document, path)
     return arrays
@@ -124,7 +124,7 @@ def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> 
         if not isinstance(inner, dict):
             break
     if table:
-        notes.append(Note(text=table[1], warns=False))
+        notes.append(Note(text=table[1]))
         return {path[1:]: table[0]}
 
     arrays = _arrays_under(document)
@@ -144,7 +144,7 @@ def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> 
     elif not lists and named_keys(spec).isdisjoint(map(fold, document)):
         lists = tables
     if not lists:
-        notes.append(Note(text="one case", warns=False))
+        notes.append(Note(text="one case"))
         return {"": Rows([document])}
     if len(lists) > 1:
         first, *others = likeliest_lists(lists)
@@ -222,7 +222,7 @@ def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: li
         pairs = zip_longest(header, zip_longest(*rows))
         named = [(name or "", values or [None] * len(rows)) for name, values in pairs]
         if not start:
-            notes.append(Note(text="rows without names", warns=False))
+            notes.append(Note(text="rows without names"))
     added = []
     if any(array.keys for array in arrays.values()):
         keys = [key for each in arrays.values() for key in each.keys or [None] * len(each.values)]
@@ -258,7 +258,7 @@ def _with_parents(
         taken = {fold(name) for name, _ in named}
         renamed = {name: f"{parent}.{name}" for name, _ in gained if fold(name) in taken}
         for old, new in renamed.items():
-            notes.append(Note(text=f"the {old!r} of {parent!r} is {new!r}", warns=False))
+            notes.append(Note(text=f"the {old!r} of {parent!r} is {new!r}"))
         named = [(renamed.get(name, name), values) for name, values in gained] + named
         limits.check_shape(len(lineages), len(named))
         # A parent's text is copied into each of its rows.
@@ -266,7 +266,7 @@ def _with_parents(
         limits.check_bytes(size)
     if left_out := {key: None for array in arrays for key in array.left_out}:
         text = f"the parents' lists and objects are left out: {quoted(left_out)}"
-        notes.append(Note(text=text, warns=False))
+        notes.append(Note(text=text))
     return named
 
 

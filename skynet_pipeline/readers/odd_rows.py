@@ -52,7 +52,7 @@ def odd_rows(
     if spec.keep or "case_in_footer" in footer.values():
         return body, marks | footer, []
     text = f"notes from row {min(footer)} on left out"
-    return body.head(-count), marks, [Note(text=text, warns=False)]
+    return body.head(-count), marks, [Note(text=text)]
 
 
 def _is_sparse(row: Row, usual: set[int]) -> bool:

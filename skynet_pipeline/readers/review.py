@@ -182,9 +182,9 @@ def _notes_on_sheets(
 ) -> Iterator[Note]:
     is_partial = record.is_partial or any(e.cases and e not in sheets for e in record.sheets)
     text = f"the review workbook of {record.dataset!r}"
-    yield Note(text=text + ", with only some of its cases" * is_partial, warns=False)
+    yield Note(text=text + ", with only some of its cases" * is_partial)
     if added:
-        yield Note(text=f"not read: the added sheet {quoted(added)}", warns=False)
+        yield Note(text=f"not read: the added sheet {quoted(added)}")
 
 
 def _remarks(rows: list[Row], record: ReviewRecord) -> list[Column]:
@@ -202,22 +202,20 @@ def _remarks(rows: list[Row], record: ReviewRecord) -> list[Column]:
 def _notes_on_edits(rows: list[Row], remarks: list[Column]) -> Iterator[Note]:
     noted = [row.place for row, blank in zip(rows, remarks[0].blank, strict=True) if not blank]
     if noted:
-        yield Note(text=f"notes in {counted(len(noted), 'row')} ({listed(noted, 3)})", warns=False)
+        yield Note(text=f"notes in {counted(len(noted), 'row')} ({listed(noted, 3)})")
     if added := [each.name for each in remarks[1:]]:
-        yield Note(text=f"the added column {quoted(added)} has no role of its own", warns=False)
+        yield Note(text=f"the added column {quoted(added)} has no role of its own")
     if moved := [row.place for row in rows if row.case and row.written_in != row.split]:
         text = f"{counted(len(moved), 'row')} moved to another split ({listed(moved, 3)})"
-        yield Note(text=text, warns=False)
+        yield Note(text=text)
 
 
 def _notes_on_spec(record: ReviewRecord, spec: DatasetSpec) -> Iterator[Note]:
     if spec.key.lower() != slug(record.dataset) and fold(spec.name) != fold(record.dataset):
-        yield Note(
-            text=f"read as {spec.name!r}, not as a version of {record.dataset!r}", warns=False
-        )
+        yield Note(text=f"read as {spec.name!r}, not as a version of {record.dataset!r}")
     if spec.split_column:
         text = f"each row's sheet gives its split, whatever {spec.split_column!r} says"
-        yield Note(text=text, warns=False)
+        yield Note(text=text)
 
 
 def _places(rows: list[Row]) -> pl.DataFrame:

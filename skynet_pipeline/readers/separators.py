@@ -33,7 +33,7 @@ def find_separator(
 def separator_note(separator: str) -> Note:
     name = _SEPARATORS.get(separator, repr(separator))
     text = "one column" if separator == _NO_SEPARATOR else f"separator {name}"
-    return Note(text=text, warns=False)
+    return Note(text=text)
 
 
 @doubt("Two separators cut the rows equally well.")

@@ -1,6 +1,6 @@
 """The one record type that every reader ends in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -43,10 +43,9 @@ Oddity = Literal[
 
 
 class Note(Record):
-    """Something the reader decided. It warns when the author may have meant otherwise."""
+    """Something that the reader was certain of, for the summary's `read` line."""
 
     text: str
-    warns: bool = True
 
 
 class Skipped(Record):
@@ -54,6 +53,8 @@ class Skipped(Record):
     case: int
     reason: str
     line: int | None = None
+    #: Whether the spec asks for it, or it is plainly no case, so that it is no cause for a warning.
+    is_meant: bool = Field(False, exclude=True)
 
     def __str__(self) -> str:
         reason = self.reason.replace(f"row {self.line} ", "it ", 1)
@@ -182,10 +183,7 @@ class Table:
         moved = {
             old: new for old, new in zip(holders, names[len(wanted) :], strict=True) if old != new
         }
-        notes = (
-            Note(text=f"its own column {old!r} is now {new!r}", warns=False)
-            for old, new in moved.items()
-        )
+        notes = (Note(text=f"its own column {old!r} is now {new!r}") for old, new in moved.items())
         renamed = self._renamed({**moved, **new_names})
         return renamed.with_incidental(moved.values()).with_notes(*notes)
 
@@ -209,16 +207,19 @@ class Table:
         columns = tuple(column.where(keep) for column in self.columns)
         return replace(self, columns=columns, places=self.places.filter(keep))
 
-    def skipped_for(self, reasons: pl.Series) -> list[Skipped]:
+    def skipped_for(self, reasons: pl.Series, meant: Container[str] = ()) -> list[Skipped]:
         """The rows that have a reason, which is null for the others."""
         misfits = self.places.select(*PLACES, reason=reasons).drop_nulls("reason")
+        sources = self.info.sources
         return [
-            Skipped(source=self.info.sources[source].name, case=case, reason=reason, line=line)
-            for _, source, case, line, reason in misfits.iter_rows()
+            Skipped(
+                source=sources[at].name, case=case, reason=why, line=line, is_meant=why in meant
+            )
+            for _, at, case, line, why in misfits.iter_rows()
         ]
 
-    def skipping(self, reasons: pl.Series) -> Self:
-        info = self.info.with_skipped(self.skipped_for(reasons))
+    def skipping(self, reasons: pl.Series, is_meant: bool) -> Self:
+        info = self.info.with_skipped(self.skipped_for(reasons, set(reasons) if is_meant else ()))
         return replace(self.where(reasons.is_null()), info=info)
 
     @cached_property
@@ -245,12 +246,10 @@ def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[No
             repeat += 1
             name = f"{stem}_{repeat}"
         if not header.strip():
-            notes.append(
-                Note(text=f"column {position} has no name, so it is {name!r}", warns=False)
-            )
+            notes.append(Note(text=f"column {position} has no name, so it is {name!r}"))
         elif repeat > 1:
             text = f"the header {shortened(stem)!r} is repeated, so column {position} is {name!r}"
-            notes.append(Note(text=text, warns=False))
+            notes.append(Note(text=text))
         taken.add(fold(name))
         names.append(name)
     return names, notes

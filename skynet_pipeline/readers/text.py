@@ -20,7 +20,7 @@ _FIX = "Save it as UTF-8, or set `encoding` (--encoding)."
 def choose_encoding(data: bytes, given: str | None) -> tuple[str, Note]:
     encoding = codecs.lookup(given).name if given else _detected(data)
     shown = f"Windows-{encoding[2:]} ({encoding})" if encoding.startswith("cp125") else encoding
-    return encoding, Note(text=f"encoding {shown}", warns=False)
+    return encoding, Note(text=f"encoding {shown}")
 
 
 def _detected(data: bytes) -> str:

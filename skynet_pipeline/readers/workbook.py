@@ -154,7 +154,7 @@ def _without_origin(spec: DatasetSpec) -> DatasetSpec:
 def _note_on_sheets(names: list[str], book: Book) -> Note:
     others = [name for name in book.sheets if name not in names]
     unread = f" (not read: {quoted(others)})" if others else ""
-    return Note(text=f"sheet{'s' * (len(names) > 1)} {quoted(names)}{unread}", warns=False)
+    return Note(text=f"sheet{'s' * (len(names) > 1)} {quoted(names)}{unread}")
 
 
 def _is_review_without_record(book: Book, sheet: Sheet) -> bool:

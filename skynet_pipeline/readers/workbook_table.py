@@ -28,7 +28,7 @@ def table_of_sheet(sheet: Sheet, source: Source, spec: DatasetSpec) -> Table:
     rows = _rows_of_cases(table, spec)
     formatted = [cell for cell in survey.shown if cell[0] in rows and cell[1] in names]
     if formatted and spec.numbers:
-        table = table.with_notes(Note(text=f"numbers as {spec.numbers}", warns=False))
+        table = table.with_notes(Note(text=f"numbers as {spec.numbers}"))
     elif doubts := number_formats(formatted, sheet, names):
         in_doubt = {at for at, name in names.items() if name in doubts[0].columns}
         shown = {cell: text for cell, text in survey.shown.items() if cell[1] in in_doubt}
@@ -39,7 +39,7 @@ def table_of_sheet(sheet: Sheet, source: Source, spec: DatasetSpec) -> Table:
         cells = [cell for cell in survey.uncalculated if cell[0] in rows and cell[1] in names]
         table = table.with_doubts(*uncalculated_formulas(cells, names))
     if hidden := [name for at, name in names.items() if at in survey.hidden_columns]:
-        note = Note(text=f"no role is guessed for the hidden {quoted(hidden)}", warns=False)
+        note = Note(text=f"no role is guessed for the hidden {quoted(hidden)}")
         table = table.with_incidental(hidden).with_notes(note)
         table = table.with_doubts(*hidden_columns(table, hidden, spec))
     return table
@@ -63,7 +63,7 @@ def _table_showing(
     rows = set(table.places["line"] - 1)
     if merged := [f"{address(a)}:{address(b)}" for a, b in survey.merged if a[0] in rows]:
         text = f"merged cells fill each of their rows ({listed(merged, 3)})"
-        table = table.with_notes(Note(text=text, warns=False))
+        table = table.with_notes(Note(text=text))
     is_hidden = (table.places["line"] - 1).is_in(survey.hidden_rows)
     if not is_hidden.any():
         return table, names
@@ -72,7 +72,7 @@ def _table_showing(
     is_kept = spec.hidden_rows == "keep" or (spec.hidden_rows is None and survey.is_filtered)
     text = f"{counted(int(is_hidden.sum()), 'hidden row')} {'read' if is_kept else 'left out'}"
     table = table if is_kept else table.where(~is_hidden)
-    return table.with_notes(Note(text=text, warns=False)), names
+    return table.with_notes(Note(text=text)), names
 
 
 def _names_by_position(table: Table, grid: pl.DataFrame) -> dict[int, str]:

@@ -44,8 +44,7 @@ class Matcher:
     def match(self, results: Results) -> Matched:
         rows = pl.DataFrame({"id": results.ids}).with_row_index("at")
         rows = rows.join(self._splits, "id", "left", maintain_order="left")
-        warnings = [note.text for note in results.table.info.notes if note.warns]
-        warnings += self._on_strangers(results, rows)
+        warnings = self._on_strangers(results, rows)
         own = rows.filter(split=self.split)
         predictions = results.predictions.text[own["at"]] if results.predictions else None
         if predictions is not None and results.scores is None:

@@ -208,6 +208,7 @@ def _skipped(cases: SourceCases, dropped: dict[int, int]) -> list[Skipped]:
             case=case,
             reason=f"`leakage: drop` leaves it out, as it gives away the test case in {test}",
             line=line,
+            is_meant=True,
         )
         for (at, case, line), test in zip(places, tests, strict=True)
     ]

@@ -12,7 +12,7 @@ ANY = 0b111
 _NAMES = {
     name: split
     for split, names in zip((TRAIN, VAL, TEST), SPLIT_VALUES, strict=True)
-    for name in names
+    for name in names.split()
 }
 
 

@@ -16,10 +16,6 @@ def rows(table):
     return [table.names, *map(list, values)]
 
 
-def warnings(table):
-    return "; ".join(note.text for note in table.info.notes if note.warns)
-
-
 def asked(table):
     """The name of each doubt, with the keys of its options."""
     return {each.name: [o.keys for o in each.options] for each in table.info.doubts}

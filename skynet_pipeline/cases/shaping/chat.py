@@ -34,7 +34,7 @@ def with_chat_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> Ta
     published = {fold(each) for each in earlier.used} if earlier else set()
     if kept := [each.name for each in found if fold(each.name) in published]:
         text = f"{kept[0]!r} is kept whole, as it was published (`chat: {kept[0]}` reads its turns)"
-        return table.with_notes(Note(text=text, warns=False))
+        return table.with_notes(Note(text=text))
     found.sort(key=lambda each: "rejected" in fold(each.name))
     return _expanded(table.with_doubts(*which_conversation(table, found)), found[0], spec)
 
@@ -142,7 +142,7 @@ def _expanded(table: Table, column: Column, spec: DatasetSpec) -> Table:
     table = (
         table.with_doubts(*unread_conversations(table, column, faults, spec))
         .with_columns(made)
-        .with_notes(Note(text=f"conversations in {column.name!r}", warns=False))
+        .with_notes(Note(text=f"conversations in {column.name!r}"))
     )
     roles = {each.name: _ROLES.get(each.name, "input") for each in made}
     return table.with_info(
@@ -150,4 +150,4 @@ def _expanded(table: Table, column: Column, spec: DatasetSpec) -> Table:
         incidental=tuple(name for name in table.names if name not in roles),
         suggested_roles=roles,
         suggested_types=dict.fromkeys(images, "image"),
-    ).skipping(pl.Series(reasons, dtype=pl.String))
+    ).skipping(pl.Series(reasons, dtype=pl.String), spec.error_cells == "skip")

@@ -29,7 +29,7 @@ def without_left_out(table: Table, spec: DatasetSpec) -> Table:
     if not gone.any():
         return table
     text = f"`leave_out` leaves out {counted(int(gone.sum()), 'row')}"
-    return table.where(~gone).with_notes(Note(text=text, warns=False))
+    return table.where(~gone).with_notes(Note(text=text))
 
 
 def with_odd_rows_judged(table: Table, spec: DatasetSpec) -> Table:
@@ -47,7 +47,7 @@ def with_odd_rows_judged(table: Table, spec: DatasetSpec) -> Table:
     )
     if count := int((marks == "footer").sum()):
         text = f"{counted(count, 'row')} under the table left out"
-        table = table.with_notes(Note(text=text, warns=False))
+        table = table.with_notes(Note(text=text))
     table = table.where(marks.is_in(["", "case_in_footer", "case_as_units"]))
     return replace(table, places=table.places.drop(ODDITY)).with_doubts(*doubts)
 

@@ -31,7 +31,7 @@ def with_types_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> T
         elif _holds_image_structs(column):
             if fold(name) in published or name in table.info.roles:
                 text = f"{name!r} stays JSON, as it was published (`type: image` reads its images)"
-                table = table.with_notes(Note(text=text, warns=False))
+                table = table.with_notes(Note(text=text))
             else:
                 types = table.info.suggested_types | {name: "image"}
                 table = table.with_replaced(_images(column)).with_info(suggested_types=types)
@@ -79,10 +79,10 @@ def _with_lists(table: Table, column: Column, spec: DatasetSpec) -> Table:
             f"{column.name!r} holds no list in {counted(len(lone), 'row')}, so each value is read "
             f"as a list of one ({listed(table.places_of(lone), 3)})"
         )
-        table = table.with_notes(Note(text=text, warns=False))
+        table = table.with_notes(Note(text=text))
     table = table.with_doubts(*broken_lists(table, column.name, broken, spec))
     table = table.with_replaced(Column.of(column.name, lists))
-    return table.skipping(pl.Series(reasons, dtype=pl.String))
+    return table.skipping(pl.Series(reasons, dtype=pl.String), spec.error_cells == "skip")
 
 
 def _holds_image_structs(column: Column) -> bool:

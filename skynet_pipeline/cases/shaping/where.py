@@ -30,7 +30,7 @@ def with_matching_rows(table: Table, spec: DatasetSpec) -> Table:
     free = set(table.names) - {*table.info.incidental, *filters}
     incidental = [name for name in filters if len(free) > 1 and not may_be_label(name)]
     text = f"`where` keeps {table.height:,} of {counted(before, 'row')}"
-    return table.with_incidental(incidental).with_notes(Note(text=text, warns=False))
+    return table.with_incidental(incidental).with_notes(Note(text=text))
 
 
 def matches(column: Column, wanted: tuple[str, ...]) -> pl.Series:
