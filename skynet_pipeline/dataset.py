@@ -1,12 +1,14 @@
 """Reading a saved dataset from Python."""
 
 import sys
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.scoring.model import Scores
+from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.splits.model import View, WholeSplit
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
@@ -77,29 +79,42 @@ class Dataset:
 
     def score(
         self,
-        *results: "ResultsLike",
+        *results: "ResultsLike | Mapping[str, ResultsLike]",
         split: WholeSplit = "report",
         by: str | None = None,
         partial: bool = False,
+        grader: str | Callable[..., Any] | None = None,
         id_column: str | None = None,
         score_column: str | None = None,
         prediction_column: str | None = None,
+        show_test: bool = False,
     ) -> Scores:
-        """Each system's mean with its interval, and each later one compared with the first.
+        """Each variant's mean with its interval, and each later one compared with the first.
 
         Each of `results` is a path, a frame or a list of dicts, with an `id` and a `score` or a
-        `prediction` for every case. The other arguments are the flags of the `score` command.
+        `prediction` for every case. A dict of these gives the variants names. `grader` may be a
+        function, which takes any of `case`, `input`, `expected`, `prediction` and `tool_calls`,
+        and returns a score, or a score and a reason. The other arguments are the flags of `score`.
         """
         # scipy is slow to import, and nothing else here needs it.
         from skynet_pipeline.scoring.results import ColumnNames
-        from skynet_pipeline.scoring.score import score_results
+        from skynet_pipeline.scoring.score import ScoreOptions, Variant, score_results
 
-        if not results:
-            raise ValueError("give the results of at least one system")
+        variants: list[Variant] = []
+        for each in results:
+            variants += (
+                [(str(k), v) for k, v in each.items()]
+                if isinstance(each, Mapping)
+                else [(None, each)]
+            )
+        if not variants:
+            raise ValueError("give the results of at least one variant")
         if split not in get_args(WholeSplit):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
-        names = ColumnNames(id_column, score_column, prediction_column)
-        return score_results(self._version, results, split, by, partial, names)
+        grader = known_grader(grader) if isinstance(grader, str) else grader
+        columns = ColumnNames(id_column, score_column, prediction_column)
+        options = ScoreOptions(split, by, partial, columns, grader, show_test)
+        return score_results(self._version, variants, options)
 
 
 def load(name: str, version: int | None = None, store: StoreLocation | None = None) -> Dataset:

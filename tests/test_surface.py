@@ -16,7 +16,7 @@ footer_rows separator quoting comment encoding records trim units_row uneven_row
 error_cells numbers leave_out keep skip_blank_outputs rename chat where
 unlabelled min_pairs max_cases max_change fail_on stable
 lock id_column stratify_by group_by split_column test_source leakage similarity compare
-paraphrases paraphrase_model ap schedule
+paraphrases paraphrase_model grader ap schedule
 timezone watch"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
@@ -25,7 +25,7 @@ id-column stratify-by group-by max-change quoting comment list rename chat where
 unlabelled no-unlabelled split-column test-source leakage similarity compare store
 paraphrases no-paraphrases
 paraphrase-model units-row no-units-row uneven-rows hidden-rows error-cells numbers leave-out
-keep"""
+keep grader"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
     "diff": f"{SPEC_FLAGS} json markdown show-test",
@@ -33,7 +33,7 @@ COMMANDS = {
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
-    "score": "split by partial id-column score-column prediction-column fail-under "
+    "score": "grader details split by partial id-column score-column prediction-column fail-under "
     "fail-if-worse markdown show-test json store",
     "library list": "store json",
     "library show": "store json leakage",

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from skynet_pipeline.cli.output import print_error, printable
+from skynet_pipeline.cli.output import print_error
 from skynet_pipeline.doubts import Doubt
+from skynet_pipeline.text_tables import printable
 
 
 def as_json(doubt: Doubt) -> dict[str, Any]:

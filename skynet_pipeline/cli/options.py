@@ -98,6 +98,7 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _one("similarity", "X", "From which two inputs are near-duplicates. Default: 0.8."),
     _many("compare", "COLUMN", "An input to compare for leakage. Default: those that vary."),
     _switch("paraphrases", "Also list test cases that train or val may hold in other words."),
+    _one("grader", "NAME", "Marks predictions in `score`. Default: what the cases expect."),
     _one("paraphrase-model", "MODEL", "A Hugging Face name, or a folder. Needs an ONNX file."),
 ]
 

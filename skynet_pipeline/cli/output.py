@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,8 +11,8 @@ from pathlib import Path
 import click
 
 from skynet_pipeline.errors import PipelineError, SpecError
+from skynet_pipeline.text_tables import printable, table_text
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _QUIET_SECONDS = 3
 WITHHELD_NOTE = "Test cases, and rows that nearly equal one, are shown only with --show-test."
 
@@ -24,11 +23,6 @@ show_test_option = click.option(
 
 def exit_code(error: PipelineError) -> int:
     return 2 if isinstance(error, SpecError) else 1
-
-
-def printable(text: str) -> str:
-    """A cell may hold an escape sequence, which a terminal would act on."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def short_path(path: object) -> str:
@@ -57,19 +51,7 @@ def print_error(text: str) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
-    for name in header:
-        table.add_column(Text(printable(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else 160)
-    with console.capture() as capture:
-        console.print(table)
-    click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    click.echo(table_text(header, rows))
 
 
 @contextmanager

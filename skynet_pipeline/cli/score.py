@@ -1,74 +1,101 @@
 """`score`."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import get_args
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, get_args
 
 import click
 
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning, show_test_option
-from skynet_pipeline.cli.score_report import print_markdown, print_text
+from skynet_pipeline.cli.targets import spec_of_key
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.scoring.model import Scores
+from skynet_pipeline.scoring.details import details_file, require_known_format
+from skynet_pipeline.scoring.model import Scores, as_json
+from skynet_pipeline.scoring.text import as_lines, as_markdown
+from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.splits.model import WholeSplit
+from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.version import Version
+
+F = TypeVar("F", bound=Callable[..., Any])
+_SCORING_OPTIONS: list[Callable[[Any], Any]] = [
+    click.option(
+        "--split",
+        type=click.Choice(get_args(WholeSplit)),
+        default="report",
+        help="Default: report.",
+    ),
+    click.option(
+        "--by", metavar="COLUMN", help="Break the score down by this. Default: the class."
+    ),
+    click.option("--partial", is_flag=True, help="Score only the cases that every file has."),
+    click.option(
+        "--grader", metavar="NAME", help="Marks the predictions. Default: what the cases expect."
+    ),
+    click.option("--id-column", metavar="COLUMN", help="Holds each case's id. Default: id."),
+    click.option("--score-column", metavar="COLUMN", help="Or a tool's metric. Default: score."),
+    click.option("--prediction-column", metavar="COLUMN", help="Default: prediction."),
+    show_test_option,
+]
+
+
+def scoring_options(command: F) -> F:
+    for option in reversed(_SCORING_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command(cls=ScoreCommand)
 @click.argument("name", metavar="NAME[@VERSION]")
-@click.argument("results", nargs=-1, required=True)
+@click.argument("results", metavar="[VARIANT=]RESULTS...", nargs=-1, required=True)
+@scoring_options
 @click.option(
-    "--split", type=click.Choice(get_args(WholeSplit)), default="report", help="Default: report."
+    "--details",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write each case with its mark, as CSV, JSON Lines or Parquet.",
 )
-@click.option("--by", metavar="COLUMN", help="Break the score down by this. Default: the class.")
-@click.option("--partial", is_flag=True, help="Score only the cases that every file has.")
-@click.option("--id-column", metavar="COLUMN", help="Holds each case's id. Default: id.")
-@click.option("--score-column", metavar="COLUMN", help="Or a tool's metric. Default: score.")
-@click.option("--prediction-column", metavar="COLUMN", help="Default: prediction.")
 @click.option("--fail-under", type=float, metavar="X", help="Exit with 1 if a mean is below X.")
 @click.option("--fail-if-worse", is_flag=True, help="Exit with 1 if a later file is clearly worse.")
 @markdown_option
-@show_test_option
 @json_option
 @store_option
 def score(
     name: str,
     results: tuple[str, ...],
-    split: WholeSplit,
-    by: str | None,
-    partial: bool,
-    id_column: str | None,
-    score_column: str | None,
-    prediction_column: str | None,
+    details: Path | None,
     fail_under: float | None,
     fail_if_worse: bool,
     markdown: bool,
-    show_test: bool,
-    as_json: bool,
     store: str | None,
+    **flags: Any,
 ) -> None:
-    """Give the score of RESULTS, and compare them.
+    """Give the score of each variant's RESULTS, and compare them.
 
     Each file has an `id` and a `score` or a `prediction` for every case, or was written by
     Inspect AI, promptfoo, DeepEval or DSPy. Later files are compared with the first.
     """
-    # scipy is slow to import, and no other command needs it.
-    from skynet_pipeline.scoring.results import ColumnNames
-    from skynet_pipeline.scoring.score import score_results
-
-    if markdown and as_json:
+    if markdown and flags["as_json"]:
         raise SpecError("give at most one of --json and --markdown.")
-    names = ColumnNames(id_column, score_column, prediction_column)
     version = Store.at(store).open(name)
-    scores = score_results(version, results, split, by, partial, names, hides_test=not show_test)
-    if fail_if_worse and not scores.comparisons:
+    if details:
+        require_known_format(details)
+        require_no_input(details, version, results)
+    scores = scores_of(version, results, flags)
+    if fail_if_worse and len(scores.results) < 2:
         raise SpecError("--fail-if-worse needs two files. Name the baseline's results first.")
-    if as_json:
-        print_json(asdict(scores))
+    if details:
+        with files.explaining_errors(target := files.locate(details)):
+            files.replace(target, details_file(scores.cases, details))
+    if flags["as_json"]:
+        print_json(as_json(scores))
+    elif markdown:
+        click.echo(as_markdown(scores))
     else:
-        (print_markdown if markdown else print_text)(scores)
+        for text, is_heading in as_lines(scores):
+            click.secho(text, bold=is_heading or None)
     for warning in scores.warnings:
         print_warning(warning)
     failures = list(_failures(scores, fail_under, fail_if_worse))
@@ -77,12 +104,51 @@ def score(
     raise SystemExit(int(bool(failures)))
 
 
+def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any]) -> Scores:
+    # scipy is slow to import, and no other command needs it.
+    from skynet_pipeline.scoring.results import ColumnNames
+    from skynet_pipeline.scoring.score import ScoreOptions, score_results
+
+    try:
+        grader = flags["grader"] and known_grader(flags["grader"])
+    except ValueError as error:
+        raise SpecError(f"--grader: {error}") from None
+    columns = ColumnNames(flags["id_column"], flags["score_column"], flags["prediction_column"])
+    options = ScoreOptions(
+        flags["split"], flags["by"], flags["partial"], columns, grader, flags["show_test"]
+    )
+    variants = list(map(_variant, results))
+    if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
+        raise SpecError("two variants have one name. Give each its own.")
+    written = spec_of_key(version.dataset_folder.name)
+    return score_results(version, variants, options, written and written[1])
+
+
+def require_no_input(path: Path, version: Version, results: tuple[str, ...]) -> None:
+    read = [each.location for each in version.manifest.table.info.sources]
+    if path.resolve() in {
+        Path(each).resolve() for each in (*read, *(_variant(e)[1] for e in results))
+    }:
+        raise SpecError(
+            f"{path} is a source or holds results, and would be lost. Name another file."
+        )
+
+
+def _variant(argument: str) -> tuple[str | None, str]:
+    """A path may have an equals sign of its own, as `split=test/a.csv` does."""
+    name, _, path = argument.partition("=")
+    is_named = name and path and "://" not in name and not Path(argument).exists()
+    return (name, path) if is_named else (None, argument)
+
+
 def _failures(scores: Scores, least: float | None, fail_if_worse: bool) -> Iterator[str]:
     for result in scores.results:
         # Rounding keeps the mean of ten scores of 0.7 from falling under 0.7.
         if least is not None and not round(result.mean, 12) >= least:
             hint = f" For {least:g}%, write {least / 100:g}." * (scores.are_shares and least > 1)
-            yield f"{result.file} scores {result.mean:.4g}, under {least:g}.{hint}"
-    for each in scores.comparisons:
-        if fail_if_worse and each.verdict == "worse":
-            yield f"{each.file} is worse than {each.against}."
+            yield f"{result.variant} scores {result.mean:.4g}, under {least:g}.{hint}"
+    if fail_if_worse:
+        yield from (f"almost nothing in {each.variant} matches." for each in scores.mismatches)
+        for each in scores.comparisons:
+            if each.verdict == "worse":
+                yield f"{each.variant} is worse than {each.against}."

@@ -83,12 +83,18 @@ def _of_spec_file(path: Path, written: DatasetSpec, flags: Flags) -> Target:
     return Target(spec, options)
 
 
+def spec_of_key(key: str) -> tuple[Path, DatasetSpec] | None:
+    """The spec file in the datasets folder that publishes to this key."""
+    for path, spec in read_specs(spec_files(datasets_folder())).items():
+        if isinstance(spec, DatasetSpec) and spec.key.lower() == key.lower():
+            return path, spec
+    return None
+
+
 def _lock_of_key(key: str) -> Path | None:
     """A dataset has one lock, whichever source is published to it."""
-    for path, spec in read_specs(spec_files(datasets_folder())).items():
-        if isinstance(spec, DatasetSpec) and spec.lock and spec.key.lower() == key.lower():
-            return lock_beside(path)
-    return None
+    found = spec_of_key(key)
+    return lock_beside(found[0]) if found and found[1].lock else None
 
 
 def spec_of_file(file: str, flags: Flags) -> DatasetSpec:

@@ -33,7 +33,7 @@ class SpecCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
         "This run only": "frozen retire resplit accept",
         "What to print": "split json markdown show-test",
-        "Dataset": "name store export",
+        "Dataset": "name store export grader",
         "Column roles": "input image list output metadata skip unlabelled",
         "Reading the file": "sheet header-row footer-rows separator quoting comment encoding "
         "records trim units-row uneven-rows hidden-rows error-cells numbers",
@@ -47,8 +47,8 @@ class SpecCommand(_GroupedCommand):
 
 class ScoreCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
-        "What to score": "split partial store",
+        "What to score": "split partial grader store",
         "Columns of the result files": "id-column score-column prediction-column",
-        "What to print": "by json markdown show-test",
+        "What to print": "by details json markdown show-test",
         "Failing in CI": "fail-under fail-if-worse",
     }

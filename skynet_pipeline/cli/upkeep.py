@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from skynet_pipeline.cli.options import json_option, store_option, yes_option
-from skynet_pipeline.cli.output import print_error, print_json, print_line, printable
+from skynet_pipeline.cli.output import print_error, print_json, print_line
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.names import slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
@@ -18,6 +18,7 @@ from skynet_pipeline.store import upkeep
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.pruning import plan_pruning
 from skynet_pipeline.store.running import is_running
+from skynet_pipeline.text_tables import printable
 from skynet_pipeline.wording import counted, listed
 
 

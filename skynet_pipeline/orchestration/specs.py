@@ -111,7 +111,9 @@ class DatasetSetup:
     def _code_version(self, is_export: bool) -> str:
         """Changes with the release and with the settings, but not with the project's folder."""
         spec = self.spec
-        unused = {"schedule", "timezone", "watch", "exports"} | (set() if is_export else {"ap"})
+        unused = {"schedule", "timezone", "watch", "exports", "grader"} | (
+            set() if is_export else {"ap"}
+        )
         if lock := self.options.lock_path:
             spec = spec.with_paths(lambda path: relative_path(path, lock.parent))
         settings = spec.model_dump_json(exclude=unused, exclude_defaults=True)

@@ -53,6 +53,26 @@ class Mask:
         names = [f"(as in {place})" for place in self.version.places_of(firsts["row"].to_list())]
         return values.replace(firsts["value"], names) if names else values
 
+    def results_values(self, values: pl.Series, cases: Cases) -> pl.Series:
+        """The cases' values in a column of the results, of which only classes may show."""
+        if not self.is_on:
+            return values
+        own = values.filter(~values.is_in(_repeated(values).implode()))
+        texts = pl.concat(each.text for each in cases.fields("input"))
+        secret = pl.concat([own, values.filter(values.is_in(texts.implode()))]).unique()
+        return values.replace(secret, [NOT_SHOWN] * len(secret)) if len(secret) else values
+
+    def reply(self, text: str) -> str:
+        """A reply may quote the input of its test case."""
+        if not self.is_on:
+            return text
+        said = fold(text.removesuffix("…"))
+        for each in self.version.split("test").fields("input"):
+            openings = normalised([each.text]).str.head(2 * _SHORTEST_PIECE)
+            if any(e in said for e in openings.unique() if len(e) >= _SHORTEST_PIECE or e == said):
+                return NOT_SHOWN if said else text
+        return text
+
     def answer_among(self, accepted: Iterable[list[str]]) -> Callable[[str], str]:
         """Shows an answer only if it names a class: a prediction may quote its input.
 

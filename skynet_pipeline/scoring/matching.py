@@ -1,136 +1,162 @@
-"""Giving each case of a split its score from a system's results."""
+"""Giving each case of a split its mark, from a variant's results."""
 
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.exports.ap_cases import FieldMap
-from skynet_pipeline.exports.model import ExportInput
-from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import as_text
+from skynet_pipeline.readers.column import Column, as_text
+from skynet_pipeline.scoring.expectations import Expectations
+from skynet_pipeline.scoring.graders.model import Expected, Mark, Reply
+from skynet_pipeline.scoring.marking import OwnGrader, graders_of, marked, own_mark
 from skynet_pipeline.scoring.masking import Mask
-from skynet_pipeline.scoring.model import Confusion
 from skynet_pipeline.scoring.results import Results, as_number
-from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.model import SplitName, joined, names_of
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import counted, listed, quoted, shortened
 
-_MOST_CONFUSIONS = 5
+_OWN_SCORE = "the result's own score"
+_MARKS = pl.Schema({"score": pl.Float64, "reason": pl.String, "is_answered": pl.Boolean})
 
 
 @dataclass(frozen=True)
 class Matched:
-    #: Each case's mean score, by its id.
-    scores: dict[str, float]
-    #: The id and the prediction of each result that scored nothing.
-    mistakes: list[tuple[str, str]]
-    warnings: list[str] = field(default_factory=list)
+    #: A row for each case that has a result: its `id`, mean `score` and `reason`, and of its worst
+    #: result the `prediction`, `is_answered`, whether a rule marked it (`is_graded`), and where it
+    #: is `at` in the results.
+    marks: pl.DataFrame
+    #: The names of the graders that gave the marks.
+    graders: list[str]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
 class Matcher:
     version: Version
-    spec: DatasetSpec
+    expectations: Expectations
     split: SplitName
     #: Whether a file may lack cases, and may have some that the version lacks.
     is_partial: bool
     mask: Mask
+    grader: str | OwnGrader | None
+    #: Whether a result's own score counts only where the grader cannot tell.
+    grades_first: bool
+    #: The splits whose results are used elsewhere.
+    others_used: frozenset[str] = field(default_factory=frozenset)
+
+    @cached_property
+    def expected(self) -> dict[str, Expected]:
+        """By the case's id."""
+        cases = self.version.split(self.split)
+        return dict(zip(cases.frame["id"].to_list(), self.expectations.of(cases), strict=True))
 
     def match(self, results: Results) -> Matched:
         rows = pl.DataFrame({"id": results.ids}).with_row_index("at")
         rows = rows.join(self._splits, "id", "left", maintain_order="left")
         warnings = self._on_strangers(results, rows)
-        own = rows.filter(split=self.split)
-        predictions = results.predictions.text[own["at"]] if results.predictions else None
-        if predictions is not None and results.scores is None:
-            scores, near_misses = self._judged(own["id"], predictions)
-            if near_misses:
-                warnings.append(
-                    f"{counted(near_misses, 'prediction is', 'predictions are')} counted as wrong "
-                    "for letter case or spacing alone"
-                )
-        else:
-            scores = self._numbers(results, own["at"])
-        own = own.with_columns(score=pl.Series(scores, dtype=pl.Float64), prediction=predictions)
-        own = own.drop_nulls("score")
+        own = rows.filter(split=self.split).drop("split")
+        marks = list(self._marks(results, own))
+        self._require_a_score_for_each(results, own, marks)
+        shown = [e.text[own["at"]] for e in (results.predictions, results.calls) if e is not None]
+        own = own.hstack(pl.DataFrame(list(zip(*marks, strict=True)) or None, _MARKS, orient="col"))
+        said = [pl.lit(each.replace("", None)) for each in shown]
+        own = own.with_columns(
+            prediction=pl.concat_str(said, separator="\n", ignore_nulls=True)
+            if said
+            else pl.lit(None, pl.String),
+            is_graded=pl.col("reason") != _OWN_SCORE,
+        ).drop_nulls("score")
         self._require_every_case(own["id"], rows)
-        means = own.group_by("id").agg(pl.col("score").sort().mean())
-        if means.height < own.height:
-            warnings.append(f"its {own.height:,} results are averaged into {means.height:,} cases")
-        mistakes = own.filter(score=0).select("id", "prediction").drop_nulls().rows()
-        return Matched(dict(means.rows()), mistakes, [f"{results.name}: {w}." for w in warnings])
 
-    def confusions(self, mistakes: list[tuple[str, str]]) -> list[Confusion]:
-        answers = self._answers
-        shown = self.mask.answer_among(answers.values())
-        counts = Counter(
-            (shown(answers[id_][0]), shown(said)) for id_, said in mistakes if answers[id_]
-        )
-        commonest = sorted(counts.items(), key=lambda each: (-each[1], each[0]))
-        return [Confusion(*pair, count) for pair, count in commonest[:_MOST_CONFUSIONS]]
+        graders = self._graders(own)
+        if "tool_calls" in graders and results.calls is None and (own["score"] == 0).any():
+            warnings.append(
+                "it has no column `tool_calls`, so calls are looked for in `prediction`"
+            )
+        if own["id"].is_duplicated().any():
+            count = own.height
+            own = (
+                own.sort("score", maintain_order=True)
+                .group_by("id", maintain_order=True)
+                .agg(pl.col("score").mean(), pl.exclude("score").first())
+            )
+            warnings.append(f"its {count:,} results are averaged into {own.height:,} cases")
+        return Matched(own, graders, [f"{results.name}: {each}." for each in warnings])
 
     @cached_property
     def _splits(self) -> pl.DataFrame:
         splits = self.version.splits()
         return joined(list(splits.values())).frame.select("id", split=names_of(splits))
 
-    @cached_property
-    def _answers(self) -> dict[str, list[str]]:
-        """What the exports give a tool as right, and then the cell as it was typed."""
-        cases, version = self.version.split(self.split), self.version
-        field_map = FieldMap.of(ExportInput(version.name, version.splits(), self.spec.ap, ()))
-        typed = cases.output.text if cases.output else [""] * len(cases)
-        answers = {}
-        for (_, id_, cells), cell in zip(field_map.cells(cases), typed, strict=True):
-            try:
-                fields = field_map.named_fields(cells)
-            except ValueError:
-                answers[id_] = [cell]
+    def _marks(self, results: Results, own: pl.DataFrame) -> Iterator[Mark]:
+        def cells(column: Column | None) -> list[Any]:
+            if column is None:
+                return [None] * own.height
+            return Column("", column.values[own["at"]], column.is_json).decoded()
+
+        has_replies = results.predictions is not None or results.calls is not None
+        columns = (cells(e) for e in (results.scores, results.predictions, results.calls))
+        for (at, id_), cell, value, calls in zip(own.iter_rows(), *columns, strict=True):
+            score = None if cell is None else self._number(results, at, cell)
+            given = Mark(score, _OWN_SCORE)
+            # A result with neither a score nor a reply is a run that a tool could not finish.
+            is_void = results.scores is not None and value is None and calls is None
+            if not has_replies or is_void or (score is not None and not self.grades_first):
+                yield given
                 continue
-            is_judged = fields["expectedMode"] == "INSTRUCTION"
-            accepted = [] if is_judged else fields.get(ap_format.OUTPUT_FIELD, [])
-            answers[id_] = [*accepted, cell] if accepted else []
-        return answers
+            mark = self._graded(id_, Reply(value, as_text(value), calls or None))
+            yield given if mark.score is None and score is not None else mark
 
-    def _judged(self, ids: pl.Series, predictions: pl.Series) -> tuple[list[float | None], int]:
-        """The scores, and how many would be right if letter case and spacing did not count."""
-        scores, near_misses = list[float | None](), 0
-        for id_, prediction in zip(ids, predictions, strict=True):
-            if not (answers := self._answers[id_]) and not self.is_partial:
-                raise DataError(
-                    f"the case {id_!r} has no answer to compare a prediction with. Give each "
-                    "result a `score`, or pass --partial to leave such cases out."
-                )
-            scores.append(
-                float(_with_lf(prediction) in map(_with_lf, answers)) if answers else None
+    def _graded(self, id_: str, reply: Reply) -> Mark:
+        if callable(self.grader):
+            return own_mark(self.grader, self._records[id_], self.expected[id_], reply)
+        return marked(self.expected[id_], reply, self.grader)
+
+    @cached_property
+    def _records(self) -> dict[str, dict[str, Any]]:
+        return {each["id"]: each for each in self.version.split(self.split).records()}
+
+    def _graders(self, own: pl.DataFrame) -> list[str]:
+        if not len(ids := own.filter("is_graded")["id"]):
+            return []
+        if callable(self.grader):
+            return [getattr(self.grader, "__name__", "function")]
+        cases = {id(each): each for each in map(self.expected.__getitem__, ids.to_list())}
+        return sorted({name for each in cases.values() for name in graders_of(each, self.grader)})
+
+    def _number(self, results: Results, at: int, cell: Any) -> float | None:
+        try:
+            return as_number(cell)
+        except ValueError:
+            # It may be a prediction, and so the label of the case beside it.
+            said = "no number" if self.mask.is_on else repr(shortened(as_text(cell)))
+            raise DataError(
+                f"the score in {results.place(at)} is {said}. "
+                "Write a number, true or false; name another column with --score-column; or "
+                "pass --prediction-column if these are answers."
+            ) from None
+
+    def _require_a_score_for_each(
+        self, results: Results, own: pl.DataFrame, marks: list[Mark]
+    ) -> None:
+        lacking = [
+            (at, e.reason) for at, e in zip(own["at"], marks, strict=True) if e.score is None
+        ]
+        if unjudged := [each for each in lacking if each[1] != _OWN_SCORE]:
+            at, why = unjudged[0]
+            raise DataError(
+                f"no rule can judge {counted(len(unjudged), 'result')}, such as that in "
+                f"{results.place(at)}: {why}. Give those results a `score` from your judge, or in "
+                "Python pass `grader=function`."
             )
-            near_misses += not scores[-1] and fold(prediction) in map(fold, answers)
-        return scores, near_misses
-
-    def _numbers(self, results: Results, positions: pl.Series) -> list[float | None]:
-        values, numbers = results.scores.decoded() if results.scores else [], []
-        for at in positions:
-            try:
-                numbers.append(as_number(values[at]))
-            except ValueError:
-                # It may be a prediction, and so the label of the case beside it.
-                said = "no number" if self.mask.is_on else repr(shortened(as_text(values[at])))
-                raise DataError(
-                    f"the score in {results.place(at)} is {said}. "
-                    "Write a number, true or false; name another column with --score-column; or "
-                    "pass --prediction-column if these are answers."
-                ) from None
-            if numbers[-1] is None and not self.is_partial:
-                raise DataError(
-                    f"{results.place(at)} has no score. Give a run that failed the score 0, or "
-                    "pass --partial to leave it out."
-                )
-        return numbers
+        if lacking and not self.is_partial:
+            raise DataError(
+                f"{results.place(lacking[0][0])} has no score. Give a run that failed the score 0, "
+                "or pass --partial to leave it out."
+            )
 
     def _on_strangers(self, results: Results, rows: pl.DataFrame) -> list[str]:
         unknown, name = rows.filter(pl.col("split").is_null()), self.version.name
@@ -147,7 +173,8 @@ class Matcher:
                 f"{results.place(at)}. Use the ids that the exports give, such as "
                 f"{self._splits['id'][0]!r}. {fix}"
             )
-        others = rows.filter(pl.col("split") != self.split)["split"].value_counts().sort("split")
+        is_unused = ~pl.col("split").is_in([self.split, *self.others_used])
+        others = rows.filter(is_unused)["split"].value_counts().sort("split")
         parts = [f"{count:,} for {split}" for split, count in others.rows()]
         parts += [f"{unknown.height:,} for no case of this version"] * bool(unknown.height)
         return [f"results that are left out: {listed(parts)}"] if parts else []
@@ -166,8 +193,3 @@ class Matcher:
                 f"({quoted(missing, 3)}). A score without them could flatter. Run them too, or "
                 "pass --partial to score the cases that every file has."
             )
-
-
-def _with_lf(text: str) -> str:
-    """git changes the line breaks in a CSV file, be it the source or the results."""
-    return text.replace("\r\n", "\n")

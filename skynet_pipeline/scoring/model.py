@@ -1,7 +1,11 @@
 """What scoring gives."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import polars as pl
 
 from skynet_pipeline.splits.model import SplitName
 
@@ -34,9 +38,14 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Result(Estimate):
-    """One system."""
+    """One variant. Its name is its file's, unless it was given one."""
 
+    variant: str
     file: str
+    #: How many replies scored nothing because no answer could be found in them.
+    unanswered: int
+    #: Its score on val, where the results cover val as well as test.
+    on_val: Estimate | None
     #: The worst part is first.
     by: list[Part]
     confusions: list[Confusion]
@@ -46,8 +55,9 @@ class Result(Estimate):
 
 @dataclass(frozen=True)
 class Comparison:
-    """A later system less the first, case by case."""
+    """A later variant less the first, case by case."""
 
+    variant: str
     file: str
     against: str
     cases: int
@@ -64,8 +74,24 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Baseline(Estimate):
+    """The score of always giving train's commonest answer."""
+
+    answer: str
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A variant of which almost nothing matches, so the form of its replies is in doubt."""
+
+    variant: str
+    expected: str
+    given: str
+
+
+@dataclass(frozen=True, repr=False)
 class Scores:
-    """The fields are the keys of `score --json`."""
+    """The fields are the keys of `score --json`. Printed, it is the command's report."""
 
     dataset: str
     version: int
@@ -79,25 +105,68 @@ class Scores:
     comparisons: list[Comparison]
     #: What a reader has to know before trusting the figures.
     warnings: list[str]
+    #: The graders that marked the replies. None if the results brought their own scores.
+    grader: str | None
+    #: The variant that val chooses, where the results cover val as well as test.
+    selected: str | None
+    baseline: Baseline | None
+    #: Such a variant is in no comparison.
+    mismatches: list[Mismatch]
+    _cases: Callable[[SplitName], pl.DataFrame] = field(compare=False)
+
+    def __repr__(self) -> str:
+        from skynet_pipeline.scoring.text import as_lines
+
+        lines = (text for text, _ in as_lines(self))
+        return "\n".join([*lines, *(f"warning {each}" for each in self.warnings)])
+
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        """`id`, `variant`, `input`, `expected`, `prediction`, `score` and `reason` of each case."""
+        return self._cases(self.split)
+
+    @property
+    def verdict(self) -> str:
+        """What the scores come to, in plain sentences."""
+        from skynet_pipeline.scoring.sentences import verdict
+
+        return verdict(self)
 
     @property
     def metadata(self) -> dict[str, float | int | str]:
-        """For a Dagster asset, which plots each number. A later system's keys end in its number."""
+        """For a Dagster asset, which plots each number.
+
+        A variant's keys end in its name. Without names, a later variant's end in its number.
+        """
         shown: dict[str, float | int | str | None] = {
+            "verdict": self.verdict,
             "version": self.version,
             "split": self.split,
             "cases": self.results[0].cases,
+            "grader": self.grader,
+            "selected": self.selected,
+            "score_of_commonest_answer": self.baseline.mean if self.baseline else None,
             "warnings": " ".join(self.warnings) or None,
         }
         for number, result in enumerate(self.results, 1):
-            figures = {"score": result.mean, "score_low": result.low, "score_high": result.high}
-            shown |= {f"{key}_{number}" if number > 1 else key: at for key, at in figures.items()}
-        for number, each in enumerate(self.comparisons, 2):
+            figures: dict[str, Any] = {
+                "score": result.mean,
+                "score_low": result.low,
+                "score_high": result.high,
+            }
+            for each in self.comparisons:
+                if (each.variant, each.file) == (result.variant, result.file):
+                    figures |= {"difference": each.difference, "p_value": each.p_value}
+                    figures |= {"difference_low": each.low, "difference_high": each.high}
+                    figures["verdict"] = each.verdict
+            is_named = result.variant != result.file
+            suffix = f"_{result.variant}" if is_named else f"_{number}" * (number > 1)
             shown |= {
-                f"difference_{number}": each.difference,
-                f"difference_low_{number}": each.low,
-                f"difference_high_{number}": each.high,
-                f"p_value_{number}": each.p_value,
-                f"verdict_{number}": each.verdict,
+                key + suffix: value for key, value in figures.items() if key + suffix != "verdict"
             }
         return {key: value for key, value in shown.items() if value is not None}
+
+
+def as_json(scores: Scores) -> dict[str, Any]:
+    every = asdict(replace(scores, _cases=pl.DataFrame))
+    return {each.name: every[each.name] for each in fields(scores) if each.name != "_cases"}

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from skynet_pipeline.cases.shaping.paths import reach, require
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.formats import read_table
@@ -41,13 +42,15 @@ class ColumnNames:
 
 @dataclass(frozen=True)
 class Results:
-    """One system's rows. It has `scores`, `predictions` or both."""
+    """One variant's rows. It has at least one of `scores`, `predictions` and `calls`."""
 
     name: str
+    file: str
     table: Table
     ids: pl.Series
     scores: Column | None
     predictions: Column | None
+    calls: Column | None
 
     def place(self, at: int) -> str:
         """Where a person finds the row at this position."""
@@ -55,24 +58,28 @@ class Results:
         return f"row {row['line']}" if row["line"] else f"record {row['case']}"
 
 
-def read_results(given: ResultsLike, number: int, names: ColumnNames) -> list[Results]:
-    """`number` names results that are in no file. One file may hold several systems."""
-    if not isinstance(given, str | os.PathLike):
-        with files.errors_prefixed_with(name := f"results {number}"):
-            return [_results(name, _table_of_rows(given), names)]
-    name, path = str(given), files.locate(given)
-    with files.errors_prefixed_with(name):
+def read_results(
+    given: ResultsLike, name: str | None, number: int, names: ColumnNames
+) -> list[Results]:
+    """`number` names results that are in no file. One file may hold several variants."""
+    is_path = isinstance(given, str | os.PathLike)
+    file = str(given) if is_path else f"results {number}"
+    with files.errors_prefixed_with(file if is_path else name or file):
+        if not is_path:
+            return [_results(name or file, file, _table_of_rows(given), names)]
+        path = files.locate(file)
         limits.check_bytes(path.stat().st_size)
         data = path.read_bytes()
         return [
             _results(
-                f"{name} ({each.label})" if each.label else name,
+                (name or file) + f" ({each.label})" * bool(each.label),
+                file + f" ({each.label})" * bool(each.label),
                 _table_of_rows(each.rows),
                 names,
                 each.metrics,
             )
             for each in client_rows(data)
-        ] or [_results(name, _table(data, path.name, names.id or "id"), names)]
+        ] or [_results(name or file, file, _table(data, path.name, names.id or "id"), names)]
 
 
 def as_number(value: Any) -> float | None:
@@ -122,7 +129,7 @@ def _plain(value: object) -> object:
 
 
 def _results(
-    name: str, table: Table, names: ColumnNames, metrics: list[str] | None = None
+    name: str, file: str, table: Table, names: ColumnNames, metrics: list[str] | None = None
 ) -> Results:
     """`metrics` are those of a tool that has scored the cases itself."""
     columns = quoted(table.names)
@@ -140,12 +147,15 @@ def _results(
         scores = require(table, names.score, "--score-column")
     elif not names.prediction:
         scores = _usual_scores(table, metrics)
-    if scores is None and predictions is None:
+    elif fold(names.prediction) != "score":
+        scores = find(table.columns, "score")
+    calls = find(table.columns, "tool_calls")
+    if scores is None and predictions is None and calls is None:
         raise DataError(
             f"it has no column `score` or `prediction`. Its columns are {columns}. Name one with "
             "--score-column or --prediction-column."
         )
-    return Results(name, table, ids.text.str.strip_chars(), scores, predictions)
+    return Results(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
 
 
 def _usual_scores(table: Table, metrics: list[str] | None) -> Column | None:

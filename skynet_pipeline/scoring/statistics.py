@@ -38,8 +38,10 @@ def estimate(scores: Floats, units: Ints, among: Floats | None = None) -> Estima
     return Estimate(len(scores), mean, *_padded_interval(scores, units, ends, scale))
 
 
-def compare(names: Sequence[str], scores: Sequence[Floats], units: Ints) -> list[Comparison]:
-    """Each later system against the first."""
+def compare(
+    names: Sequence[tuple[str, str]], scores: Sequence[Floats], units: Ints
+) -> list[Comparison]:
+    """Each later variant against the first. `names` has the name and the file of each."""
     first, rounding = scores[0], _ROUNDING * np.abs(scores).max()
     differences = [_without_noise(each - first, rounding) for each in scores[1:]]
     totals = [_without_noise(_totals(each, units), rounding) for each in differences]
@@ -57,8 +59,9 @@ def compare(names: Sequence[str], scores: Sequence[Floats], units: Ints) -> list
         needed = _cases_needed(totals[at], len(first), len(totals)) if difference else None
         comparisons.append(
             Comparison(
-                file=names[at + 1],
-                against=names[0],
+                variant=names[at + 1][0],
+                file=names[at + 1][1],
+                against=names[0][0],
                 cases=len(first),
                 difference=difference,
                 low=low,

@@ -98,6 +98,14 @@ def _known_check(name: str) -> str:
     return name
 
 
+def known_grader(name: str) -> str:
+    from skynet_pipeline.scoring.graders.model import GRADERS
+
+    if name not in GRADERS:
+        raise ValueError(f"{name!r} is no grader. Choose from {', '.join(GRADERS)}.")
+    return name
+
+
 Location = Annotated[
     str, Field(min_length=1), BeforeValidator(_text_of_path), AfterValidator(_without_credentials)
 ]
@@ -212,6 +220,7 @@ class DatasetSpec(_Section):
     paraphrases: bool = False
     paraphrase_model: Annotated[str, BeforeValidator(_text_of_path)] | None = None
 
+    grader: Annotated[str, AfterValidator(known_grader)] | None = None
     ap: ApOptions = ApOptions()
 
     schedule: str | None = None

@@ -169,15 +169,14 @@ def test_cases_that_belong_together_widen_the_interval_and_the_margin(project, t
     assert (found["units"], found["results"][0]["low"]) == (30, pytest.approx(wanted.low))
 
 
-def test_a_prediction_may_be_any_accepted_answer_but_must_be_exact(project):
+def test_exact_takes_any_accepted_answer_as_it_is_spelt(project):
     rows = [{"id": n, "q": sentence(n), "a": ["Paris", f"city {n}"]} for n in range(4)]
     project.run(project.write("a.json", rows), "--id-column=id")
     said = ["Paris", "city 1", "paris", None]
     project.write("r.json", [{"id": n, "prediction": each} for n, each in enumerate(said)])
     ids = [case["id"] for case in project.cases("library:a", "--split=train")]
-    report = score(project, "r.json", "--split=train")
+    report = score(project, "r.json", "--split=train", "--grader=exact")
     assert report["results"][0]["mean"] == len({"0", "1"} & set(ids)) / len(ids)
-    assert any("letter case" in each for each in report["warnings"]) == ("2" in ids)
 
 
 def test_predictions_are_refused_where_a_judge_has_to_score(project):
@@ -230,7 +229,8 @@ def test_python_takes_frames_paths_and_dicts_and_imports_no_dagster(project, tes
 def test_the_json_keys(project, test_cases):
     report = score(project, *[project.write("r.csv", scored(test_cases))] * 2)
     assert set(report["results"][0]) >= {"file", "cases", "mean", "low", "high", "by"}
-    keys = "file against cases difference low high p_value wins losses verdict cases_needed"
+    keys = "variant file against cases difference low high p_value wins losses verdict cases_needed"
     assert list(report["comparisons"][0]) == keys.split()
     keys = "dataset version split held_out units are_shares results comparisons warnings"
+    keys += " grader selected baseline mismatches"
     assert list(report) == keys.split()

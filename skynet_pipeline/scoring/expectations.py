@@ -1,0 +1,184 @@
+"""What each case expects, and so which grader marks it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from skynet_pipeline import ap_format
+from skynet_pipeline.cases.classes import are_labels, labels_of
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.exports.ap_cases import FieldMap
+from skynet_pipeline.exports.model import ExportInput
+from skynet_pipeline.readers.column import as_text, parsed
+from skynet_pipeline.scoring.graders.model import Expected
+from skynet_pipeline.scoring.graders.numbers import is_numeric
+from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
+from skynet_pipeline.scoring.graders.texts import loose
+from skynet_pipeline.spec import ColumnSpec, DatasetSpec
+from skynet_pipeline.splits.model import Splits, joined
+
+_OPTIONS = re.compile(
+    r"(?i)choices|options|endings|(option|choice|answer|op)?[ _]?[a-j]|(option|choice)[ _]?\d"
+)
+_LABELS = re.compile(r"(?i)label|tags|intents|categories|classes|topics|choices")
+_ALTERNATIVES = re.compile(r"(?i)answers|alias|accept|references|ответы|відповіді")
+#: A longer answer can be put in other words, so only a judge can call a reply wrong.
+_MOST_WORDS, _MOST_CHARACTERS = 15, 150
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What the whole dataset shows of its answers is decided once, for all the splits."""
+
+    spec: DatasetSpec
+    splits: Splits
+
+    def of(self, cases: Cases) -> list[Expected]:
+        values = cases.output.decoded() if cases.output else [None] * len(cases)
+        rows = zip(self._field_map.cells(self._typed(cases)), values, strict=True)
+        if self._field_map.fields.keys() - {"question", ap_format.OUTPUT_FIELD} or self._is_rich:
+            return [self._of_case(cells, value) for (_, _, cells), value in rows]
+        # Most datasets have only an output, and few distinct ones.
+        known: dict[str, Expected] = {}
+        texts = cases.output.text if cases.output else [""] * len(cases)
+        blank = dict.fromkeys(self._field_map.fields.values())
+        for text, value in zip(texts, values, strict=True):
+            if text not in known:
+                known[text] = self._of_case(blank | {cases.roles.output or "": value}, value)
+        return [known[text] for text in texts]
+
+    @cached_property
+    def has_labels(self) -> bool:
+        return labels_of(self._every_case) is not None
+
+    @property
+    def has_choices(self) -> bool:
+        return self._field_map.choices is not None
+
+    def _of_case(self, cells: dict[str, Any], value: Any) -> Expected:
+        choices = self._field_map.choices
+        try:
+            fields = self._field_map.named_fields(cells)
+            options = choices.options(cells) if choices else []
+        except ValueError:
+            fields, options = {ap_format.OUTPUT_FIELD: [as_text(value)]}, []
+        answers = fields.get(ap_format.OUTPUT_FIELD, [])
+        calls = calls_in(fields.get("expectedToolCalls")) or None
+        schema = fields.get("jsonSchema")
+        expected = Expected(value, schema=schema if isinstance(schema, dict) else None, calls=calls)
+        if fields.get("expectedMode") == "INSTRUCTION" and answers:
+            return replace(expected, needs_judge=True)
+        if self._is_multi_label:
+            return replace(expected, answers=answers or ["[]"], is_set=True, grader="json")
+        if not (answers or calls or expected.schema) and self._is_blank_an_answer:
+            answers = [""]
+        expected = replace(expected, answers=answers, options=options)
+        if not answers:
+            is_none = value == [] and self._has_calls
+            return replace(expected, calls=[]) if is_none else expected
+        if options or self._has_letters:
+            return replace(expected, grader="choice")
+        if are_calls(parsed(value)):
+            return replace(expected, calls=calls_in(parsed(value)))
+        if any(isinstance(parsed(each), dict | list) for each in answers):
+            return replace(expected, grader="json")
+        if not self._has_codes and all(map(is_numeric, answers)):
+            return replace(expected, grader="number")
+        alike = {e for each in answers for e in self._spellings.get(loose(each), ())} - {*answers}
+        is_long = all(map(_is_long, answers))
+        return replace(expected, grader="text", look_alikes=tuple(alike), needs_judge=is_long)
+
+    @cached_property
+    def _every_case(self) -> Cases:
+        return joined(list(self.splits.values()))
+
+    @cached_property
+    def _distinct(self) -> pl.Series:
+        output = self._every_case.output
+        return output.text.filter(~output.blank).unique() if output else pl.Series(dtype=pl.String)
+
+    @cached_property
+    def _field_map(self) -> FieldMap:
+        splits = {name: self._typed(each) for name, each in self.splits.items()}
+        return FieldMap.of(ExportInput(self.spec.name, splits, self.spec.ap, ()))
+
+    @property
+    def _is_rich(self) -> bool:
+        return bool(self._field_map.choices or self._field_map.turns)
+
+    def _typed(self, cases: Cases) -> Cases:
+        """The cases, with `type: choices` on the inputs that plainly hold options."""
+        columns = dict.fromkeys(self._option_columns, ColumnSpec(role="input", type="choices"))
+        roles = cases.roles.model_copy(update={"columns": cases.roles.columns | columns})
+        return replace(cases, info=cases.info.model_copy(update={"roles": roles}))
+
+    @cached_property
+    def _option_columns(self) -> list[str]:
+        inputs, roles = self._every_case.fields("input"), self._every_case.roles
+        if any(each.type == "choices" for each in roles.columns.values()):
+            return []
+        named = [each for each in inputs if _OPTIONS.fullmatch(each.name)]
+        lists = [each for each in named if each.text.str.contains(r"^\s*[\[{]").any()]
+        # Two columns called `a` and `b` are as likely to be operands or two texts to compare.
+        is_spread = len(named) > 2 or (len(named) == 2 and self._has_letters)
+        return [each.name for each in (lists[:1] or (named if is_spread else []))]
+
+    @cached_property
+    def _has_letters(self) -> bool:
+        return bool(len(self._distinct) and self._distinct.str.contains("^[A-J]$").all())
+
+    @cached_property
+    def _has_codes(self) -> bool:
+        """Whether some answers are codes and not amounts, as `007` is, or `1.10` beside `1.1`."""
+        numbers = self._distinct.filter(self._distinct.str.contains(r"^\d+(\.\d*[1-9]0*)?$"))
+        is_twin = numbers.str.replace(r"(\.\d*[1-9])0+$", "$1").is_duplicated()
+        return bool(numbers.str.contains(r"^0\d").any() or (self.has_labels and is_twin.any()))
+
+    @cached_property
+    def _has_calls(self) -> bool:
+        return any(are_calls(parsed(each)) for each in self._distinct.sort().tail(20))
+
+    @cached_property
+    def _is_blank_an_answer(self) -> bool:
+        cases = self._every_case
+        is_free = cases.output is not None and cases.info.table.ap is None
+        return is_free and self.spec.skip_blank_outputs is False
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        """The labels, by the form in which `text` compares them."""
+        spellings = defaultdict(list)
+        for label in self._distinct if self.has_labels else ():
+            spellings[loose(label)].append(label)
+        return spellings
+
+    @cached_property
+    def _is_multi_label(self) -> bool:
+        """Whether a list holds labels that all apply, and not answers of which any one is right."""
+        output = self._every_case.output
+        if output is None or not output.is_json or _ALTERNATIVES.search(output.name):
+            return False
+        lists = [each for each in output.decoded() if each is not None]
+        if not all(isinstance(each, list) for each in lists) or self._field_map.choices:
+            return False
+        items = list(_plain_items(lists))
+        if not items or len(items) < sum(map(len, lists)):
+            return False
+        return bool(_LABELS.search(output.name)) or are_labels(pl.Series(items))
+
+
+def _plain_items(lists: list[list[Any]]) -> Iterator[str]:
+    """Those of the lists that could be sets of labels."""
+    for each in lists:
+        if all(isinstance(item, str | int) for item in each) and len(set(each)) == len(each):
+            yield from map(str, each)
+
+
+def _is_long(answer: str) -> bool:
+    unspaced = len(re.findall("[\u3040-\u30ff\u3400-\u9fff]", answer))
+    return len(answer.split()) + unspaced // 2 > _MOST_WORDS or len(answer) > _MOST_CHARACTERS

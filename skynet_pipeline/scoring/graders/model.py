@@ -1,0 +1,67 @@
+"""What a grader is given, and what it gives. It is deterministic, and calls no model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """What one case takes to be right."""
+
+    #: The output, as the case has it.
+    value: Any = None
+    #: Any one of these is right. Those of a multiple-choice case are letters.
+    answers: Sequence[str] = ()
+    options: Sequence[str] = ()
+    #: The dataset's other labels that differ from an answer only as `text` would overlook.
+    look_alikes: Sequence[str] = ()
+    #: Whether the value is a list of labels, in which the order does not count.
+    is_set: bool = False
+    schema: dict[str, Any] | None = None
+    calls: Sequence[dict[str, Any]] | None = None
+    #: The grader that the answers call for. None if there are none, or only a judge can tell.
+    grader: str | None = None
+    needs_judge: bool = False
+
+
+class Reply(NamedTuple):
+    #: Text or a JSON value. It is None if the run failed.
+    value: Any
+    text: str
+    calls: Any = None
+
+
+class Mark(NamedTuple):
+    #: None if no rule can tell.
+    score: float | None
+    reason: str
+    #: False if no answer could be found in the reply, as opposed to a wrong one.
+    is_answered: bool = True
+
+
+def right(reason: str) -> Mark:
+    return Mark(1.0, reason)
+
+
+def wrong(reason: str) -> Mark:
+    return Mark(0.0, reason)
+
+
+def unanswered(reason: str) -> Mark:
+    return Mark(0.0, reason, is_answered=False)
+
+
+def unjudged(reason: str) -> Mark:
+    return Mark(None, reason)
+
+
+BLANK = unanswered("the reply is blank")
+Grader = Callable[[Expected, Reply], Mark]
+GRADERS: dict[str, Grader] = {}
+
+
+def grader(rule: Grader) -> Grader:
+    """Declares a function as the grader of that name."""
+    GRADERS[rule.__name__] = rule
+    return rule
