@@ -20,7 +20,8 @@ from skynet_pipeline.scoring.graders.texts import loose
 
 _DECORATION = re.compile(r"\\(?:text|math)\w*|\\[()\[\]]|[*_`${}\"“”«»]")
 _LEAD = re.compile(
-    r"(?i)\s*((the |therefore,? |clearly |definitely )*(option|choice|letter|вариант|варіант)\b:?\s*)?"
+    r"(?i)\s*((the |therefore,? |clearly |definitely )*"
+    r"(option|choice|letter|вариант|варіант)\b:?\s*)?"
 )
 _LETTER = re.compile(
     r"[(\[']?(?P<letter>[A-Za-z])(?:[)\]']|[.:,;!](?!\w)|\s*$|\s+[-–—(]"
