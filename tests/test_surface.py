@@ -15,9 +15,10 @@ SPEC_KEYS = """source name key columns fractions seed objective artifact exports
 footer_rows separator quoting comment encoding records trim units_row uneven_rows hidden_rows
 error_cells numbers leave_out keep skip_blank_outputs rename chat where
 unlabelled min_pairs max_cases max_change fail_on stable
-lock id_column stratify_by group_by split_column test_source leakage similarity compare
+lock id_column stratify_by group_by split_column test_source time_column windows
+leakage similarity compare
 paraphrases paraphrase_model grader ap schedule
-timezone watch"""
+timezone watch dagster"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock

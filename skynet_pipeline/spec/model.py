@@ -13,9 +13,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
     field_validator,
@@ -23,6 +21,8 @@ from pydantic import (
 )
 
 from skynet_pipeline.names import KEY_PATTERN, fold, slug
+from skynet_pipeline.spec.section import Section
+from skynet_pipeline.spec.windows import Windows
 from skynet_pipeline.wording import nearest
 
 LIBRARY = "library:"
@@ -51,6 +51,12 @@ _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "p
 
 def _one_or_many(value: object) -> object:
     return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _holds_rows(sources: object) -> bool:
+    if isinstance(sources, list | tuple):
+        return bool(sources) and all(isinstance(each, Mapping) for each in sources)
+    return hasattr(sources, "shape") or hasattr(sources, "collect")
 
 
 def _as_texts(given: object) -> list[object]:
@@ -117,25 +123,12 @@ Values = Annotated[tuple[str, ...], BeforeValidator(_as_texts), Field(min_length
 KeepOrSkip = Annotated[Literal["keep", "skip"] | None, BeforeValidator(_lower)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                hint = nearest(fold(str(key)), cls.model_fields, cutoff=0)
-                raise ValueError(f"unknown key {key!r}.{hint}")
-        return given
-
-
-class ColumnSpec(_Section):
+class ColumnSpec(Section):
     role: Annotated[Role, BeforeValidator(_lower)] = "input"
     type: Annotated[ColumnType, BeforeValidator(_lower)] = "text"
 
 
-class Fractions(_Section):
+class Fractions(Section):
     train: float = 0
     val: float = 0
     test: float = 0
@@ -152,17 +145,24 @@ class Fractions(_Section):
         return self
 
 
-class ApOptions(_Section):
+class ApOptions(Section):
     question: str | None = None
     expected_mode: ExpectedMode = "ANSWER_TEXT"
     channel_params: dict[str, JsonValue] | None = None
+
+
+class DagsterOptions(Section):
+    key_prefix: Names = ()
+    group_name: str | None = None
+    owners: Names = ()
+    tags: dict[str, str] = {}
 
 
 def _role_alone(value: object) -> object:
     return {"role": value} if isinstance(value, str) else value
 
 
-class DatasetSpec(_Section):
+class DatasetSpec(Section):
     """One dataset: where its cases are, how to read them and how to split them.
 
     Only `source` is required. The fields are the keys of a dataset's YAML file.
@@ -213,6 +213,8 @@ class DatasetSpec(_Section):
     group_by: str | None = None
     split_column: str | None = None
     test_source: Locations = ()
+    time_column: str | None = None
+    windows: Windows | None = None
 
     leakage: LeakageMode = "prevent"
     similarity: float = Field(0.8, gt=0, le=1)
@@ -226,6 +228,7 @@ class DatasetSpec(_Section):
     schedule: str | None = None
     timezone: str = "UTC"
     watch: bool = False
+    dagster: DagsterOptions = DagsterOptions()
 
     @property
     def sheets(self) -> tuple[str, ...]:
@@ -235,7 +238,7 @@ class DatasetSpec(_Section):
     @property
     def controls(self) -> dict[str, str]:
         """The settings that name a column to steer the split, and the columns they name."""
-        settings = ("id_column", "stratify_by", "group_by", "split_column")
+        settings = ("id_column", "stratify_by", "group_by", "split_column", "time_column")
         return {setting: name for setting in settings if (name := getattr(self, setting))}
 
     @property
@@ -263,6 +266,11 @@ class DatasetSpec(_Section):
             return given
         values = {key: value for key, value in given.items() if value is not None}
         sources = _one_or_many(values.get("source"))
+        if _holds_rows(sources):
+            raise ValueError(
+                "`source` takes paths. To split a frame or a list of rows, "
+                "call skynet_pipeline.split(rows, name=...)"
+            )
         if "name" not in values and isinstance(sources, list | tuple) and sources:
             values["name"] = _name_of(str(sources[0]))
         if isinstance(name := values.get("name"), str):

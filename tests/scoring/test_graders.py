@@ -81,7 +81,8 @@ def test_numbers(project):
 def test_choices(project):
     right = [
         "d", "(d)", "D) New York", "new york.", "**Answer:** D", r"\boxed{\text{D}}", "Option D",
-        "The answer is New York, since copper is a metal.", "I would pick D.", "It must be New York",
+        "The answer is New York, since copper is a metal.", "I would pick D.",
+        "It must be New York",
         "A is tempting. The correct answer is (D).", "Answer: B. No wait, the answer is D.",
         "A. copper: no\nB. granite: no\nD. New York: yes\nSo D is correct.", "Ответ: D",
         "<answer>D</answer>", "The answer is option D", "D. It is the only city.",
