@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-import polars as pl
 from upath import UPath
 
 from skynet_pipeline.cases.roles import Roles
@@ -13,13 +12,13 @@ from skynet_pipeline.cases.shaping.steps import shaped
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
+from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, kind_of, read_frame
 from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.splits.model import joined, names_of
 from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.store.publishing import parquet_bytes
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed
 
@@ -60,6 +59,8 @@ class FileSource:
             source = Source(
                 name=self.name, location=self.location, sha256=digest, is_test=self.is_test
             )
+            if self.location.startswith(ASSET):
+                return read_frame(data, source, spec)
             return read_table(data, source, spec, self.line_break)
 
 
@@ -97,12 +98,14 @@ class SavedSource:
 
 def save_upstream(frame: object, spec: DatasetSpec, store: Store) -> None:
     """Keeps the frame of an `asset:` source in the store, where it is read as a file is."""
-    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        name = next(each for each in spec.source + spec.test_source if each.startswith(ASSET))
-        kind = f"{type(frame).__module__}.{type(frame).__name__}".removeprefix("builtins.")
-        raise DataError(f"{name} gives a {kind}. Make it return a polars frame.")
+    name = next(each for each in spec.source + spec.test_source if each.startswith(ASSET))
+    with errors_prefixed_with(name):
+        rows = as_polars(frame)
+        data = None if rows is None else frame_bytes(rows)
+    if data is None:
+        raise DataError(f"{name} gives a {kind_of(frame)}. Make it return {FRAMES}.")
     with files.explaining_errors(path := store.dataset(spec.key).upstream_path):
-        files.replace(path, parquet_bytes(frame.lazy().collect()))
+        files.replace(path, data)
 
 
 def find_sources(
