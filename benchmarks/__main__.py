@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import edits, growth, intervals, leaks, suites
+from benchmarks import edits, grading, growth, intervals, leaks, suites
 from benchmarks.inputs import BANKING77
 
 SUITES = {
@@ -19,6 +19,7 @@ SUITES = {
     "leak-cost": leaks.leak_cost,
     "growth": growth.growth,
     "edits": edits.edits,
+    "grading": grading.grading,
     "intervals": intervals.intervals,
 }
 

@@ -22,6 +22,8 @@ SCORES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "a cost with a long tail": lambda luck: -np.log(luck),
 }
 
+NAMES = [("a", "a.csv"), ("b", "b.csv")]
+
 
 def intervals(bench: Bench) -> list[bool]:
     """Seeded trials, with lone cases and with uneven groups whose cases mostly score alike."""
@@ -39,8 +41,8 @@ def intervals(bench: Bench) -> list[bool]:
                 for _ in range(3)
             )
             mean = estimate(scored(first), units)
-            [same] = compare("ab", [scored(first), scored(equal)], units)
-            [apart] = compare("ab", [scored(first), scored(other**1.3)], units)
+            [same] = compare(NAMES, [scored(first), scored(equal)], units)
+            [apart] = compare(NAMES, [scored(first), scored(other**1.3)], units)
             faults += [_misses(mean, truth), _misses(apart, gain), same.verdict != "unclear"]
         worst = np.maximum(worst, shares := 100 * faults / TRIALS)
         title = f"{name}, {cases:,} cases{' in groups' * has_groups}"

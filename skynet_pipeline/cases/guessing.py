@@ -186,8 +186,7 @@ def _likeliest_outputs(columns: list[_Candidate]) -> list[_Candidate]:
     grades = (Kind.GRADE, Kind.STATUS)
     found = found or [each for each in columns if each.kind in grades and each.values.are_labels]
     labels = [each for each in found if each.values.are_labels]
-    found = [*labels, *(each for each in reversed(found) if each not in labels)]
-    return sorted(found, key=lambda each: (each not in labels, each.kind is Kind.UNKNOWN))
+    return sorted(found, key=lambda e: (e not in labels, e.kind is Kind.UNKNOWN, -e.position))
 
 
 def _is_surely_the_output(output: _Candidate, columns: list[_Candidate], reading: Reading) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
+from skynet_pipeline.cases.column_names import ANSWERS, kind_of
 from skynet_pipeline.cases.model import PARTS, SourceCases
 from skynet_pipeline.cases.readings import Reading
 from skynet_pipeline.checks.case_facts import CaseFacts, PreviousCases
@@ -23,7 +24,7 @@ def mode_rules(facts: CaseFacts) -> Finding:
             *changed_sheet(cases, previous, spec),
             *(doubts or changed_columns(cases, previous)),
         )
-    if doubts:
+    if doubts := doubts or (*unused_answers(cases, spec),):
         return in_doubt(doubts)
     inputs = quoted(roles.having("input"))
     if roles.mode == "single":
@@ -35,6 +36,22 @@ def mode_rules(facts: CaseFacts) -> Finding:
     named = set(map(fold, spec.named_columns))
     left_out = [name for name in roles.having("skip") if roles.guessed and fold(name) not in named]
     return passed(message + f" Not used: {quoted(left_out)}." * bool(left_out))
+
+
+@doubt("Only inputs are named, which makes one case, though the rows seem to have answers.")
+def unused_answers(cases: SourceCases, spec: DatasetSpec) -> Doubt | None:
+    named = set(map(fold, spec.named_columns))
+    answers = [
+        name
+        for name in cases.roles.having("skip")
+        if fold(name) not in named and kind_of(name) in ANSWERS
+    ]
+    if not (answers and cases.roles.mode == "single" and cases.info.unused):
+        return None
+    options = [option(f"expect {name!r}", columns={name: "output"}) for name in answers]
+    single = option("make one case, of the first row", columns=dict.fromkeys(answers, "skip"))
+    message = f"No output is named, but {quoted(answers)} may hold the answers."
+    return asking(message, [*options, single])
 
 
 @doubt("A column that the previous version used is gone, and the roles are guessed anew.")

@@ -55,6 +55,9 @@ def init(file: str, store: str | None, **flags: Any) -> None:
             if file.startswith(LIBRARY)
             else spec_of_file(file, flags)
         )
+        path = datasets_folder() / f"{file_stem(spec.name)}.yaml"
+        if path.exists():
+            raise DataError(f"{path}: File exists. Edit that spec, or pass another --name.")
         result = build(spec, library, RunOptions(allows_few=True), "cases")
         if not (result.doubts and _is_at_terminal()):
             break
@@ -62,7 +65,7 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     if result.failure or (table := result.table) is None or result.cases is None:
         Summary(result).print_faults()
         raise SystemExit(Summary(result).exit_code)
-    path, roles = datasets_folder() / f"{file_stem(spec.name)}.yaml", result.cases.roles
+    roles = result.cases.roles
 
     portable = spec.with_paths(lambda each: relative_path(each, path.parent))
     stated = portable.model_dump(
@@ -83,9 +86,7 @@ def init(file: str, store: str | None, **flags: Any) -> None:
         with path.open("x", encoding="utf-8") as stream:
             stream.write(_commented(values))
     except OSError as error:
-        raise DataError(
-            f"{path}: {error.strerror}. Edit that spec, or pass another --name."
-        ) from None
+        raise DataError(f"{path} could not be written: {error.strerror}.") from None
     print_line(f"Wrote {short_path(path)}. Check its roles, then run `skynet-pipeline run`.")
 
 

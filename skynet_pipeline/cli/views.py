@@ -14,6 +14,7 @@ from skynet_pipeline.cli.output import (
     print_json,
     print_line,
     print_table,
+    print_warning,
     progress,
     show_test_option,
 )
@@ -85,6 +86,8 @@ def cases(target: str, split: View | None, store: str | None, **flags: Any) -> N
         found = result.cases
         if split and result.split:
             found = sizes_of(result.split.splits).view(split, result.split.splits.__getitem__)
+    if not len(found):
+        print_warning(f"{split} is empty." if split else "there are no rows to make cases of.")
     for lines in json_lines(found):
         click.echo(lines, nl=False)
 

@@ -63,10 +63,8 @@ def test_a_log_is_split_and_its_spec_says_how_it_was_read(project):
     assert "chat: messages" in Path("datasets/log.yaml").read_text()
     assert sum(project.run()["counts"].values()) == 400
     log(project, [turns("Hi", "Hello", sentence(n), "x") for n in range(400)])
-    assert (
-        "also have 'history'"
-        in check(project.preview("datasets/log.yaml", "--max-change=1"), "mode_rules")["message"]
-    )
+    doubts = project.doubts("datasets/log.yaml", "--max-change=1")
+    assert "also have 'history'" in doubts["unused_chat_parts"]["message"]
 
 
 def test_it_is_left_alone_where_a_role_or_the_table_says_otherwise(project):
@@ -76,7 +74,8 @@ def test_it_is_left_alone_where_a_role_or_the_table_says_otherwise(project):
         "messages[0].content": "q"
     }
     path = log(project, [turns("q", "a")] * 2, question="own", answer="mine")
-    assert project.cases(path)[0]["expected"] == {"answer": "mine"}
+    assert list(project.doubts(path)) == ["unclear_roles"]
+    assert next(project.readings(path))[0]["expected"] == {"answer": "mine"}
     assert project.cases(path, "--chat=messages")[0]["expected"] == {"answer": "a"}
     assert "Did you mean 'messages'" in project.refusal("cases", path, "--chat=mesages")
 
@@ -96,7 +95,7 @@ def test_a_conversation_that_makes_no_case_is_skipped_with_its_reason(project):
         None,
         turns("unanswered"),
     ]
-    assert list(project.doubts(log(project, talks))) == ["unread_conversations"]
+    assert list(project.doubts(log(project, talks))) == ["unread_conversations", "blank_answers"]
     report = project.preview(log(project, talks), "--error-cells=skip", "--no-skip-blank-outputs")
     assert [each["reason"].rpartition(": ")[2] for each in report["skipped"]] == [
         "it has no user turn",

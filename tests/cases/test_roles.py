@@ -30,11 +30,10 @@ def test_metadata_travels_outside_input_and_expected(project):
         ((), "input output skip"),
         (("--skip=id",), "input output skip"),
         (("--output=label",), "input output skip"),
-        (("--input=message",), "input skip skip"),
+        (("--input=message", "--skip=label"), "input skip skip"),
         (("--input=message", "--output=label"), "input output skip"),
         (("--id-column=id",), "input output skip"),
         (("--group-by=id", "--output=label"), "input output skip"),
-        (("--split-column=id",), "input output skip"),
         (("--skip=id", "--skip=label"), "input skip skip"),
     ],
 )
@@ -46,11 +45,15 @@ def test_an_unnamed_index_and_stray_notes_get_no_role(project):
     assert roles(project, ",q,a,\n0,x,y,\n1,z,w,check\n2,v,u,\n") == "skip input output skip"
 
 
+def test_the_split_column_is_no_input(project):
+    text = TICKETS.replace("17", "train").replace("18", "val")
+    assert roles(project, text, "--split-column=id") == "input output skip"
+
+
 def test_a_second_output_turns_the_first_to_skip(project):
     flags = ("--input=message", "--output=id", "--output=label")
     assert roles(project, TICKETS, *flags) == "input output skip"
     notes = check(project.preview("a.csv", *flags), "reading_notes")
-    assert not notes["passed"]
     assert "'id' is skipped" in notes["message"]
 
 
@@ -110,7 +113,8 @@ def test_a_new_first_sheet_is_not_read_in_silence(project):
 
 
 def test_single_mode_uses_the_first_row_for_everything(project):
-    report = project.run(project.write("a.csv", pairs(7)), "--input=text", "--fractions=0/0/1")
+    roles = ("--input=text", "--skip=label")
+    report = project.run(project.write("a.csv", pairs(7)), *roles, "--fractions=0/0/1")
     assert (report["mode"], report["held_out"]) == ("single", False)
     assert report["counts"] == {"train": 1, "val": 0, "test": 0}
     assert "6 rows unused" in check(report, "mode_rules")["message"]
@@ -175,3 +179,11 @@ def test_rows_that_are_marked_as_retired_are_asked_about(project, name, live, go
     assert list(map(len, project.readings(path))) == [7, 8]
     assert len(project.cases(path, f"--where={name}={live}")) == 7
     assert len(project.cases(path, "--input=text", f"--output={name}")) == 8
+
+
+def test_naming_only_the_input_does_not_drop_the_answers_in_silence(project):
+    path = project.write("a.csv", TICKETS)
+    assert list(project.doubts(path, "--input=message")) == ["unused_answers"]
+    both, single = project.readings(path, "--input=message")
+    assert [each["expected"] for each in both] == [{"label": "billing"}, {"label": "delivery"}]
+    assert single == [{"input": {"message": "I was charged twice"}, "expected": None}]

@@ -99,7 +99,7 @@ def test_a_path_inside_an_input_can_be_compared(project):
 
 
 def test_preview_shows_the_paths_inside_a_column(project):
-    shown = project.cli("preview", project.write("a.json", [NESTED] * 2)).stdout
+    shown = project.cli("preview", project.write("a.json", [NESTED] * 2), code=1).stdout
     assert all(path in shown for path in ("in.q", "answers.text", "answers.text[0]", "cell.k"))
 
 
@@ -117,12 +117,12 @@ def test_rename_joins_sources_from_different_tools(project):
 
 def test_rename_swaps_names_and_loses_no_column(project):
     path = project.write("a.csv", "a,b,c\n1,2,3\n4,5,6\n")
-    assert values(project.cases(path, "--rename=a=b", "--rename=b=a"))[0] == {
+    assert values(project.cases(path, "--rename=a=b", "--rename=b=a", "--output=c"))[0] == {
         "b": "1",
         "a": "2",
         "c": "3",
     }
-    report = project.preview(path, "--rename=c=a")
+    report = project.preview(path, "--rename=c=a", "--output=c_2")
     assert [each["name"] for each in report["columns"]] == ["c", "b", "c_2"]
     assert "'c' is now 'c_2'" in check(report, "reading_notes")["message"]
     assert "Did you mean" in project.refusal("cases", path, "--rename=x=aa")
@@ -209,13 +209,13 @@ def test_an_image_struct_is_an_image_and_an_audio_struct_is_not(project):
         "sound": [{"bytes": b"RIFF", "path": "a"}] * 2,
     }
     pl.DataFrame(cells | {"label": ["a", "b"]}).write_parquet("a.parquet")
-    assert [each["type"] for each in project.preview("a.parquet")["columns"]] == [
+    assert [each["type"] for each in project.preview("a.parquet", code=1)["columns"]] == [
         "image",
         "text",
         "text",
     ]
     uri = "data:image/png;base64," + base64.b64encode(PNG).decode()
-    assert project.cases("a.parquet")[0]["input"]["photo"] == uri
+    assert next(project.readings("a.parquet"))[0]["input"]["photo"] == uri
 
 
 def test_unlabelled_rows_are_split_as_pairs_are(project):

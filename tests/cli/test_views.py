@@ -60,11 +60,11 @@ def test_init_writes_a_spec_that_runs(project):
     assert "File exists" in project.refusal("init", "in/My cases.csv")
 
 
-def test_init_spells_out_the_sheet(project):
+def test_init_leaves_the_sheet_open_so_that_a_second_one_is_asked_about(project):
     project.cli("init", REPOSITORY / "datasets" / "shapes.xlsx", "--image=photo", "--output=answer")
     spec = yaml.safe_load((project.folder / "datasets" / "shapes.yaml").read_text())
-    assert (spec["sheet"], spec["columns"]["photo"]) == (
-        "Shapes",
+    assert (spec.get("sheet"), spec["columns"]["photo"]) == (
+        None,
         {"role": "input", "type": "image"},
     )
 

@@ -48,7 +48,8 @@ def test_each_split_is_a_file_of_its_cases_in_order(project):
 
 
 def test_text_stays_text(project):
-    _, cases = exported(project, [{"q": text, "a": text} for text in AWKWARD], "a.json")
+    rows = [{"q": text, "a": text} for text in AWKWARD]
+    _, cases = exported(project, rows, "a.json", columns={"q": "input", "a": "output"})
     assert {q: case["expectedAnswers"] for q, case in cases.items()} == {t: [t] for t in AWKWARD}
 
 
@@ -80,7 +81,8 @@ def test_a_question_that_is_no_input_withholds_the_export(project):
 
 
 def test_an_output_called_question_is_never_asked(project):
-    _, cases = exported(project, [{"passage": p, "question": "Why?"} for p in "ab"])
+    rows = [{"passage": p, "question": "Why?"} for p in "ab"]
+    _, cases = exported(project, rows, columns={"question": "output"})
     assert cases["a"]["expectedAnswers"] == ["Why?"]
 
 
@@ -99,7 +101,8 @@ def test_columns_named_as_fields_pass_through_whichever_is_last(project, last):
     names = sorted(FIELDS, key=lambda name: name == last)
     cells = {n: FIELDS[n] if n == "expectedMode" else json.dumps(FIELDS[n]) for n in names}
     full = {"Question": "full"} | {name.upper(): cell for name, cell in cells.items()}
-    _, cases = exported(project, [full, dict.fromkeys(full, "") | {"Question": "bare"}])
+    rows = [full, dict.fromkeys(full, "") | {"Question": "bare"}]
+    _, cases = exported(project, rows, skip_blank_outputs=False)
     assert cases == {"full": FIELDS, "bare": {"expectedMode": "ANSWER_TEXT"}}
 
 
@@ -143,7 +146,8 @@ def test_a_history_of_prose_is_an_ordinary_input(project):
 def test_a_case_that_the_format_cannot_hold_is_listed(project, cells, reason):
     good = {"question": "good", "city": "Oslo"} | dict.fromkeys(cells.keys() - {"question"}, "")
     rows = [good | {"label": "x"}, good | {"question": "bad"} | cells | {"label": "x"}]
-    report, cases = exported(project, rows)
+    columns = dict.fromkeys(good, "input") | {"label": "output"}
+    report, cases = exported(project, rows, columns=columns)
     finding = check(report, "format_limits")
     assert (finding["passed"], finding["blocking"], finding["count"]) == (False, False, 1)
     assert list(cases) == ["good"]

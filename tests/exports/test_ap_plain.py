@@ -37,7 +37,7 @@ def test_the_files_are_those_that_the_models_would_write(project, monkeypatch, a
         for n, text in enumerate(TEXTS * 2)
     ]
     roles = ("--input=q", '--input=a "b"', "--input=c", "--output=label")
-    arguments = (project.write("a.json", rows), *roles, "--leakage=off")
+    arguments = (project.write("a.json", rows), *roles, "--leakage=off", "--no-skip-blank-outputs")
     quick = []
 
     def noted(*args):

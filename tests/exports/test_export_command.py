@@ -53,7 +53,8 @@ def test_a_single_case_is_exported_in_every_format(project):
 def test_columns_may_have_any_name(project):
     names = ["*", "^a$", "id", "case", 'a "b"', "judgeInstruction", "input"]
     project.write("a.csv", [{name: f"{n}{at}" for at, name in enumerate(names)} for n in "xy"])
-    report = project.run("a.csv", *EVERY_FORMAT, *ALL_TRAIN)
+    roles = (*(f"--input={name}" for name in names[:-1]), "--output=input")
+    report = project.run("a.csv", *roles, *EVERY_FORMAT, *ALL_TRAIN)
     assert all(each["passed"] for each in report["checks"] if each["name"] == "format_limits")
     assert sorted(objects_in(*report["exports"]["skynet"]), key=str) == [
         {name: f"{n}{at}" for at, name in enumerate(names)} for n in "xy"

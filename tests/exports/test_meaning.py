@@ -108,7 +108,7 @@ def test_an_object_as_answer_is_listed_with_a_path_that_works(project, answer):
 
 def test_several_turns_are_a_conversation_and_tagged_tokens_are_not(project):
     rows = [{"turns": ["One?", "Two?"], "y": y} for y in (["1", "2"], None)]
-    published(project, rows, {"turns": "input", "y": "output"})
+    published(project, rows, {"turns": "input", "y": "output"}, "--no-skip-blank-outputs")
     samples, listed = exported(project, "inspect")
     assert [each["content"] for each in samples[0]["input"]] == ["One?", "1", "Two?"]
     assert (samples[0]["target"], "only its last turn is scored" in listed[0]) == ("2", True)

@@ -94,12 +94,14 @@ def test_unedited_values_come_back_exactly(project):
         | {"long": ["y" * 1_500 * n], "answer": text}
         for n, text in enumerate(odd)
     ]
-    Review(project, rows).assert_unchanged()
+    columns = dict.fromkeys(rows[0], "input") | {"answer": "output"}
+    keys = {"columns": columns, "error_cells": "keep", "skip_blank_outputs": False}
+    Review(project, rows, **keys).assert_unchanged()
 
 
 def test_an_edit_takes_the_type_of_its_column(project):
     rows = [{"q": sentence(n), "n": n, "f": n / 2, "b": True, "answer": {"k": n}} for n in range(9)]
-    review = Review(project, rows)
+    review = Review(project, rows, columns=dict.fromkeys("qnfb", "input") | {"answer": "output"})
     for header, value in {"q": 12, "n": "7", "f": 3, "b": False, "answer": '{"k": [null]}'}.items():
         review.cell("train", 0, header).value = value
     review.run()
@@ -163,7 +165,7 @@ def workbook(project, sheets, title=()):
 
 @pytest.mark.parametrize("sheet", ["Cases", "train"])
 def test_keys_of_an_earlier_workbook_and_a_test_source_may_stay(project, sheet):
-    workbook(project, {sheet: pairs(20)}, [["A title"]])
+    workbook(project, {sheet: [*pairs(20), {"text": "Checked in May"}]}, [["A title"]])
     project.write("t.json", pairs(5, 50))
     keys = {"sheet": sheet, "header_row": 2, "footer_rows": 1, "test_source": "../t.json"}
     Review(project, None, "a.xlsx", **keys).assert_unchanged()

@@ -42,7 +42,7 @@ def prompt_and_answer(format_, entry):
 
 def test_jsonl_is_what_cases_prints(project):
     rows = [{"q": text, "n": n, "a": TYPED[n % len(TYPED)]} for n, text in enumerate(AWKWARD)]
-    project.run(project.write("a.json", rows), "--metadata", "n")
+    project.run(project.write("a.json", rows), "--metadata", "n", "--no-skip-blank-outputs")
     paths, _ = export(project, "a", "jsonl")
     for split, path in zip(("train", "val", "test"), paths, strict=True):
         assert path.read_bytes() == project.cli("cases", "library:a", "--split", split).stdout_bytes
@@ -56,7 +56,9 @@ def test_jsonl_is_what_cases_prints(project):
 
 @pytest.mark.parametrize("format_", TOOLS)
 def test_text_stays_text(project, format_):
-    entries, listed = exported(project, format_, [{"q": text, "a": text} for text in AWKWARD])
+    entries, listed = exported(
+        project, format_, [{"q": text, "a": text} for text in AWKWARD], "--input=q", "--output=a"
+    )
     assert {prompt_and_answer(format_, each) for each in entries} == {(t, t) for t in AWKWARD}
     assert listed == []
 
@@ -64,7 +66,8 @@ def test_text_stays_text(project, format_):
 @pytest.mark.parametrize("format_", TOOLS)
 def test_several_inputs_are_named_lines_and_metadata_is_not_asked(project, format_):
     rows = [{"context": "Rain", "n": 7, "question": q, "note": "secret", "a": 0} for q in "xy"]
-    entries, _ = exported(project, format_, rows, "--metadata", "note")
+    roles = ("--input=context", "--input=n", "--input=question", "--output=a", "--metadata=note")
+    entries, _ = exported(project, format_, rows, *roles)
     assert {prompt_and_answer(format_, each) for each in entries} == {
         (f"context: Rain\nn: 7\nquestion: {q}", "0") for q in "xy"
     }
@@ -129,7 +132,7 @@ def test_deepeval_gets_no_text_that_it_would_load_a_file_for(project):
 
 def test_promptfoo_finds_nothing_of_the_users_to_act_on(project):
     rows = [{"id": f"file://{n}", "q": text, "a": text} for n, text in enumerate(AWKWARD)]
-    tests, _ = exported(project, "promptfoo", rows, "--id-column", "id")
+    tests, _ = exported(project, "promptfoo", rows, "--id-column", "id", "--input=q", "--output=a")
     for test in tests:
         assert not any(mark in test["vars"]["case"]["json"] for mark in ("{{", "{%", "{#"))
         assert "file://" not in json.dumps(test | {"vars": None})
@@ -157,7 +160,9 @@ def test_skynet_rows_give_the_same_cases_with_the_same_roles(project):
         for n, text in enumerate(AWKWARD)
     ]
     roles = ("--input", "q", "--image", "photo", "--output", "a", "--metadata", "note")
-    assert_skynet_reads_back(project, project.write("a.json", rows), *roles)
+    assert_skynet_reads_back(
+        project, project.write("a.json", rows), *roles, "--no-skip-blank-outputs"
+    )
 
 
 def test_skynet_rows_of_a_real_file_give_the_same_cases(project, shared):
@@ -171,7 +176,8 @@ def test_skynet_rows_have_the_output_last_and_no_skipped_column(project):
 
 
 def test_promptfoo_lists_a_case_that_any_output_would_pass(project):
-    _, listed = exported(project, "promptfoo", [{"q": "x", "a": "1"}, {"q": "y", "a": ""}])
+    rows = [{"q": "x", "a": "1"}, {"q": "y", "a": ""}]
+    _, listed = exported(project, "promptfoo", rows, "--no-skip-blank-outputs")
     assert listed == ["Case 2: it has nothing to assert, so any output passes"]
 
 

@@ -39,7 +39,11 @@ def assert_cells_equal_cases(project):
 
 def test_cells_equal_the_cases_and_none_is_a_formula(project):
     texts = [*AWKWARD, "bell\x07", "_x0041_", "_x005F_x0041_", "_x0041\x07", "<r>all rich</r>"]
-    project.run(project.write("a.json", [{"=q": text, "id": text} for text in texts]))
+    project.run(
+        project.write("a.json", [{"=q": text, "id": text} for text in texts]),
+        "--input==q",
+        "--output=id",
+    )
     assert assert_cells_equal_cases(project)["test"][0] == ["case", "id_2", "=q", "id", "notes"]
     read = [
         case["expected"]["id"]
@@ -56,7 +60,7 @@ def test_cells_equal_the_cases_of_a_real_file(project, shared):
 
 def test_json_values_are_spelled_as_json(project):
     rows = [{"q": 2**70, "a": {"b": [True], "a": None}}, {"q": 0.1, "a": None}]
-    project.run(project.write("a.json", rows), *ALL_TRAIN)
+    project.run(project.write("a.json", rows), *ALL_TRAIN, "--no-skip-blank-outputs")
     sheets, _ = sheets_of(project)
     assert sorted([row[0], *row[2:-1]] for row in sheets["train"][1:]) == [
         ["1", str(2**70), '{"b":[true],"a":null}'],
@@ -66,14 +70,15 @@ def test_json_values_are_spelled_as_json(project):
 
 
 def test_findings_show_each_check_and_the_rows_at_fault(project):
-    report = project.run(project.write("a.csv", [*pairs(9), {"text": "unlabelled", "label": ""}]))
+    rows = [*pairs(9), *({"text": "disputed", "label": each} for each in "ab")]
+    report = project.run(project.write("a.csv", rows))
     findings = sheets_of(project)[0]["findings"][1:]
     assert {name: result for name, result, _ in findings if result} == {
         each["name"]: "passed" if each["passed"] else "warning"
         for each in report["checks"]
         if each["name"] != "format_limits"
     }
-    assert any(name == "blank_outputs" and "unlabelled" in text for name, _, text in findings)
+    assert any(name == "conflicting_outputs" and "disputed" in text for name, _, text in findings)
 
 
 def test_a_cell_too_long_for_excel_is_cut_and_listed(project):

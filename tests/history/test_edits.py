@@ -118,7 +118,7 @@ def test_every_header_may_be_renamed_at_once(author, has_store):
 
 def test_a_new_column_in_the_place_of_the_output_is_no_rename(author):
     author.save([{"text": row["text"], "notes": "checked"} for row in pairs(100)])
-    assert "'notes' would be guessed as output" in author.refusal("run")
+    assert "unclear_roles" in author.refusal("run")
 
 
 @pytest.mark.parametrize("new_ids", [0, 5000, 30], ids=["same ids", "new ids", "ids of others"])

@@ -21,7 +21,7 @@ ROWS = [
     for n in range(120)
     for family in [n // 2 if n < 60 else n]
 ]
-COLUMNS = {"text": "input", "label": "output"}
+COLUMNS = {"text": "input", "label": "output", "pin": "skip"}
 LEAKY = {"columns": COLUMNS, "leakage": "warn"}
 SETTINGS = [{"leakage": "prevent"}, {"group_by": "group"}, {"split_column": "pin"}]
 

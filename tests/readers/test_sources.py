@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from skynet_pipeline.readers import limits
-from tests.project import check, pairs
+from tests.project import check, pairs, sentence
 
 
 def texts(cases):
@@ -38,7 +38,7 @@ def test_a_name_that_looks_like_a_glob_is_that_file(project):
 
 
 def test_csv_json_and_xlsx_give_the_same_ids_seed_and_split(project):
-    rows = [*pairs(30), {"text": "007", "label": "NA"}, {"text": "Привет,\nмир", "label": ""}]
+    rows = [*pairs(30), {"text": "007", "label": "NA"}, {"text": "Привет,\nмир", "label": "a"}]
     book = openpyxl.Workbook()
     for row in (["text", "label"], *(list(each.values()) for each in rows)):
         book.active.append(row)
@@ -59,14 +59,10 @@ def test_reading_notes_say_what_was_decided(project):
     assert "separator semicolon; header in row 2; 1 title row ignored" in odd["message"]
 
 
-def test_mixed_scalar_types_warn_with_the_first_odd_row(project):
-    path = project.write(
-        "a.json", [{"q": "a", "n": None}, {"q": "b", "n": 1}, {"q": "c", "n": "1"}]
-    )
-    assert (
-        "'n' mixes types, first in case 3"
-        in check(project.preview(path), "reading_notes")["message"]
-    )
+def test_mixed_scalar_types_stay_as_they_were_written(project):
+    values = [None, 1, "1"]
+    path = project.write("a.json", [{"q": sentence(n), "a": v} for n, v in enumerate(values)])
+    assert [e["expected"]["a"] for e in project.cases(path, "--no-skip-blank-outputs")] == values
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,10 @@ from scipy import stats
 from skynet_pipeline.scoring.statistics import compare, estimate
 
 
+def named(names):
+    return [(name, f"{name}.csv") for name in names]
+
+
 def paired(wins, losses, ties):
     first = np.array([0.0] * wins + [1.0] * losses + [1.0] * ties)
     return first, np.array([1.0] * wins + [0.0] * losses + [1.0] * ties)
@@ -38,7 +42,10 @@ def test_copies_of_a_case_add_no_certainty(scores):
     lone, grouped = estimate(scores, once), estimate(scores[copied], copied)
     assert (grouped.low, grouped.high) == pytest.approx((lone.low, lone.high))
     both = [scores, np.roll(scores, 1) * (once > 8)]
-    [lone], [grouped] = compare("ab", both, once), compare("ab", [e[copied] for e in both], copied)
+    [lone], [grouped] = (
+        compare(named("ab"), both, once),
+        compare(named("ab"), [e[copied] for e in both], copied),
+    )
     assert (grouped.low, grouped.p_value) == pytest.approx((lone.low, lone.p_value))
 
 
@@ -54,7 +61,7 @@ def test_scores_that_do_not_vary_claim_no_certainty():
 
 
 def test_thirty_wins_to_seventeen_losses_is_no_win():
-    [found] = compare("ab", paired(30, 17, 538), np.arange(585))
+    [found] = compare(named("ab"), paired(30, 17, 538), np.arange(585))
     assert found.p_value == pytest.approx(2 * stats.binom.cdf(17, 47, 0.5))
     assert (found.wins, found.losses, found.verdict) == (30, 17, "unclear")
     # Bonett and Price give 13/587 ± 1.96 √((49/587 − (13/587)²) / 587).
@@ -70,24 +77,24 @@ def test_thirty_wins_to_seventeen_losses_is_no_win():
 def test_other_differences_are_tested_by_flipping_every_sign():
     differences = np.array([0.9, 0.4, -0.2, 0.35, 0.6, 0.15, -0.05, 0.8])
     sums = np.array(list(product((-1, 1), repeat=8))) @ differences
-    [found] = compare("ab", [np.zeros(8), differences], np.arange(8))
+    [found] = compare(named("ab"), [np.zeros(8), differences], np.arange(8))
     assert found.p_value == pytest.approx((np.abs(sums) >= differences.sum() - 1e-9).mean())
 
 
 @pytest.mark.parametrize("cases", [100, 1000])
 def test_many_differences_agree_with_the_paired_t_test(cases):
     first, later = np.random.default_rng(3).normal([[0], [1.5 / cases**0.5]], 1, (2, cases))
-    [found] = compare("ab", [first, later], np.arange(cases))
+    [found] = compare(named("ab"), [first, later], np.arange(cases))
     assert found.p_value == pytest.approx(stats.ttest_rel(later, first).pvalue)
 
 
 def test_several_comparisons_are_corrected_by_holms_method():
     later = [(np.arange(40) < wins) * 1.0 for wins in (6, 10, 5)]
-    found = compare("abcd", [np.zeros(40), *later], np.arange(40))
+    found = compare(named("abcd"), [np.zeros(40), *later], np.arange(40))
     assert [each.p_value for each in found] == pytest.approx([2 / 32, 3 / 512, 2 / 32])
     assert [each.verdict for each in found] == ["unclear", "better", "unclear"]
 
 
 def test_rounding_is_no_difference():
-    [found] = compare("ab", [np.full(50, 0.1 + 0.2), np.full(50, 0.3)], np.arange(50))
+    [found] = compare(named("ab"), [np.full(50, 0.1 + 0.2), np.full(50, 0.3)], np.arange(50))
     assert (found.difference, found.p_value, found.losses, found.cases_needed) == (0, 1, 0, None)
