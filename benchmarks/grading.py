@@ -35,7 +35,7 @@ def _score(folder: Path, flags: list[str], _out: Path) -> list[object]:
 
 
 def _write(kind: str, tickets: Path, folder: Path) -> None:
-    """Publishes the cases, and writes a reply to each. No two worked answers or replies are equal."""
+    """Publishes the cases, and writes a reply to each. No two worked answers are equal."""
     cases = pl.read_csv(tickets).select(question="context", answer="label", reply="label")
     if kind == "labels":
         cases = cases.with_columns(pl.col("reply").str.to_titlecase() + ".")

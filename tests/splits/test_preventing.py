@@ -136,12 +136,14 @@ def test_deleting_the_trained_copy_of_a_test_case_does_not_hide_the_leak(project
     checkout = Checkout.new(project.folder, pairs(100) + pairs(20))
     checkout.run("--leakage=off")
     splits = checkout.splits()
-    twins = {n + 100 for n in range(20) if splits[n] == "test" != splits[n + 100]}
+    copies = [sorted((n, n + 100), key=lambda at: splits[at] == "test") for n in range(20)]
+    twins = {trained for trained, held in copies if splits[held] == "test" != splits[trained]}
     checkout.save([row for n, row in enumerate(pairs(100) + pairs(20)) if n not in twins])
     assert twins
     said = check(checkout.run(code=1), "test_history")["message"]
     left = int(re.search(r"leaves it (\d+) cases", said)[1])
-    assert checkout.run("--retire")["counts"]["test"] == left
+    # A copy that remains counts as the trained one, so several cases leave test as well.
+    assert checkout.run("--retire", "--accept")["counts"]["test"] == left
 
 
 def test_cases_that_cannot_be_divided_stop_the_run_and_say_why(project):
