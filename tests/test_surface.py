@@ -26,7 +26,7 @@ id-column stratify-by group-by max-change quoting comment list rename chat where
 unlabelled no-unlabelled split-column test-source leakage similarity compare store
 paraphrases no-paraphrases
 paraphrase-model units-row no-units-row uneven-rows hidden-rows error-cells numbers leave-out
-keep grader"""
+keep grader time-column windows"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
     "diff": f"{SPEC_FLAGS} json markdown show-test",
@@ -47,7 +47,7 @@ COMMANDS = {
     "ap download": "to store",
 }
 REPORT = """dataset status version mode seed counts selects_on reports_on held_out margin_of_error
-splits_path exports checks skipped error history retired changes doubts"""
+splits_path exports checks skipped error history retired changes doubts periods"""
 CHECKS = """source_limits reading_notes mode_rules minimum_pairs case_limit skipped_cases
 blank_outputs conflicting_outputs suspect_labels split_counts test_isolation held_out
 class_coverage leakage partial_overlap artifact_leakage paraphrases

@@ -11,6 +11,8 @@ from skynet_pipeline.cases.images import image_value
 from skynet_pipeline.cases.model import PARTS, CaseInfo, SourceCases, as_struct
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.paths import require
+from skynet_pipeline.cases.time_doubts import needs_time
+from skynet_pipeline.cases.times import times_of
 from skynet_pipeline.cases.unanswered import has_error, lacks_output
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
@@ -20,6 +22,7 @@ from skynet_pipeline.spec import DatasetSpec, Role
 from skynet_pipeline.wording import listed, shortened
 
 _BLANK_OUTPUT, _ERROR_CELL = "its output is blank", "it has an error cell"
+_NO_TIME = "it has no time that can be read"
 _ROLE_OF_PART: dict[str, Role] = {"input": "input", "expected": "output", "metadata": "metadata"}
 
 
@@ -31,6 +34,12 @@ def build_cases(
     if roles.output and not spec.skip_blank_outputs:
         _require_output_in_each_source(table, roles, columns)
     reasons = _reasons_to_skip(table, roles, spec, columns)
+    times = None
+    if spec.time_column:
+        times = times_of(require(table, spec.time_column, "time_column").text, spec.timezone).read()
+        if spec.error_cells == "skip":
+            is_lacking = times.is_null() & needs_time(table) & reasons.is_null()
+            reasons = reasons.scatter(is_lacking.arg_true(), _NO_TIME)
     for name in roles.images:
         limit = 1 if roles.mode == "single" else table.height
         columns[name], reasons = _with_images(columns[name], reasons, table, read_file, limit)
@@ -62,6 +71,8 @@ def build_cases(
         id=ids,
         **steering,
     )
+    if times is not None:
+        frame = frame.with_columns(time=times.filter(keep).dt.convert_time_zone(spec.timezone))
     info = CaseInfo(
         roles=roles,
         json_fields=tuple(

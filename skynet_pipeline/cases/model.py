@@ -112,6 +112,7 @@ class SourceCases(Cases):
 
     `source`, `case` and `line` place them. `digests` has a digest of each input field, and `output`
     one of the expected value. The text of each steering column stands under its setting's name.
+    With a `time_column`, `time` has the moment that its cell names, or null.
     """
 
     @cached_property

@@ -43,7 +43,11 @@ def _judged(facts: SplitFacts) -> Finding:
         return asked_for(failed(message, 0), is_resplit)
     if is_resplit and (found := _crossings(split, "ever_in_before_resplit", _AFTER_RESPLIT)):
         return asked_for(found)
-    if not spec.stable and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
+    # Test cases that age into val or train have not crossed by accident.
+    only_ages = split.placer.timeline and not len(
+        _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)
+    )
+    if not (spec.stable or only_ages) and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
         return found
     moves = _moves(split)
     if len(exposed := _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)):

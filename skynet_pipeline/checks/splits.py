@@ -25,9 +25,10 @@ from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
 from skynet_pipeline.splits.history.changes import Pairing
 from skynet_pipeline.splits.history.turnover import Turnover
 from skynet_pipeline.splits.leaks import Leaks
-from skynet_pipeline.splits.model import SPLITS, SplitName, Splits, joined, names_of, sizes_of
+from skynet_pipeline.splits.model import SPLITS, TEST, SplitName, Splits, joined, names_of, sizes_of
 from skynet_pipeline.splits.precision import wilson_interval
 from skynet_pipeline.splits.refusals import RESPLIT
+from skynet_pipeline.splits.timeline import Timeline
 from skynet_pipeline.wording import counted, listed, shortened
 
 
@@ -87,6 +88,8 @@ def split_counts(facts: SplitFacts) -> Finding:
     if not len(rows) == found == expected:
         message = f"The splits hold {len(rows):,} rows and {found:,} of the {expected:,} cases."
         return failed(message, max(len(rows), expected) - found)
+    if split.placer.timeline:
+        return _counts_by_time(split, split.placer.timeline, shown)
     if not counts[0] and (counts == targets or not is_free):
         fix = "Unless you only score, give train a fraction above 0 and cases that may go there."
         return only_warning(
@@ -97,6 +100,22 @@ def split_counts(facts: SplitFacts) -> Finding:
     if is_free:
         return failed(f"The counts are {shown}, but the fractions ask for {asked}.")
     return passed(f"{shown}: as near to {asked} as history, pins, groups and leaks allow.")
+
+
+def _counts_by_time(split: SplitResult, timeline: Timeline, shown: str) -> Finding:
+    if not len(split.splits["train"]):
+        fix = "It fills as cases age. To fill it now, add older cases or shorten `windows`."
+        return only_warning(
+            failed(f"{shown}: train is empty, so there is nothing to optimise on. {fix}")
+        )
+    said = f"{shown}, in time order."
+    is_due = timeline.due == TEST
+    if kept_out := int((is_due & (split.placement.split != TEST)).sum()):
+        said += (
+            f" History, pins, groups and leaks keep {kept_out:,} of the "
+            f"{counted(int(is_due.sum()), 'newest case')} out of test."
+        )
+    return passed(said)
 
 
 @check("splits", "No test case or group is also in train or val.", blocks=True)
@@ -136,6 +155,8 @@ def held_out(facts: SplitFacts) -> Finding:
         )
     elif sum(sizes.counts.values()) < MIN_PAIRS_FOR_TEST:
         fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."
+    elif facts.spec.windows:
+        fix = "Test needs newer cases that no pin, group or repeat keeps out of it."
     else:
         fix = "Test needs a fraction above 0, and new cases that no pin or group keeps out of it."
     return failed(f"The score is reported on {sizes.reports_on}, so it is not held out. {fix}")
@@ -175,7 +196,11 @@ def class_coverage(facts: SplitFacts) -> Finding:
     name = pl.when(is_open).then("class").otherwise(pl.lit(HIDDEN)).alias("class")
     first = gaps.head(MOST_ROWS).with_columns(name)
     named = [f"{shortened(name, 40)!r} from {at}" for name, at in first["class", "missing"].rows()]
-    fix = "" if spec.stratify_by else ", or set `stratify_by` in the spec (--stratify-by)"
+    fix = (
+        ""
+        if spec.stratify_by or spec.time_column
+        else ", or set `stratify_by` in the spec (--stratify-by)"
+    )
     if fix and spec.stable:
         fix += f". Once a version is published, that moves no case unless you {RESPLIT}"
     return failed(

@@ -7,6 +7,7 @@ import polars as pl
 
 from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.paths import parent_of
+from skynet_pipeline.cases.time_doubts import doubts_on_times
 from skynet_pipeline.checks.finding import Finding, in_doubt, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
@@ -38,7 +39,11 @@ def source_limits(facts: TableFacts) -> Finding:
 def reading_notes(facts: TableFacts) -> Finding:
     table, spec = facts.table, facts.spec
     doubts = [each for each in table.info.doubts if _concerns_a_used_column(each, facts)]
-    if doubts := [*doubts, *unknown_splits(table, spec)]:
+    if doubts := [
+        *doubts,
+        *unknown_splits(table, spec),
+        *doubts_on_times(table, spec, facts.roles),
+    ]:
         return in_doubt(doubts)
     notes = [*table.info.notes, *_notes_on_columns(table, spec)]
     return passed(f"{'; '.join(note.text for note in notes) or 'nothing to decide'}.")

@@ -94,6 +94,8 @@ _SPEC_OPTIONS: list[Callable[[Any], Any]] = [
     _one("group-by", "COLUMN", "Keep the cases with one value in one split."),
     _one("split-column", "COLUMN", "Pins the rows whose cell names a split."),
     _many("test-source", "FILE", "Is the whole test split."),
+    _one("time-column", "COLUMN", "Holds each case's time. The newest cases are the test."),
+    _one("windows", "[VAL/]TEST", "How long val and test are, as in 7d or 14d/7d."),
     _one("leakage", "MODE", "prevent (default), drop, warn or off."),
     _one("similarity", "X", "From which two inputs are near-duplicates. Default: 0.8."),
     _many("compare", "COLUMN", "An input to compare for leakage. Default: those that vary."),

@@ -75,6 +75,9 @@ class Summary:
             "retired": self.retired(),
             "changes": result.changes and result.changes.model_dump(),
             "doubts": list(map(doubts.as_json, result.doubts)),
+            "periods": {
+                name: each.model_dump(mode="json") for name, each in result.periods.items()
+            },
         }
         return {key: value for key, value in fields.items() if key not in without}
 
@@ -88,6 +91,8 @@ class Summary:
         if sizes := result.sizes:
             counts = " · ".join(f"{name} {count:,}" for name, count in sizes.counts.items())
             print_field("split", f"{counts}  (seed {result.seed})")
+            if periods := result.periods.items():
+                print_field("periods", " · ".join(f"{name} {e.phrase}" for name, e in periods))
             margin = result.margin_of_error
             precision = f"±{100 * margin:.1f} points at 95%" if margin else "not held out"
             uses = f"select on {sizes.selects_on}, report on {sizes.reports_on}"

@@ -39,7 +39,7 @@ class SpecCommand(_GroupedCommand):
         "records trim units-row uneven-rows hidden-rows error-cells numbers",
         "Shaping the rows": "rename chat where leave-out keep skip-blank-outputs",
         "Splitting": "fractions stable lock id-column stratify-by group-by split-column "
-        "test-source seed objective artifact",
+        "test-source time-column windows seed objective artifact",
         "Leakage": "leakage similarity compare paraphrases paraphrase-model",
         "Limits and checks": "min-pairs max-cases max-change fail-on",
     }

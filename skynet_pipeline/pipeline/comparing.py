@@ -16,8 +16,9 @@ from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import Pairing
+from skynet_pipeline.splits.history.marks import time_marks
 from skynet_pipeline.splits.history.model import LINES, History
-from skynet_pipeline.splits.history.turnover import Turnover
+from skynet_pipeline.splits.history.turnover import Turnover, horizon
 from skynet_pipeline.splits.model import SPLITS, TEST, in_source_order, joined
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
@@ -49,6 +50,16 @@ def compared_with(earlier: PreviousHistory, split: SplitResult, options: RunOpti
     lost = pl.Series(split.history.header.lost, dtype=pl.Int64)
     is_back = lost.is_in(now.filter("present")["case"].implode())
     lost = lost.filter(~is_back & ~lost.is_in(unaccepted.filter("removed")["case"].implode()))
+    if merged and (timeline := split.placer.timeline):
+        times, is_due = time_marks(split.placer.cases), timeline.due == TEST
+        oldest = horizon(unaccepted["time_before"].to_numpy(), times, is_due)
+        has_rolled_off = pl.col("time_before").is_between(1, oldest, closed="left")
+        unaccepted = unaccepted.with_columns(pl.col("removed", "relabelled") & ~has_rolled_off)
+        # A case that was lost from test stops counting once it would have aged out of it.
+        aged = merged.lines.filter(
+            pl.col("time").is_between(1, times[is_due].min(initial=2**62), closed="left")
+        )
+        lost = lost.filter(~lost.is_in(aged["case"].implode()))
     return Comparison(
         pairing,
         since,

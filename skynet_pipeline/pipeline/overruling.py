@@ -1,5 +1,6 @@
 """The settings that moved no case because the cases keep their splits, and what to say of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.components import first_equal
 from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.splits.refusals import RESPLIT, tried
+from skynet_pipeline.wording import counted
 
 #: Half a step of the fractions.
 _NOTICEABLE = 0.025
@@ -30,6 +32,8 @@ def overruled_settings(
     """`last` holds the settings of the store's latest version. A lock does not record them."""
     placer, found = split.placer, list[Overruled]()
     cases, is_saved = placer.cases, "saved_split" in placer.cases.frame
+    if placer.timeline:
+        found += _overruled_by_time(spec)
     if placer.known is None and not is_saved:
         return found
     why, remedy = "Each case keeps the split that it was first given", RESPLIT
@@ -43,6 +47,17 @@ def overruled_settings(
 
     if spec.seed not in (None, split.seed):
         overrule("seed", None, f"the seed {spec.seed} moves no case, and {split.seed} is kept")
+    if placer.timeline:
+        key = "windows" if spec.windows else "fractions"
+        is_new = last is not None and (last.windows, last.fractions) != (
+            spec.windows,
+            spec.fractions,
+        )
+        fresh = tried(replace(placer, known=None)) if is_new else None
+        if fresh and (held := int((fresh.split > split.placement.split).sum())):
+            why = "No case goes back towards test, so only new cases fill the splits"
+            overrule(key, getattr(spec, key), f"`{key}` would take {counted(held, 'case')} back")
+        return found
     has_new_fractions = last is None or last.fractions != spec.fractions
     has_new_classes = spec.stratify_by and (last is None or last.stratify_by != spec.stratify_by)
     if not (has_new_fractions or has_new_classes):
@@ -66,6 +81,13 @@ def overruled_settings(
             what = "`stratify_by` places only new cases, so each class's shares are kept"
             overrule("stratify_by", last and last.stratify_by, what)
     return found
+
+
+def _overruled_by_time(spec: DatasetSpec) -> Iterator[Overruled]:
+    for key, stronger in (("fractions", "windows"), ("stratify_by", "time_column")):
+        if getattr(spec, key) and getattr(spec, stronger):
+            note = f"`{key}` moves no case, because `{stronger}` decides. Take it out of the spec."
+            yield Overruled(key, None, note)
 
 
 def _counts(split: Ints, classes: Ints) -> Ints:

@@ -16,8 +16,9 @@ from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.history.changes import Changes
-from skynet_pipeline.splits.model import SplitSizes, sizes_of
+from skynet_pipeline.splits.model import SplitName, SplitSizes, sizes_of
 from skynet_pipeline.splits.precision import margin_of_error
+from skynet_pipeline.splits.timeline import Period
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.version import Version
@@ -104,6 +105,11 @@ class BuildResult:
     def seed(self) -> int | None:
         made = self.version.manifest if self.version else self.split
         return made.seed if made else None
+
+    @property
+    def periods(self) -> Mapping[SplitName, Period]:
+        made = self.version.manifest if self.version else self.split
+        return made.periods if made else {}
 
     @property
     def sizes(self) -> SplitSizes | None:

@@ -13,6 +13,7 @@ from skynet_pipeline.scoring.expectations import Expectations
 from skynet_pipeline.scoring.graders.model import Expected, Mark, Reply
 from skynet_pipeline.scoring.marking import OwnGrader, graders_of, marked, own_mark
 from skynet_pipeline.scoring.masking import Mask
+from skynet_pipeline.scoring.moved_on import note_on_later_version, results_of_earlier_version
 from skynet_pipeline.scoring.results import Results, as_number
 from skynet_pipeline.splits.model import SplitName, joined, names_of
 from skynet_pipeline.store.version import Version
@@ -56,7 +57,11 @@ class Matcher:
     def match(self, results: Results) -> Matched:
         rows = pl.DataFrame({"id": results.ids}).with_row_index("at")
         rows = rows.join(self._splits, "id", "left", maintain_order="left")
-        warnings = self._on_strangers(results, rows)
+        moved_on = results_of_earlier_version(self.version, self.split, results.ids)
+        if moved_on and not self.is_partial:
+            raise DataError(f"{moved_on}.")
+        notes = (moved_on, note_on_later_version(self.version, self.split))
+        warnings = [*filter(None, notes), *self._on_strangers(results, rows)]
         own = rows.filter(split=self.split).drop("split")
         marks = list(self._marks(results, own))
         self._require_a_score_for_each(results, own, marks)

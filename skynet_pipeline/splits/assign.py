@@ -27,6 +27,7 @@ from skynet_pipeline.splits.pins import only, pinned
 from skynet_pipeline.splits.placing import Placement, Placer
 from skynet_pipeline.splits.refusals import sound_placement
 from skynet_pipeline.splits.seed import derived_seed, shuffled
+from skynet_pipeline.splits.timeline import Period, Timeline, periods_of
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ class SplitResult:
     """Each split's cases have these further columns, which say what history knows of them.
 
     `ever_in` and `ever_in_before_resplit` are sets of splits. `moved_from` is the split that a
-    stable case has just been moved from, or UNPLACED. `retired_now` says that this run retired it,
-    `overrules_pin` that it is pinned to test but was retired, and `had_crossed` that an earlier
-    version has already reported it on both sides of the line round test.
+    stable case has just been moved from other than by ageing, or UNPLACED. `retired_now` says that
+    this run retired it, `overrules_pin` that it is pinned to test but was retired, and
+    `had_crossed` that an earlier version has reported it on both sides of the line round test.
     """
 
     splits: Mapping[SplitName, SourceCases]
@@ -50,6 +51,10 @@ class SplitResult:
     #: The numbers in the history of the cases that `leakage: drop` leaves out.
     left_out: list[int]
 
+    @property
+    def periods(self) -> dict[SplitName, Period]:
+        return periods_of(self.splits)
+
 
 def split_cases(
     cases: SourceCases,
@@ -58,7 +63,7 @@ def split_cases(
     earlier: History | None,
     resplit: bool = False,
     retire: bool = False,
-    may_empty_test: bool = False,
+    accepts: bool = False,
 ) -> SplitResult:
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
@@ -76,17 +81,23 @@ def split_cases(
         leakage=spec.leakage,
         known=known if is_bound else None,
         retire=retire and spec.stable,
+        timeline=Timeline.of(cases, spec),
     )
-    placed = sound_placement(placer, spec.stable, may_empty_test)
+    placed = sound_placement(placer, spec.stable, accepts)
     if is_bound and placed.dropped:
         # Leaving a case out does not undo what an earlier version learnt from it.
         was_there = known.column("is_present")
         known = known.with_trained([test for at, test in placed.dropped.items() if was_there[at]])
         placer = replace(placer, known=known)
-        placed = sound_placement(placer, spec.stable, may_empty_test) if retire else placed
+        if retire or placer.timeline:
+            placed = sound_placement(placer, spec.stable, accepts)
     split, dropped = placed.split, placed.dropped
 
     past = _past(cases, known, split, placed.constraints.is_retired, is_bound)
+    if placer.timeline:
+        past = past.with_columns(
+            moved_from=pl.when("retired_now").then("moved_from").otherwise(UNPLACED)
+        )
     header = _header(history.header, cases, past, split, seed, is_bound)
     lines = _present_lines(history, known, past, split, _in_order(cases, placer.shuffle), is_bound)
     # The history keeps a dropped case's split, or the next run would take it for new.
@@ -183,12 +194,17 @@ def _present_lines(
     if is_bound:
         current = history.lines.filter(pl.col("resplits") == history.header.resplits)
         np.maximum.at(ends, current["split"].to_numpy(), current["position"].to_numpy() + 1)
+    # A case that ages counts as retired here, so that a merge can tell which line is the later.
+    has_aged = (
+        is_bound & (known.marks["time"] != 0).any() & (known.column("claimed") & ~only(split) != 0)
+    )
     lines = known.marks.with_row_index("at").with_columns(
         case=numbers,
         present=True,
         split=split,
         crossed=crosses(known.ever_in(), split),
-        retirements=known.column("retirements") * is_bound + past["retired_now"].to_numpy(),
+        retirements=known.column("retirements") * is_bound
+        + (past["retired_now"].to_numpy() | has_aged),
         resplits=pl.lit(history.header.resplits, pl.Int64),
         stays=stays,
         place=known.column("position"),

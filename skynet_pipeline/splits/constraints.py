@@ -2,6 +2,9 @@
 
 Exposure goes one way. A case may leave test, but may never enter it from train or val. So the one
 way to settle a contradiction is to retire its test cases, which puts them in train or in val.
+
+In a split by time, a case is not held in the split that it was given. Its time and its history each
+say only how far towards test it may go, so it ages with no contradiction. A pin goes before a time.
 """
 
 from dataclasses import dataclass
@@ -14,7 +17,7 @@ from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import first_equal, linked
 from skynet_pipeline.splits.history.model import IN_TEST, IN_TRAIN_OR_VAL
 from skynet_pipeline.splits.history.recognition import Recognition
-from skynet_pipeline.splits.model import SPLITS, TRAIN, VAL
+from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL
 from skynet_pipeline.splits.pins import ANY, pinned
 from skynet_pipeline.wording import counted
 
@@ -50,8 +53,9 @@ class Constraints:
 
 
 def constraints_of(
-    cases: SourceCases, known: Recognition | None, ties: Ties, retire: bool
+    cases: SourceCases, known: Recognition | None, ties: Ties, retire: bool, due: Ints | None
 ) -> Constraints:
+    """`due` has the split that each case's time gives it, if the cases are split by time."""
     pins, is_barred = pinned(cases), ties.is_barred
     groups = np.arange(len(cases))
     if "group_by" in cases.frame:
@@ -66,6 +70,11 @@ def constraints_of(
 
     def allowed_by(pins: Ints, claimed: Ints) -> Ints:
         settled = np.select([claimed == 0, np.bitwise_count(claimed) == 1], [ANY, claimed], 0)
+        if due is not None:
+            is_pinned = np.isin(groups, groups[np.bitwise_count(pins) == 1])
+            is_pinned |= np.isin(units, units[pins == IN_TEST])
+            furthest = np.minimum(due, furthest_by_history(known, len(cases)))
+            settled = np.where(is_pinned, settled, _up_to(furthest))
         own = pins & settled & np.where(is_barred, IN_TRAIN_OR_VAL, ANY)
         of_group = _combined(np.bitwise_and, own, groups)
         sides = of_group & IN_TEST | (of_group & IN_TRAIN_OR_VAL != 0) * IN_TRAIN_OR_VAL
@@ -86,6 +95,28 @@ def constraints_of(
     is_bound = is_torn & ((claimed != 0) | (pins == IN_TEST))
     allowed = allowed_by(np.where(is_torn, outside_test, pins), np.where(is_bound, target, claimed))
     return Constraints(allowed, groups, units, is_bound & ((claimed != target) | (pins == IN_TEST)))
+
+
+def furthest_by_history(known: Recognition | None, count: int) -> Ints:
+    """The split furthest from test that each case, or an earlier one that it follows, has had."""
+    if known is None:
+        return np.full(count, TEST)
+    was_in = known.column("was_in") | known.was_trained * (1 << VAL)
+    own = np.select([was_in & 1 << each != 0 for each in (TRAIN, VAL)], (TRAIN, VAL), TEST)
+    return np.where(known.suggested == UNPLACED, own, np.minimum(own, known.suggested))
+
+
+def split_by_time(constraints: Constraints) -> Ints:
+    """Each case goes as near to test as it may, and a unit goes where its oldest case does."""
+    allowed = constraints.allowed
+    nearest = np.select([allowed & 1 << each != 0 for each in (TEST, VAL)], (TEST, VAL), TRAIN)
+    of_unit = _combined(np.minimum, nearest, constraints.units)
+    return np.where(allowed & 1 << of_unit != 0, of_unit, nearest)
+
+
+def _up_to(split: Ints) -> Ints:
+    """The set of each split and those before it."""
+    return (2 << split) - 1
 
 
 def _combined(combine: np.ufunc, sets: Ints, firsts: Ints) -> Ints:

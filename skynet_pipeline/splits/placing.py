@@ -9,7 +9,7 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.spec import Fractions, LeakageMode
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
-from skynet_pipeline.splits.constraints import Constraints, Ties, constraints_of
+from skynet_pipeline.splits.constraints import Constraints, Ties, constraints_of, split_by_time
 from skynet_pipeline.splits.counts import largest_remainder, target_counts
 from skynet_pipeline.splits.filling import fill
 from skynet_pipeline.splits.history.model import IN_TEST
@@ -18,13 +18,14 @@ from skynet_pipeline.splits.leaks import NO_LEAKS, Audit, Leaks
 from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, with_train_filled
 from skynet_pipeline.splits.pins import from_test_source, sole_split
 from skynet_pipeline.splits.separating import separated
+from skynet_pipeline.splits.timeline import Timeline
 
 
 @dataclass(frozen=True)
 class Placement:
     split: Ints
     constraints: Constraints
-    #: The counts that the fractions ask for.
+    #: The counts that the fractions or the windows ask for.
     targets: list[int]
     #: Whether nothing fixed, tied or moved any case, so that the counts have to be the targets.
     is_free: bool
@@ -50,6 +51,7 @@ class Placer:
     #: What the history knows of the cases, if they keep their splits.
     known: Recognition | None
     retire: bool
+    timeline: Timeline | None
 
     def placement(self) -> Placement:
         untied = Ties.none(len(self.cases))
@@ -86,7 +88,9 @@ class Placer:
     def _placed(self, ties: Ties, is_shunned: Flags | None = None) -> Placement:
         """A shunned case may stay in test, but is not moved there to replace another."""
         cases, shuffle = self.cases, self.shuffle
-        constraints = constraints_of(cases, self.known, ties, self.retire)
+        if self.timeline:
+            return self._placed_by_time(ties, self.timeline.due)
+        constraints = constraints_of(cases, self.known, ties, self.retire, due=None)
         groups, is_given = constraints.groups, from_test_source(cases) & (cases.mode != "single")
         fixed = self._with_followers(sole_split(constraints.allowed), groups, bool(is_given.any()))
         is_given &= fixed == TEST
@@ -115,6 +119,17 @@ class Placer:
         is_untied = (fixed[dealt] == UNPLACED).all() and (groups == np.arange(len(cases))).all()
         is_free = bool(is_untied and (is_test == (planned == TEST)).all())
         return Placement(split, constraints, targets, is_free)
+
+    def _placed_by_time(self, ties: Ties, due: Ints) -> Placement:
+        """No case takes the place of one that is kept out of test, since the others are older."""
+        constraints = constraints_of(self.cases, self.known, ties, self.retire, due)
+        split = split_by_time(constraints)
+        if self.known and not self.known.is_by_time:
+            # The test cases of another kind of split have not aged. They are being given up.
+            leaves = (self.known.column("claimed") == IN_TEST) & (split != TEST)
+            constraints = replace(constraints, is_retired=constraints.is_retired | leaves)
+        targets = np.bincount(due, minlength=len(SPLITS)).tolist()
+        return Placement(split, constraints, targets, is_free=bool((split == due).all()))
 
     def _with_test(self, planned: Ints, is_test: Flags, groups: Ints) -> Ints:
         """The cases that leave test take the places in train and val of those that enter it."""

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.splits.constraints import ContradictionError
+from skynet_pipeline.splits.constraints import ContradictionError, furthest_by_history
+from skynet_pipeline.splits.history.model import IN_TEST
 from skynet_pipeline.splits.model import TEST
 from skynet_pipeline.splits.placing import Placement, Placer
-from skynet_pipeline.wording import counted, listed
+from skynet_pipeline.splits.timeline import Timeline
+from skynet_pipeline.wording import counted, listed, shortened
 
 RESPLIT = (
     "run once with --resplit, which splits every case anew, so discard whatever was tuned on the "
@@ -21,21 +23,32 @@ _WARN = "set `leakage: warn` in the spec (--leakage warn), which publishes the l
 _NEAR_AT_FIRST, _NEAR_LATER = 1.5, 3
 
 
-def sound_placement(placer: Placer, can_retire: bool, may_empty_test: bool) -> Placement:
-    """Raises where there is none, or where its test is not the one that was asked for."""
+def sound_placement(placer: Placer, can_retire: bool, accepts: bool) -> Placement:
+    """Raises where there is none, or where its test is not the one that was asked for.
+
+    A run that `accepts` may empty test, and takes times that lie far ahead of the rest as meant.
+    """
+    if placer.timeline and not accepts:
+        _refuse_strays(placer, placer.timeline)
     try:
         placed = placer.placement()
     except ContradictionError as error:
         choices = [*_ways_out(placer, can_retire), "correct these rows or the setting"]
         raise ContradictionError(f"{error} {one_of(choices)}") from None
     if placed.constraints.is_retired.any():
-        if not (placed.test_size or may_empty_test) and placed.targets[TEST]:
+        if not placer.retire:
+            raise _newly_by_time(placer, placed)
+        if not (placed.test_size or accepts) and placed.targets[TEST]:
             choices = [
                 "add new cases first",
                 RESPLIT,
                 "run with --retire and with --accept, to empty test",
             ]
             raise DataError(f"retiring would leave no test case. {one_of(choices)}")
+    elif placer.timeline:
+        had_test = placer.known is None or (placer.known.column("claimed") & IN_TEST).any()
+        if had_test and placed.targets[TEST] and not (placed.test_size or accepts):
+            raise _nothing_new(placer, placed)
     elif placer.leakage == "prevent" and _is_far(placed, placed.targets[TEST], placer):
         with_leaks = replace(placer, leakage="off").placement()
         if _is_far(placed, with_leaks.test_size, placer):
@@ -81,6 +94,50 @@ def tried(placer: Placer) -> Placement | None:
     with suppress(ContradictionError):
         return placer.placement()
     return None
+
+
+def _refuse_strays(placer: Placer, timeline: Timeline) -> None:
+    """One mistyped year would age every real test case, and no case can go back."""
+    cases = placer.cases
+    strays, pushed = timeline.strays(furthest_by_history(placer.known, len(cases)) == TEST)
+    if not len(strays):
+        return
+    ahead, rest = cases.take(strays), cases.take(np.setdiff1d(np.arange(len(cases)), strays))
+    cells = zip(ahead.head(5).places(), ahead.frame["time_column"], strict=False)
+    named = ", ".join(f"{place} says {shortened(cell)!r}" for place, cell in cells)
+    newest = rest.frame.sort("time")["time_column"][-1]
+    raise DataError(
+        f"{counted(len(strays), 'case is', 'cases are')} far newer than all others ({named}; the "
+        f"next newest is {shortened(newest)!r}). The windows are counted back from the newest "
+        f"case, so this would put {counted(pushed, 'case')} out of test for good. "
+        + one_of(
+            ["correct the times", "if they are right, wait for more cases or run with --accept"]
+        )
+    )
+
+
+def _newly_by_time(placer: Placer, placed: Placement) -> DataError:
+    leaving = counted(int(placed.constraints.is_retired.sum()), "test case")
+    choices = [retiring(placed.test_size)]
+    if fresh := tried(replace(placer, known=None)):
+        choices.append(f"{RESPLIT}. Test then has {counted(fresh.test_size, 'case')}")
+    return DataError(
+        f"the cases were not split by time before. Doing so moves {leaving} to train or val, and "
+        f"no case that has been there can take their place. {one_of(choices)}"
+    )
+
+
+def _nothing_new(placer: Placer, placed: Placement) -> DataError:
+    choices = ["add newer cases"]
+    if "group_by" in placer.cases.frame:
+        choices.append("name a `group_by` whose groups do not last so long")
+    if placer.known and (fresh := tried(replace(placer, known=None))) and fresh.test_size:
+        choices.append(RESPLIT)
+    return DataError(
+        f"test would be empty, because each of the {counted(placed.targets[TEST], 'newest case')} "
+        "has been in train or val, is pinned there, or repeats or shares a group with a case that "
+        f"is there. {one_of([*choices, 'run with --accept, to empty test'])}"
+    )
 
 
 def _is_far(placed: Placement, wanted: int, placer: Placer) -> bool:

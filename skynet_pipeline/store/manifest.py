@@ -15,6 +15,7 @@ from skynet_pipeline.record import Record
 from skynet_pipeline.splits.history.changes import Changes
 from skynet_pipeline.splits.history.model import HistoryHeader
 from skynet_pipeline.splits.model import SplitName
+from skynet_pipeline.splits.timeline import Period
 
 FORMAT_VERSION = 2
 FOLDER_PATTERN = r"[0-9]{6,}-[0-9a-f]{8}"
@@ -53,6 +54,8 @@ class Manifest(Record):
     spec: dict[str, Any]
     seed: int
     counts: dict[SplitName, int]
+    #: Empty unless the cases are split by time. A split that has no case with a time has none.
+    periods: dict[SplitName, Period] = Field({}, exclude_if=lambda periods: not periods)
     table: TableRecord
     cases: CaseInfo
     #: Digests of the content of the table and of each split, free of Parquet's encoding.

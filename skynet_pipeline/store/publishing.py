@@ -61,6 +61,13 @@ class NewVersion:
             each.frame["retired_now"].any() for each in self.split.splits.values()
         ):
             return False
+        # Times are compared as they are spelt: Python holds none in a repeated hour equal to any.
+        ours, theirs = (
+            {name: each.model_dump_json() for name, each in periods.items()}
+            for periods in (self.split.periods, version.manifest.periods)
+        )
+        if ours != theirs:
+            return False
         now, before = self.split.splits["train"].roles, version.manifest.cases.roles
         same_types = all(before.columns.get(name) == now.columns[name] for name in now.used)
         return same_types and self.content == version.manifest.content and not version.damage()
@@ -114,7 +121,7 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
     table_data, table_record = new.table_file
     frames = {
         **{split_file(name): cases.stored for name, cases in splits.items()},
-        HISTORY: new.split.history.lines,
+        HISTORY: new.split.history.stored,
         LEAKAGE: new.leakage,
     }
 
@@ -133,6 +140,7 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         spec=new.saved_spec,
         seed=new.split.seed,
         counts=dict(sizes_of(splits).counts),
+        periods=new.split.periods,
         table=table_record,
         cases=splits["train"].info,
         content=content.result(),

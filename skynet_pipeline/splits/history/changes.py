@@ -64,7 +64,8 @@ NO_CHANGES = Changes.model_validate(_ZEROS | dict.fromkeys(SPLITS, _ZEROS))
 class Pairing:
     """Each case of either state: its `row` and `split`, the same `_before`, and each of `KINDS`.
 
-    `case` is its number, and `was_blank` says that it had no output before.
+    `case` is its number, `was_blank` says that it had no output before, and `time_before` is the
+    time that the history had for it.
     """
 
     frame: pl.DataFrame
@@ -77,7 +78,7 @@ class Pairing:
         old, new = (
             lines.filter("present")
             .unique("case", keep="first", maintain_order=True)
-            .select("case", "row", "split", "input", "output")
+            .select("case", "row", "split", "input", "output", "time")
             .join(_metadata_digests(these), "row", "left", maintain_order="left")
             for lines, these in zip((before, after), cases or (None, None), strict=True)
         )
@@ -89,7 +90,7 @@ class Pairing:
 
         return cls(
             both.select(
-                *("row", "row_before", "split", "split_before"),
+                *("row", "row_before", "split", "split_before", "time_before"),
                 case=pl.coalesce("case", "case_before"),
                 was_blank=pl.col("output_before") == 0,
                 added=pl.col("split_before").is_null(),

@@ -65,6 +65,7 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, spec: DatasetSpe
         group=digests("group", GROUP_BITS),
         cell_1=0,
         cell_2=0,
+        time=0,
         **no_sketches(rows.height).to_dict(),
     ).cast({name: kind for name, kind in LINES.items() if name not in ("case", "copy")})
 

@@ -63,11 +63,11 @@ _WIDTHS = {
 }
 #: Letters that may follow the position, each with a number where it is a count.
 _FLAGS = {"gone": "g", "crossed": "x"}
-_COUNTS = {"copy": "c", "retirements": "r", "resplits": "s"}
+_COUNTS = {"copy": "c", "retirements": "r", "resplits": "s", "time": "t"}
 _CASE_LINE = (
     rf"^(?P<split>{'|'.join(SPLITS)}) (?P<position>[0-9]{{1,12}})"
     + "".join(f"(?P<{name}>{letter})?" for name, letter in _FLAGS.items())
-    + "".join(f"(?:{letter}(?P<{name}>[0-9]{{1,9}}))?" for name, letter in _COUNTS.items())
+    + "".join(f"(?:{letter}(?P<{name}>[0-9]{{1,12}}))?" for name, letter in _COUNTS.items())
     + "".join(f" (?P<{word}>[^ ]+)" for word in _WORDS)
     + " [^ ]+$"
 )

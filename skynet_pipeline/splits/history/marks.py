@@ -17,6 +17,8 @@ from skynet_pipeline.splits.history.model import (
     OUTPUT_BITS,
 )
 
+_SECONDS_BEFORE_1970 = 62_135_596_800
+
 
 def marks_of(cases: Cases) -> pl.DataFrame:
     """The columns of `MARKS`, apart from the sketch and its size, which cost more to make."""
@@ -36,10 +38,17 @@ def marks_of(cases: Cases) -> pl.DataFrame:
             "group": top_bits(group, GROUP_BITS),
             "cell_1": top_bits(first_cell, CELL_BITS),
             "cell_2": top_bits(second_cell, CELL_BITS),
+            "time": time_marks(cases),
             "row": cases.frame["row"],
         }
     )
     return marks.with_columns(copy=occurrences(marks.select(EXACT_MARKS)))
+
+
+def time_marks(cases: Cases) -> Ints:
+    if "time" not in cases.frame:
+        return np.zeros(len(cases), np.int64)
+    return (cases.frame["time"].dt.epoch("s") + _SECONDS_BEFORE_1970).fill_null(0).to_numpy()
 
 
 def top_bits(digests: Hashes, bits: int) -> Ints:

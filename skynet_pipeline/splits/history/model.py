@@ -32,6 +32,8 @@ MARKS = pl.Schema(
         # Two of the inputs that no other case has, where there are several inputs.
         "cell_1": pl.Int64,
         "cell_2": pl.Int64,
+        # The case's time in seconds since the year 1, or 0 if it is not split by time.
+        "time": pl.Int64,
         # Counts off, from 0, the cases that have the same input, output, id and group.
         "copy": pl.Int64,
         # Null in a lock, which must not change when a row is inserted above a case.
@@ -48,8 +50,8 @@ FATE = pl.Schema(
         "position": pl.Int64,
         # Whether the case has been both in test and in train or val.
         "crossed": pl.Boolean,
-        # How often the case was retired, and how often the dataset had been resplit. Of two lines
-        # that disagree, these tell which is the later.
+        # How often the case was retired or aged, and how often the dataset had been resplit. Of
+        # two lines that disagree, these tell which is the later.
         "retirements": pl.Int64,
         "resplits": pl.Int64,
     }
@@ -91,6 +93,11 @@ class History:
     #: Reads the cases of the lines that have a `row`, where this history comes from a store.
     latest_cases: Callable[[], Cases] | None = None
 
+    def __post_init__(self) -> None:
+        if "time" not in self.lines:
+            lines = self.lines.with_columns(time=pl.lit(0, pl.Int64)).select(*LINES)
+            object.__setattr__(self, "lines", lines)
+
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
         """Where the parts differ in a detail that decides no split, the first is taken."""
@@ -108,6 +115,16 @@ class History:
             _with_one_number_a_case(every.unique(alike, keep="first", maintain_order=True)),
             parts[-1].latest_cases,
         )
+
+    @property
+    def is_by_time(self) -> bool:
+        """Whether the run that wrote it split the cases by their times."""
+        return self.lines.select((pl.col("present") & (pl.col("time") != 0)).any()).item() is True
+
+    @property
+    def stored(self) -> pl.DataFrame:
+        """The lines as a store keeps them: without `time`, unless a case has one."""
+        return self.lines if (self.lines["time"] != 0).any() else self.lines.drop("time")
 
     def restarted(self) -> Self:
         """This history after a resplit. Its lines then serve only to say what has crossed."""

@@ -66,6 +66,8 @@ class Recognition:
     arrived: int
     #: Why the history cannot be followed, if it cannot.
     lost: str | None
+    #: Whether the history's last run split the cases by their times.
+    is_by_time: bool
 
     def column(self, name: str, for_new: int = 0) -> Ints:
         return self.standings[name].cast(pl.Int64).fill_null(for_new).to_numpy()
@@ -97,6 +99,16 @@ def earlier_numbers(cases: Cases, lines: pl.DataFrame, history: History) -> Ints
     return _Search(cases, marks, history, needs_sketches=False).run().numbers
 
 
+def _agree_in_time(new: pl.DataFrame, old: pl.DataFrame, scores: pl.Series) -> pl.Series:
+    """A source that rolls on loses and gains cases daily, and some are a little alike by chance.
+
+    An edit leaves a case's time as it is, so a pair whose times differ has to be a close one.
+    """
+    is_same_time = (new["time"] == old["time"]) | (new["time"] == 0) | (old["time"] == 0)
+    is_close = (scores >= LIKELY) & (new["output"] == old["output"])
+    return is_same_time | is_close | (scores >= ALL_BUT_EQUAL)
+
+
 class _Search:
     """Pairs each case with at most one earlier case, and each earlier case with at most one."""
 
@@ -113,6 +125,9 @@ class _Search:
         self._resembles = np.full(len(cases), NONE)
 
     def run(self) -> Self:
+        if self._history.is_by_time:
+            self.pair_equal([*EXACT_MARKS, "time"])
+            self.pair_equal(["input", "time"])
         for marks in _BY_INPUT:
             self.pair_equal(marks)
         self.pair_edited()
@@ -189,6 +204,7 @@ class _Search:
             left=left,
             arrived=arrived,
             lost=self._why_lost(left, arrived),
+            is_by_time=self._history.is_by_time,
         )
 
     @cached_property
@@ -224,6 +240,9 @@ class _Search:
         waiting = waiting.hstack(sketches_of(texts, self._shares))
         pairs = pair_by_likeness(waiting, texts, vacant, self._shares)
         possible = min(waiting.height, vacant.filter("present").height or vacant.height)
+        pairs = pairs.filter(
+            _agree_in_time(waiting[pairs["arrival"]], vacant[pairs["departure"]], pairs["score"])
+        )
         return (
             vacant.select("case", "present")[pairs["departure"]]
             .with_columns(

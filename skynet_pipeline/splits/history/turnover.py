@@ -3,13 +3,35 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
+from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.history.model import HistoryHeader
 from skynet_pipeline.splits.model import TEST
 
 #: A smaller dataset counts as having this many cases, so that a few corrections pass.
 _FEWEST_CASES = 30
+#: A source that keeps less than this of both its period and its cases has been cut, not rolled on.
+_KEPT_IN_ROLLING = 2 / 3
+
+
+def horizon(before: Ints, now: Ints, is_due_in_test: Flags) -> int:
+    """The time before which cases may leave without being lost, as a rolling source drops them.
+
+    The times are those of a history: of the cases that were there before, and of those here now.
+    """
+    tested = now[is_due_in_test]
+    before, now = before[before != 0], now[now != 0]
+    if not (len(before) and len(now)):
+        return 0
+    keeps_period = np.ptp(now) >= _KEPT_IN_ROLLING * np.ptp(before)
+    if not (keeps_period or len(now) >= _KEPT_IN_ROLLING * len(before)):
+        return 0
+    # What leaves while the newest cases stand still, and all are in test, is taken from test.
+    if len(tested) == len(now) and now.max() <= before.max():
+        return 0
+    return int(now.min())
 
 
 @dataclass(frozen=True)
