@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from skynet_pipeline.orchestration.component import DatasetComponent
     from skynet_pipeline.orchestration.factory import build_definitions
     from skynet_pipeline.spec import DatasetSpec
+    from skynet_pipeline.split_call import split
 
-__all__ = ["Dataset", "DatasetComponent", "DatasetSpec", "build_definitions", "load"]
+__all__ = ["Dataset", "DatasetComponent", "DatasetSpec", "build_definitions", "load", "split"]
 
 # Imported on first use, so that `load` and `preview` do not pay for importing Dagster.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "DatasetSpec": "spec",
     "build_definitions": "orchestration.factory",
     "load": "dataset",
+    "split": "split_call",
 }
 
 

@@ -2,23 +2,29 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
+from skynet_pipeline import html_tables
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import StoreError
+from skynet_pipeline.pipeline.flattening import flattened
+from skynet_pipeline.pipeline.python_words import errors_in_python_words, in_python_words
 from skynet_pipeline.scoring.model import Scores
 from skynet_pipeline.spec.model import known_grader
-from skynet_pipeline.splits.model import View, WholeSplit
+from skynet_pipeline.splits.model import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 
 if TYPE_CHECKING:
+    from skynet_pipeline.scoring.predictions import Predictions
     from skynet_pipeline.scoring.results import ResultsLike
 
 
 class Dataset:
-    """One saved version, as `load` gives it. It stays that version, whatever is published later.
+    """One saved version, from `load` or `split`. It stays that, whatever is published later.
 
     A split is read when it is asked for, so code that uses only train never opens test. Frames
     have `id`, `row`, and the structs `input`, `expected` (pairs mode) and `metadata` (if any).
@@ -26,10 +32,35 @@ class Dataset:
 
     def __init__(self, version: Version) -> None:
         self._version = version
+        #: The splits that were asked for, and so may be what predictions without ids are for.
+        self._given: set[SplitName] = set()
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{name}={n}" for name, n in self._version.manifest.counts.items())
         return f"Dataset({self.name!r}, version={self.version}, {counts})"
+
+    def _repr_html_(self) -> str:
+        """It shows no case, because a notebook is saved with what it has shown."""
+        sizes, roles = self._version.sizes, self._version.manifest.cases.roles
+        total = sum(sizes.counts.values())
+        uses = {"choosing a variant": sizes.selects_on, "the reported score": sizes.reports_on}
+        rows = (
+            (
+                name,
+                f"{count:,}",
+                f"{count / total:.0%}",
+                " and ".join(use for use, split in uses.items() if split == name),
+            )
+            for name, count in sizes.counts.items()
+        )
+        by_role = ((role, roles.having(role)) for role in ("input", "output", "metadata"))
+        return html_tables.block(
+            html_tables.paragraph(f"{self.name}, version {self.version}", bold=True),
+            html_tables.table(("split", "cases", "share", "used for"), rows),
+            html_tables.paragraph(
+                " · ".join(f"{role}: {', '.join(names)}" for role, names in by_role if names)
+            ),
+        )
 
     @property
     def name(self) -> str:
@@ -46,41 +77,50 @@ class Dataset:
 
     @property
     def train(self) -> pl.DataFrame:
-        return self._version.view("train").frame
+        return self._view("train").frame
 
     @property
     def val(self) -> pl.DataFrame:
-        return self._version.view("val").frame
+        return self._view("val").frame
 
     @property
     def test(self) -> pl.DataFrame:
-        return self._version.view("test").frame
+        return self._view("test").frame
 
     @property
     def selection(self) -> pl.DataFrame:
         """The cases to choose the best version on: val, else train."""
-        return self._version.view("selection").frame
+        return self._view("selection").frame
 
     @property
     def report(self) -> pl.DataFrame:
         """The cases to report the score on: test, else val, else train."""
-        return self._version.view("report").frame
+        return self._view("report").frame
 
     @property
     def contract_samples(self) -> pl.DataFrame:
         """The first three cases of train, continuing into val."""
-        return self._version.view("contract").frame
+        return self._view("contract").frame
 
     def cases(self, split: View) -> list[dict[str, Any]]:
         """Dicts of `id`, `input`, `expected` and, if any, `metadata`, with JSON fields decoded."""
+        return list(self._view(split).records())
+
+    def flat(self, split: View) -> pl.DataFrame:
+        """`id` and then the source's own columns, with no structs, in the order of the split."""
+        return flattened(self._view(split), self._version)
+
+    def _view(self, split: View) -> Cases:
         if split not in get_args(View):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(View))}")
-        return list(self._version.view(split).records())
+        if split != "contract":
+            self._given.add(self._version.sizes.split_for(split))
+        return self._version.view(split)
 
     def score(
         self,
-        *results: "ResultsLike | Mapping[str, ResultsLike]",
-        split: WholeSplit = "report",
+        *results: "ResultsLike | Predictions | Mapping[str, ResultsLike | Predictions]",
+        split: WholeSplit | None = None,
         by: str | None = None,
         partial: bool = False,
         grader: str | Callable[..., Any] | None = None,
@@ -92,15 +132,18 @@ class Dataset:
         """Each variant's mean with its interval, and each later one compared with the first.
 
         Each of `results` is a path, a frame or a list of dicts, with an `id` and a `score` or a
-        `prediction` for every case. A dict of these gives the variants names. `grader` may be a
-        function, which takes any of `case`, `input`, `expected`, `prediction` and `tool_calls`,
-        and returns a score, or a score and a reason. The other arguments are the flags of `score`.
+        `prediction` for every case. It may also be the predictions alone, in the order of `flat`.
+        A dict of these gives the variants names. `split` is `report` unless it is named. `grader`
+        may be a function, which takes any of `case`, `input`, `expected`, `prediction` and
+        `tool_calls`, and returns a score, or a score and a reason. The other arguments are the
+        flags of `score`.
         """
         # scipy is slow to import, and nothing else here needs it.
+        from skynet_pipeline.scoring.predictions import with_ids
         from skynet_pipeline.scoring.results import ColumnNames
-        from skynet_pipeline.scoring.score import ScoreOptions, Variant, score_results
+        from skynet_pipeline.scoring.score import ScoreOptions, score_results
 
-        variants: list[Variant] = []
+        variants: list[tuple[str | None, Any]] = []
         for each in results:
             variants += (
                 [(str(k), v) for k, v in each.items()]
@@ -109,12 +152,23 @@ class Dataset:
             )
         if not variants:
             raise ValueError("give the results of at least one variant")
-        if split not in get_args(WholeSplit):
+        if split not in (None, *get_args(WholeSplit)):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
         grader = known_grader(grader) if isinstance(grader, str) else grader
         columns = ColumnNames(id_column, score_column, prediction_column)
-        options = ScoreOptions(split, by, partial, columns, grader, show_test)
-        return score_results(self._version, variants, options)
+        options = ScoreOptions(split or "report", by, partial, columns, grader, show_test)
+        scored = self._version.sizes.split_for(options.split)
+        others = [] if split else self._mistakable_for(scored)
+        with errors_in_python_words():
+            rows = [(name, with_ids(e, self._version, scored, others)) for name, e in variants]
+            scores = score_results(self._version, rows, options)
+        return replace(scores, warnings=list(map(in_python_words, scores.warnings)))
+
+    def _mistakable_for(self, split: SplitName) -> list[SplitName]:
+        """The other splits that as many predictions could have been made for."""
+        counts = self._version.manifest.counts
+        alike = [each for each in SPLITS if each != split and counts[each] == counts[split]]
+        return [each for each in alike if each in self._given or split not in self._given]
 
 
 def load(name: str, version: int | None = None, store: StoreLocation | None = None) -> Dataset:

@@ -23,3 +23,7 @@ class StoreError(PipelineError):
 
 class DamageError(StoreError):
     """A stored file is missing, or is not what its manifest says."""
+
+
+class PipelineWarning(UserWarning):
+    """What the command prints as a warning: the dataset is published, but it is weak."""

@@ -65,12 +65,13 @@ def flags_of(command, path=""):
 
 
 def test_python_names():
-    names = "Dataset DatasetComponent DatasetSpec build_definitions load"
+    names = "Dataset DatasetComponent DatasetSpec build_definitions load split"
     assert skynet_pipeline.__all__ == dir(skynet_pipeline) == names.split()
     assert list(inspect.signature(skynet_pipeline.load).parameters) == ["name", "version", "store"]
     parameters = inspect.signature(skynet_pipeline.build_definitions).parameters
     assert list(parameters) == ["specs", "store", "executor"]
-    members = "cases contract_samples held_out name report score selection test train val version"
+    members = "cases contract_samples flat held_out name report score selection test train val"
+    members += " version"
     assert [name for name in dir(skynet_pipeline.Dataset) if name[0] != "_"] == members.split()
 
 

@@ -2,8 +2,12 @@
 
 import glob
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from pathlib import Path
 
 from upath import UPath
 
@@ -21,6 +25,10 @@ from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed
+
+#: A spec names a frame that `split` was given as `frame://source` or `frame://test_source`.
+FRAME = "frame://"
+_FRAMES: ContextVar[Mapping[str, bytes]] = ContextVar("frames")
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,36 @@ class FileSource:
             if self.location.startswith(ASSET):
                 return read_frame(data, source, spec)
             return read_table(data, source, spec, self.line_break)
+
+
+@dataclass(frozen=True)
+class FrameSource(FileSource):
+    """A frame that is read as a file in the working folder would be, so its images are there."""
+
+    data: bytes = b""
+
+    def stamp(self) -> str:
+        return self.digest()
+
+    def digest(self) -> str:
+        return sha256(self.data).hexdigest()
+
+    def table(self, spec: DatasetSpec) -> Table:
+        source = Source(
+            name=self.name, location=self.location, sha256=self.digest(), is_test=self.is_test
+        )
+        with errors_prefixed_with(self.name):
+            return read_frame(self.data, source, spec)
+
+
+@contextmanager
+def holding_frames(frames: Mapping[str, bytes]) -> Iterator[None]:
+    """Lets this thread find these frames by their locations. No other call can see them."""
+    token = _FRAMES.set(frames)
+    try:
+        yield
+    finally:
+        _FRAMES.reset(token)
 
 
 @dataclass(frozen=True)
@@ -180,9 +218,15 @@ def read_artifact(spec: DatasetSpec) -> bytes:
 
 def _found(
     location: str, store: Store, upstream: UPath | None, is_test: bool
-) -> list[FileSource] | list[SavedSource]:
+) -> Sequence[FileSource | SavedSource]:
     if location.startswith(LIBRARY):
         return [SavedSource(location, location, store.open(location), is_test)]
+    if location.startswith(FRAME):
+        if (data := _FRAMES.get({}).get(location)) is None:
+            raise DataError(f"{location} was a frame in Python. Give it to `split` again.")
+        name = "the test frame" if is_test else "the frame"
+        path = UPath(Path.cwd() / f"({name})")
+        return [FrameSource(name, str(path), path, is_test, data=data)]
     if location.startswith(ASSET):
         if upstream is None:
             return []

@@ -1,5 +1,8 @@
 """A whole run without Dagster: the build, and then each export."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.pipeline.build import Progress, build
 from skynet_pipeline.pipeline.exporting import ExportResult, export_to_store
@@ -27,3 +30,12 @@ def run_dataset(
             except PipelineError as error:
                 results.append(BuildResult(spec.name).stopped_by(error))
     return results
+
+
+def outcome_of(results: Sequence[BuildResult | ExportResult]) -> BuildResult:
+    """The build's result, with the findings and the first error of the exports."""
+    built, *failed = (each for each in results if isinstance(each, BuildResult))
+    findings = [finding for each in (built, *failed) for finding in each.findings]
+    findings += [each.finding for each in results if isinstance(each, ExportResult)]
+    error = next((each.error for each in (built, *failed) if each.error), None)
+    return replace(built, findings=tuple(findings), error=error)

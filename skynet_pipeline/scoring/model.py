@@ -120,6 +120,11 @@ class Scores:
         lines = (text for text, _ in as_lines(self))
         return "\n".join([*lines, *(f"warning {each}" for each in self.warnings)])
 
+    def _repr_html_(self) -> str:
+        from skynet_pipeline.scoring.notebook import as_html
+
+        return as_html(self)
+
     @cached_property
     def cases(self) -> pl.DataFrame:
         """`id`, `variant`, `input`, `expected`, `prediction`, `score` and `reason` of each case."""
