@@ -31,6 +31,7 @@ _OF_SCIKIT_LEARN = {
     "random_state": "seed",
     "groups": "group_by",
 }
+_NAMING_A_COLUMN = ("id_column", "stratify_by", "group_by", "split_column", "time_column")
 _OWN_ARGUMENTS = ("store", "accept", "retire", "resplit", "frozen")
 
 
@@ -115,6 +116,9 @@ def _settings(given: dict[str, Any]) -> Settings:
             raise SpecError(f"`{key}` takes the names of columns, not their values.")
         is_one = isinstance(names, str) or not isinstance(names, Iterable)
         settings[key] = list(map(str, [names] if is_one else names))
+    for key in settings.keys() & _NAMING_A_COLUMN:
+        # pandas numbers the columns of a frame that has no header.
+        settings[key] = str(settings[key]) if type(settings[key]) is int else settings[key]
     if len(settings.get("output", ())) > 1:
         raise SpecError("`output` takes one column. Name the others with `metadata=`.")
     if isinstance(fractions := settings.get("fractions"), list | tuple):

@@ -245,6 +245,13 @@ def test_flat_keeps_own_ids_and_lists_and_leaves_out_what_is_skipped():
     assert [row | {"secret": 1} for row in flat.to_dicts()] == [rows[n] for n in flat["id"]]
 
 
+def test_numbered_columns_and_long_integers():
+    numbered = pd.DataFrame(pairs(20)).set_axis([0, 1], axis=1)
+    assert split(numbered, input=0, output=1, stratify_by=1).flat("val").columns == ["id", "0", "1"]
+    long = pl.DataFrame(pairs(20)).with_columns(pl.Series("n", [2**70] * 20, pl.Int128))
+    assert split(long, name="long").flat("val")["n"][0] == 2**70
+
+
 def test_images_are_read_from_the_working_folder(project):
     project.write("a.png", (REPOSITORY / "datasets/photos/01.png").read_bytes())
     data = split([row | {"photo": "a.png"} for row in pairs(9)], image="photo")

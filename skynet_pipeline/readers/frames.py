@@ -37,6 +37,7 @@ from skynet_pipeline.wording import quoted
 FRAMES = "a polars or pandas frame, an Arrow table, a Hugging Face dataset or a list of dicts"
 #: The key in a frame's Parquet file that lists the positions of the columns that hold JSON text.
 _JSON_COLUMNS = "skynet_pipeline.json_columns"
+_NOT_IN_PARQUET = (pl.Object, pl.Int128, pl.UInt128)
 _AS_IN_PARQUET = (float, bytes, decimal.Decimal, datetime.date, datetime.time, datetime.timedelta)
 
 
@@ -78,7 +79,9 @@ def frame_bytes(frame: pl.DataFrame) -> bytes:
     if not frame.width:
         raise DataError("it has no columns. Give it at least one row.")
     columns = [
-        _column(each.name, each.to_list()) if each.dtype == pl.Object else Column(each.name, each)
+        _column(each.name, each.to_list())
+        if each.dtype in _NOT_IN_PARQUET
+        else Column(each.name, each)
         for each in frame
     ]
     marked = json.dumps([at for at, each in enumerate(columns) if each.is_json])

@@ -21,19 +21,19 @@ def rows(source, name):
     return sorted(row[1:] for row in every)
 
 some = whole.select(range(10, 40)).shuffle(seed=1).filter(lambda row: row["label"] != 0)
-seen = [rows(some, "plain"), rows(some.with_format("numpy"), "numpy")]
+found = [rows(some, "plain"), rows(some.with_format("numpy"), "numpy")]
 try:
     sp.split(datasets.DatasetDict(train=whole), name="dict")
 except PipelineError as error:
-    seen.append(str(error))
+    found.append(str(error))
 splits = datasets.DatasetDict(train=whole.select(range(30)), test=whole.select(range(30, 40)))
 kept = sp.split(splits["train"], test_source=splits["test"], name="k", input="text", output="label")
-seen.append(sorted(kept.flat("test")["text"]))
+found.append(sorted(kept.flat("test")["text"]))
 """
 
 
 def test_a_dataset_gives_the_rows_and_the_class_names_that_it_shows(client):
-    plain, formatted, refusal, test = client.python(SCRIPT, then="seen")
+    plain, formatted, refusal, test = client.python(SCRIPT, then="found")
     rows = [[row["text"], row["label"], ["x", "y"]] for row in pairs(40)]
     assert plain == formatted == sorted(row for row in rows[10:] if row[1] != "a")
     assert 'test_source=splits["test"]' in refusal
