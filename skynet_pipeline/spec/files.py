@@ -6,18 +6,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 
 import yaml
 from pydantic import ValidationError
 
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.spec.model import DatasetSpec, from_home
+from skynet_pipeline.spec.model import DagsterOptions, DatasetSpec, ExportFormat, from_home
 from skynet_pipeline.wording import first_fault, listed
 
 SUFFIXES = (".yaml", ".yml")
 Owner = TypeVar("Owner")
+#: The keys that say which assets a dataset has, and where its data is.
+_OUTLINE_KEYS = ("name", "key", "source", "test_source", "exports", "dagster")
+#: The text after one of those keys, in lines that are not valid YAML.
+_LOOSE_VALUES = {
+    "name": r"""(?m)(?:^[ \t]?|["'])name\b["']?[ \t]*[:=]?([^\n]*)""",
+    "key": r"""(?m)(?:^[ \t]?|["'])key\b["']?[ \t]*[:=]?[ \t"'\[{]*(\w+)""",
+    "exports": r"(?s)\bexports\b(.*)",
+    "key_prefix": r"""\bkey_prefix\b[\s"':=]*(\[[^\]\n]*|[^,}\n]*(?:\n\s*-.*)*)""",
+    "group_name": r"""\bgroup_name\b[ \t"':=\[{]*([\w/]+)""",
+}
 
 
 @dataclass(frozen=True)
@@ -26,14 +37,25 @@ class BrokenSpec:
 
     name: str
     error: str
-    #: The name, key, sources and exports, as far as they could be made out.
+    #: The name, key, sources, exports and Dagster's names, as far as they could be made out.
     outline: DatasetSpec
 
     @classmethod
     def of(cls, name: str, error: str, values: Mapping[str, Any]) -> Self:
-        named = ("name", "key", "source", "test_source", "exports")
-        kept = {key: values[key] for key in named if values.get(key)}
-        return cls(name, error, lenient_spec(kept, name=name, source="unknown"))
+        # A file's name need not be valid Unicode, but all that Dagster is given must be.
+        name, error = (each.encode(errors="backslashreplace").decode() for each in (name, error))
+        kept = _as_meant(values, _OUTLINE_KEYS, DatasetSpec.model_fields)
+        if isinstance(kept.get("name"), list | dict):
+            kept["name"] = " ".join(map(str, kept["name"]))
+        words, formats = (
+            re.findall(r"\w+", str(kept.get("exports")).lower()),
+            get_args(ExportFormat),
+        )
+        kept["exports"] = [each for word in words for each in _nearest(word, formats)] or None
+        kept["dagster"] = _lenient_dagster(kept.get("dagster"), values)
+        return cls(
+            name, error, lenient_spec(kept, name=name.strip() or "unnamed", source="unknown")
+        )
 
 
 def datasets_folder() -> Path:
@@ -73,7 +95,10 @@ def lenient_spec(values: Mapping[str, Any], **defaults: Any) -> DatasetSpec:
 
 def read_spec(path: Path) -> DatasetSpec:
     values = read_values(path)
-    return parse_spec(values, str(path)).relative_to(path.parent)
+    try:
+        return parse_spec(values, str(path)).relative_to(path.parent)
+    except (OSError, ValueError) as error:
+        raise SpecError(f"{path}: a path in it cannot be used: {error}.") from None
 
 
 def read_values(path: Path) -> dict[str, Any]:
@@ -133,11 +158,49 @@ def _readable_values(path: Path) -> dict[str, Any]:
     """Each top-level key is parsed by itself, so that a fault in one spares the others."""
     values: dict[str, Any] = {}
     with suppress(OSError):
-        for block in re.split(rb"\n(?=\w)", path.read_bytes()):
+        for block in re.split(r"\n(?=\w)", path.read_text("utf-8-sig", "replace")):
             with suppress(yaml.YAMLError, RecursionError, ValueError):
                 if isinstance(node := yaml.compose(block, yaml.SafeLoader), yaml.MappingNode):
                     values |= _as_typed(node)
+                    continue
+            values = _loose_values(block) | values
     return values
+
+
+def _loose_values(block: str) -> dict[str, Any]:
+    text = re.sub(r"(?m)(^|\s)#.*", "", block)
+    found = {key: re.search(pattern, text) for key, pattern in _LOOSE_VALUES.items()}
+    values: dict[str, Any] = {key: match[1] for key, match in found.items() if match}
+    if "name" in values:
+        values["name"] = values["name"].split('",')[0].strip(" \t\r\"'[]{},")
+    if "key_prefix" in values:
+        values["key_prefix"] = re.findall(r"\w[\w-]*", values["key_prefix"])
+    return values
+
+
+def _as_meant(
+    values: Mapping[str, Any], wanted: Iterable[str], known: Iterable[str]
+) -> dict[str, Any]:
+    """The values of the wanted keys, even where a key is misspelt."""
+    meant = {each: value for key, value in values.items() for each in _nearest(str(key), known)}
+    return {key: value for key in wanted if (value := values.get(key) or meant.get(key))}
+
+
+def _nearest(word: str, known: Iterable[str]) -> list[str]:
+    return get_close_matches(word.lower(), list(known), n=1, cutoff=0.7)
+
+
+def _lenient_dagster(section: object, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Its keys count at the top level too, where a slip of indentation leaves them."""
+    fields = DagsterOptions.model_fields
+    given = {key: values[key] for key in fields if key in values}
+    given |= _as_meant(section, fields, fields) if isinstance(section, Mapping) else {}
+    kept = {}
+    for key, value in given.items():
+        with suppress(ValidationError):
+            DagsterOptions.model_validate({key: value})
+            kept[key] = value
+    return kept
 
 
 def _as_typed(node: yaml.Node) -> Any:

@@ -151,11 +151,46 @@ class ApOptions(Section):
     channel_params: dict[str, JsonValue] | None = None
 
 
+def _prefix_parts(given: object) -> object:
+    if not isinstance(given, str | int | list | tuple):
+        return given
+    parts = [part for each in _as_texts(given) for part in str(each).split("/") if part]
+    for part in parts:
+        if not re.fullmatch(r"[A-Za-z0-9_-]+", part):
+            raise ValueError(f"{part!r} may have only the letters A to Z, digits, _ and -")
+    return parts
+
+
+def _tag_value(value: object) -> object:
+    """Dagster's own YAML reader hands over a bare `true` or `2` as a boolean or a number."""
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
+    return "" if value is None else value
+
+
 class DagsterOptions(Section):
-    key_prefix: Names = ()
+    """Dagster itself judges the group, the owners and the tags, when it loads the assets."""
+
+    key_prefix: Annotated[tuple[str, ...], BeforeValidator(_prefix_parts)] = ()
     group_name: str | None = None
     owners: Names = ()
-    tags: dict[str, str] = {}
+    tags: dict[str, Annotated[str, BeforeValidator(_tag_value)]] = {}
+
+
+def _whole_characters(value: Any, key: object) -> Any:
+    """JSON escapes an emoji as two surrogates, and YAML's reader leaves them apart."""
+    if isinstance(value, Mapping):
+        return {_whole_characters(k, key): _whole_characters(v, key) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [_whole_characters(each, key) for each in value]
+    if not isinstance(value, str):
+        return value
+    try:
+        return value.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        raise ValueError(
+            f"{key!r} has half of a character (a lone surrogate). Type that character again"
+        ) from None
 
 
 def _role_alone(value: object) -> object:
@@ -273,6 +308,7 @@ class DatasetSpec(Section):
             )
         if "name" not in values and isinstance(sources, list | tuple) and sources:
             values["name"] = _name_of(str(sources[0]))
+        values = {key: _whole_characters(value, key) for key, value in values.items()}
         if isinstance(name := values.get("name"), str):
             values["name"] = name.strip()
             values.setdefault("key", slug(name))
