@@ -11,19 +11,19 @@ from hashlib import sha256
 from typing import Any
 
 import dagster as dg
-import polars as pl
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CHECKS, Stage
 from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import DataError, PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
-from skynet_pipeline.orchestration.config import RUN_SWITCHES, SplitConfig
+from skynet_pipeline.orchestration.config import RUN_SWITCHES, SPLIT_CONFIG, with_config
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.orchestration.lone_checks import LoneChecks
-from skynet_pipeline.orchestration.recorded import DATA_VERSION_TAG, recorded_version
+from skynet_pipeline.orchestration.recorded import last_published, version_tags
 from skynet_pipeline.orchestration.resource import StoreResource
 from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
+from skynet_pipeline.orchestration.upstream import load_upstream
 from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.exporting import export_to_store
 from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
@@ -37,57 +37,31 @@ Events = Iterator[Any]
 # A reader that starts before the run has published has to wait and start again.
 _GOES_FIRST = {"dagster/priority": "1"}
 
-# Asks a host's IO manager for a polars frame, and leaves it to the op to refuse anything else.
-_UPSTREAM_FRAME = dg.DagsterType(
-    lambda _context, _value: True, name="SkynetSourceFrame", typing_type=pl.DataFrame
-)
-
 
 def dataset_assets(setup: DatasetSetup) -> list[dg.AssetsDefinition]:
     """In the order of the graph, the source first."""
     exports = [_export(setup, name) for name in setup.spec.exports]
-    if setup.upstream and setup.upstream.path[0] == setup.spec.key:
-        others = [_build(setup), _samples(setup), *exports]
-        if setup.upstream in {setup.key("source"), *(key for each in others for key in each.keys)}:
-            raise SpecError(
-                f"{setup.spec.name}: source: it names one of this dataset's own assets. "
-                "Name another asset, or give the dataset another `key`."
-            )
     return [_source(setup), _build(setup), _samples(setup), *exports]
 
 
 def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
-    ins = (
-        {"frame": dg.AssetIn(setup.upstream, dagster_type=_UPSTREAM_FRAME)}
-        if setup.upstream
-        else {}
-    )
-
-    # An input that has a type cannot be declared with `specs`.
-    @dg.multi_asset(
-        name=setup.name("source"),
-        outs={"source": dg.AssetOut.from_spec(setup.asset_spec("source"))},
-        ins=ins,
-        op_tags=_GOES_FIRST,
-        required_resource_keys={setup.resource_key},
-    )
-    def source(context: dg.AssetExecutionContext, **inputs: Any) -> Events:
+    def source(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource, source_limits.failed_by_errors():
-            if inputs:
-                save_upstream(inputs["frame"], setup.spec, resource.store)
+            if setup.upstream:
+                save_upstream(load_upstream(context, setup.upstream), setup.spec, resource.store)
             sources = find_sources(setup.spec, resource.store)
             shown = metadata.of_sources([each.location for each in sources])
-            yield _materialized(context, setup.key("source"), content_digest(sources), shown)
+            yield _materialized(context, setup, "source", content_digest(sources), shown)
 
-    return source
+    return _op(setup, "source", ["source"], op_tags=_GOES_FIRST)(source)
 
 
 def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
-    def splits(context: dg.AssetExecutionContext, config: SplitConfig) -> Events:
+    def splits(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource:
             keys = context.selected_asset_keys
             made = [at for at, paths in STAGE_ASSETS.items() if keys & set(map(setup.key, paths))]
-            result = _built(context, setup, resource, config, made[-1]) if made else None
+            result = _built(context, setup, resource, made[-1]) if made else None
             outlines = outlines_of(result) if result else {}
             lone = LoneChecks(context.instance, setup, resource.store)
             for stage, paths in STAGE_ASSETS.items():
@@ -95,10 +69,10 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
                 if result and stage in made:
                     for path in filter(outlines.get, paths):
                         shown = metadata.of_asset(path, outlines[path], result, setup.key)
-                        yield _materialized(context, setup.key(path), outlines[path].digest, shown)
-                    yield from _evaluated(context, asset, _of_stage(stage, result.findings))
+                        yield _materialized(context, setup, path, outlines[path].digest, shown)
+                    yield from _evaluated(context, setup, asset, _of_stage(stage, result.findings))
                 elif any(each.asset_key == asset for each in context.selected_asset_check_keys):
-                    yield from _evaluated(context, asset, lone.of_stage(stage))
+                    yield from _evaluated(context, setup, asset, lone.of_stage(stage))
         if result:
             unshown = (each for each in result.findings if CHECKS[each.name].stage not in made)
             for text in (
@@ -111,22 +85,24 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
 
     paths = [path for paths in STAGE_ASSETS.values() for path in paths]
     checks = [spec for at, own in STAGE_ASSETS.items() for spec in setup.check_specs(at, own[-1])]
-    return _op(setup, "splits", paths, check_specs=checks, op_tags=_GOES_FIRST)(splits)
+    return _op(
+        setup, "splits", paths, check_specs=checks, config_schema=SPLIT_CONFIG, op_tags=_GOES_FIRST
+    )(splits)
 
 
 def _built(
     context: dg.AssetExecutionContext,
     setup: DatasetSetup,
     resource: StoreResource,
-    config: SplitConfig,
     last_stage: Stage,
 ) -> BuildResult:
-    recorded = recorded_version(context.instance, setup.key("test"), resource.dataset)
-    switches = config.model_dump(include=set(RUN_SWITCHES))
+    recorded = last_published(context.instance, resource.dataset)
+    config = context.op_execution_context.op_config
+    switches = {name: config[name] for name in RUN_SWITCHES}
     options = replace(setup.options, recorded=recorded, **switches)
     goal: Goal = last_stage if last_stage in ("table", "cases") else "version"
     progress = setup.listener.progress if setup.listener else context.log.debug
-    spec, store = config.applied_to(setup.spec), resource.store
+    spec, store = with_config(setup.spec, config), resource.store
     result = build(spec, store, options, goal, progress)
     if setup.listener:
         setup.listener.result(result)
@@ -142,7 +118,7 @@ def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
             outline = Outline.of_cases(cases, cases.fingerprint, showable_rows(version))
         lineage = metadata.lineage_from_cases(outline, setup.key("train"), setup.key("val"))
         shown = metadata.of_version(version) | metadata.of_outline(outline) | lineage
-        yield _materialized(context, setup.key("contract_samples"), outline.digest, shown)
+        yield _materialized(context, setup, "contract_samples", outline.digest, shown)
 
     return _op(setup, "contract_samples", ["contract_samples"])(samples)
 
@@ -156,7 +132,7 @@ def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
         with _store_for(context, setup) as resource:
             if not context.selected_asset_keys:
                 lone = LoneChecks(context.instance, setup, resource.store)
-                yield from _evaluated(context, setup.key(path), [lone.of_export(name)])
+                yield from _evaluated(context, setup, setup.key(path), [lone.of_export(name)])
                 return
             result = export_to_store(version := resource.version(), name, setup.spec)
         if setup.listener:
@@ -165,9 +141,9 @@ def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
             digest = sha256(result.receipt.model_dump_json(include={"files"}).encode()).hexdigest()
             shown = metadata.of_version(version) | metadata.of_path(result.folder)
             yield _materialized(
-                context, setup.key(path), digest, shown | {"files": len(result.receipt.files)}
+                context, setup, path, digest, shown | {"files": len(result.receipt.files)}
             )
-        yield from _evaluated(context, setup.key(path), [result.finding])
+        yield from _evaluated(context, setup, setup.key(path), [result.finding])
         if result.finding.blocks:
             raise _failure(DataError(result.finding.message))
 
@@ -209,17 +185,25 @@ def _failure(error: PipelineError) -> dg.Failure:
 
 
 def _materialized(
-    context: dg.AssetExecutionContext, key: dg.AssetKey, digest: str, shown: metadata.Metadata
+    context: dg.AssetExecutionContext,
+    setup: DatasetSetup,
+    path: str,
+    digest: str,
+    shown: metadata.Metadata,
 ) -> dg.MaterializeResult[None] | dg.AssetMaterialization:
     """The three splits are published together, so each is reported even if it was not selected."""
-    if key in context.selected_asset_keys:
+    if (key := setup.key(path)) in context.selected_asset_keys:
         version = dg.DataVersion(digest)
         return dg.MaterializeResult(asset_key=key, metadata=shown, data_version=version, value=None)
-    return dg.AssetMaterialization(key, metadata=shown, tags={DATA_VERSION_TAG: digest})
+    tags = version_tags(context.instance, setup.asset_spec(path), digest)
+    return dg.AssetMaterialization(key, metadata=shown, tags=tags)
 
 
 def _evaluated(
-    context: dg.AssetExecutionContext, asset: dg.AssetKey, findings: Iterable[Finding]
+    context: dg.AssetExecutionContext,
+    setup: DatasetSetup,
+    asset: dg.AssetKey,
+    findings: Iterable[Finding],
 ) -> Events:
     for finding in findings:
         is_selected = dg.AssetCheckKey(asset, finding.name) in context.selected_asset_check_keys
@@ -229,7 +213,7 @@ def _evaluated(
             check_name=finding.name,
             passed=finding.passed,
             severity=dg.AssetCheckSeverity["ERROR" if finding.blocking else "WARN"],
-            metadata=metadata.of_finding(finding),
+            metadata=metadata.of_finding(finding, setup.spec.key),
         )
 
 

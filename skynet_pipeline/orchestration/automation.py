@@ -6,12 +6,8 @@ from typing import Any
 
 import dagster as dg
 
-from skynet_pipeline.errors import DataError, PipelineError, SpecError
-from skynet_pipeline.orchestration.recorded import (
-    DATA_VERSION_TAG,
-    IS_USER_PROVIDED_TAG,
-    materializations,
-)
+from skynet_pipeline.errors import PipelineError, SpecError
+from skynet_pipeline.orchestration.recorded import upstream_version
 from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.pipeline.sources import content_digest, find_sources
 from skynet_pipeline.store.library import Store
@@ -74,7 +70,7 @@ def _look(
     """
     cursor = json.loads(context.cursor or "{}")
     sources = find_sources(setup.spec, Store.at(setup.store), with_upstream=False)
-    frame = _data_version(context.instance, setup.upstream) if setup.upstream else ""
+    frame = upstream_version(context.instance, setup.upstream) if setup.upstream else ""
     stamp = sha256(" ".join([frame, *(each.stamp() for each in sources)]).encode()).hexdigest()
 
     if stamp != cursor.get("seen"):
@@ -87,11 +83,3 @@ def _look(
     if content == cursor.get("content"):
         return dg.SkipReason("A source was saved again with the same content.")
     return dg.RunRequest()
-
-
-def _data_version(instance: dg.DagsterInstance, asset: dg.AssetKey) -> str:
-    """A version that Dagster derived says nothing of the data, so any new event then counts."""
-    for number, event in materializations(instance, asset).items():
-        tags = event.tags or {}
-        return tags[DATA_VERSION_TAG] if tags.get(IS_USER_PROVIDED_TAG) else str(number)
-    raise DataError(f"{'/'.join(asset.path)} has not been materialised yet.")

@@ -76,28 +76,47 @@ def definitions_of(
     store: StoreLocation | None,
     executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
-    datasets, broken = {}, []
+    datasets, broken, setups = {}, [], []
     for spec, options in specs:
         if isinstance(spec, BrokenSpec):
             broken.append(spec)
-            continue
+        else:
+            setups.append(DatasetSetup(spec, store, options))
+    for setup in setups:
+        spec, path = setup.spec, setup.options.spec_path
         try:
-            setup = DatasetSetup(spec, store, options)
+            _refuse_circle(setup, setups)
             datasets[spec.key] = _dataset(setup, executor)
-        except SpecError as error:
-            broken.append(BrokenSpec.of(spec.key, str(error), spec.model_dump()))
+        # Whatever Dagster refuses in one dataset, and in whatever way, the others must load.
+        except Exception as error:
+            cause = str(error) if isinstance(error, SpecError) else f"{spec.name}: {error!r}"
+            cause = f"{path}: {cause.removeprefix(f'{spec.name}: ')}" if path else cause
+            broken.append(BrokenSpec.of(spec.key, cause, spec.model_dump()))
     # A broken dataset keeps its assets, or Dagster would refuse a project that reads one of them.
     errors = defaultdict(list)
     for each in broken:
-        errors[slug(each.name)].append(each.error)
         outline = each.outline.model_copy(update={"source": ("unknown",), "test_source": ()})
+        setup = DatasetSetup(outline, store, error=each.error)
+        errors[slug(each.name)].append(setup)
         if outline.key not in datasets:
-            datasets[outline.key] = _dataset(
-                DatasetSetup(outline, store, error=each.error), executor
-            )
-    assets = [_error_asset(key, " ".join(messages)) for key, messages in errors.items()]
+            datasets[outline.key] = _dataset(setup, executor)
+    assets = [_error_asset(key, sharing) for key, sharing in errors.items()]
     # Merging takes two definitions at least, and there may be no dataset.
     return dg.Definitions.merge(dg.Definitions(assets=assets), dg.Definitions(), *datasets.values())
+
+
+def _refuse_circle(setup: DatasetSetup, setups: list[DatasetSetup]) -> None:
+    """Dagster would refuse the whole code location for assets that depend on each other."""
+    reader: DatasetSetup | None = setup
+    for _ in setups:
+        if reader is None or (upstream := reader.upstream) is None:
+            return
+        reader = next((each for each in setups if each.has_asset(upstream)), None)
+        if reader is setup:
+            raise SpecError(
+                f"{setup.spec.name}: source: it is, or is made from, one of this dataset's own "
+                "assets. Name another asset, or give the dataset another `key`."
+            )
 
 
 def _read(paths: Iterable[Path]) -> list[Found]:
@@ -120,8 +139,18 @@ def _dataset(setup: DatasetSetup, executor: dg.ExecutorDefinition | None) -> dg.
     )
 
 
-def _error_asset(key: str, error: str) -> dg.AssetsDefinition:
-    @dg.asset(key=[key, "spec"], group_name=key, description=broken_description(error))
+def _error_asset(key: str, setups: list[DatasetSetup]) -> dg.AssetsDefinition:
+    """Several broken files may have one name."""
+    error, options = " ".join(str(each.error) for each in setups), setups[0].spec.dagster
+    labels = dict(setups[0].labels)
+    if not options.group_name:
+        labels["group_name"] = key
+
+    spec = dg.AssetSpec(
+        [*options.key_prefix, key, "spec"], description=broken_description(error), **labels
+    )
+
+    @dg.multi_asset(name=f"{key}__spec", specs=[spec])
     def broken() -> None:
         raise dg.Failure(error, allow_retries=False)
 

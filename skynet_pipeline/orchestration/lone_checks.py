@@ -15,6 +15,7 @@ from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.errors import DataError, StoreError
 from skynet_pipeline.orchestration.recorded import (
     DATA_VERSION_TAG,
+    last_published,
     materializations,
     recorded_version,
 )
@@ -64,7 +65,7 @@ class LoneChecks:
     @cached_property
     def _now(self) -> BuildResult:
         """What a run would find now. Nothing is published."""
-        recorded = recorded_version(self.instance, self.setup.key("test"), self._dataset)
+        recorded = last_published(self.instance, self._dataset)
         options = replace(self.setup.options, recorded=recorded)
         return build(self.setup.spec, self.store, options, "splits")
 

@@ -30,7 +30,7 @@ _CASE_COLUMNS = [
 ]
 
 
-def of_finding(finding: Finding) -> Metadata:
+def of_finding(finding: Finding, dataset_key: str) -> Metadata:
     shown: Metadata = {
         "message": dg.MetadataValue.text(in_launchpad_words(finding.message)),
         "count": dg.MetadataValue.int(finding.count),
@@ -40,7 +40,8 @@ def of_finding(finding: Finding) -> Metadata:
         notes.append(f"The first {len(rows)} of {finding.all_rows:,}.")
     if rows and finding.name in (each.name for each in AUDITS):
         rows = tuple({name: row[name] for name in row if name not in _PAIR_TEXTS} for row in rows)
-        notes.append("`skynet-pipeline library show NAME --leakage` lists all, with their texts.")
+        command = f"skynet-pipeline library show {dataset_key} --leakage"
+        notes.append(f"`{command}` lists all, with their texts.")
     if notes:
         shown["rows_shown"] = dg.MetadataValue.text(" ".join(notes))
     return shown | ({"rows": _text_table(rows)} if rows else {})
@@ -62,12 +63,18 @@ def of_asset(
     return (
         of_version(version)
         | {"status": result.status}
+        | _of_period(version, name)
         | _of_changes(version, name)
         | of_path(version.folder / split_file(name))
         | ({"lock_digest": result.lock.digest} if result.lock else {})
         | shown
         | lineage_from_cases(outline, key("cases"))
     )
+
+
+def _of_period(version: Version, split: SplitName) -> Metadata:
+    period = version.manifest.periods.get(split)
+    return {"period": dg.MetadataValue.text(period.phrase)} if period else {}
 
 
 def _of_changes(version: Version, split: SplitName) -> Metadata:

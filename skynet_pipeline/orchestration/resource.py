@@ -1,5 +1,6 @@
 """The store as a Dagster resource. It also hands a split to a downstream asset, and to `load`."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import get_args
 import dagster as dg
 import polars as pl
 
+import skynet_pipeline
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.names import fold
 from skynet_pipeline.orchestration.run_version import current_step, note_published, version_for
@@ -38,7 +40,7 @@ class StoreResource(dg.IOManager):
         step, published = current_step(), self._published
         if step is None:
             return self.dataset.open()
-        version = version_for(step, self.dataset, self._setup.spec.key)
+        version = version_for(step, self.dataset, self._setup)
         # One that this process has published holds its splits, so they need not be read again.
         return published if published == version else version
 
@@ -50,7 +52,7 @@ class StoreResource(dg.IOManager):
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         """The step has published all three splits at once, so there is nothing left to write."""
 
-    def load_input(self, context: dg.InputContext) -> pl.DataFrame | pl.LazyFrame:
+    def load_input(self, context: dg.InputContext) -> object:
         name = "/".join(context.asset_key.path)
         if (view := _VIEWS.get(context.asset_key.path[-1])) is None:
             raise dg.Failure(
@@ -60,10 +62,16 @@ class StoreResource(dg.IOManager):
         version = self.version()
         if step := current_step():
             step.log.info(f"Reading {name} from version {version.number}.")
+        annotation = context.dagster_type.typing_type
+        wanted = (annotation, *get_args(annotation))
+        # `Dataset` is built on this package, so it is looked up only once a step asks.
+        if skynet_pipeline.Dataset in wanted:
+            return skynet_pipeline.Dataset(version)
         # It is read whole even for a lazy frame, so that the file is checked against its manifest.
         frame = version.view(view).frame
-        wanted = context.dagster_type.typing_type
-        return frame.lazy() if pl.LazyFrame in (wanted, *get_args(wanted)) else frame
+        if (pandas := sys.modules.get("pandas")) and pandas.DataFrame in wanted:
+            return frame.to_pandas()
+        return frame.lazy() if pl.LazyFrame in wanted else frame
 
 
 class StoreDefinition(dg.IOManagerDefinition):
@@ -78,7 +86,7 @@ class StoreDefinition(dg.IOManagerDefinition):
             with marker:
                 yield resource
 
-        description = "Gives train, val, test or the contract samples as a polars frame."
+        description = "Gives train, val, test or the contract samples as a frame or a Dataset."
         # Any resource may be a generator, though the annotations of this class do not say so.
         super().__init__(open_store, description=description)  # type: ignore[arg-type]
         self.setup = setup
@@ -94,8 +102,8 @@ def version_in_step(name: str, number: int | None, store: StoreLocation | None) 
     named += [each for each in setups if fold(each.spec.name) == fold(name)]
     for setup in named:
         if store is None or str(Store.at(store).root) == str(Store.at(setup.store).root):
-            dataset, key = Store.at(setup.store).dataset(setup.spec.key), setup.spec.key
+            dataset, own = Store.at(setup.store).dataset(setup.spec.key), setup
             break
     else:
-        dataset, key = Store.at(store).find(name), None
-    return version_for(step, dataset, key) if number is None else dataset.open(number)
+        dataset, own = Store.at(store).find(name), None
+    return version_for(step, dataset, own) if number is None else dataset.open(number)

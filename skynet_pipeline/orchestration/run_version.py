@@ -12,6 +12,7 @@ from typing import Any
 
 import dagster as dg
 
+from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.version import Version
@@ -35,14 +36,14 @@ def note_published(step: Step, version: Version) -> None:
     _note(step, "publishes", version)
 
 
-def version_for(step: Step, dataset: SavedDataset, key: str | None) -> Version:
-    """`key` begins the keys of the dataset's assets, if they are defined in this code location."""
-    if key and (publisher := _publishing_step(step, key)):
+def version_for(step: Step, dataset: SavedDataset, setup: DatasetSetup | None) -> Version:
+    """There is a `setup` if the dataset's assets are defined in this code location."""
+    if setup and (publisher := _publishing_step(step, setup)):
         before = _steps_before(step.job_def, publisher)
         if step.op_handle.root.name in before:
             # The new version is made from this step's output, so it can only mean the one before.
             return dataset.open()
-        _wait_for(step, publisher, before, key)
+        _wait_for(step, publisher, before, setup.spec.key)
     version = _noted(step.instance, step.run_id, dataset)
     if version is None:
         earlier = (_noted(step.instance, each, dataset) for each in _runs_resumed(step))
@@ -86,10 +87,10 @@ def _runs_resumed(step: Step) -> Iterator[str]:
         run = parent
 
 
-def _publishing_step(step: Step, key: str) -> str | None:
+def _publishing_step(step: Step, setup: DatasetSetup) -> str | None:
     """The step of this run that materialises a split of the dataset, if there is one."""
     assets, planned = step.job_def.asset_layer, step.run.step_keys_to_execute
-    for split in (dg.AssetKey([key, name]) for name in SPLITS):
+    for split in map(setup.key, SPLITS):
         if split in assets.selected_asset_keys:
             name = assets.get_op_output_handle(split).node_handle.root.name
             return name if planned is None or name in planned else None
@@ -135,7 +136,7 @@ def _record_as_read(step: Step, version: Version) -> None:
     """Dagster takes a step to have read the latest materialisation, and would call it in sync."""
     inputs: Any = step.get_step_execution_context().input_asset_records
     for asset, known in inputs.items():
-        key, name = "/".join(asset.path[:-1]).lower(), asset.path[-1]
+        key, name = "/".join(asset.path[-2:-1]).lower(), asset.path[-1]
         if known and key == version.dataset_folder.name and name in (*SPLITS, "contract_samples"):
             digest = version.manifest.content.get(name) or version.view("contract").fingerprint
             inputs[asset] = replace(known, data_version=dg.DataVersion(digest))

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
+from typing import Any
 
 import dagster as dg
 
 from skynet_pipeline.checks.registry import Stage, checks_of
+from skynet_pipeline.errors import SpecError
 from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.options import RunOptions
@@ -59,7 +62,11 @@ class DatasetSetup:
     listener: Listener | None = None
 
     def key(self, path: str) -> dg.AssetKey:
-        return dg.AssetKey([self.spec.key, *path.split("/")])
+        return dg.AssetKey([*self.spec.dagster.key_prefix, self.spec.key, *path.split("/")])
+
+    def has_asset(self, key: dg.AssetKey) -> bool:
+        paths = [*_ASSETS, *(f"export/{name}" for name in self.spec.exports)]
+        return key in map(self.key, paths)
 
     def name(self, part: str) -> str:
         """For an op, a job, a schedule or a sensor. A derived key never has two underscores."""
@@ -78,6 +85,20 @@ class DatasetSetup:
                 return dg.AssetKey(source.removeprefix(ASSET).split("/"))
         return None
 
+    @cached_property
+    def labels(self) -> dict[str, Any]:
+        """The group, owners and tags of every asset. A broken spec keeps those that are right."""
+        labels: dict[str, Any] = {"group_name": self.spec.key}
+        given = self.spec.dagster.model_dump(mode="json", exclude={"key_prefix"}, exclude_none=True)
+        for name, value in given.items():
+            try:
+                dg.AssetSpec(self.key("source"), kinds={"polars"}, **{name: value})
+                labels[name] = value
+            except dg.DagsterInvalidDefinitionError as error:
+                if not self.error:
+                    raise SpecError(f"{self.spec.name}: dagster.{name}: {error}") from None
+        return labels
+
     def asset_spec(self, path: str) -> dg.AssetSpec:
         name = path.removeprefix("export/")
         export = (
@@ -86,15 +107,16 @@ class DatasetSetup:
             "excel" if name == "xlsx" else "json",
         )
         description, parents, kind = _ASSETS.get(path, export)
+        deps = list(map(self.key, parents))
         return dg.AssetSpec(
             self.key(path),
             description=broken_description(self.error) if self.error else description,
-            deps=list(map(self.key, parents)),
+            deps=[self.upstream] if self.upstream and path == "source" else deps,
             kinds={kind} if kind else None,
-            group_name=self.spec.key,
             code_version=self._code_version(is_export=path not in _ASSETS),
             metadata={"dataset": dg.MetadataValue.text(self.spec.name)},
             skippable=True,
+            **self.labels,
         ).with_io_manager_key(self.resource_key)
 
     def check_specs(self, stage: Stage, path: str) -> list[dg.AssetCheckSpec]:
@@ -111,7 +133,7 @@ class DatasetSetup:
     def _code_version(self, is_export: bool) -> str:
         """Changes with the release and with the settings, but not with the project's folder."""
         spec = self.spec
-        unused = {"schedule", "timezone", "watch", "exports", "grader"} | (
+        unused = {"schedule", "timezone", "watch", "exports", "grader", "dagster"} | (
             set() if is_export else {"ap"}
         )
         if lock := self.options.lock_path:

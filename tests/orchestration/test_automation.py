@@ -103,6 +103,44 @@ def test_the_sensor_sees_new_data_in_an_upstream_asset_that_has_a_code_version(h
         assert watcher.runs() == 1
 
 
+def test_the_sensor_fires_for_each_new_or_changed_partition(host):
+    @dg.asset(partitions_def=dg.StaticPartitionsDefinition(["a", "b"]))
+    def raw():
+        return dg.MaterializeResult(value=pairs(40), data_version=dg.DataVersion(version))
+
+    host.project.spec("d", source="asset:raw", watch=True)
+    watcher = Watcher(host, raw)
+    for partition, version, runs in [("a", "1", 1), ("b", "1", 1), ("a", "1", 0), ("a", "2", 1)]:  # noqa: B007
+        dg.materialize([raw], QUIET, host.instance, partition_key=partition)
+        assert watcher.runs() == runs
+
+
+# Dagster warns of its own use of a deprecated property for such an asset.
+@pytest.mark.filterwarnings("ignore::dagster.BetaWarning", "ignore:Property `OpDefinition.version`")
+def test_the_sensor_follows_an_observable_source_asset_whose_rows_the_job_loads(host):
+    cases = []
+
+    class Warehouse(dg.IOManager):
+        def handle_output(self, context, obj):
+            raise NotImplementedError
+
+        def load_input(self, context):
+            return cases
+
+    @dg.observable_source_asset
+    def raw():
+        return dg.DataVersion(str(len(cases)))
+
+    host.project.spec("d", source="asset:raw", watch=True)
+    watcher, resources = Watcher(host, raw), {"io_manager": Warehouse()}
+    for count, runs in [(40, 1), (40, 0), (41, 1)]:
+        cases = pairs(count)
+        host.run([raw], raw, resources=resources)
+        assert watcher.runs() == runs
+    host.run(dg.AssetSelection.groups("d"), raw, resources=resources)
+    assert len(load("d").train) == 29
+
+
 def test_the_schedule_is_on_and_keeps_its_time_zone(host):
     host.dataset(schedule="0 3 * * *", timezone="Europe/Kyiv")
     schedule = host.definitions().resolve_schedule_def("d__schedule")

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from skynet_pipeline import DatasetSpec, build_definitions, load
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.orchestration.factory import standalone_definitions
 from skynet_pipeline.spec.files import datasets_folder
-from tests.orchestration.host import failure, key
+from tests.orchestration.host import failure, key, materialized
 from tests.project import REPOSITORY, pairs
 
 
@@ -114,6 +115,8 @@ def test_any_name_makes_a_dataset_that_runs(host, name):
         ("source: d.csv\nschedule: '0 0 30 2 *'", "is not a cron expression"),
         ("source: d.csv\nschedule: '@daily'\ntimezone: Mars", "is no time zone"),
         ("source: asset:bad/train", "own assets"),
+        ('source: d.csv\nobjective: "\\ud83d"', "bad.yaml: 'objective' has half of a character"),
+        ("source: d.csv\ndagster: {owners: ann}", "bad.yaml: dagster.owners: "),
     ],
 )
 def test_a_broken_spec_shows_its_error_and_leaves_the_others_working(host, text, error):
@@ -144,6 +147,85 @@ def test_a_project_that_reads_a_broken_dataset_still_loads_and_runs_the_others(h
     assert "bad.yaml" in specs["my_data/train"].description
     host.run(dg.AssetSelection.groups("d"), fit)
     assert host.versions == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "slip"),
+    [
+        ("name: My data", 'name: "My data'),
+        ("name: My data", "name: My: data # a comment"),
+        ("name: My data", "name My data"),
+        ("name: My data", "name: [My data]"),
+        ("name: My data", " name: My data"),
+        ("name: My data", "nmae: My data"),
+        ("[jsonl, chat]", "[jsonl, chat"),
+        ("[jsonl, chat]", "jsonl, chat"),
+        ("[jsonl, chat]", "[jsnl, chat]"),
+        ("[jsonl, chat]", "\n  - jsonl\n - chat"),
+        ("exports:", "export:"),
+        ("[ml, evals]", "[ml, evals"),
+        ("  group_name", "group_name"),
+        ("team:ml", "nobody"),
+        ("tier: gold", "tier: [gold"),
+        ("tier: gold", "a tier!: gold"),
+    ],
+)
+def test_a_slip_in_the_lines_that_name_the_assets_leaves_them_in_place(host, line, slip):
+    def graph(text):
+        host.project.write("datasets/bad.yaml", text)
+        return {name: each.group_name for name, each in specs_of(host.definitions()).items()}
+
+    text = (
+        "source: d.csv\nname: My data\nexports: [jsonl, chat]\ndagster:\n"
+        "  key_prefix: [ml, evals]\n  group_name: golden\n  owners: team:ml\n  tags: {tier: gold}"
+    )
+    whole, broken = graph(text), graph(text.replace(line, slip))
+    (added,) = set(broken) - set(whole)
+    assert broken == whole | {added: "golden"}
+    assert added.endswith("/spec")
+
+
+def test_an_emoji_as_json_escapes_it_is_read_as_the_emoji(host):
+    host.write(pairs(40))
+    keys = {"source": "d.csv", "key": "d", "name": "Smile 😀", "objective": "Be kind 😀"}
+    host.project.write("datasets/d.yaml", json.dumps(keys))
+    host.run()
+    assert load("d").name == "Smile 😀"
+
+
+def test_datasets_that_are_each_others_source_spare_the_rest(host):
+    host.dataset()
+    host.project.spec("a", source="asset:b/train")
+    host.project.spec("b", source="asset:a/train")
+    assert {e for e in specs_of(host.definitions()) if e.endswith("/spec")} == {"a/spec", "b/spec"}
+
+
+def test_the_dagster_key_names_the_assets_and_changes_no_data(host):
+    host.dataset()
+    plain, before = specs_of(host.definitions()), materialized(host.run())
+    labels = {"group_name": "golden", "owners": ["team:ml", "a@b.org"], "tags": {"tier": "1"}}
+    host.dataset(dagster={"key_prefix": "ml/evals"} | labels)
+    specs, after = specs_of(host.definitions()), materialized(host.run())
+
+    assert set(specs) == {f"ml/evals/{name}" for name in plain}
+    for name, old in plain.items():
+        new = specs[f"ml/evals/{name}"]
+        assert (new.group_name, list(new.owners)) == ("golden", labels["owners"])
+        assert (new.tags["tier"], new.code_version) == ("1", old.code_version)
+        versions = (
+            each.tags["dagster/data_version"] for each in (before[name], after[f"ml/evals/{name}"])
+        )
+        assert len(set(versions)) == 1
+    assert after["ml/evals/d/test"].metadata["seed"] == before["d/test"].metadata["seed"]
+    assert host.versions == 1
+
+
+def test_a_lost_history_is_noticed_after_a_change_of_key_prefix(host):
+    host.dataset(lock=False)
+    host.run()
+    shutil.rmtree(host.project.store)
+    host.dataset(pairs(60), lock=False, dagster={"key_prefix": "ml"})
+    assert "Dagster recorded version 1" in failure(host.run(succeeds=False))
 
 
 def test_an_edited_spec_changes_the_code_versions_of_what_it_affects(host):

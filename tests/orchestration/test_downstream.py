@@ -1,8 +1,9 @@
 import dagster as dg
+import pandas as pd
 import polars as pl
 import pytest
 
-from skynet_pipeline import load
+from skynet_pipeline import Dataset, load
 from tests.orchestration.host import QUIET, Host, failure, key
 from tests.orchestration.resumable import job, reading_job
 from tests.project import pairs
@@ -140,3 +141,19 @@ def test_a_change_in_one_split_triggers_only_what_reads_it(host):
     del cases[load("d").test["row"].min() - 1]
     host.write(cases)
     assert triggered_by_a_run() == {"test"}
+
+
+def test_an_annotation_chooses_pandas_or_the_runs_dataset_under_a_key_prefix(host):
+    @dg.asset(ins={name: dg.AssetIn(["ml", "d", name]) for name in ("train", "test")})
+    def score(train: pd.DataFrame, test: Dataset):
+        answers = [
+            {"id": e["id"], "prediction": e["expected"]["label"]} for e in test.cases("test")
+        ]
+        return list(train["id"]), test.version, test.score(answers).results[0].mean
+
+    for version, count in [(1, 40), (2, 60)]:
+        host.dataset(pairs(count), dagster={"key_prefix": "ml"})
+        # The reader of train has to wait for a run that selects only another split.
+        result = host.run(["ml/d/val", "score"], score)
+        assert result.output_for_node("score") == (load("d").train["id"].to_list(), version, 1)
+        assert host.is_in_sync("score", "ml/d/train")

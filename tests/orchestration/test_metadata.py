@@ -103,10 +103,12 @@ def test_an_unchanged_run_still_says_how_the_version_differs_from_the_one_before
 
 def test_a_failed_check_shows_the_rows_at_fault_and_the_fix(host):
     host.dataset([*pairs(20), {"text": "forgotten", "label": ""}])
-    shown = checks(host.run())["blank_outputs"].metadata
-    assert [row["input"] for row in rows(shown["rows"])] == ["forgotten"]
-    assert "Fill it in" in shown["message"].value
+    shown = checks(host.run(succeeds=False))["blank_outputs"].metadata
+    assert [row["place"] for row in rows(shown["rows"])] == ["row 22"]
+    assert "set `skip_blank_outputs: true` in the spec" in shown["message"].value
     assert shown["count"].value == 1
+    host.project.spec("d", source="d.csv", skip_blank_outputs=True)
+    assert checks(host.run())["blank_outputs"].passed
 
 
 def test_an_empty_split_has_its_schema_and_no_preview(host):
@@ -119,6 +121,7 @@ def test_an_empty_split_has_its_schema_and_no_preview(host):
 def test_a_table_that_is_cut_short_says_so(host):
     host.dataset(pairs(150) * 2, leakage="warn")
     shown = checks(host.run())["leakage"].metadata
-    pairs_saved = len(host.project.lines("library", "show", "d", "--leakage", "--json"))
+    command = shown["rows_shown"].value.split("`")[1].split()[1:]
+    pairs_saved = len(host.project.lines(*command, "--json"))
     assert len(rows(shown["rows"])) == 20
     assert shown["rows_shown"].value.startswith(f"The first 20 of {pairs_saved}.")

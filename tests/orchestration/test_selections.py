@@ -72,15 +72,26 @@ def test_one_split_alone_reports_all_that_it_published(host):
     assert checks(result)["test_isolation"].passed
 
 
+@pytest.mark.parametrize("earlier", [[], ["*"]], ids=["first run", "later run"])
+def test_the_splits_beside_a_selected_one_can_go_out_of_date_as_it_can(host, earlier):
+    host.dataset()
+    for selection in earlier:
+        host.run(selection)
+    shown = materialized(host.run("d/test"))
+    tags = [shown[name].tags | {"dagster/data_version": ""} for name in sorted(SPLITS)]
+    assert tags[0]["dagster/code_version"]
+    assert tags[0] == tags[1] == tags[2]
+
+
 def test_a_split_alone_is_made_from_the_source_as_it_is_now(host):
     host.dataset()
     host.run()
-    host.write([*pairs(59), {"text": "no label", "label": ""}])
+    host.write([*pairs(59), pairs(1)[0] | {"label": pairs(2)[1]["label"]}])
     result = host.run("d/train")
 
     assert len(load("d").train) == 42
     logs = [each.user_message for each in host.instance.all_logs(result.run_id)]
-    assert any(each.startswith("blank_outputs: ") for each in logs)
+    assert any(each.startswith("conflicting_outputs: ") for each in logs)
 
 
 @pytest.mark.parametrize("path", ["d/contract_samples", "d/export/ap"])
@@ -111,7 +122,7 @@ def test_an_asset_with_the_checks_of_the_next_leaves_nothing_behind(host):
 
 def test_a_check_alone_judges_the_version_that_it_is_shown_on(host):
     host.dataset(
-        [*pairs(20) * 2, {"text": "no label", "label": ""}],
+        [*pairs(20) * 2, pairs(1)[0] | {"label": pairs(2)[1]["label"]}],
         leakage="warn",
         stable=False,
         max_change=1,
@@ -121,7 +132,7 @@ def test_a_check_alone_judges_the_version_that_it_is_shown_on(host):
     host.project.run()
 
     alone = checks(host.run(only_checks("d/table", "d/cases", "d/test")))
-    for name in ("leakage", "blank_outputs"):
+    for name in ("leakage", "conflicting_outputs"):
         assert not alone[name].passed
         assert alone[name].metadata["message"] == first[name].metadata["message"]
     host.run()
@@ -136,7 +147,7 @@ def test_leakage_alone_audits_a_version_that_was_published_without_the_audit(hos
 
 
 def test_a_check_alone_does_not_vouch_for_cases_that_are_gone(host):
-    host.dataset([*pairs(20), {"text": "no label", "label": ""}])
+    host.dataset(pairs(20))
     host.run("d/cases")
     host.write(pairs(21))
     assert "Materialise it again" in failure(host.run(only_checks("d/cases"), succeeds=False))
