@@ -2,18 +2,25 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
+DAGSTER_DEV := DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --extra ui dagster dev --host 127.0.0.1
 # These repeat whole runs many times, so they run with the locked libraries only.
 SLOW_TESTS := history/test_any_order.py history/test_edits.py history/test_remedies.py \
 	history/test_teamwork.py orchestration/test_selections.py store/test_executors.py \
 	store/test_faults.py store/test_races.py store/test_unchanged_rerun.py test_guide.py
 
-.PHONY: run ui stack test test-floors test-integration lint bench
+.PHONY: run ui example-baseline example-traces stack test test-floors test-integration lint bench
 
 run: $(UV)  ## Materialise the example datasets into ./skynet_store
 	DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --no-default-groups skynet-pipeline run
 
 ui: $(UV)  ## Start the Dagster UI, with schedules and sensors
-	DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --extra ui dagster dev --workspace workspace.yaml --host 127.0.0.1
+	$(DAGSTER_DEV) --workspace workspace.yaml
+
+example-baseline: $(UV)  ## Start the UI on a project that compares two variants
+	$(DAGSTER_DEV) --python-file examples/baseline/definitions.py
+
+example-traces: $(UV)  ## Start the UI on a project that tests on each new day's traces
+	$(DAGSTER_DEV) --python-file examples/traces/definitions.py
 
 stack: $(UV)  ## Start S3, Redis, Postgres, two Celery workers and the UI on loopback
 	.ci/install-servers

@@ -1,6 +1,6 @@
 """A Dagster project with one dataset and two ways of routing tickets by their words.
 
-From the root of the repository: dagster dev --python-file examples/baseline/definitions.py
+Start it with `make example-baseline`, and choose Materialize all under Lineage.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import dagster as dg
 import polars as pl
 
-from skynet_pipeline import build_definitions, load
+from skynet_pipeline import Dataset, build_definitions
 
 SUPPORT = Path(__file__).parents[2] / "datasets" / "support.yaml"
 MESSAGE = pl.col("input").struct.field("message")
@@ -44,21 +44,20 @@ def baseline(train: pl.DataFrame) -> pl.DataFrame:
     return fit(train, shortest=1)
 
 
-@dg.asset(ins={"train": dg.AssetIn(["support", "train"]), "val": dg.AssetIn(["support", "val"])})
-def tuned(train: pl.DataFrame, val: pl.DataFrame) -> pl.DataFrame:
+@dg.asset(ins={"train": dg.AssetIn(["support", "train"]), "data": dg.AssetIn(["support", "val"])})
+def tuned(train: pl.DataFrame, data: Dataset) -> pl.DataFrame:
     """Only longer words vote, and val chooses how long. It never sees test."""
     candidates = [fit(train, shortest) for shortest in (3, 4, 5)]
-    scores = load("support").score(*(predict(each, val) for each in candidates), split="val")
+    scores = data.score(*(predict(each, data.val) for each in candidates), split="val")
     means = [each.mean for each in scores.results]
     return candidates[means.index(max(means))]
 
 
-@dg.asset(ins={"test": dg.AssetIn(["support", "test"])})
-def test_score(
-    baseline: pl.DataFrame, tuned: pl.DataFrame, test: pl.DataFrame
-) -> dg.MaterializeResult:
+@dg.asset(ins={"data": dg.AssetIn(["support", "test"])})
+def test_score(baseline: pl.DataFrame, tuned: pl.DataFrame, data: Dataset) -> dg.MaterializeResult:
     """Both variants, compared on cases that played no part in making them."""
-    scores = load("support").score(predict(baseline, test), predict(tuned, test))
+    variants = {"baseline": predict(baseline, data.test), "tuned": predict(tuned, data.test)}
+    scores = data.score(variants)
     return dg.MaterializeResult(metadata=scores.metadata)
 
 

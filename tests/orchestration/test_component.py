@@ -1,12 +1,13 @@
-import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from skynet_pipeline import load
+from tests.orchestration.host import QUIET
 from tests.project import pairs
 
 PYPROJECT = """
@@ -33,12 +34,21 @@ TYPE = "skynet_pipeline.DatasetComponent"
 
 
 @pytest.fixture
-def dg(project, dagster_home):
-    """Runs `dg` in a new project."""
+def loaded(project, monkeypatch):
+    """Loads a new project as `dg` does, but in this process, which has imported Dagster."""
     project.write("pyproject.toml", PYPROJECT)
     project.write("shop/__init__.py", "")
     project.write("shop/defs/__init__.py", "")
     project.write("shop/definitions.py", DEFINITIONS)
+    monkeypatch.syspath_prepend(project.folder)
+    yield lambda: import_module("shop.definitions").defs
+    for name in [each for each in sys.modules if each.partition(".")[0] == "shop"]:
+        del sys.modules[name]
+
+
+@pytest.fixture
+def dg(project, loaded, dagster_home):
+    """Runs `dg` in that project."""
 
     def run(*args):
         done = subprocess.run(
@@ -62,7 +72,7 @@ def test_dg_lists_scaffolds_checks_and_launches_the_component(project, dg):
     assert len(load("tickets").train) == 28
 
 
-def test_components_of_every_form_load_together_beside_a_broken_one(project, dg, monkeypatch):
+def test_components_of_every_form_load_together_beside_a_broken_one(project, loaded, monkeypatch):
     def component(name, attributes):
         project.write(f"shop/defs/{name}/defs.yaml", f"type: {TYPE}\nattributes:\n  {attributes}")
 
@@ -78,11 +88,11 @@ def test_components_of_every_form_load_together_beside_a_broken_one(project, dg,
     component("folder", "spec: ../../../datasets")
     component("broken", "spec: {source: a.csv, sead: 1}")
 
-    listed = json.loads(dg("list", "defs", "--json"))
-    assets = {each["asset_key"]: each for each in listed["assets"]}
+    definitions = loaded()
+    assets = {each.key.to_user_string(): each for each in definitions.resolve_all_asset_specs()}
     assert {"cases/train", "filed/train"} < set(assets)
-    assert "Did you mean 'seed'?" in assets["broken/spec"]["description"]
-    assert [each["name"] for each in listed["schedules"]] == ["filed__schedule"]
+    assert "Did you mean 'seed'?" in assets["broken/spec"].description
+    assert [each.name for each in definitions.schedules] == ["filed__schedule"]
 
-    dg("launch", "--job", "cases__job")
+    definitions.resolve_job_def("cases__job").execute_in_process(QUIET)
     assert len(load("cases", store=project.folder / "shop/defs/inline/kept").test) == 10

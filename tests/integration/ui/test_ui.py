@@ -21,9 +21,10 @@ def server(chromium, tmp_path_factory):
 
     marked = [{MARKUP: f"{MARKUP} {each['text']}", "label": MARKUP} for each in pairs(20)]
     # More than test can hold, since a failed check does not show a test case.
-    blanks = [{MARKUP: f"{MARKUP} {each['text']}", "label": ""} for each in pairs(8, start=20)]
-    project.write("datasets/markup.csv", marked + blanks)
-    project.spec("markup", source="markup.csv", name=MARKUP, key="markup")
+    conflicts = [each | {"label": "other"} for each in marked[:8]]
+    project.write("datasets/markup.csv", marked + conflicts)
+    columns = {MARKUP: "input", "label": "output"}
+    project.spec("markup", source="markup.csv", name=MARKUP, key="markup", columns=columns)
     project.spec("broken", source="markup.csv", **{MARKUP: 1})
     with serving(project) as server:
         yield server
@@ -84,7 +85,8 @@ def test_one_split_alone_shows_all_three_and_their_checks(server, page):
 
 def test_the_launchpad_takes_a_seed_and_fractions(server, page):
     page.goto(f"{LOCATION}/jobs/configured__job/playground")
-    see(page, "resplit")
+    for field in ("resplit", "seed: null", "fractions: null"):
+        see(page, field)
     page.locator(".CodeMirror").first.click()
     page.keyboard.press("ControlOrMeta+a")
     fractions = "{train: 0.5, val: 0.25, test: 0.25}"
@@ -114,7 +116,7 @@ def test_markup_is_shown_as_text(server, page):
     see(page, load("markup", store=server.project.store).cases("train")[0]["input"][MARKUP])
     assert_nothing_is_rendered()
 
-    for check, text in [("blank_outputs", MARKUP), ("mode_rules", f"pairs: '{MARKUP}'")]:
+    for check, text in [("conflicting_outputs", MARKUP), ("mode_rules", f"pairs: '{MARKUP}'")]:
         open_check(page, "markup/cases", check)
         see(page, text)
         assert_nothing_is_rendered()
