@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from pydantic_core import from_json, to_json
 
@@ -34,6 +35,8 @@ def count_cases(file: File) -> int:
 
 def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
     case = sample.record | {
+        # In its results, promptfoo blanks any text that looks like a key, such as a SHA-256.
+        "encoded_id": "id:" + quote(sample.record["id"], safe=""),
         "prompt": sample.prompt(),
         "messages": sample.openai_messages(),
         "answers": sample.answers,

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,12 @@ from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.table import Source, Table
-from skynet_pipeline.scoring.clients import client_rows
+from skynet_pipeline.scoring.clients import dspy
+from skynet_pipeline.scoring.clients.files import client_rows
+from skynet_pipeline.scoring.clients.model import ClientRows
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store import files
-from skynet_pipeline.wording import quoted
+from skynet_pipeline.wording import counted, quoted
 
 ResultsLike = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Iterable[Mapping[str, Any]]
 
@@ -51,11 +53,16 @@ class Results:
     scores: Column | None
     predictions: Column | None
     calls: Column | None
+    #: Why a tool gave no result, by the row's position. Such a row has no score and no reply.
+    failures: dict[int, str] = field(default_factory=dict)
+    #: What a reader of the score should know about how it was taken from a tool's file.
+    notes: list[str] = field(default_factory=list)
 
     def place(self, at: int) -> str:
         """Where a person finds the row at this position."""
         row = self.table.places.row(at, named=True)
-        return f"row {row['line']}" if row["line"] else f"record {row['case']}"
+        place = f"row {row['line']}" if row["line"] else f"record {row['case']}"
+        return f"{place} ({self.ids[at]!r}: {self.failures[at]})" if at in self.failures else place
 
 
 def read_results(
@@ -76,7 +83,7 @@ def read_results(
                 file + f" ({each.label})" * bool(each.label),
                 _table_of_rows(each.rows),
                 names,
-                each.metrics,
+                each,
             )
             for each in client_rows(data)
         ] or [_results(name or file, file, _table(data, path.name, names.id or "id"), names)]
@@ -129,9 +136,9 @@ def _plain(value: object) -> object:
 
 
 def _results(
-    name: str, file: str, table: Table, names: ColumnNames, metrics: list[str] | None = None
+    name: str, file: str, table: Table, names: ColumnNames, client: ClientRows | None = None
 ) -> Results:
-    """`metrics` are those of a tool that has scored the cases itself."""
+    """`client` is what the table was made from, if a tool has scored the cases itself."""
     columns = quoted(table.names)
     ids = require(table, names.id, "--id-column") if names.id else find(table.columns, "id")
     if ids is None:
@@ -139,40 +146,68 @@ def _results(
             f"it has no column `id`. Its columns are {columns}. Name the one that holds each "
             "case's id with --id-column."
         )
-    predictions = find(table.columns, "prediction") or _dspy_prediction(table)
+    layout = None if client else dspy.layout_of(table)
+    predictions = find(table.columns, "prediction") or (layout.prediction if layout else None)
     if names.prediction:
         predictions = require(table, names.prediction, "--prediction-column")
-    scores = None
     if names.score:
-        scores = require(table, names.score, "--score-column")
-    elif not names.prediction:
-        scores = _usual_scores(table, metrics)
-    elif fold(names.prediction) != "score":
-        scores = find(table.columns, "score")
+        scores: Column | None = require(table, names.score, "--score-column")
+    elif client:
+        scores = _only_metric(table, client, is_needed=not names.prediction)
+    else:
+        scores = layout.metric if layout else find(table.columns, "score")
+        if scores and names.prediction and fold(names.prediction) == fold(scores.name):
+            scores = None
     calls = find(table.columns, "tool_calls")
     if scores is None and predictions is None and calls is None:
         raise DataError(
             f"it has no column `score` or `prediction`. Its columns are {columns}. Name one with "
             "--score-column or --prediction-column."
         )
-    return Results(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
+    results = Results(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
+    if layout:
+        notes = []
+        if scores and not names.score and fold(scores.name) != "score":
+            notes = [f"it is read as DSPy's, with {scores.name!r} as the metric"]
+        return _without_failures(results, layout.failures, notes)
+    if not client:
+        return results
+    # A reply that the tool could not score is not graded by another rule, unless the user asks.
+    needed = predictions if names.prediction and not names.score else scores
+    assert needed is not None
+    lacking = needed.values.is_null().arg_true()
+    failures = {at: client.failures.get(at, "its tool did not score it") for at in lacking}
+    return _without_failures(results, failures, client.notes)
 
 
-def _usual_scores(table: Table, metrics: list[str] | None) -> Column | None:
-    if metrics is None:
-        # DSPy names its last column after the metric.
-        is_dspy = _dspy_prediction(table) and not table.names[-1].startswith("pred_")
-        return find(table.columns, "score") or (table.columns[-1] if is_dspy else None)
-    if len(metrics) > 1:
-        raise DataError(f"it has the metrics {quoted(metrics)}. Choose one with --score-column.")
-    if not metrics:
-        raise DataError("its tool has scored no case. Run the tool again with a scorer.")
-    return reach(table.columns, metrics[0])
+def _only_metric(table: Table, client: ClientRows, is_needed: bool) -> Column | None:
+    if len(client.metrics) == 1:
+        return reach(table.columns, client.metrics[0])
+    if not is_needed:
+        return None
+    if client.metrics:
+        raise DataError(
+            f"it has the metrics {quoted(client.metrics)}. Choose one with --score-column."
+        )
+    if why := next(iter(client.failures.values()), None):
+        raise DataError(f"its tool has scored no case, and for the first {why}. Run it again.")
+    raise DataError("its tool has scored no case. Run the tool again with a scorer.")
 
 
-def _dspy_prediction(table: Table) -> Column | None:
-    """DSPy saves an output that the example has too as `example_NAME` and `pred_NAME`."""
-    for column in reversed(table.columns):
-        if column.name.startswith("pred_") and f"example_{column.name[5:]}" in table.names:
-            return column
-    return None
+def _without_failures(results: Results, failures: dict[int, str], notes: list[str]) -> Results:
+    """A result with a null score and no reply is one that is missing, and is never graded."""
+
+    def emptied(column: Column | None) -> Column | None:
+        return column and replace(column, values=column.values.clone().scatter(failed, None))
+
+    failed = pl.Series(list(failures), dtype=pl.UInt32)
+    if not failures:
+        return replace(results, notes=notes)
+    return replace(
+        results,
+        scores=emptied(results.scores) or Column.of("score", [None] * len(results.ids)),
+        predictions=emptied(results.predictions),
+        calls=emptied(results.calls),
+        failures=failures,
+        notes=[*notes, f"its tool gave no score for {counted(len(failed), 'result')}"],
+    )

@@ -16,6 +16,7 @@ def test_inspect_runs_a_task_to_a_score(project, client, quiz):
     assert client.means_in("logs/*.eval") == [pytest.approx(score)]
 
 
+@pytest.mark.parametrize("quiz", ["awkward"], indirect=True)
 def test_score_averages_the_epochs_of_a_json_log_as_inspect_does(project, client, quiz):
     export(project, "quiz", "inspect")
     other = 'other = ModelOutput.from_content("mockllm", "18")\nother.usage = ModelUsage()\nmodel ='
