@@ -14,7 +14,7 @@ _MONTHS = {
 }
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = (
-    r"(?:(?:t|_|,? (?:at )?)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
+    r"(?:(?:[t_-]|,? (?:at )?)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)? ?(?P<half>[ap]m)?"
     r" ?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>[01]?[0-9]):?(?P<minutes>[0-5][0-9])?"
     r"(?: ?\[.+\]| [a-z]{3,5})?)?)?"
@@ -101,7 +101,8 @@ def _with_dates_spelt_out(texts: pl.Series) -> pl.Series:
         if filled.str.contains(pattern).all():
             return texts.str.replace(pattern, spelt)
     return (
-        texts.str.replace(rf"{_DIGITS_OF_DATE}(?:\.0)?$", "${1}-${2}-${3}")
+        texts.str.replace(r"^([0-9]{1,2}-[a-z]{3}-)([0-6][0-9])( |$)", "${1}20${2}${3}")
+        .str.replace(rf"{_DIGITS_OF_DATE}(?:\.0)?$", "${1}-${2}-${3}")
         .str.replace(f"{_DIGITS_OF_DATE}[t_ ]?([0-9]{{4}})$", "${1}${2}${3}${4}00")
         .str.replace(
             f"{_DIGITS_OF_DATE}[t_ ]?([0-9]{{2}})([0-9]{{2}})([0-9]{{2}})([^0-9].*)?$",

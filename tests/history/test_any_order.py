@@ -1,4 +1,4 @@
-"""Edits, clones, merges and retirements in random order, judged by each case's true identity.
+"""Edits, clones, merges, retirements and ageing in any order, judged by each case's true identity.
 
 That identity is a key of `Person.cases`. It is in no file, so the product never sees it.
 """
@@ -7,14 +7,16 @@ import json
 import os
 import random
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 
 import pytest
 
-from tests.history.team import Checkout
+from tests.history.team import SPLITS, Checkout
 from tests.project import sentence
 
 SEEDS = range(int(os.environ.get("HISTORY_SEEDS", "6")))
 STEPS = 16
+BY_TIME = {"time_column": "day", "windows": "2d"}
 
 
 @dataclass
@@ -29,6 +31,9 @@ class Person:
     #: What this person, and everyone whose work they have, put in train or val.
     trained: set = field(default_factory=set)
     last_test: set = field(default_factory=set)
+    #: The part of `trained` that was in train itself.
+    in_train: set = field(default_factory=set)
+    today: int = 6
 
     def some(self, most=6):
         return self.dice.sample(sorted(self.cases), min(most, len(self.cases) // 3))
@@ -41,6 +46,21 @@ class Person:
                 family = " ".join(sentence(n // 2 * 9 + at) for at in range(10)) * (n % 10 < 2)
                 text = f"{family} {sentence(10**6 + n)}".strip()
                 self.cases[n] = {"text": text, "label": "abc"[n // 2 % 3], "id": n, "pin": ""}
+                self.cases[n]["day"] = self.today - (0, 0, 0, 1, 2, 3, 5)[n % 7]
+
+    def next_day(self):
+        self.today += 1
+        self.append()
+
+    def roll_on(self):
+        oldest = min(case["day"] for case in self.cases.values())
+        self.deleted |= {
+            n: self.cases.pop(n) for n, e in [*self.cases.items()] if e["day"] == oldest
+        }
+        self.next_day()
+
+    def edit_times(self):
+        self.change(self.some(), day=lambda _: self.today - self.dice.randrange(6))
 
     def delete(self):
         self.deleted |= {n: self.cases.pop(n) for n in self.some()}
@@ -100,6 +120,7 @@ class Person:
         theirs = {n: case for n, case in other.cases.items() if n not in self.cases | self.deleted}
         self.cases |= {n: case | {"id": self.dice.randrange(10**9)} for n, case in theirs.items()}
         self.trained |= other.trained
+        self.in_train |= other.in_train
 
     def run(self):
         text, prompt, label = self.headers
@@ -107,6 +128,7 @@ class Person:
             [
                 {text: case["text"], prompt: self.prompt, label: case["label"], "group": n // 3}
                 | {"id": case["id"], "pin": case["pin"]}
+                | {"day": date(2026, 3, 1) + timedelta(days=case["day"])}
                 for n, case in self.cases.items()
             ]
         )
@@ -129,29 +151,50 @@ class Person:
         others = {identities[at] for at in rows["train"] + rows["val"]}
         retired = {identities[each["row"] - 1] for each in report["retired"]}
         assert test & self.trained == set()
-        assert self.last_test & others <= retired
+        if "time_column" in self.settings:
+            self.assert_aged({identities[at]: name for name in SPLITS for at in rows[name]})
+        else:
+            assert self.last_test & others <= retired
         twins = [(n, n ^ 1) for n in test if n % 10 < 2 and n ^ 1 in others]
         assert not [a for a, b in twins if self.cases[a]["label"] == self.cases[b]["label"]]
         self.trained, self.last_test = self.trained | others, test
+        self.in_train |= {identities[at] for at in rows["train"]}
         self.checkout.commit()
+
+    def assert_aged(self, homes):
+        """A case is where its time says, unless it has been further, or is tied to another."""
+        newest = max(case["day"] for case in self.cases.values())
+        pinned = {n for n, case in self.cases.items() if case["pin"]}
+        for n, case in self.cases.items():
+            by_time = max(0, 2 - (newest - case["day"]) // 2)
+            by_history = 0 if n in self.in_train else 1 if n in self.trained else 2
+            is_tied = n % 10 < 2 or "group_by" in self.settings
+            if not (n in pinned or is_tied):
+                assert homes[n] == SPLITS[min(by_time, by_history)]
+            elif not pinned:
+                assert SPLITS.index(homes[n]) <= min(by_time, by_history)
 
 
 ACTIONS = """append append delete restore relabel edit_some edit_all reword_prompt rename_headers
 shuffle renumber pin turn_on lose_store clone merge merge merge"""
+AGEING = "next_day next_day next_day roll_on roll_on edit_times"
 
 
+@pytest.mark.parametrize("ages", [False, True], ids=["shuffled", "ageing"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_case_enters_test_from_train_or_val_and_none_leaves_unreported(project, seed):
-    dice = random.Random(seed)
-    people = [Person(Checkout.new(project.folder / "0", "empty"), dice)]
+def test_no_case_enters_test_from_train_or_val_and_none_leaves_unreported(project, seed, ages):
+    dice, actions = random.Random(seed), ACTIONS.split() + AGEING.split() * ages
+    checkout = Checkout.new(project.folder / "0", "empty")
+    people = [Person(checkout, dice, settings=BY_TIME if ages else {})]
     people[0].append()
     people[0].append()
     people[0].run()
-    for action in ["clone", *dice.choices(ACTIONS.split(), k=STEPS)]:
+    for action in ["clone", *dice.choices(actions, k=STEPS)]:
         person, other = dice.sample(people, 2) if len(people) > 1 else people * 2
         if action == "clone":
             checkout = other.checkout.clone(project.folder / str(len(people)))
-            copies = {name: getattr(other, name).copy() for name in ("cases", "deleted", "trained")}
+            own = ("cases", "deleted", "trained", "in_train")
+            copies = {name: getattr(other, name).copy() for name in own}
             people.append(person := replace(other, checkout=checkout, last_test=set(), **copies))
             person.run()
             assert checkout.rows_by_split() == other.checkout.rows_by_split()

@@ -238,6 +238,27 @@ def test_a_pin_goes_before_a_time(traces):
         assert traces.after(pinned + days(0, last)) == ["test", "train", *expected(days(0, last))]
 
 
+def test_a_loose_likeness_to_a_dropped_case_keeps_no_case_out(traces):
+    traces.run()
+    text = f"{sentence(0)[:20]} {sentence(5000)[:20]}"
+    rows = [*days(1, 10), row(0, 10, text=text)]
+    assert traces.after(rows) == expected(rows)
+
+
+@pytest.mark.parametrize("keys", [{"stable": False}, {"leakage": "drop"}, {"leakage": "off"}])
+def test_cases_age_under_the_looser_settings_too(traces, keys):
+    traces.configure(**keys)
+    for last in (9, 11):
+        assert traces.after(days(0, last)) == expected(days(0, last))
+
+
+@pytest.mark.parametrize("keys", [{"fractions": "0.8/0.1/0.1"}, {"stratify_by": "label"}])
+def test_a_setting_that_time_overrules_is_named(traces, keys):
+    traces.configure(**keys)
+    assert f"`{next(iter(keys))}` moves no case" in traces.cli("run").stderr
+    assert traces.splits() == expected(days(0, 9))
+
+
 def test_a_test_source_needs_no_times(traces):
     traces.write("datasets/t.csv", [row(5000 + n, 0, ts="") for n in range(5)])
     traces.configure(test_source="t.csv")
@@ -261,6 +282,8 @@ SPELLINGS = {
     "postgres": lambda t: f"{t - timedelta(hours=8):%Y-%m-%d %H:%M:%S}-08",
     "go": lambda t: f"{t:%Y-%m-%d %H:%M:%S} +0000 UTC",
     "naive": lambda t: f"{t:%Y/%m/%d %H:%M}",
+    "partition key": lambda t: f"{t:%Y-%m-%d-%H:%M}",
+    "excel's text": lambda t: f"{t:%d-%b-%y %H:%M}",
     "mail": lambda t: f"{t:%a, %d %b %Y %H:%M:%S} GMT",
     "words": lambda t: f"{t:%B %d, %Y %I:%M %p}",
     "day first": lambda t: f"{t:%d.%m.%Y %H:%M}",

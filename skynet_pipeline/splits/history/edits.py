@@ -21,7 +21,9 @@ _SAME_SPLIT = 0.2
 LIKELY = 0.55
 #: From this score on, training on the one is as good as training on the other.
 ALL_BUT_EQUAL = 0.85
-_SURE, _ENOUGH_IN_BULK = 0.75, 0.35
+#: From this score on, a pair is one case even if few others were edited.
+SURE = 0.75
+_ENOUGH_IN_BULK = 0.35
 
 # A score starts as the share of the old sketch that the new text holds. These are taken off it
 # where the two differ in size, output, group, id or order, or the old case left long ago.
@@ -81,7 +83,7 @@ def is_same_case(scores: pl.Series, possible: int) -> pl.Series:
     likely, the whole sheet has been edited, and that explains the looser pairs too.
     """
     is_bulk = (scores >= LIKELY).sum() * 2 > possible
-    return scores >= (_ENOUGH_IN_BULK if is_bulk else _SURE)
+    return scores >= (_ENOUGH_IN_BULK if is_bulk else SURE)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from skynet_pipeline.splits.arrays import Flags, Floats, Ints
 from skynet_pipeline.splits.history.edits import (
     ALL_BUT_EQUAL,
     LIKELY,
+    SURE,
     is_same_case,
     pair_by_likeness,
 )
@@ -105,7 +106,7 @@ def _agree_in_time(new: pl.DataFrame, old: pl.DataFrame, scores: pl.Series) -> p
     An edit leaves a case's time as it is, so a pair whose times differ has to be a close one.
     """
     is_same_time = (new["time"] == old["time"]) | (new["time"] == 0) | (old["time"] == 0)
-    is_close = (scores >= LIKELY) & (new["output"] == old["output"])
+    is_close = (scores >= SURE) & (new["output"] == old["output"])
     return is_same_time | is_close | (scores >= ALL_BUT_EQUAL)
 
 
