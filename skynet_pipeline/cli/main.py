@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skynet_pipeline.cli import ap, diff, export, init, library, run, score, views
+from skynet_pipeline.cli import ap, diff, export, init, library, report, run, score, views
 from skynet_pipeline.cli.output import exit_code, print_error
 from skynet_pipeline.errors import PipelineError
 
@@ -39,6 +39,7 @@ for command in (
     init.init,
     export.export,
     score.score,
+    report.report,
     library.library,
     ap.ap,
 ):

@@ -128,7 +128,11 @@ class Scores:
     @cached_property
     def cases(self) -> pl.DataFrame:
         """`id`, `variant`, `input`, `expected`, `prediction`, `score` and `reason` of each case."""
-        return self._cases(self.split)
+        return self.cases_of(self.split)
+
+    def cases_of(self, split: SplitName) -> pl.DataFrame:
+        """`cases`, variant by variant, of the scored split or, where there is `on_val`, of val."""
+        return self._cases(split)
 
     @property
     def verdict(self) -> str:

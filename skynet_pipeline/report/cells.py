@@ -1,0 +1,105 @@
+"""Telling what a value is, so that the page can show it as that: a conversation, calls or JSON."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from skynet_pipeline.cases.shaping.turns import holds_turns, turns_of
+from skynet_pipeline.readers.column import as_text, parsed
+from skynet_pipeline.report.pictures import embeddable
+from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
+from skynet_pipeline.wording import counted, shortened
+
+_LONGEST_TEXT, _LONGEST_LINE, _MOST_PARTS = 3_000, 60, 20
+_CALL_KEYS = {"id", "call_id", "type", "name", "function", "arguments", "args", "input"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The text of an `image` is its data URI, of a `turn` its speaker, and of a `call` its tool."""
+
+    kind: Literal["text", "json", "image", "turn", "call", "list", "remark"]
+    text: str = ""
+    parts: tuple["Cell", ...] = ()
+    #: What is left out of it.
+    cut: str = ""
+
+
+def cell_of(value: Any, is_image: bool = False) -> Cell:
+    if isinstance(value, str) and value and (is_image or value.startswith("data:image/")):
+        return _image(value)
+    if not isinstance(value, str):
+        return _structure(value) if isinstance(value, dict | list) else _text(as_text(value))
+    # A reply that also calls tools has the calls on its last line.
+    words, _, last = value.rpartition("\n")
+    if words and _are_only_calls(calls := parsed(last)):
+        return Cell("list", parts=(_text(words), _structure(calls)))
+    return _structure(found) if isinstance(found := parsed(value), dict | list) else _text(value)
+
+
+def _structure(value: dict[str, Any] | list[Any]) -> Cell:
+    if _are_only_calls(value):
+        calls = calls_in(value)
+        parts = [_call(each["name"], each.get("arguments")) for each in calls[:_MOST_PARTS]]
+        return Cell("list", parts=tuple(parts), cut=_more(len(calls) - _MOST_PARTS, "call"))
+    if isinstance(value, list) and value:
+        if all(isinstance(each, str) and each.startswith("data:image/") for each in value):
+            images = tuple(map(_image, value[:_MOST_PARTS]))
+            return Cell("list", parts=images, cut=_more(len(value) - _MOST_PARTS, "image"))
+        if holds_turns(value):
+            with suppress(ValueError):
+                return _conversation(value)
+    return _json(value)
+
+
+def _are_only_calls(value: Any) -> bool:
+    """The definition of a tool, or a message with calls, has more to show than a call has."""
+    items = value if isinstance(value, list) else [value]
+    if not are_calls(value):
+        return False
+    inner = [each["function"] for each in items if isinstance(each.get("function"), dict)]
+    return all(each.keys() <= _CALL_KEYS for each in (*items, *inner))
+
+
+def _conversation(value: list[Any]) -> Cell:
+    """Raises ValueError if it is none. Of a long one, the end is what a reply answers."""
+    if not (turns := turns_of(value)):
+        raise ValueError
+    parts = [Cell("remark", _more(len(turns) - _MOST_PARTS, "earlier turn"))]
+    for turn in turns[-_MOST_PARTS:]:
+        data = parsed(turn.text)
+        said = [_json(data) if isinstance(data, dict | list) else _text(turn.text)] * bool(
+            turn.text
+        )
+        said += map(_image, list(turn.images)[:_MOST_PARTS])
+        said += (_call(each.name, each.arguments) for each in list(turn.calls)[:_MOST_PARTS])
+        parts.append(Cell("turn", turn.speaker, tuple(said)))
+    return Cell("list", parts=tuple(each for each in parts if each.text))
+
+
+def _call(name: str, arguments: Any) -> Cell:
+    return Cell("call", shortened(name), () if arguments is None else (_json(parsed(arguments)),))
+
+
+def _json(value: Any) -> Cell:
+    line = json.dumps(value, ensure_ascii=False)
+    is_short = len(line) <= _LONGEST_LINE
+    return _text(line if is_short else json.dumps(value, ensure_ascii=False, indent=2), "json")
+
+
+def _text(text: str, kind: Literal["text", "json"] = "text") -> Cell:
+    if not text.strip():
+        return Cell("remark", "(blank)")
+    return Cell(kind, text[:_LONGEST_TEXT], cut=_more(len(text) - _LONGEST_TEXT, "character"))
+
+
+def _image(value: str) -> Cell:
+    if not value.lower().startswith("data:"):
+        return Cell("text", shortened(value, 200), cut="The page does not fetch this image.")
+    uri = embeddable(value)
+    return Cell("image", uri) if uri else Cell("remark", "An image that the page cannot hold.")
+
+
+def _more(count: int, noun: str) -> str:
+    return f"{counted(count, noun)} left out." if count > 0 else ""

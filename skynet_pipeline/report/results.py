@@ -1,0 +1,91 @@
+"""The figures of `Scores`, in the rows that the page shows them in."""
+
+from dataclasses import dataclass, replace
+
+from markupsafe import Markup
+
+from skynet_pipeline.report import plots
+from skynet_pipeline.report.screen import Screen
+from skynet_pipeline.scoring import sentences
+from skynet_pipeline.scoring.model import Confusion, Estimate, Mismatch, Part, Scores
+from skynet_pipeline.wording import shortened
+
+_MOST_PARTS, _MOST_PART_CELLS, _COLOURS = 200, 2_000, 4
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    estimate: Estimate
+    #: Its CSS classes.
+    kind: str
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: list[Row]
+    plot: plots.Plot | None
+    #: The least and the most that a bar stands for.
+    scale: tuple[float, float]
+    #: Each class with every variant's score on it. The last variant's worst is first.
+    parts: list[tuple[str, list[Part | None]]]
+    parts_left_out: int
+    confusions: list[list[Confusion]]
+    mismatches: list[Mismatch]
+    verdict: Markup
+
+
+def colour_of(variant: int) -> str:
+    return f"v{variant % _COLOURS}"
+
+
+def results_of(scores: Scores, screen: Screen) -> Results:
+    rows, name = _rows(scores), screen.class_name
+    by_value = [{part.value: part for part in each.by} for each in scores.results]
+    values = list(dict.fromkeys(value for each in reversed(by_value) for value in each))
+    shown = values[: min(_MOST_PARTS, _MOST_PART_CELLS // len(by_value))]
+    estimates = [each.estimate for each in rows] + [p for e in scores.results for p in e.by]
+    return Results(
+        rows=rows,
+        plot=plots.intervals([(each.estimate, each.kind) for each in rows], scores.are_shares),
+        scale=(0, 1) if scores.are_shares else plots.extent(estimates),
+        parts=[(name(value), [each.get(value) for each in by_value]) for value in shown],
+        parts_left_out=len(values) - len(shown),
+        confusions=[
+            [Confusion(name(e.expected), name(e.predicted), e.count) for e in each.confusions]
+            for each in scores.results
+        ],
+        mismatches=[
+            replace(each, expected=name(each.expected), given=name(each.given))
+            for each in scores.mismatches
+        ],
+        verdict=_verdict(scores),
+    )
+
+
+def _rows(scores: Scores) -> list[Row]:
+    rows = []
+    for at, each in enumerate(scores.results):
+        is_chosen = each.variant == scores.selected and len(scores.results) > 1
+        on_val = f"{sentences.figure(scores, each.on_val.mean)} on val" if each.on_val else ""
+        rows.append(
+            Row(each.variant, each, colour_of(at), on_val + ", which chooses it" * is_chosen)
+        )
+        if clean := each.without_leaks:
+            rows.append(Row(each.variant, clean, f"{colour_of(at)} faint", "without leaks"))
+    if baseline := scores.baseline:
+        name = f"Always “{shortened(baseline.answer, 30)}”"
+        rows.append(Row(name, baseline, "baseline", "the commonest answer"))
+    return rows
+
+
+def _verdict(scores: Scores) -> Markup:
+    """The verdict without val's choice, which the page gives under it."""
+    text = Markup.escape(sentences.verdict(replace(scores, selected=None), _marked))
+    return text.replace("\2", Markup("<b>")).replace("\3", Markup("</b>"))
+
+
+def _marked(name: str) -> str:
+    """Between two control characters, which outlast escaping."""
+    return "\2" + name.replace("\2", "").replace("\3", "") + "\3"

@@ -1,0 +1,124 @@
+"""What the page may show of a version without giving a test case away."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from skynet_pipeline.cases.classes import are_labels, labels_of
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.shaping.paths import cells_at
+from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.names import fold
+from skynet_pipeline.scoring.masking import NOT_SHOWN, Mask
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.model import joined, names_of
+from skynet_pipeline.splits.similarity.inputs import compared_fields, normalised
+from skynet_pipeline.splits.withholding import Withholding
+from skynet_pipeline.store.last_run import LastRun, last_run_of, leaked_pairs
+from skynet_pipeline.store.version import Version
+
+#: A shorter input can occur in a reply by chance.
+_SHORTEST_QUOTE = 20
+
+
+@dataclass(frozen=True)
+class Screen:
+    version: Version
+    last_run: LastRun
+    spec: DatasetSpec
+    shows_test: bool
+
+    @classmethod
+    def of(cls, version: Version, shows_test: bool) -> Self:
+        run = last_run_of(version)
+        return cls(version, run, version.spec_from(run.spec), shows_test)
+
+    @cached_property
+    def leaked_pairs(self) -> pl.DataFrame:
+        return leaked_pairs(self.version)
+
+    @cached_property
+    def checks(self) -> dict[str, Finding]:
+        """By name. They have no rows, which hold cells, and their messages quote no test case."""
+        return {
+            each.name: each.model_copy(update={"message": self._message(each.message), "rows": ()})
+            for each in self.last_run.checks
+        }
+
+    @cached_property
+    def classes(self) -> pl.DataFrame | None:
+        """Each case's `row`, `split` and `class`, which is null if it may not be named."""
+        if not self._class_columns:
+            return None
+        column, values = self._class_columns[0]
+        is_secret = self._mask.parts(column, values, self._cases) != values
+        is_secret |= values.is_in(self._test_only)
+        named = values.set(is_secret, None).alias("class")
+        return self._cases.frame.select("row", named, split=names_of(self.version.splits()))
+
+    def class_name(self, name: str) -> str:
+        """A class that only test has is the answer to those cases, and to no other."""
+        return NOT_SHOWN if fold(name) in self._folded_test_only else name
+
+    def hides(self, rows: pl.Series, replies: list[pl.Series]) -> pl.Series:
+        """Which of these cases nearly equal a test case, or have a reply that quotes one."""
+        if self.shows_test or not len(test := self.version.split("test")):
+            return pl.repeat(False, len(rows), eager=True)
+        hidden = Withholding(self.version.splits(), self.spec, self.leaked_pairs).covers(rows)
+        said = [normalised([each.fill_null("")]) for each in replies]
+        longest = max(max(each.str.len_chars(), default=0) for each in said)
+        for field in compared_fields(test, self.spec):
+            if field.name not in test.roles.images:
+                inputs = normalised([field.text])
+                inputs = inputs.filter(inputs.str.len_chars().is_between(_SHORTEST_QUOTE, longest))
+                # What train has too, such as a shared passage, is no secret of test's.
+                inputs = inputs.filter(~inputs.is_in(self._in_train(field.name, len(inputs))))
+                for each in said if len(inputs) else ():
+                    hidden |= each.str.contains_any(inputs.to_list())
+        return hidden
+
+    def _in_train(self, name: str, needed: int) -> pl.Series:
+        train = self.version.split("train", None if needed else 0)
+        return normalised([e.text for e in train.fields("input") if e.name == name]).implode()
+
+    def _message(self, text: str) -> str:
+        for name in self._test_only:
+            text = text.replace(repr(name), NOT_SHOWN)
+        return self._mask.message(text)
+
+    @cached_property
+    def _mask(self) -> Mask:
+        return Mask(self.version, self.spec, not self.shows_test)
+
+    @cached_property
+    def _cases(self) -> Cases:
+        return joined(list(self.version.splits().values()))
+
+    @cached_property
+    def _class_columns(self) -> list[tuple[str, pl.Series]]:
+        """The `stratify_by` column and the output, as far as they hold labels."""
+        columns, cases = [], self._cases
+        if name := self.spec.stratify_by:
+            cells = cells_at(self.version.table(), name, "`stratify_by`", cases.frame["row"])
+            columns += [(name, cells)] if are_labels(cells) else []
+        if cases.roles.output and (labels := labels_of(cases)) is not None:
+            columns.append((cases.roles.output, labels.str.strip_chars()))
+        return columns
+
+    @cached_property
+    def _test_only(self) -> list[str]:
+        if self.shows_test:
+            return []
+        is_leaked = self._cases.frame["row"].is_in(self.leaked_pairs["other_row"].implode())
+        is_open = (names_of(self.version.splits()) != "test") & ~is_leaked
+        return sorted(
+            name
+            for _, values in self._class_columns
+            for name in set(values.unique()) - {"", *values.filter(is_open).unique()}
+        )
+
+    @cached_property
+    def _folded_test_only(self) -> set[str]:
+        return set(map(fold, self._test_only))

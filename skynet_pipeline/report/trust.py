@@ -1,0 +1,97 @@
+"""Whether a score on this version can be trusted, as four short answers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from skynet_pipeline.checks.history import test_history
+from skynet_pipeline.checks.leakage import AUDITS
+from skynet_pipeline.report.screen import Screen
+from skynet_pipeline.scoring.model import Comparison, Estimate, Scores
+from skynet_pipeline.splits.precision import margin_of_error
+from skynet_pipeline.wording import counted
+
+
+@dataclass(frozen=True)
+class Answer:
+    state: Literal["good", "warning", "note"]
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Trust:
+    answers: list[Answer]
+    #: The warnings of the scores that no answer repeats.
+    warnings: list[str]
+
+    @property
+    def faults(self) -> list[Answer]:
+        return [each for each in self.answers if each.state == "warning"]
+
+
+def trust_in(screen: Screen, scores: Scores | None) -> Trust:
+    answers = [_held_out(screen, scores)]
+    if screen.version.sizes.held_out:
+        answers += [_leaks(screen), _history(screen)]
+    answers += filter(None, [_precision(screen, scores)])
+    said = {each.text for each in answers}
+    return Trust(
+        answers, [each for each in (scores.warnings if scores else ()) if each not in said]
+    )
+
+
+def _held_out(screen: Screen, scores: Scores | None) -> Answer:
+    sizes = screen.version.sizes
+    if (split := scores.split if scores else sizes.reports_on) != "test":
+        text = f"The score is on {split}, so it is not held out, and is likely too high."
+        return Answer("warning", "Not held out", text)
+    cases = counted(sizes.counts["test"], "test case is", "test cases are")
+    text = f"{cases} kept apart from those that a prompt is tuned and chosen on."
+    return Answer("good", "Held out", text)
+
+
+def _leaks(screen: Screen) -> Answer:
+    if screen.spec.leakage == "off":
+        text = "`leakage` is off, so no one has looked for these test cases in train or val."
+        return Answer("warning", "Leaks were not looked for", text)
+    audits = [screen.checks[each.name] for each in AUDITS if each.name in screen.checks]
+    faults = " ".join(each.message for each in audits if not each.passed)
+    if leaked := screen.leaked_pairs["test_row"].n_unique():
+        return Answer("warning", counted(leaked, "test case leaks", "test cases leak"), faults)
+    if faults:
+        return Answer("warning", "The search for leaks is incomplete", faults)
+    found = (each.message for each in audits if not each.message.startswith("Not audited"))
+    return Answer("good", "No leak found", " ".join(found))
+
+
+def _history(screen: Screen) -> Answer:
+    if (finding := screen.checks.get(test_history.name)) is None:
+        return Answer("note", "Earlier use is unknown", "This version has no record of it.")
+    lines = screen.version.history().lines.filter("present")
+    if retired := int((lines["retirements"] > 0).sum()):
+        state: Literal["note", "warning"] = "note" if finding.passed else "warning"
+        return Answer(state, f"{counted(retired, 'case')} retired", finding.message)
+    if not finding.passed:
+        return Answer("warning", "Earlier versions cast doubt on test", finding.message)
+    is_known = "cannot be told" not in finding.message
+    return Answer("good" if is_known else "note", "Nothing was retired", finding.message)
+
+
+def _precision(screen: Screen, scores: Scores | None) -> Answer | None:
+    if scores is None:
+        version, rerun = screen.version, screen.last_run.rerun
+        margin = rerun.margin_of_error if rerun else None
+        if not (margin := margin or margin_of_error(version.splits(), screen.spec, version.table)):
+            return None
+        text = "An accuracy on this test can be that far from the true one by chance (95% margin)."
+        return Answer("note", f"Good to ±{100 * margin:.1f} points", text)
+    spans: list[Comparison | Estimate] = [*(scores.comparisons or scores.results)]
+    halves = [(e.high - e.low) / 2 for e in spans if e.high is not None and e.low is not None]
+    if len(halves) < len(spans):
+        return Answer("warning", "Its precision is unknown", "The cases are too few or too alike.")
+    size = f"{100 * max(halves):.1f} points" if scores.are_shares else f"{max(halves):.3g}"
+    if scores.comparisons:
+        text = "A smaller gap between these variants could be chance. More cases would tell."
+        return Answer("note", f"Sees a difference of about {size}", text)
+    text = "The score can be that far from the true one by chance. More cases would narrow it."
+    return Answer("note", f"Good to about ±{size}", text)
