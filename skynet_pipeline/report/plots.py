@@ -25,8 +25,6 @@ NOT_INSTALLED = (
     "skynet-pipeline with its extra `report`."
 )
 _MOST_BINS, _MOST_TICKS = 40, 5
-#: How far down its row an interval lies. Its words are above it.
-_DEPTH = 0.7
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def intervals(rows: Sequence[tuple[Estimate, str]], are_shares: bool) -> Plot | 
     axes, ticks = _axes(*extent([each for each, _ in rows]))
     axes.set_ylim(len(rows), 0)
     for at, (each, kind) in enumerate(rows):
-        height = [at + _DEPTH] * 2
+        height = [at + 0.5] * 2
         if each.low is not None and each.high is not None:
             axes.plot([each.low, each.high], height, gid=f"span {kind}")
         # A line of no length with round ends stays a circle when the plot is stretched.
@@ -69,11 +67,11 @@ def histograms(rows: Sequence[tuple[Ints, str]]) -> Plot | None:
     axes, ticks = _axes(0, max(float(np.quantile(every, 0.99)), _MOST_TICKS))
     axes.set_ylim(0, len(rows))
     # Lengths are whole, so bins of a broken width would hold more and fewer of them by turns.
-    width = np.ceil(ticks[-1] / min(_MOST_BINS, 2 * len(every) ** 0.5))
+    width = np.ceil(ticks[-1] / min(_MOST_BINS, 10 + len(every) ** 0.5 / 2))
     edges = np.append(np.arange(0, ticks[-1], width), ticks[-1])
     for at, (lengths, kind) in enumerate(reversed(rows)):
         counts = np.histogram(lengths.clip(max=ticks[-1]), edges)[0]
-        heights = at + 0.6 * counts / counts.max()
+        heights = at + 0.8 * counts / counts.max()
         axes.stairs(heights, edges, baseline=at, fill=True, gid=f"area {kind}")
     return _plot(axes, ticks, "{:,.0f}".format)
 

@@ -44,6 +44,8 @@ def results_of(scores: Scores, screen: Screen) -> Results:
     rows, name = _rows(scores), screen.class_name
     by_value = [{part.value: part for part in each.by} for each in scores.results]
     values = list(dict.fromkeys(value for each in reversed(by_value) for value in each))
+    # A lone class would only repeat the score.
+    values = values if values[1:] else []
     shown = values[: min(_MOST_PARTS, _MOST_PART_CELLS // len(by_value))]
     estimates = [each.estimate for each in rows] + [p for e in scores.results for p in e.by]
     return Results(
@@ -75,8 +77,8 @@ def _rows(scores: Scores) -> list[Row]:
         if clean := each.without_leaks:
             rows.append(Row(each.variant, clean, f"{colour_of(at)} faint", "without leaks"))
     if baseline := scores.baseline:
-        name = f"Always “{shortened(baseline.answer, 30)}”"
-        rows.append(Row(name, baseline, "baseline", "the commonest answer"))
+        remark = f"always “{shortened(baseline.answer, 30)}”"
+        rows.append(Row("The commonest answer", baseline, "baseline", remark))
     return rows
 
 

@@ -105,7 +105,7 @@ class Screen:
             columns += [(name, cells)] if are_labels(cells) else []
         if cases.roles.output and (labels := labels_of(cases)) is not None:
             columns.append((cases.roles.output, labels.str.strip_chars()))
-        return columns
+        return [(name, values) for name, values in columns if (values != "").any()]
 
     @cached_property
     def _test_only(self) -> list[str]:
