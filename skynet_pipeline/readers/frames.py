@@ -28,7 +28,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.json_text import check_depth
-from skynet_pipeline.readers.parquet import _json_value
+from skynet_pipeline.readers.parquet import json_value
 from skynet_pipeline.readers.parquet_nanoseconds import python_values
 from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.spec import DatasetSpec
@@ -195,7 +195,7 @@ def _plain(value: Any) -> Any:
         if isinstance(value, pandas.Timedelta):
             return _plain(value.to_timedelta64())
     if isinstance(value, _AS_IN_PARQUET):
-        return _json_value(value)
+        return json_value(value)
     # The text of any other object may hold its address, which is another one in every run.
     raise TypeError(f"a {kind_of(value)}")
 

@@ -50,7 +50,7 @@ def _column(name: str, cells: pa.ChunkedArray) -> Column:
         # By way of its shortest spelling, or 0.1 would become 0.10000000149011612.
         cells = cells.cast(pa.string()).cast(pa.float64())
     try:
-        values = [_json_value(value) for chunk in cells.chunks for value in python_values(chunk)]
+        values = [json_value(value) for chunk in cells.chunks for value in python_values(chunk)]
     except (OverflowError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise DataError(
             f"its column {name!r} has a value that cannot be read ({shortened(str(error), 100)}). "
@@ -60,12 +60,12 @@ def _column(name: str, cells: pa.ChunkedArray) -> Column:
     return Column.of(name, values)
 
 
-def _json_value(value: Any) -> Any:
+def json_value(value: Any) -> Any:
     match value:
         case dict():
-            return {str(key): _json_value(each) for key, each in value.items()}
+            return {str(key): json_value(each) for key, each in value.items()}
         case list():
-            return list(map(_json_value, value))
+            return list(map(json_value, value))
         case float() if not math.isfinite(value):
             # pandas writes NaN for a missing number.
             return None if math.isnan(value) else str(value)

@@ -101,7 +101,7 @@ def _short(value: str) -> str:
 
 def _rest(result: Result) -> str:
     more = len(result.by) - _MOST_PARTS
-    return f"and {more:,} more (--json lists all)" if more > 0 else ""
+    return f"and {more:,} more" if more > 0 else ""
 
 
 def _estimates(scores: Scores, title: str, rows: Sequence[tuple[str, Estimate]]) -> str:
