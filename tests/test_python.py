@@ -324,7 +324,6 @@ def texts_in(path):
 def test_no_message_keeps_a_flag():
     # These serve only a command, or Dagster, or build the arguments of git and `diff`.
     elsewhere = "cli/|orchestration/|export_folder|details|repository|comparing|python_words"
-    # The report for a terminal, which printed scores share, points to `--json` after ten parts.
     package = REPOSITORY / "skynet_pipeline"
     texts = [
         text
