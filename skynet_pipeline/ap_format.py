@@ -18,6 +18,8 @@ MAX_BYTES = 50_000_000
 CASES_START, CASE_SEPARATOR, CASES_END = b'\n  "cases": [\n    ', b",\n    ", b"\n  ]\n}\n"
 
 OUTPUT_FIELD = "expectedAnswers"
+#: The author of a turn, by the name that chat APIs give the speaker.
+AUTHORS = {"user": "USER", "assistant": "AGENT"}
 #: A case that fills one of these can be judged without an expected answer.
 CRITERIA_FIELDS = ("jsonSchema", "expectedToolCalls")
 ROLES: dict[str, Role] = {
@@ -113,7 +115,7 @@ def roles_of_layout(columns: list[str]) -> dict[str, Role]:
     return {name: roles[fold(name)] for name in columns if fold(name) in roles}
 
 
-def checked_case(given: object) -> dict[str, Any]:
+def checked_case(given: object, is_chat: bool = False) -> dict[str, Any]:
     """The case with its default mode and without null fields.
 
     Raises ValueError with the reason that the platform would skip the case for.
@@ -122,6 +124,12 @@ def checked_case(given: object) -> dict[str, Any]:
         raise ValueError("the case is not a JSON object")
     if None in given.values():
         given = {key: value for key, value in given.items() if value is not None}
+    calls = given.get("expectedToolCalls")
+    if is_chat and isinstance(calls, list) and all(type(each) is dict for each in calls):
+        # The format knows a call only as `collection.function`, and a chat names no collection.
+        names = (str(each.get("name") or "") for each in calls)
+        calls = [{"name": name if "." in name else f"functions.{name}"} for name in names]
+        given = given | {"expectedToolCalls": calls}
     try:
         case = Case.model_validate(given)
     except ValidationError as error:

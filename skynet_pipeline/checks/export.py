@@ -1,10 +1,11 @@
 """The `format_limits` check: what was written is read back and counted."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from skynet_pipeline.cases.samples.model import Sample
 from skynet_pipeline.checks.finding import Finding, failed, only_warning, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.record import Record
@@ -21,11 +22,16 @@ class Omission(Record):
     whole_case: bool = False
     #: Where a person finds the case in their file. An export itself knows only `row`.
     place: str = ""
+    #: Whether `place` starts with a file's name, whose first letter must stay as it is.
+    place_names_file: bool = False
+
+    @classmethod
+    def of(cls, sample: Sample, reason: str, whole_case: bool = False) -> Self:
+        return cls(row=sample.row, id=sample.id, reason=reason, whole_case=whole_case)
 
     def __str__(self) -> str:
-        place = re.sub(
-            "^(row|case) ", lambda word: word[0].title(), self.place or f"case {self.row}"
-        )
+        place = self.place or f"case {self.row}"
+        place = place if self.place_names_file else place.capitalize()
         return f"{place}: {self.reason}{' (left out)' if self.whole_case else ''}"
 
 

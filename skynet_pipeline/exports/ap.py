@@ -2,30 +2,34 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from pydantic_core import from_json
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.samples.choices import lettered
+from skynet_pipeline.cases.samples.columns import SampleColumns
+from skynet_pipeline.cases.samples.model import Sample, samples_of
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.exports.ap_cases import FieldMap
 from skynet_pipeline.exports.ap_plain import count_plain, encode_plain
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.names import file_stem
+from skynet_pipeline.names import file_stem, fold
 from skynet_pipeline.readers.ap import parse
+from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.threads import in_threads
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
-    field_map = FieldMap.of(dataset, follows_names=True)
+    columns = dataset.sample_columns(shows_metadata=True)
     header = _header(dataset)
     room = ap_format.MAX_BYTES - len(ap_format.encode_file(header, []))
     for stem, cases in dataset.filled_splits():
         parts: list[list[bytes]] = []
         size = 0
-        for case in _encoded(cases, field_map, room):
+        for case in _encoded(cases, columns, room):
             if isinstance(case, Omission):
                 yield case
                 continue
@@ -60,7 +64,9 @@ def count_cases(file: File) -> int:
 def render_whole(dataset: ExportInput) -> tuple[File, int, list[Omission]]:
     """The whole dataset in source order as one file, with its number of cases."""
     cases = in_source_order(dataset.splits)
-    results = list(_encoded(cases, FieldMap.of(dataset, follows_names=True), ap_format.MAX_BYTES))
+    results = list(
+        _encoded(cases, dataset.sample_columns(shows_metadata=True), ap_format.MAX_BYTES)
+    )
     encoded = [each for each in results if isinstance(each, bytes)]
     file = File(f"{file_stem(dataset.name)}.json", ap_format.encode_file(_header(dataset), encoded))
     return file, len(encoded), [each for each in results if isinstance(each, Omission)]
@@ -68,36 +74,77 @@ def render_whole(dataset: ExportInput) -> tuple[File, int, list[Omission]]:
 
 def _header(dataset: ExportInput) -> ap_format.Header:
     """`ap.channel_params` comes first, then what the source said, then the dataset's name."""
-    params = dataset.options.channel_params
+    params = dataset.ap.channel_params
     stated = ap_format.Header(channel=ap_format.Channel(params=params) if params else None)
     brought = dataset.splits["train"].info.table.ap or ap_format.Header()
     return stated.filled_from(brought).filled_from(ap_format.Header(name=dataset.name))
 
 
-def _encoded(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:
+def _encoded(cases: Cases, columns: SampleColumns, room: int) -> Iterator[bytes | Omission]:
+    table, known = cases.info.table, {fold(name) for name in ap_format.Case.model_fields}
+    # The fields of an ap source that the format does not know are written back as they came.
+    carried = [
+        name
+        for name in columns.by_part["metadata"]
+        if table.ap and name in table.roles and fold(name) not in known
+    ]
+
     def encode(batch: Cases) -> Iterable[bytes | Omission]:
-        return encode_plain(batch, field_map, room) or _one_by_one(batch, field_map, room)
+        plain = None if carried else encode_plain(batch, columns, room)
+        samples = samples_of(batch, columns, columns.meaningful.union(carried))
+        return plain or _one_by_one(samples, carried, room)
 
     return chain.from_iterable(in_threads(encode, cases.batches()))
 
 
-def _one_by_one(cases: Cases, field_map: FieldMap, room: int) -> Iterator[bytes | Omission]:
-    for row, id_, cells in field_map.cells(cases):
+def _one_by_one(
+    samples: Iterable[Sample], carried: list[str], room: int
+) -> Iterator[bytes | Omission]:
+    for sample in samples:
         try:
-            fields = field_map.ap_case(cells)
-            # `count_cases` checks every case, so here only those that may be at fault are checked.
-            is_sure = not field_map.passes_through and fields["question"].strip()
-            case = ap_format.encode_case(fields if is_sure else ap_format.checked_case(fields))
-            if len(case) > room:
+            data = ap_format.encode_case(_case(sample, carried))
+            if len(data) > room:
                 raise ValueError("the case alone is past the limit of 50 MB")
         except ValueError as error:
-            yield Omission(row=row, id=id_, reason=str(error), whole_case=True)
-        else:
-            if field_map.may_doubt:
-                yield from (
-                    Omission(row=row, id=id_, reason=each) for each in field_map.doubts(cells)
-                )
-            if not all(turn.is_only_text for turn in field_map.whole_history(cells)):
-                reason = "its history has only text here, without tool calls, results or images"
-                yield Omission(row=row, id=id_, reason=reason)
-            yield case
+            yield Omission.of(sample, str(error), whole_case=True)
+            continue
+        for reason in sample.caveats():
+            yield Omission.of(sample, reason)
+        if not all(turn.is_only_text for turn in sample.turns_before):
+            reason = "its history has only text here, without tool calls, results or images"
+            yield Omission.of(sample, reason)
+        yield data
+
+
+def _case(sample: Sample, carried: list[str]) -> dict[str, Any]:
+    """Raises ValueError with the reason that the format cannot hold the sample."""
+    if sample.fault:
+        raise ValueError(sample.fault)
+    columns, cells, question = sample.columns, sample.cells, sample.question
+    if sample.choices:
+        question = f"{question}\n{lettered(sample.choices)}".lstrip()
+    case = {"question": question, "expectedMode": sample.mode}
+    # The other fields come in the order of their columns.
+    for field in columns.known:
+        value = sample.references if field == ap_format.OUTPUT_FIELD else sample.stated.get(field)
+        if value is not None:
+            case[field] = value
+    turns = [
+        {"role": ap_format.AUTHORS[turn.speaker], "text": turn.text}
+        for turn in sample.turns_before
+        if turn.speaker != "tool" and turn.text
+    ]
+    inputs = [
+        {"key": name, "value": as_text(cells[name])}
+        for name in columns.other_inputs
+        if cells[name] is not None
+    ]
+    for field, more in (("history", turns), ("inputFields", inputs)):
+        if more and isinstance(given := case.get(field, []), list):
+            case[field] = given + more
+    for name in carried:
+        if cells[name] is not None:
+            case[name] = cells[name]
+    # `count_cases` checks every case, so here only those that may be at fault are checked.
+    is_sure = not sample.stated and question.strip()
+    return case if is_sure else ap_format.checked_case(case, columns.is_chat)

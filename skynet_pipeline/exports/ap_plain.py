@@ -1,6 +1,6 @@
 """The commonest ap cases, written and checked by polars: a question, an answer and other inputs.
 
-Both functions give None for anything else, which then goes case by case through `ap_cases` and the
+Both functions give None for anything else, which then goes case by case through `Sample` and the
 format's models. Where they do answer, the answer is the same.
 """
 
@@ -10,8 +10,8 @@ import polars as pl
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import PARTS, Cases
-from skynet_pipeline.exports.ap_cases import FieldMap
-from skynet_pipeline.exports.json_expressions import json_text
+from skynet_pipeline.cases.samples.columns import SampleColumns
+from skynet_pipeline.exports.json_files import json_text
 from skynet_pipeline.spec import ExpectedMode
 
 _SPELLED_ALIKE = (pl.String, pl.Int64, pl.Boolean)
@@ -28,27 +28,27 @@ _CASE = (
 _CASES = rf"\A{_CASE}(?:{ap_format.CASE_SEPARATOR.decode()}{_CASE})*\z"
 
 
-def encode_plain(cases: Cases, field_map: FieldMap, room: int) -> list[bytes] | None:
+def encode_plain(cases: Cases, columns: SampleColumns, room: int) -> list[bytes] | None:
     """Each case as JSON, if all are plain, have a question and fit in `room` bytes."""
-    columns = {each.name: each for part in PARTS for each in cases.fields(part)}
-    used = [columns[name] for name in (*field_map.fields.values(), *field_map.other_inputs)]
-    if not field_map.is_plain or any(
-        e.is_json or e.values.dtype not in _SPELLED_ALIKE for e in used
-    ):
+    if not columns.question or columns.stated or columns.choices or columns.answer_is_json_text:
         return None
-    question = columns[field_map.fields["question"]].text
+    values = {each.name: each for part in PARTS for each in cases.fields(part)}
+    used = [values[name] for name in (*columns.known.values(), *columns.other_inputs)]
+    if any(each.is_json or each.values.dtype not in _SPELLED_ALIKE for each in used):
+        return None
+    question = values[columns.question].text
     if not question.str.contains(r"[^\s\x1c-\x1f]").all():
         return None
     pieces = [
         pl.lit('{"question":'),
         json_text(pl.lit(question)),
-        pl.lit(f',"expectedMode":"{field_map.expected_mode}"'),
+        pl.lit(f',"expectedMode":"{columns.default_mode}"'),
     ]
-    if (output := field_map.fields.get(ap_format.OUTPUT_FIELD)) is not None:
-        answer = pl.lit(columns[output].text)
+    if columns.answer is not None:
+        answer = pl.lit(values[columns.answer].text)
         listed = pl.concat_str(pl.lit(',"expectedAnswers":['), json_text(answer), pl.lit("]"))
         pieces.append(pl.when(answer != "").then(listed))
-    if others := [columns[name] for name in field_map.other_inputs]:
+    if others := [values[name] for name in columns.other_inputs]:
         given = [pl.lit(each.values).is_not_null() for each in others]
         fields = [
             pl.when(is_given).then(

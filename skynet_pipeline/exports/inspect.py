@@ -1,37 +1,39 @@
 """Inspect AI: JSON Lines of `id`, `input`, `target` and `metadata`, for `json_dataset`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from skynet_pipeline.cases.samples.columns import instruction_column
+from skynet_pipeline.cases.samples.model import Sample
 from skynet_pipeline.cases.shaping.turns import Call, Turn
 from skynet_pipeline.checks.export import Omission
-from skynet_pipeline.exports.json_files import count_objects
+from skynet_pipeline.exports.json_files import LeftOutError, count_objects, sample_files
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.exports.samples import Sample, sample_files
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
-    return sample_files(dataset, ".inspect.jsonl", _entries)
+    entries = partial(_entries, instruction_column(dataset.splits["train"]))
+    return sample_files(dataset, ".inspect.jsonl", entries)
 
 
 def count_cases(file: File) -> int:
     return count_objects(file, lambda each: isinstance(each["input"], str | list) and each["input"])
 
 
-def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
+def _entries(instruction_key: str, sample: Sample) -> Iterator[dict[str, Any] | str]:
     # Inspect's `multiple_choice` solver letters the options itself.
     prompt = sample.prompt(with_choices=False) or "Choose an option." * bool(sample.choices)
-    messages = _messages(sample.turns(prompt))
+    messages = _messages(sample.conversation(prompt))
     if not messages:
-        yield sample.omission("it has no input to ask", whole_case=True)
-        return
+        raise LeftOutError("it has no input to ask")
     criteria = {
         "a judge's instruction": sample.instructions,
         "a JSON schema": sample.json_schema is not None,
         "a list of tool calls": sample.tool_calls,
     }
     for criterion in filter(criteria.get, criteria):
-        yield sample.omission(f"{criterion} is no target, and is only in `metadata`")
+        yield f"{criterion} is no target, and is only in `metadata`"
     entry: dict[str, Any] = {
         "id": sample.id,
         "input": messages if sample.history or sample.images else prompt,
@@ -40,8 +42,8 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
         entry["choices"] = sample.choices
     if sample.answers:
         entry["target"] = sample.answers if len(sample.answers) > 1 else sample.answers[0]
-    if sample.details:
-        entry["metadata"] = sample.details
+    if details := sample.details(instruction_key):
+        entry["metadata"] = details
     yield entry
 
 

@@ -1,15 +1,14 @@
 """JSON Lines of `id`, `input`, `expected` and `metadata`: the cases as `cases` prints them."""
 
 import io
+import json
 from collections.abc import Iterator
 
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases, Part
 from skynet_pipeline.checks.export import Omission
-from skynet_pipeline.exports.ap_cases import FieldMap
-from skynet_pipeline.exports.json_expressions import json_object, json_text
-from skynet_pipeline.exports.json_files import with_line_breaks_escaped
+from skynet_pipeline.exports.json_files import json_text, with_line_breaks_escaped
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.threads import in_threads
 
@@ -19,13 +18,13 @@ def render(dataset: ExportInput) -> Iterator[File | Omission]:
         buffer = io.BytesIO()
         buffer.writelines(json_lines(cases))
         yield File(f"{stem}.jsonl", buffer.getvalue())
-    if dataset.options.expected_mode == "INSTRUCTION":
+    if dataset.ap.expected_mode == "INSTRUCTION":
         yield from _unmarked_instructions(dataset)
 
 
 def _unmarked_instructions(dataset: ExportInput) -> Iterator[Omission]:
     """A mode that only the spec gives is the one thing that the lines do not hold."""
-    mode = FieldMap.of(dataset).fields.get("expectedMode")
+    mode = dataset.sample_columns().known.get("expectedMode")
     for cases in dataset.written.values():
         marks = [each for part in PARTS for each in cases.fields(part) if each.name == mode]
         unmarked = cases.where(marks[0].blank) if marks else cases
@@ -51,7 +50,7 @@ def _lines_of(batch: Cases) -> bytes:
     if batch.info.json_fields:
         # polars would write JSON text as a string, so the lines are put together here.
         members = {"id": json_text(pl.col("id"))} | {part: _part(batch, part) for part in parts}
-        lines = batch.frame.select(json_object(members))
+        lines = batch.frame.select(_object(members))
         lines.write_csv(buffer, include_header=False, quote_style="never")
     else:
         structs = {part: part if part in batch.frame else None for part in parts}
@@ -66,4 +65,12 @@ def _part(cases: Cases, part: Part) -> pl.Expr:
         else json_text(pl.lit(each.values))
         for each in cases.fields(part)
     }
-    return json_object(members) if members else pl.lit("null")
+    return _object(members) if members else pl.lit("null")
+
+
+def _object(members: dict[str, pl.Expr]) -> pl.Expr:
+    """Each member's value is JSON text already."""
+    pieces = []
+    for at, (key, value) in enumerate(members.items()):
+        pieces += [pl.lit(f"{',' if at else '{'}{json.dumps(key, ensure_ascii=False)}:"), value]
+    return pl.concat_str(*pieces, pl.lit("}"))

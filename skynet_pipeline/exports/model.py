@@ -6,12 +6,13 @@ from importlib import import_module
 from typing import Literal, Protocol, cast
 
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.samples.columns import SampleColumns
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import ApOptions, DatasetSpec, ExportFormat
-from skynet_pipeline.splits.model import SplitName, Splits
+from skynet_pipeline.splits.model import SplitName, Splits, joined
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class ExportInput:
 
     name: str
     splits: Splits
-    options: ApOptions
+    ap: ApOptions
     findings: tuple[Finding, ...]
     #: Reads the leaked pairs, as a person is shown them.
     leaks: Callable[[], list[dict[str, str]]] = list
@@ -41,6 +42,10 @@ class ExportInput:
     @property
     def written(self) -> Splits:
         return self.splits if self.excerpt is None else self.excerpt.splits
+
+    def sample_columns(self, shows_metadata: bool = False) -> SampleColumns:
+        cases = joined(list(self.splits.values()))
+        return SampleColumns.of(cases, self.ap, shows_metadata=shows_metadata)
 
     def filled_splits(self) -> Iterator[tuple[str, Cases]]:
         """Each split that has cases, with the stem of its file's name."""

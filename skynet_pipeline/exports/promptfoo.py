@@ -12,10 +12,11 @@ from urllib.parse import quote
 
 from pydantic_core import from_json, to_json
 
+from skynet_pipeline.cases.samples.model import Sample
 from skynet_pipeline.checks.export import Omission
-from skynet_pipeline.exports.json_files import count_objects
+from skynet_pipeline.exports.chat import openai_messages, openai_omissions
+from skynet_pipeline.exports.json_files import count_objects, sample_files
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.exports.samples import Sample, sample_files
 
 # In JSON these occur only inside strings, where the escape means the same and opens no template.
 _TEMPLATE_OPENING = re.compile(r"\{(?=[{%#])")
@@ -33,15 +34,15 @@ def count_cases(file: File) -> int:
     return count_objects(file, lambda each: "input" in from_json(each["vars"]["case"]["json"]))
 
 
-def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
+def _entries(sample: Sample) -> Iterator[dict[str, Any] | str]:
     case = sample.record | {
         # In its results, promptfoo blanks any text that looks like a key, such as a SHA-256.
-        "encoded_id": "id:" + quote(sample.record["id"], safe=""),
+        "encoded_id": "id:" + quote(sample.id, safe=""),
         "prompt": sample.prompt(),
-        "messages": sample.openai_messages(),
+        "messages": openai_messages(sample),
         "answers": sample.answers,
     }
-    yield from sample.openai_omissions()
+    yield from openai_omissions(sample)
     assertions = []
     if len(sample.answers) == 1:
         assertions.append(_pointing("equals", "answers[0]"))
@@ -58,11 +59,11 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
             case["schema"] = json.dumps(schema)
             assertions.append(_pointing("is-json", "schema"))
         else:
-            yield sample.omission("a JSON schema of another draft than 7 is not asserted")
+            yield "a JSON schema of another draft than 7 is not asserted"
     if sample.tool_calls:
-        yield sample.omission("a list of tool calls is not asserted")
-    if not assertions and sample.record["expected"] is not None:
-        yield sample.omission("it has nothing to assert, so any output passes")
+        yield "a list of tool calls is not asserted"
+    if not assertions and case["expected"] is not None:
+        yield "it has nothing to assert, so any output passes"
     plain = {}
     if sample.passages:
         case["context"] = sample.passages
@@ -73,9 +74,7 @@ def _entries(sample: Sample) -> Iterator[dict[str, Any] | Omission]:
         }
         if any(map(_ACTED_ON.search, plain.values())):
             plain = {}
-            yield sample.omission(
-                "promptfoo would act on its text, so it has no `query` or `context`"
-            )
+            yield "promptfoo would act on its text, so it has no `query` or `context`"
     packed = _TEMPLATE_OPENING.sub(r"\\u007b", to_json(case).decode())
     yield {
         "description": f"Case {sample.row}",

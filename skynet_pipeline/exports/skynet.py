@@ -6,65 +6,54 @@ from typing import Any
 
 from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.samples.choices import Choices, lettered
+from skynet_pipeline.cases.samples.columns import SampleColumns, instruction_column
+from skynet_pipeline.cases.samples.model import Sample, samples_of
 from skynet_pipeline.checks.export import Omission
-from skynet_pipeline.exports.ap_cases import FieldMap, cells_of
-from skynet_pipeline.exports.choices import Choices, lettered
 from skynet_pipeline.exports.json_files import count_objects, json_file
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.exports.samples import instruction_column
 from skynet_pipeline.readers.table import name_columns
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:
-    field_map = FieldMap.of(dataset)
+    columns = dataset.sample_columns()
     for stem, cases in dataset.filled_splits():
-        yield from json_file(f"{stem}.skynet.json", _rows(cases, field_map))
+        yield from json_file(f"{stem}.skynet.json", _rows(cases, columns))
 
 
 def count_cases(file: File) -> int:
     return count_objects(file, bool)
 
 
-def _rows(cases: Cases, field_map: FieldMap) -> Iterator[dict[str, Any] | Omission]:
+def _rows(cases: Cases, columns: SampleColumns) -> Iterator[dict[str, Any] | Omission]:
     """Skynet hands a metric only the output, so a criterion in another column is listed."""
-    aside = instruction_column(cases)
-    answers = field_map.fields.get(ap_format.OUTPUT_FIELD)
-    criteria = [
-        field
-        for field in ap_format.CRITERIA_FIELDS
-        if field_map.fields.get(field) not in (None, cases.roles.output)
-    ]
+    aside, answer, choices = instruction_column(cases), columns.answer, columns.choices
+    # A row keeps its list of turns, and its options get a column of their own.
+    flat = replace(columns, choices=None, has_turns=False)
     # Every row gets the same keys, for a reader that takes its columns from the first.
-    may_be_judged = field_map.expected_mode != "ANSWER_TEXT" or "expectedMode" in field_map.fields
-    plain = replace(field_map, choices=None, turns=None)
-    has_aside = may_be_judged and any(
-        _is_judged(plain.named_fields(e)) for *_, e in plain.cells(cases)
-    )
-    for row, record in zip(cases.frame["row"], cases.records(), strict=True):
-        cells = cells_of(record)
-        fields = plain.named_fields(cells)
-        if choices := field_map.choices:
-            try:
-                cells = _with_letters(cells, choices, answers)
-            except ValueError as error:
-                yield Omission(row=row, id=record["id"], reason=str(error), whole_case=True)
-                continue
-        reasons = [
-            f"{field_map.fields[field]!r} is only a column, which no metric receives"
-            for field in criteria
-            if fields.get(field, []) != []
-        ]
-        if choices and choices.doubt:
-            reasons.append(choices.doubt)
-        if answers and has_aside:
-            value = cells.pop(answers)
-            if _is_judged(fields):
-                reasons.append(f"a judge's instruction is no answer, and is moved to {aside!r}")
-                cells |= {aside: value, answers: None}
+    may_be_judged = columns.default_mode != "ANSWER_TEXT" or "expectedMode" in columns.known
+    has_aside = may_be_judged and any(map(_is_judged, samples_of(cases, flat, flat.meaningful)))
+    for sample in samples_of(cases, flat):
+        try:
+            row = _with_letters(sample.cells, choices, answer) if choices else sample.cells
+        except ValueError as error:
+            yield Omission.of(sample, str(error), whole_case=True)
+            continue
+        for name in ap_format.CRITERIA_FIELDS:
+            if sample.stated.get(name, []) != [] and columns.known[name] != cases.roles.output:
+                reason = f"{columns.known[name]!r} is only a column, which no metric receives"
+                yield Omission.of(sample, reason)
+        if choices and choices.caveat:
+            yield Omission.of(sample, choices.caveat)
+        if answer and has_aside:
+            value = row.pop(answer)
+            if _is_judged(sample):
+                reason = f"a judge's instruction is no answer, and is moved to {aside!r}"
+                yield Omission.of(sample, reason)
+                row |= {aside: value, answer: None}
             else:
-                cells |= {aside: None, answers: value}
-        yield from (Omission(row=row, id=record["id"], reason=each) for each in reasons)
-        yield cells
+                row |= {aside: None, answer: value}
+        yield row
 
 
 def _with_letters(cells: dict[str, Any], choices: Choices, output: str | None) -> dict[str, Any]:
@@ -79,5 +68,5 @@ def _with_letters(cells: dict[str, Any], choices: Choices, output: str | None) -
     return others | {name: lettered(choices.options(cells))} | answer
 
 
-def _is_judged(fields: dict[str, Any]) -> bool:
-    return fields["expectedMode"] != "ANSWER_TEXT" and bool(fields.get(ap_format.OUTPUT_FIELD))
+def _is_judged(sample: Sample) -> bool:
+    return sample.mode != "ANSWER_TEXT" and bool(sample.references)

@@ -11,12 +11,12 @@ from zipfile import BadZipFile, ZipFile
 
 import fastexcel
 from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.xlsx_layout import Layout
-from skynet_pipeline.exports.xlsx_sheet import TextSheet
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.review_cells import MAX_CELL, checksum, fitted, gives_back
 from skynet_pipeline.readers.review_record import (
@@ -32,6 +32,38 @@ from skynet_pipeline.readers.review_record import (
 #: Excel's limit of rows under the header.
 MAX_ROWS = 1_048_575
 _FORMULA = re.compile(rb"<f[ >]")
+_NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+
+
+class _EscapingWorksheet(Worksheet):  # type: ignore[misc]
+    @staticmethod
+    def _escape_control_characters(data: Any) -> Any:
+        """XlsxWriter's own misses an escape that overlaps another, as in `_x005F_x0041_`."""
+        if not isinstance(data, str):
+            return data
+        return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", data)
+
+
+class TextSheet:
+    """Takes rows in order, under a frozen header."""
+
+    def __init__(self, book: Any, name: str, header: Sequence[str], widths: Sequence[int]) -> None:
+        self.sheet, self.rows = book.add_worksheet(name, _EscapingWorksheet), 0
+        self.sheet.freeze_panes(1, 0)
+        self.sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        # With the text format and the quote prefix, `=1+1` and `007` stay text when they are typed.
+        body = {"num_format": "@", "text_wrap": True, "valign": "top"}
+        for at, width in enumerate(widths):
+            self.sheet.set_column(at, at, width, book.add_format(body))
+        self.style = book.add_format({"quote_prefix": True, "bold": True, "bottom": 1})
+        self.add(header)
+        self.style = book.add_format({"quote_prefix": True, **body})
+
+    def add(self, cells: Sequence[str]) -> None:
+        for at, text in enumerate(cells):
+            if text:
+                self.sheet.write_string(self.rows, at, fitted(text), self.style)
+        self.rows += 1
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:

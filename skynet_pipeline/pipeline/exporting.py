@@ -94,5 +94,8 @@ def write_export(
 
 def with_places(omissions: Sequence[Omission], version: Version) -> tuple[Omission, ...]:
     places = version.places_of([each.row for each in omissions])
-    pairs = zip(omissions, places, strict=True)
-    return tuple(each.model_copy(update={"place": place}) for each, place in pairs)
+    names_file = len(version.manifest.table.info.sources) > 1
+    return tuple(
+        each.model_copy(update={"place": place, "place_names_file": names_file})
+        for each, place in zip(omissions, places, strict=True)
+    )

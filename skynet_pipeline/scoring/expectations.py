@@ -9,17 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from skynet_pipeline import ap_format
 from skynet_pipeline.cases.classes import are_labels, labels_of
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.exports.ap_cases import FieldMap
-from skynet_pipeline.exports.model import ExportInput
+from skynet_pipeline.cases.samples.columns import SampleColumns
+from skynet_pipeline.cases.samples.model import Sample, samples_of
 from skynet_pipeline.readers.column import as_text, parsed
 from skynet_pipeline.scoring.graders.model import Expected
 from skynet_pipeline.scoring.graders.numbers import is_numeric
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
 from skynet_pipeline.scoring.graders.texts import loose
-from skynet_pipeline.spec import ColumnSpec, DatasetSpec
+from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.model import Splits, joined
 
 _OPTIONS = re.compile(
@@ -39,18 +38,14 @@ class Expectations:
     splits: Splits
 
     def of(self, cases: Cases) -> list[Expected]:
-        values = cases.output.decoded() if cases.output else [None] * len(cases)
-        rows = zip(self._field_map.cells(self._typed(cases)), values, strict=True)
-        if self._field_map.fields.keys() - {"question", ap_format.OUTPUT_FIELD} or self._is_rich:
-            return [self._of_case(cells, value) for (_, _, cells), value in rows]
+        columns, output = self._columns, cases.output
+        if output is None or columns.stated or columns.choices or columns.has_turns:
+            return list(self._of_each(cases))
         # Most datasets have only an output, and few distinct ones.
-        known: dict[str, Expected] = {}
-        texts = cases.output.text if cases.output else [""] * len(cases)
-        blank = dict.fromkeys(self._field_map.fields.values())
-        for text, value in zip(texts, values, strict=True):
-            if text not in known:
-                known[text] = self._of_case(blank | {cases.roles.output or "": value}, value)
-        return [known[text] for text in texts]
+        is_first = output.text.is_first_distinct()
+        distinct = self._of_each(cases.where(is_first))
+        known = dict(zip(output.text.filter(is_first), distinct, strict=True))
+        return [known[text] for text in output.text]
 
     @cached_property
     def has_labels(self) -> bool:
@@ -58,20 +53,21 @@ class Expectations:
 
     @property
     def has_choices(self) -> bool:
-        return self._field_map.choices is not None
+        return self._columns.choices is not None
 
-    def _of_case(self, cells: dict[str, Any], value: Any) -> Expected:
-        choices = self._field_map.choices
-        try:
-            fields = self._field_map.named_fields(cells)
-            options = choices.options(cells) if choices else []
-        except ValueError:
-            fields, options = {ap_format.OUTPUT_FIELD: [as_text(value)]}, []
-        answers = fields.get(ap_format.OUTPUT_FIELD, [])
-        calls = calls_in(fields.get("expectedToolCalls")) or None
-        schema = fields.get("jsonSchema")
+    def _of_each(self, cases: Cases) -> Iterator[Expected]:
+        columns, output = self._columns, cases.roles.output or ""
+        for sample in samples_of(cases, columns, columns.meaningful):
+            yield self._of_sample(sample, sample.cells.get(output))
+
+    def _of_sample(self, sample: Sample, value: Any) -> Expected:
+        answers, options, stated = sample.references or [], sample.choices, sample.stated
+        if sample.fault:
+            answers, options, stated = [as_text(value)], [], {}
+        calls = calls_in(stated.get("expectedToolCalls")) or None
+        schema = stated.get("jsonSchema")
         expected = Expected(value, schema=schema if isinstance(schema, dict) else None, calls=calls)
-        if fields.get("expectedMode") == "INSTRUCTION" and answers:
+        if sample.mode == "INSTRUCTION" and answers and not sample.fault:
             return replace(expected, needs_judge=True)
         if self._is_multi_label:
             return replace(expected, answers=answers or ["[]"], is_set=True, grader="json")
@@ -103,22 +99,12 @@ class Expectations:
         return output.text.filter(~output.blank).unique() if output else pl.Series(dtype=pl.String)
 
     @cached_property
-    def _field_map(self) -> FieldMap:
-        splits = {name: self._typed(each) for name, each in self.splits.items()}
-        return FieldMap.of(ExportInput(self.spec.name, splits, self.spec.ap, ()))
-
-    @property
-    def _is_rich(self) -> bool:
-        return bool(self._field_map.choices or self._field_map.turns)
-
-    def _typed(self, cases: Cases) -> Cases:
-        """The cases, with `type: choices` on the inputs that plainly hold options."""
-        columns = dict.fromkeys(self._option_columns, ColumnSpec(role="input", type="choices"))
-        roles = cases.roles.model_copy(update={"columns": cases.roles.columns | columns})
-        return replace(cases, info=cases.info.model_copy(update={"roles": roles}))
+    def _columns(self) -> SampleColumns:
+        return SampleColumns.of(self._every_case, self.spec.ap, choices=self._option_columns)
 
     @cached_property
     def _option_columns(self) -> list[str]:
+        """The inputs that plainly hold options, where no column has `type: choices`."""
         inputs, roles = self._every_case.fields("input"), self._every_case.roles
         if any(each.type == "choices" for each in roles.columns.values()):
             return []
@@ -164,7 +150,7 @@ class Expectations:
         if output is None or not output.is_json or _ALTERNATIVES.search(output.name):
             return False
         lists = [each for each in output.decoded() if each is not None]
-        if not all(isinstance(each, list) for each in lists) or self._field_map.choices:
+        if not all(isinstance(each, list) for each in lists) or self._columns.choices:
             return False
         items = list(_plain_items(lists))
         if not items or len(items) < sum(map(len, lists)):

@@ -177,7 +177,7 @@ def test_a_split_past_50_000_000_bytes_becomes_parts(project):
             {"q": "b", "a": "b" * (1 + more - more // 4 * 2)},
         ]
         project.write("a.json", json.dumps(rows, ensure_ascii=False))
-        return project.run("a.json", *ALL_TRAIN)
+        return project.run("a.json", *ALL_TRAIN, "--input=q", "--output=a")
 
     room = 50_000_000 - Path(*run(0)["exports"]["ap"]).stat().st_size
     assert Path(*run(room)["exports"]["ap"]).stat().st_size == 50_000_000
@@ -185,8 +185,7 @@ def test_a_split_past_50_000_000_bytes_becomes_parts(project):
 
 
 def test_one_case_past_50_mb_is_listed(project):
-    report, cases = exported(
-        project, [{"q": "a", "a": "x" * 50_000_000}, {"q": "b", "a": "x"}], "a.json"
-    )
+    rows = [{"q": "a", "a": "x" * 50_000_000}, {"q": "b", "a": "x"}]
+    report, cases = exported(project, rows, "a.json", columns={"q": "input", "a": "output"})
     assert list(cases) == ["b"]
     assert "the case alone is past the limit" in check(report, "format_limits")["message"]

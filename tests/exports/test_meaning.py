@@ -148,3 +148,12 @@ def test_one_split_or_an_even_sample_of_it_can_be_exported(project):
     assert samples[0] == samples[1]
     assert sorted(Counter(case["expected"]["label"] for case in samples[0]).values()) == [2, 3, 3]
     assert all(case in project.cases("library:a", "--split=train") for case in samples[0][:2])
+
+
+def test_a_listed_case_keeps_the_spelling_of_its_file(project):
+    project.write("datasets/case one.json", quiz(CITIES, ["Paris"]))
+    project.write("datasets/case two.json", quiz(CITIES, ["Oslo", "Rome"])[1:])
+    sources = ["case one.json", "case two.json"]
+    project.run(project.spec("a", source=sources, columns=CHOICES, fractions="1/0/0", exports=[]))
+    listed = project.cli("export", "a", "--format=inspect", "--to=out").stderr
+    assert "case one.json case 1: its answer is not" in listed

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any, Self
 
-from skynet_pipeline.cases.model import PARTS, Cases
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import as_text, parsed
@@ -39,12 +39,8 @@ class Choices:
     rival: str | None
 
     @classmethod
-    def of(cls, cases: Cases) -> Self | None:
-        roles = cases.roles
-        names = [name for name in roles.having("input") if roles.columns[name].type == "choices"]
-        if not names:
-            return None
-        values = {each.name: each for part in PARTS for each in cases.fields(part)}
+    def of(cls, cases: Cases, names: list[str]) -> Self:
+        values = {each.name: each for each in cases.fields("input")}
         rows = zip(*(values[name].decoded() for name in names), strict=True)
         answers = cases.output.decoded() if cases.output else [None] * len(cases)
         fits = Counter[tuple[int | None, ...]]()
@@ -88,7 +84,7 @@ class Choices:
         return letters
 
     @property
-    def doubt(self) -> str | None:
+    def caveat(self) -> str | None:
         return self.rival and (
             f"its answer is read as {self.readings[0]}, though it could be {self.rival}; "
             "write the answers as letters to be sure"
