@@ -157,6 +157,14 @@ class Matcher:
                 f"{results.place(at)}: {why}. Give those results a `score` from your judge, or in "
                 "Python pass `grader=function`."
             )
+        failed = [at for at, _ in lacking if at in results.failures]
+        if failed and not self.is_partial:
+            ids = results.ids[failed].unique(maintain_order=True)
+            raise DataError(
+                f"its tool gave no score for {counted(len(ids), 'case')} ({quoted(ids, 5)}), "
+                f"first in {results.place(failed[0])}. Run the tool again, or pass --partial to "
+                "leave those results out."
+            )
         if lacking and not self.is_partial:
             raise DataError(
                 f"{results.place(lacking[0][0])} has no score. Give a run that failed the score 0, "
