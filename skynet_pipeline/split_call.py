@@ -19,7 +19,7 @@ from skynet_pipeline.pipeline.targets import COLUMN_SETTINGS, Settings, resolve
 from skynet_pipeline.pipeline.whole_run import outcome_of, run_dataset
 from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, is_instance, kind_of
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.spec.model import from_home
+from skynet_pipeline.spec.locations import from_home
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.wording import nearest

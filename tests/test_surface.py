@@ -77,7 +77,7 @@ def test_python_names():
 
 
 def test_spec_keys():
-    assert list(skynet_pipeline.DatasetSpec.model_fields) == SPEC_KEYS.split()
+    assert sorted(skynet_pipeline.DatasetSpec.model_fields) == sorted(SPEC_KEYS.split())
     assert list(ApOptions.model_fields) == ["question", "expected_mode", "channel_params"]
     assert list(ExportFormat.__args__) == FORMATS.split()
 

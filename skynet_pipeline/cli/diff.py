@@ -8,12 +8,13 @@ import click
 from skynet_pipeline.cli.diff_report import print_markdown, print_text
 from skynet_pipeline.cli.options import json_option, markdown_option, spec_options, store_option
 from skynet_pipeline.cli.output import print_json, progress, short_path, show_test_option
-from skynet_pipeline.cli.targets import Flags, Target, resolve, with_flags
+from skynet_pipeline.cli.targets import Flags, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.pipeline.sides import saved_side, unpublished_side
+from skynet_pipeline.pipeline.targets import Target
 from skynet_pipeline.spec import LIBRARY
-from skynet_pipeline.spec.model import parse_reference
+from skynet_pipeline.spec.locations import parse_reference
 from skynet_pipeline.splits.diff import Diff, Side
 from skynet_pipeline.splits.withholding import Withholding
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs

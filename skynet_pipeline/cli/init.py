@@ -8,7 +8,7 @@ import click
 import yaml
 
 from skynet_pipeline.cli.doubts import flags_of, print_doubt
-from skynet_pipeline.cli.options import COLUMN_FLAGS, MAPPING_FLAGS, spec_options, store_option
+from skynet_pipeline.cli.options import MAPPING_FLAGS, spec_options, store_option
 from skynet_pipeline.cli.output import print_line, short_path
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Flags, given, resolve, spec_of_file
@@ -18,12 +18,13 @@ from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.targets import COLUMN_SETTINGS
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
-from skynet_pipeline.spec.model import relative_path
+from skynet_pipeline.spec.locations import relative_path
 from skynet_pipeline.store.library import Store
 
-_ADDED_TO = (*COLUMN_FLAGS, *MAPPING_FLAGS)
+_ADDED_TO = (*COLUMN_SETTINGS, *MAPPING_FLAGS)
 _COMMENTS = {
     "source": "A path relative to this file, a glob, an s3:// URL, or a list of them.",
     "columns": "Roles are input, output, metadata and skip. Images: {role: input, type: image}",
@@ -69,7 +70,7 @@ def init(file: str, store: str | None, **flags: Any) -> None:
 
     portable = spec.with_paths(lambda each: relative_path(each, path.parent))
     stated = portable.model_dump(
-        mode="json", include={"name", "source", *given(flags)} - {*COLUMN_FLAGS}
+        mode="json", include={"name", "source", *given(flags)} - {*COLUMN_SETTINGS}
     )
     values: dict[str, Any] = {"name": spec.name} | stated
     values |= {

@@ -8,9 +8,9 @@ import click
 
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning, show_test_option
-from skynet_pipeline.cli.targets import spec_of_key
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
+from skynet_pipeline.pipeline.targets import spec_of_key
 from skynet_pipeline.scoring.details import details_file, require_known_format
 from skynet_pipeline.scoring.model import Scores, as_json
 from skynet_pipeline.scoring.text import as_lines, as_markdown

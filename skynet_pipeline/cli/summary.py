@@ -1,7 +1,7 @@
 """The outcome of a run or a preview, for a person and as JSON."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from skynet_pipeline.checks.finding import Finding
@@ -16,6 +16,7 @@ from skynet_pipeline.cli.output import (
 )
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.pipeline.whole_run import outcome_of
 from skynet_pipeline.wording import counted, listed
 
 
@@ -27,13 +28,8 @@ class Summary:
 
     @classmethod
     def of(cls, results: Sequence[BuildResult | ExportResult]) -> Self:
-        builds = [each for each in results if isinstance(each, BuildResult)]
-        exports = [each for each in results if isinstance(each, ExportResult)]
-        findings = [finding for each in builds for finding in each.findings]
-        findings += [each.finding for each in exports]
-        error = next((each.error for each in builds if each.error), None)
-        written = [each for each in exports if not each.finding.blocks]
-        return cls(replace(builds[0], findings=tuple(findings), error=error), written)
+        exports = (each for each in results if isinstance(each, ExportResult))
+        return cls(outcome_of(results), [each for each in exports if not each.finding.blocks])
 
     @property
     def exit_code(self) -> int:

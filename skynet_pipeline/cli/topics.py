@@ -5,22 +5,23 @@ from typing import ClassVar
 
 import click
 
+from skynet_pipeline.cli.options import SpecOption
+
 
 class _GroupedCommand(click.Command):
-    #: The flags under each heading, in the order shown. A command need not have them all.
+    #: The first headings, and the flags under each. The flag of a key knows its own heading.
     topics: ClassVar[Mapping[str, str]]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = {
-            max(param.opts, key=len).removeprefix("--"): row
-            for param in self.get_params(ctx)
-            if isinstance(param, click.Option) and (row := param.get_help_record(ctx))
-        }
-        sections = {
-            heading: [rows.pop(flag) for flag in flags.split() if flag in rows]
-            for heading, flags in self.topics.items()
-        }
-        sections["Other options"] = list(rows.values())
+        topics = {flag: heading for heading, flags in self.topics.items() for flag in flags.split()}
+        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in self.topics}
+        others: list[tuple[str, str]] = []
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
+                flag = max(param.opts, key=len).removeprefix("--")
+                topic = param.topic if isinstance(param, SpecOption) else topics.get(flag)
+                (sections.setdefault(topic, []) if topic else others).append(row)
+        sections["Other options"] = others
         for heading, section in sections.items():
             if section:
                 with formatter.section(heading):
@@ -33,15 +34,9 @@ class SpecCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
         "This run only": "frozen retire resplit accept",
         "What to print": "split json markdown show-test",
-        "Dataset": "name store export grader",
-        "Column roles": "input image list output metadata skip unlabelled",
-        "Reading the file": "sheet header-row footer-rows separator quoting comment encoding "
-        "records trim units-row uneven-rows hidden-rows error-cells numbers",
-        "Shaping the rows": "rename chat where leave-out keep skip-blank-outputs",
-        "Splitting": "fractions stable lock id-column stratify-by group-by split-column "
-        "test-source time-column windows seed objective artifact",
-        "Leakage": "leakage similarity compare paraphrases paraphrase-model",
-        "Limits and checks": "min-pairs max-cases max-change fail-on",
+        "Dataset": "store",
+        "Column roles": "",
+        "Reading the file": "",
     }
 
 
@@ -49,6 +44,6 @@ class ScoreCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
         "What to score": "split partial grader store",
         "Columns of the result files": "id-column score-column prediction-column",
-        "What to print": "by details json markdown show-test",
+        "What to print": "by details to json markdown show-test",
         "Failing in CI": "fail-under fail-if-worse",
     }

@@ -13,7 +13,7 @@ from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.names import slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, datasets_folder, read_specs, spec_files
-from skynet_pipeline.spec.model import parse_reference
+from skynet_pipeline.spec.locations import parse_reference
 from skynet_pipeline.store import upkeep
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.pruning import plan_pruning

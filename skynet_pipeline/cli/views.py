@@ -19,12 +19,13 @@ from skynet_pipeline.cli.output import (
     show_test_option,
 )
 from skynet_pipeline.cli.summary import Summary
-from skynet_pipeline.cli.targets import Target, resolve
+from skynet_pipeline.cli.targets import resolve
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
 from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.pipeline.targets import Target
 from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec

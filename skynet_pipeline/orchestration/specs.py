@@ -16,7 +16,7 @@ from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.release import release_digest
 from skynet_pipeline.spec import ASSET, DatasetSpec
-from skynet_pipeline.spec.model import relative_path
+from skynet_pipeline.spec.locations import relative_path
 from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.store.library import StoreLocation
 from skynet_pipeline.wording import as_code

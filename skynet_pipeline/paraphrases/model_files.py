@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.spec.model import is_hub_name
+from skynet_pipeline.spec.locations import is_hub_name
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 

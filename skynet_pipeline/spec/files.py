@@ -14,7 +14,9 @@ import yaml
 from pydantic import ValidationError
 
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.spec.model import DagsterOptions, DatasetSpec, ExportFormat, from_home
+from skynet_pipeline.spec.dagster import DagsterOptions
+from skynet_pipeline.spec.locations import from_home
+from skynet_pipeline.spec.model import DatasetSpec, ExportFormat
 from skynet_pipeline.wording import first_fault, listed
 
 SUFFIXES = (".yaml", ".yml")

@@ -1,8 +1,9 @@
 """What the spec and each of its sections have in common."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -15,8 +16,23 @@ _NEAR_TIE = 0.12
 _MOST_LISTED = 6
 
 
+@dataclass(frozen=True)
+class Flag:
+    """Among the annotations of a key, it gives the commands a flag that overrides the key.
+
+    The key's type says whether the flag is a switch, takes one value or may be repeated.
+    """
+
+    metavar: str
+    help: str
+    #: The key's own name, unless this is given.
+    name: str | None = None
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    #: The heading under which `--help` lists the flags of the keys that this class declares.
+    topic: ClassVar[str]
 
     @model_validator(mode="before")
     @classmethod

@@ -16,7 +16,7 @@ from upath import UPath
 
 from skynet_pipeline.doubts import DoubtError
 from skynet_pipeline.errors import DataError, SpecError, StoreError
-from skynet_pipeline.spec.model import Location, from_home
+from skynet_pipeline.spec.locations import Location, from_home
 from skynet_pipeline.wording import first_fault
 
 DRAFT_PATTERN = r"\.draft-[0-9a-f]{12}"

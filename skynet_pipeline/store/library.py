@@ -12,7 +12,7 @@ from upath import UPath
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.names import KEY_PATTERN, fold, slug
 from skynet_pipeline.spec.files import datasets_folder
-from skynet_pipeline.spec.model import parse_reference
+from skynet_pipeline.spec.locations import parse_reference
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import Manifest
 from skynet_pipeline.store.version import Version

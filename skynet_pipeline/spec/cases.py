@@ -1,0 +1,127 @@
+"""The keys that make cases of a table."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from skynet_pipeline.names import fold
+from skynet_pipeline.spec.section import Flag, Section
+from skynet_pipeline.spec.values import KeepOrSkip, Names, Values, folded
+
+Role = Literal["input", "output", "metadata", "skip"]
+ColumnType = Literal["text", "image", "list", "choices", "context"]
+
+
+class ColumnSpec(Section):
+    role: Annotated[Role, BeforeValidator(folded)] = "input"
+    type: Annotated[ColumnType, BeforeValidator(folded)] = "text"
+
+
+def _role_alone(value: object) -> object:
+    return {"role": value} if isinstance(value, str) else value
+
+
+class Controls(Section):
+    """The columns that steer the split."""
+
+    topic: ClassVar[str] = "Splitting"
+
+    id_column: Annotated[str | None, Flag("COLUMN", "Holds each case's id.")] = None
+    stratify_by: Annotated[
+        str | None, Flag("COLUMN", "Give each split its share of each value.")
+    ] = None
+    group_by: Annotated[
+        str | None, Flag("COLUMN", "Keep the cases with one value in one split.")
+    ] = None
+    split_column: Annotated[
+        str | None, Flag("COLUMN", "Pins the rows whose cell names a split.")
+    ] = None
+    time_column: Annotated[
+        str | None, Flag("COLUMN", "Holds each case's time. The newest cases are the test.")
+    ] = None
+
+    @property
+    def controls(self) -> dict[str, str]:
+        """Those of these keys that are set, and the columns that they name."""
+        return {key: name for key in Controls.model_fields if (name := getattr(self, key))}
+
+
+class CaseSettings(Controls):
+    topic: ClassVar[str] = "Shaping the rows"
+
+    columns: dict[str, Annotated[ColumnSpec, BeforeValidator(_role_alone)]] = {}
+    rename: Annotated[
+        dict[str, Annotated[Names, Field(min_length=1)]],
+        Flag("NEW=OLD", "Give a column or a path another name."),
+    ] = {}
+    chat: Annotated[
+        str | None, Flag("COLUMN", "Holds the turns of a conversation. Default: found.")
+    ] = None
+    where: Annotated[dict[str, Values], Flag("COLUMN=VALUE", "Keep only the rows that match.")] = {}
+    leave_out: Annotated[
+        dict[str, Values], Flag("COLUMN=VALUE", "Rows that have this cell are no cases.")
+    ] = {}
+    keep: Annotated[
+        dict[str, Values],
+        Flag("COLUMN=VALUE", "Rows that have this cell are cases, whatever they look like."),
+    ] = {}
+    error_cells: Annotated[
+        KeepOrSkip, Flag("keep|skip", "Rows with #N/A or the like, a broken list or a broken chat.")
+    ] = None
+    skip_blank_outputs: Annotated[
+        bool | None, Flag("", "Skip rows whose output is blank, or take it as the answer.")
+    ] = None
+    unlabelled: Annotated[bool, Flag("", "Make every row a case with no expected value.")] = False
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns and paths that are named, as they are called once `rename` has applied."""
+        return list(dict.fromkeys([*self.columns, *self.controls.values(), *self.where]))
+
+    @property
+    def header_names(self) -> list[set[str]]:
+        """For each column that is named, the folded names that a header may give it."""
+        earlier = {fold(new): old for new, old in self.rename.items()}
+        return [
+            {
+                fold(spelling)
+                for each in (name, *earlier.get(fold(name), ()))
+                for spelling in (each, re.split(r"[.\[]", each)[0] or each)
+            }
+            for name in ([self.chat] if self.chat else self.named_columns)
+        ]
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _refuse_columns_by_role(cls, given: object) -> object:
+        """`input: question` is an easy slip, though a column may well be called `input`."""
+        roles = get_args(Role)
+        if not isinstance(given, Mapping) or any(
+            folded(name) in roles and isinstance(role, str | list) and folded(role) not in roles
+            for name, role in given.items()
+        ):
+            raise ValueError(
+                f"write each column and then its role ({', '.join(roles)}), as in `question: input`"
+            )
+        return given
+
+    @field_validator("columns")
+    @classmethod
+    def _refuse_repeated_columns(cls, columns: dict[str, ColumnSpec]) -> dict[str, ColumnSpec]:
+        seen: dict[str, str] = {}
+        for name in columns:
+            if (first := seen.setdefault(fold(name), name)) != name:
+                raise ValueError(f"{first!r} and {name!r} name the same column; keep one")
+        return columns
+
+    @model_validator(mode="after")
+    def _refuse_unlabelled_output(self) -> Self:
+        for name, column in self.columns.items():
+            if self.unlabelled and column.role == "output":
+                raise ValueError(
+                    f"{name!r} is the output, but `unlabelled` cases have none. "
+                    "Give it the role `metadata` or `skip`, or turn `unlabelled` off"
+                )
+        return self

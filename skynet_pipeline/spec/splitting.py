@@ -1,0 +1,121 @@
+"""The keys that decide the split, and what counts as a leak."""
+
+import math
+from typing import Annotated, ClassVar, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from skynet_pipeline.spec.cases import Controls
+from skynet_pipeline.spec.locations import (
+    Location,
+    Locations,
+    text_of_path,
+)
+from skynet_pipeline.spec.section import Flag, Section
+from skynet_pipeline.spec.values import Names
+from skynet_pipeline.spec.windows import Windows
+
+LeakageMode = Literal["prevent", "drop", "warn", "off"]
+
+
+class Fractions(Section):
+    train: float = 0
+    val: float = 0
+    test: float = 0
+
+    @model_validator(mode="after")
+    def _check_steps_and_sum(self) -> Self:
+        for split, fraction in self:
+            if not 0 <= fraction <= 1 or abs(fraction * 20 - round(fraction * 20)) > 1e-9:
+                raise ValueError(
+                    f"{split} is {fraction:g}; a fraction lies between 0 and 1, in steps of 0.05"
+                )
+        if not math.isclose(total := self.train + self.val + self.test, 1):
+            raise ValueError(f"The split fractions must sum to 1. These sum to {total:g}.")
+        return self
+
+
+class LeakSettings(Section):
+    topic: ClassVar[str] = "Leakage"
+
+    leakage: Annotated[LeakageMode, Flag("MODE", "prevent (default), drop, warn or off.")] = (
+        "prevent"
+    )
+    similarity: Annotated[
+        float,
+        Field(gt=0, le=1),
+        Flag("X", "From which two inputs are near-duplicates. Default: 0.8."),
+    ] = 0.8
+    compare: Annotated[
+        Names, Flag("COLUMN", "An input to compare for leakage. Default: those that vary.")
+    ] = ()
+    paraphrases: Annotated[
+        bool, Flag("", "Also list test cases that train or val may hold in other words.")
+    ] = False
+    paraphrase_model: Annotated[
+        str | None,
+        BeforeValidator(text_of_path),
+        Flag("MODEL", "A Hugging Face name, or a folder. Needs an ONNX file."),
+    ] = None
+
+    @field_validator("leakage", mode="before")
+    @classmethod
+    def _read_bare_off(cls, value: object) -> object:
+        # Other YAML readers, Dagster's among them, hand over a bare `off` as false.
+        return "off" if value is False else value
+
+
+class SplitSettings(LeakSettings, Controls):
+    topic: ClassVar[str] = "Splitting"
+
+    fractions: Annotated[
+        Fractions | None, Flag("T/V/T", "Train, val and test, as in 0.8/0.1/0.1.")
+    ] = None
+    windows: Annotated[
+        Windows | None, Flag("[VAL/]TEST", "How long val and test are, as in 7d or 14d/7d.")
+    ] = None
+    timezone: str = "UTC"
+    test_source: Annotated[Locations, Flag("FILE", "Is the whole test split.")] = ()
+    stable: Annotated[
+        bool, Flag("", "Keep each case in the split that it was first given. Default: on.")
+    ] = True
+    lock: Annotated[
+        bool, Flag("", "Keep the history beside the spec, in STEM.lock. Default: on.")
+    ] = True
+    seed: Annotated[
+        int | None,
+        Field(ge=0, lt=2**63),
+        Flag("N", "Default: derived from the cases, objective and artifact."),
+    ] = None
+    objective: Annotated[
+        str, Flag("TEXT", "What is being optimised. It feeds the default seed.")
+    ] = ""
+    artifact: Annotated[
+        Location | None, Flag("FILE", "The prompt or program. Its content feeds the default seed.")
+    ] = None
+
+    @field_validator("fractions", mode="before")
+    @classmethod
+    def _read_slashed_fractions(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        if value == "recommended":
+            return None
+        if len(parts := value.split("/")) != 3:
+            raise ValueError("give three fractions, as in 0.8/0.1/0.1")
+        return dict(zip(Fractions.model_fields, parts, strict=True))
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, value: str) -> str:
+        try:
+            ZoneInfo(value)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{value!r} is no time zone; use one such as Europe/Kyiv") from None
+        return value
