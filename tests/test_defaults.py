@@ -141,7 +141,7 @@ def test_no_finding_shows_a_test_case(project):
 
 
 def test_a_failure_after_the_commit_says_that_the_version_stands(project, monkeypatch):
-    monkeypatch.setattr("skynet_pipeline.pipeline.build.save_rerun", lambda *_: 1 / 0)
+    monkeypatch.setattr("skynet_pipeline.pipeline.publishing.save_rerun", lambda *_: 1 / 0)
     result = project.cli("run", project.write("a.csv", pairs(20)), code=1)
     assert "published version 1" in result.stdout
     assert "version 1 is in the store" in result.stderr

@@ -15,7 +15,7 @@ SPEC_KEYS = """source name key columns fractions seed objective artifact exports
 footer_rows separator quoting comment encoding records trim units_row uneven_rows hidden_rows
 error_cells numbers leave_out keep skip_blank_outputs rename chat where
 unlabelled min_pairs max_cases max_change fail_on stable
-lock id_column stratify_by group_by split_column test_source time_column windows
+lock id_column stratify_by group_by split_column test_source time_column windows day_first
 leakage similarity compare
 paraphrases paraphrase_model grader ap schedule
 timezone watch dagster"""
@@ -26,7 +26,7 @@ id-column stratify-by group-by max-change quoting comment list rename chat where
 unlabelled no-unlabelled split-column test-source leakage similarity compare store
 paraphrases no-paraphrases
 paraphrase-model units-row no-units-row uneven-rows hidden-rows error-cells numbers leave-out
-keep grader time-column windows"""
+keep grader time-column windows day-first no-day-first"""
 COMMANDS = {
     "run": f"{SPEC_FLAGS} json resplit retire frozen accept",
     "diff": f"{SPEC_FLAGS} json markdown show-test",

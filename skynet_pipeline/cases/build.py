@@ -18,7 +18,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Source, Table
-from skynet_pipeline.spec import DatasetSpec, Role
+from skynet_pipeline.spec import CaseSettings, Role
 from skynet_pipeline.wording import listed, shortened
 
 _BLANK_OUTPUT, _ERROR_CELL = "its output is blank", "it has an error cell"
@@ -27,17 +27,18 @@ _ROLE_OF_PART: dict[str, Role] = {"input": "input", "expected": "output", "metad
 
 
 def build_cases(
-    table: Table, roles: Roles, spec: DatasetSpec, read_file: Callable[[Source, str], bytes]
+    table: Table, roles: Roles, settings: CaseSettings, read_file: Callable[[Source, str], bytes]
 ) -> SourceCases:
     """`read_file` gives the bytes at a path that is written in a source."""
     columns = {name: require(table, name, "`columns`").named(name) for name in roles.columns}
-    if roles.output and not spec.skip_blank_outputs:
+    if roles.output and not settings.skip_blank_outputs:
         _require_output_in_each_source(table, roles, columns)
-    reasons = _reasons_to_skip(table, roles, spec, columns)
+    reasons = _reasons_to_skip(table, roles, settings, columns)
     times = None
-    if spec.time_column:
-        times = times_of(require(table, spec.time_column, "time_column").text, spec.timezone).read()
-        if spec.error_cells == "skip":
+    if settings.time_column:
+        cells = require(table, settings.time_column, "time_column").text
+        times = times_of(cells, settings.timezone).read(settings.day_first)
+        if settings.error_cells == "skip":
             is_lacking = times.is_null() & needs_time(table) & reasons.is_null()
             reasons = reasons.scatter(is_lacking.arg_true(), _NO_TIME)
     for name in roles.images:
@@ -57,7 +58,7 @@ def build_cases(
     digests = [Column(fold(each.name), each.digests()) for each in parts["input"]]
     steering = {
         setting: require(table, name, setting).where(keep).text.str.strip_chars()
-        for setting, name in spec.controls.items()
+        for setting, name in settings.controls.items()
     }
     ids = steering.get("id_column")
     if ids is None:
@@ -72,7 +73,7 @@ def build_cases(
         **steering,
     )
     if times is not None:
-        frame = frame.with_columns(time=times.filter(keep).dt.convert_time_zone(spec.timezone))
+        frame = frame.with_columns(time=times.filter(keep).dt.convert_time_zone(settings.timezone))
     info = CaseInfo(
         roles=roles,
         json_fields=tuple(
@@ -82,8 +83,8 @@ def build_cases(
         unused=unused,
     )
     cases = SourceCases(frame, info)
-    if spec.id_column:
-        _check_given_ids(cases, spec.id_column)
+    if settings.id_column:
+        _check_given_ids(cases, settings.id_column)
     return cases
 
 
@@ -110,16 +111,16 @@ def _require_output_in_each_source(table: Table, roles: Roles, columns: dict[str
 
 
 def _reasons_to_skip(
-    table: Table, roles: Roles, spec: DatasetSpec, columns: dict[str, Column]
+    table: Table, roles: Roles, settings: CaseSettings, columns: dict[str, Column]
 ) -> pl.Series:
     """For each row, why it makes no case, or null."""
     blanks = [pl.lit(columns[name].blank) for name in roles.having("input")]
     reason: Any = pl.when(*blanks).then(pl.lit("it has no input"))
-    if spec.skip_blank_outputs and roles.output is not None:
+    if settings.skip_blank_outputs and roles.output is not None:
         metadata = [columns[name] for name in roles.having("metadata")]
         is_blank = lacks_output(columns[roles.output], metadata)
         reason = reason.when(is_blank).then(pl.lit(_BLANK_OUTPUT))
-    if spec.error_cells == "skip":
+    if settings.error_cells == "skip":
         cells = [columns[name] for role in ("input", "output") for name in roles.having(role)]
         reason = reason.when(has_error(cells)).then(pl.lit(_ERROR_CELL))
     return pl.select(reason).to_series()

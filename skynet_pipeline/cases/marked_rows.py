@@ -9,7 +9,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.wording import counted, quoted
 
 _MOST_MARKS, _FIRST_ROWS = 20, 200
@@ -59,13 +59,13 @@ def own_splits(table: Table, column: Column) -> Doubt | None:
 
 
 @doubt("A column marks some rows as archived or deleted.")
-def retired_rows(table: Table, column: Column, spec: DatasetSpec) -> Doubt | None:
+def retired_rows(table: Table, column: Column, settings: CaseSettings) -> Doubt | None:
     name = column.name
     if not (words := _words_of_retirement(name)):
         return None
     kept, left_out = (
         [value for key, values in given.items() if fold(key) == fold(name) for value in values]
-        for given in (spec.keep, spec.leave_out)
+        for given in (settings.keep, settings.leave_out)
     )
     answered = set(map(fold, (*kept, *left_out)))
     marks = [m for m in _marks(column) if is_among(m, words) and fold(m) not in answered]

@@ -15,7 +15,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Table
 from skynet_pipeline.record import Record
-from skynet_pipeline.spec import ColumnSpec, DatasetSpec, Role
+from skynet_pipeline.spec import CaseSettings, ColumnSpec, Role
 from skynet_pipeline.wording import quoted
 
 Mode = Literal["pairs", "single", "unlabelled"]
@@ -62,23 +62,25 @@ class _Named:
     column: ColumnSpec
 
 
-def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) -> Roles:
+def assign_roles(table: Table, settings: CaseSettings, earlier: Roles | None = None) -> Roles:
     """`earlier` are the roles of the previous version, which a guess must agree with."""
-    for name in spec.columns:
+    for name in settings.columns:
         require(table, name, "`columns`")
-    for setting, name in spec.controls.items():
+    for setting, name in settings.controls.items():
         require(table, name, f"`{setting}`")
 
-    named = {fold(name): _Named(name, column) for name, column in _declared(table, spec).items()}
+    named = {
+        fold(name): _Named(name, column) for name, column in _declared(table, settings).items()
+    }
     given = {each.column.role for each in named.values()}
     unnamed = [name for name in table.names if fold(name) not in named]
     guess = Guess(Reading())
     if "input" not in given:
-        steering = set(map(fold, filter(None, (spec.id_column, spec.group_by, spec.split_column))))
+        steering = {fold(name) for key, name in settings.controls.items() if key != "stratify_by"}
         candidates = [name for name in unnamed if fold(name) not in steering]
         output = next((e.name for e in named.values() if e.column.role == "output"), None)
-        guess = guess_roles(table, candidates, output, spec.unlabelled)
-        if earlier and (published := _as_published(earlier, table, candidates, output, spec)):
+        guess = guess_roles(table, candidates, output, settings.unlabelled)
+        if earlier and (published := _as_published(earlier, table, candidates, output, settings)):
             changed = changed_roles(table, published, guess)
             guess = Guess(published, changed) if changed else guess
     guessed = guess.reading.roles
@@ -96,7 +98,7 @@ def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) 
     roles = Roles(
         columns=columns,
         guessed=tuple(name for name in table.names if name in guessed),
-        unlabelled=spec.unlabelled or guess.reading.unlabelled,
+        unlabelled=settings.unlabelled or guess.reading.unlabelled,
     )
     if not roles.having("input"):
         raise DataError(
@@ -106,13 +108,13 @@ def assign_roles(table: Table, spec: DatasetSpec, earlier: Roles | None = None) 
     unused = [name for name in unnamed if name not in guessed]
     doubts = (
         *(guess.doubts or unused_chat_parts(table, roles, unused)),
-        *_doubts_on_marks(table, spec, roles, unused),
+        *_doubts_on_marks(table, settings, roles, unused),
     )
     return roles.model_copy(update={"doubts": doubts})
 
 
 def _as_published(
-    earlier: Roles, table: Table, candidates: list[str], output: str | None, spec: DatasetSpec
+    earlier: Roles, table: Table, candidates: list[str], output: str | None, settings: CaseSettings
 ) -> Reading | None:
     """The roles that the candidates had, if every column that was used is still there."""
     before = {fold(name): earlier.columns[name].role for name in earlier.used}
@@ -122,7 +124,7 @@ def _as_published(
         tuple(name for name in candidates if before.get(fold(name)) == role)
         for role in ("input", "output", "metadata")
     )
-    if output or spec.unlabelled:
+    if output or settings.unlabelled:
         return Reading(inputs, None, metadata) if inputs else None
     return (
         Reading(inputs, next(iter(outputs), None), metadata, earlier.unlabelled) if inputs else None
@@ -169,32 +171,32 @@ def unused_chat_parts(table: Table, roles: Roles, unused: list[str]) -> Doubt | 
 
 
 def _doubts_on_marks(
-    table: Table, spec: DatasetSpec, roles: Roles, unused: list[str]
+    table: Table, settings: CaseSettings, roles: Roles, unused: list[str]
 ) -> Iterator[Doubt]:
     # The rows of a saved dataset or a review workbook were chosen when it was first read.
-    settled = set(map(fold, (*table.info.roles, *spec.where)))
+    settled = set(map(fold, (*table.info.roles, *settings.where)))
     in_cases = {fold(name) for role in ("input", "output") for name in roles.having(role)}
-    is_split_anew = not spec.split_column and roles.mode != "single"
+    is_split_anew = not settings.split_column and roles.mode != "single"
     for column in table.columns:
         if fold(column.name) in settled | in_cases:
             continue
-        yield from retired_rows(table, column, spec)
+        yield from retired_rows(table, column, settings)
         if is_split_anew and column.name in unused:
             yield from own_splits(table, column)
 
 
-def displaced_outputs(spec: DatasetSpec) -> list[str]:
+def displaced_outputs(settings: CaseSettings) -> list[str]:
     """Only one column is the output: naming another turns the earlier one to skip."""
-    return [name for name, column in spec.columns.items() if column.role == "output"][:-1]
+    return [name for name, column in settings.columns.items() if column.role == "output"][:-1]
 
 
-def _declared(table: Table, spec: DatasetSpec) -> dict[str, ColumnSpec]:
+def _declared(table: Table, settings: CaseSettings) -> dict[str, ColumnSpec]:
     """The spec's roles, over those that came with the source."""
-    stated = spec.columns | dict.fromkeys(displaced_outputs(spec), ColumnSpec(role="skip"))
+    stated = settings.columns | dict.fromkeys(displaced_outputs(settings), ColumnSpec(role="skip"))
     restated = {column.role for column in stated.values()} & {"input", "output"}
     if restated and not table.info.insists_on_roles:
         return stated
-    if spec.unlabelled:
+    if settings.unlabelled:
         restated.add("output")
     brought = {name: each for name, each in table.info.roles.items() if each.role not in restated}
     return brought | stated

@@ -9,21 +9,21 @@ from skynet_pipeline.cases.times import times_of
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.wording import counted
 
 
-def doubts_on_times(table: Table, spec: DatasetSpec, roles: Roles | None) -> tuple[Doubt, ...]:
-    if not spec.time_column or (column := find(table.columns, spec.time_column)) is None:
+def doubts_on_times(table: Table, settings: CaseSettings, roles: Roles | None) -> tuple[Doubt, ...]:
+    if not settings.time_column or (column := find(table.columns, settings.time_column)) is None:
         return ()
-    times = times_of(column.text, spec.timezone)
-    is_lacking = times.read().is_null() & needs_time(table)
+    times = times_of(column.text, settings.timezone)
+    is_lacking = times.read(settings.day_first).is_null() & needs_time(table)
     inputs = [find(table.columns, name) for name in (roles.having("input") if roles else ())]
     if blanks := [each.blank for each in inputs if each]:
         is_lacking &= ~pl.select(pl.all_horizontal(blanks)).to_series()
     return (
-        *day_or_month(table, column, times.is_unsettled),
-        *(() if spec.error_cells else missing_times(table, column, is_lacking)),
+        *(day_or_month(table, column, times.is_unsettled) if settings.day_first is None else ()),
+        *(() if settings.error_cells else missing_times(table, column, is_lacking)),
     )
 
 
@@ -39,7 +39,10 @@ def day_or_month(table: Table, column: Column, is_unsettled: pl.Series) -> Doubt
     return asking(
         f"{column.name!r} may give the day or the month first in "
         f"{counted(int(is_unsettled.sum()), 'row')}, and its other cells do not settle which.",
-        [option("write the dates with the year first, as in 2026-04-03")],
+        [
+            option("read 03/04 as 3 April", day_first=True),
+            option("read 03/04 as March 4", day_first=False),
+        ],
         _rows(table, column, is_unsettled),
     )
 

@@ -49,7 +49,7 @@ class Times:
         differs = (self.day_first != self.month_first).fill_null(False)
         return differs & (self._needs_day_first == self._needs_month_first)
 
-    def read(self, day_first: bool | None = None) -> pl.Series:
+    def read(self, day_first: bool | None) -> pl.Series:
         """Null where a cell is blank or names no moment."""
         if day_first is not None:
             return self.day_first if day_first else self.month_first

@@ -10,9 +10,8 @@ import dagster as dg
 
 from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.pipeline.build import Progress
 from skynet_pipeline.pipeline.exporting import ExportResult
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.options import Progress, RunOptions
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.release import release_digest
 from skynet_pipeline.spec import ASSET, DatasetSpec
@@ -133,9 +132,9 @@ class DatasetSetup:
     def _code_version(self, is_export: bool) -> str:
         """Changes with the release and with the settings, but not with the project's folder."""
         spec = self.spec
-        unused = {"schedule", "timezone", "watch", "exports", "grader", "dagster"} | (
-            set() if is_export else {"ap"}
-        )
+        unused = {"schedule", "watch", "exports", "grader", "dagster"}
+        unused |= set() if is_export else {"ap"}
+        unused |= set() if spec.time_column else {"timezone"}
         if lock := self.options.lock_path:
             spec = spec.with_paths(lambda path: relative_path(path, lock.parent))
         settings = spec.model_dump_json(exclude=unused, exclude_defaults=True)

@@ -10,7 +10,7 @@ from skynet_pipeline.paraphrases.embedding import Vectors, vectors_of
 from skynet_pipeline.paraphrases.model import Model
 from skynet_pipeline.paraphrases.model_files import DEFAULT_MODEL
 from skynet_pipeline.paraphrases.texts import texts_of
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.arrays import Flags
 from skynet_pipeline.store.library import SavedDataset
 
@@ -28,15 +28,15 @@ _PAIRS = pl.Schema({"seeker": pl.Int64, "sought": pl.Int64, "similarity": pl.Flo
 def find_paraphrases(
     cases: Cases,
     is_test: Flags,
-    spec: DatasetSpec,
+    settings: LeakSettings,
     dataset: SavedDataset,
     may_write: bool,
     progress: Callable[[str], None],
 ) -> pl.DataFrame:
     """A row for each flagged test case, in order: its position (`seeker`), that of its nearest
     case outside test (`sought`), and the cosine of their vectors (`similarity`)."""
-    model = Model(spec.paraphrase_model or DEFAULT_MODEL, progress)
-    frame = pl.DataFrame({"text": texts_of(cases, spec), "is_test": is_test})
+    model = Model(settings.paraphrase_model or DEFAULT_MODEL, progress)
+    frame = pl.DataFrame({"text": texts_of(cases, settings), "is_test": is_test})
     frame = frame.with_row_index("case").filter(pl.col("text") != "")
     texts = frame.select(pl.col("text").unique(maintain_order=True)).with_row_index("vector")
     frame = frame.join(texts, on="text", maintain_order="left")

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.similarity.inputs import compared_fields
 
 # More than a model reads, so that a very long text is not tokenised for nothing.
@@ -18,9 +18,11 @@ _STOCK_SHARE = 0.1
 _SENTENCE = r"(?s).+?(?:[.?!:]\s+|[\n。？！：]\s*|$)"
 
 
-def texts_of(cases: Cases, spec: DatasetSpec) -> pl.Series:
+def texts_of(cases: Cases, settings: LeakSettings) -> pl.Series:
     """Empty for a case that has no text."""
-    fields = [each for each in compared_fields(cases, spec) if each.name not in cases.roles.images]
+    fields = [
+        each for each in compared_fields(cases, settings) if each.name not in cases.roles.images
+    ]
     if not fields:
         return pl.repeat("", len(cases), eager=True)
     texts = [_without_instructions(each.text.str.strip_chars()) for each in fields]

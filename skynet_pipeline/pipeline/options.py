@@ -1,7 +1,14 @@
 """What a run is told beside its spec."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.store.library import Store
+
+#: Is told of each piece of work as it starts.
+Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -33,3 +40,15 @@ class RunOptions:
     #: The spec is being run under another name. That follows its lock, and must not change it.
     borrows_lock: bool = False
     recorded: RecordedVersion | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """What every stage of one run is given."""
+
+    spec: DatasetSpec
+    store: Store
+    options: RunOptions
+    progress: Progress
+    #: False for a preview.
+    may_write: bool

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.pipeline.build import Progress, build
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.build import build
+from skynet_pipeline.pipeline.options import Progress, RunOptions
 from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases

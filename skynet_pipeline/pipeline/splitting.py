@@ -1,46 +1,82 @@
 """The middle of a build: the cases are split, and the split is checked. Nothing is written."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.cases import skipped_cases
-from skynet_pipeline.checks.finding import without_values
+from skynet_pipeline.checks.finding import Finding, without_values
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
+from skynet_pipeline.errors import StoreError
+from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
-from skynet_pipeline.pipeline.locking import notes_on_lock
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.locking import lock_text_of, notes_on_lock
+from skynet_pipeline.pipeline.options import Run, RunOptions
 from skynet_pipeline.pipeline.overruling import overruled_settings
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of
+from skynet_pipeline.threads import in_background
 
 
-def split_facts(
+@dataclass(frozen=True)
+class CheckedSplit:
+    previous: PreviousVersion
+    history: PreviousHistory
+    facts: SplitFacts
+    findings: Sequence[Finding]
+    #: What the lock should hold, if there is one to write. It is spelt out while the checks run.
+    lock_text: Future[bytes | None]
+
+
+def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -> CheckedSplit:
+    spec, store, options = run.spec, run.store, run.options
+    run.progress("splitting")
+    with test_history.failed_by_errors():
+        previous = PreviousVersion.of(spec, store, options)
+        history = PreviousHistory.of(spec, store, previous, options)
+    if previous.conflict and run.may_write:
+        raise StoreError(previous.conflict)
+    facts = _split_facts(table, cases, artifact, history, options)
+    split = facts.split
+    lock_text = in_background(lambda: lock_text_of(history, split) if run.may_write else None)
+    dataset = store.dataset(spec.key)
+    leaks = with_paraphrases(facts.leaks, facts.splits, spec, dataset, run.may_write, run.progress)
+    facts = replace(facts, leaks=leaks)
+
+    run.progress("checking the splits")
+    # The split can skip cases too, and a racing run may have published other roles.
+    again = CaseFacts(spec, replace(cases, info=facts.splits["train"].info), previous.cases)
+    findings = [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
+    return CheckedSplit(previous, history, facts, findings, lock_text)
+
+
+def _split_facts(
     table: Table,
     cases: SourceCases,
     artifact: bytes,
-    earlier: PreviousHistory,
+    history: PreviousHistory,
     options: RunOptions,
 ) -> SplitFacts:
-    spec = earlier.spec
+    spec = history.spec
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
         split = split_cases(
-            cases, spec, artifact, earlier.merged, options.resplit, options.retire, options.accept
+            cases, spec, artifact, history.merged, options.resplit, options.retire, options.accept
         )
     with test_history.failed_by_errors():
-        loss = earlier.unexplained_loss(split, options)
-    comparison = compared_with(earlier, split, options)
+        loss = history.unexplained_loss(split, options)
+    comparison = compared_with(history, split, options)
     is_accepted = options.accept and bool(comparison.turnover.excesses(spec.max_change))
     header = comparison.turnover.noted_in(split.history.header, is_accepted)
     split = replace(split, history=replace(split.history, header=header))
@@ -53,30 +89,21 @@ def split_facts(
         split=split,
         comparison=comparison,
         margin_of_error=margin_of_error(split.splits, spec, lambda: table),
-        is_resplit=options.resplit or earlier.lock_lead > 0,
+        is_resplit=options.resplit or history.lock_lead > 0,
         loss=loss,
         accepts_change=is_accepted,
     )
 
 
-def with_checked_split(
-    result: BuildResult,
-    facts: SplitFacts,
-    spec: DatasetSpec,
-    previous: PreviousVersion,
-    earlier: PreviousHistory,
-    options: RunOptions,
-) -> BuildResult:
-    # The split can skip cases too, and a racing run may have published other roles.
-    again = CaseFacts(spec, replace(facts.cases, info=facts.splits["train"].info), previous.cases)
-    findings = [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
-    last = last_spec_of(earlier.version) if earlier.version else None
+def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> BuildResult:
+    spec, options, facts, history = run.spec, run.options, split.facts, split.history
+    last = last_spec_of(history.version) if history.version else None
     overruled = overruled_settings(spec, facts.split, last)
-    notes = [*notes_on_lock(earlier, options), *(each.note for each in overruled)]
+    notes = [*notes_on_lock(history, options), *(each.note for each in overruled)]
     if options.retire and not spec.stable:
         notes.append("nothing is retired with `stable: false`, as no case keeps its split.")
     return replace(
-        _with_test_hidden(result.with_findings(findings), facts),
+        _with_test_hidden(result.with_findings(split.findings), facts),
         split=facts.split,
         applied=spec.model_copy(update={each.key: each.kept for each in overruled}),
         margin_of_error=facts.margin_of_error,

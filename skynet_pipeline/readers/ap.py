@@ -13,7 +13,7 @@ from skynet_pipeline.errors import DataError, LimitError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Note, Skipped, Source, Table, name_columns
-from skynet_pipeline.spec import ColumnSpec, DatasetSpec
+from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.wording import quoted, shortened
 
 _MARKER = re.compile(rb'"format"\s*:\s*"%s"' % ap_format.FORMAT.encode())
@@ -38,13 +38,13 @@ def check_size(size: int) -> None:
         raise LimitError(f"it has {size:,} bytes, past the format's limit of 50 MB. Split it.")
 
 
-def is_ap(document: Any, spec: DatasetSpec) -> bool:
+def is_ap(document: Any, settings: ReadSettings) -> bool:
     """Whether the document is meant as such a file, even if it is not a valid one."""
     if not isinstance(document, dict):
         return False
     if str(document.get("format")).lower().startswith("ap-"):
         return True
-    if spec.records or "cases" not in document:
+    if settings.records or "cases" not in document:
         return False
     cases = document["cases"] if isinstance(document["cases"], list) else []
     signs = {"question"} if "version" in document else {"question", ap_format.OUTPUT_FIELD}

@@ -9,14 +9,14 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Note, Source, Table, TableInfo
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import listed, quoted
 
 #: What differs between two notes of one kind: counts and their plurals, names and addresses.
 _PARTICULARS = re.compile(r"'[^']*'|\([^)]*\)|\S*\d\S*|s\b")
 
 
-def append(tables: Sequence[Table], spec: DatasetSpec | None = None) -> Table:
+def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Table:
     """The tables end to end, with their columns matched by name.
 
     `spec` is for whole sources, whose columns it has renamed and can rename further.
@@ -57,7 +57,7 @@ def append(tables: Sequence[Table], spec: DatasetSpec | None = None) -> Table:
                 each
                 for name in spellings.values()
                 if name not in incidental
-                for each in absent_column(tables, name, spec)
+                for each in absent_column(tables, name, settings)
             ),
         ),
         incidental=incidental,
@@ -73,7 +73,9 @@ def append(tables: Sequence[Table], spec: DatasetSpec | None = None) -> Table:
 
 
 @doubt("One of several sources lacks a column that is used.")
-def absent_column(tables: Sequence[Table], name: str, spec: DatasetSpec | None) -> Doubt | None:
+def absent_column(
+    tables: Sequence[Table], name: str, settings: ReadSettings | None
+) -> Doubt | None:
     having = [table for table in tables if find(table.columns, name)]
     lacking = [table for table in tables if table.height and not find(table.columns, name)]
     if not lacking or any(table.info.is_review for table in tables):
@@ -81,11 +83,11 @@ def absent_column(tables: Sequence[Table], name: str, spec: DatasetSpec | None) 
     if all(_is_optional_in(table, name) for table in having):
         return None
     options = [option("add the column to each source, if only with empty cells")]
-    if spec:
+    if settings:
         known = {fold(each) for table in having for each in table.names}
         others = [each for each in lacking[0].names if fold(each) not in known]
-        new = next((each for each in spec.rename if fold(each) == fold(name)), name)
-        earlier = spec.rename.get(new, (name,))
+        new = next((each for each in settings.rename if fold(each) == fold(name)), name)
+        earlier = settings.rename.get(new, (name,))
         options += [
             option(f"read {other!r} as {name!r}", rename={new: [*earlier, other]})
             for other in others[:5]

@@ -13,7 +13,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.readers.text import undecodable
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 # A reader is a module of this package with `read(data, source, spec) -> Table`. Each is imported
 # when a file needs it, which keeps `preview` quick.
@@ -34,7 +34,7 @@ _LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\.github\.com
 
 
 def read_table(
-    data: bytes, source: Source, spec: DatasetSpec, line_break: str | None = None
+    data: bytes, source: Source, settings: ReadSettings, line_break: str | None = None
 ) -> Table:
     """The table in a file. A DataError leaves it to the caller to name the file.
 
@@ -46,7 +46,7 @@ def read_table(
     reader = import_module(f"{__package__}.{name}")
     options = {"line_break": line_break} if name == "delimited" else {}
     try:
-        table: Table = reader.read(data, source, spec, **options)
+        table: Table = reader.read(data, source, settings, **options)
     except UnicodeError as error:
         raise undecodable(error) from None
     if not table.columns:

@@ -31,7 +31,7 @@ from skynet_pipeline.readers.json_text import check_depth
 from skynet_pipeline.readers.parquet import json_value
 from skynet_pipeline.readers.parquet_nanoseconds import python_values
 from skynet_pipeline.readers.table import Source, Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import quoted
 
 FRAMES = "a polars or pandas frame, an Arrow table, a Hugging Face dataset or a list of dicts"
@@ -90,8 +90,8 @@ def frame_bytes(frame: pl.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def read_frame(data: bytes, source: Source, spec: DatasetSpec) -> Table:
-    table = read_table(data, source, spec)
+def read_frame(data: bytes, source: Source, settings: ReadSettings) -> Table:
+    table = read_table(data, source, settings)
     notes = pq.read_metadata(io.BytesIO(data)).metadata or {}
     marked = json.loads(notes.get(_JSON_COLUMNS.encode(), "[]"))
     columns = (

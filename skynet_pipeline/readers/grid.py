@@ -15,14 +15,14 @@ from skynet_pipeline.readers.repeated_names import with_repeats_judged
 from skynet_pipeline.readers.row_names import ROW_NAMES, has_row_names, row_names, with_row_names
 from skynet_pipeline.readers.table import ODDITY, Note, Oddity, Skipped, Source, Table, name_columns
 from skynet_pipeline.readers.uneven import uneven_lines, uneven_rows, width_of
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import counted, listed
 
 
 def table_of_grid(
     grid: pl.DataFrame,
     source: Source,
-    spec: DatasetSpec,
+    settings: ReadSettings,
     notes: Iterable[Note],
     comment_rows: Sequence[int] = (),
     lines_starting: LinesStarting | None = None,
@@ -34,7 +34,7 @@ def table_of_grid(
     grid = grid.with_row_index("line", offset=1).filter(pl.any_horizontal(is_filled(CELLS)))
     if grid.is_empty():
         raise DataError("it is empty. Add a header and at least one row.")
-    start = _start(grid, spec, comment_rows)
+    start = _start(grid, settings, comment_rows)
     header = grid.slice(start.at, 1) if start.is_header else None
     body, doubts = grid.slice(start.at + start.is_header), list(start.doubts)
     decided = [f"header in row {grid['line'][start.at]}" if start.is_header else "no header"]
@@ -43,14 +43,14 @@ def table_of_grid(
     marks = comment_marks(body, lines_starting)
     if header is not None and not doubts and body.height > 1:
         top = rows_of(grid.slice(start.at, SAMPLE_ROWS))
-        if spec.units_row is None and top[1].number not in marks:
+        if settings.units_row is None and top[1].number not in marks:
             doubts += units_row(top)
-        if spec.units_row and is_like_a_case(top[1], top[2:]):
+        if settings.units_row and is_like_a_case(top[1], top[2:]):
             marks[top[1].number] = "case_as_units"
-        elif spec.units_row or doubts:
+        elif settings.units_row or doubts:
             body = body.slice(1)
             decided.append(f"units in row {top[1].number} left out")
-    body, marks, footer_notes = odd_rows(body, spec, start.at > 0, marks, comment_rows)
+    body, marks, footer_notes = odd_rows(body, settings, start.at > 0, marks, comment_rows)
     source = source.model_copy(update={"records": body.height})
     body = body.with_row_index("case", offset=1)
     is_plain = ~pl.col("line").is_in(
@@ -58,19 +58,19 @@ def table_of_grid(
     )
 
     incidental = []
-    if header is not None and has_row_names(header, plain := body.filter(is_plain), spec):
-        doubts += row_names(header, plain, spec)
+    if header is not None and has_row_names(header, plain := body.filter(is_plain), settings):
+        doubts += row_names(header, plain, settings)
         header, incidental = with_row_names(header), [ROW_NAMES]
         decided.append(
             f"the header is one cell short, as R writes it, so column 1 is {ROW_NAMES!r}"
         )
     body, skipped = _skipping(body, _repeats(header), "repeats the header", source)
     width = width_of(header, body)
-    if spec.uneven_rows != "keep":
+    if settings.uneven_rows != "keep":
         is_uneven = pl.col("line").is_in(
             uneven_lines(body.filter(is_plain), header, width).implode()
         )
-        doubts += () if spec.uneven_rows else uneven_rows(body.filter(is_uneven))
+        doubts += () if settings.uneven_rows else uneven_rows(body.filter(is_uneven))
         body, uneven = _skipping(body, is_uneven, "has more cells than the others", source)
         skipped += uneven
 
@@ -78,7 +78,7 @@ def table_of_grid(
     first = min(map(int, headers), default=0)
     names, name_notes = name_columns((int(at) - first + 1, text) for at, text in headers.items())
     cells = body.select(pl.col(list(headers)).fill_null(""))
-    trimmed = cells.select(pl.all().str.strip_chars()) if spec.trim else cells
+    trimmed = cells.select(pl.all().str.strip_chars()) if settings.trim else cells
     columns = [Column(name, values) for name, values in zip(names, trimmed, strict=True)]
 
     notes = [*notes, *(Note(text=text) for text in decided), *footer_notes]
@@ -103,17 +103,17 @@ def table_of_grid(
         incidental=incidental,
         doubts=doubts,
     )
-    return with_repeats_judged(_marked(table, marks), list(headers.values()), spec)
+    return with_repeats_judged(_marked(table, marks), list(headers.values()), settings)
 
 
-def _start(grid: pl.DataFrame, spec: DatasetSpec, comment_rows: Sequence[int]) -> Start:
-    if spec.header_row is None:
-        return find_header(rows_of(grid.head(SAMPLE_ROWS), comment_rows), spec)
-    if spec.header_row == 0:
+def _start(grid: pl.DataFrame, settings: ReadSettings, comment_rows: Sequence[int]) -> Start:
+    if settings.header_row is None:
+        return find_header(rows_of(grid.head(SAMPLE_ROWS), comment_rows), settings)
+    if settings.header_row == 0:
         return Start(0, is_header=False)
-    if (at := grid["line"].index_of(spec.header_row)) is None:
+    if (at := grid["line"].index_of(settings.header_row)) is None:
         raise DataError(
-            f"`header_row` is {spec.header_row}, but that row is empty. "
+            f"`header_row` is {settings.header_row}, but that row is empty. "
             f"The first filled rows are {listed(grid['line'].head(5))}."
         )
     return Start(at)

@@ -9,7 +9,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.cells import Row, shown, usual_columns
 from skynet_pipeline.readers.row_words import UNIT, count_names
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 _MOST_WORDS_IN_A_NAME = 8
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -31,9 +31,9 @@ class Start:
     doubts: tuple[Doubt, ...] = ()
 
 
-def find_header(rows: Sequence[Row], spec: DatasetSpec) -> Start:
+def find_header(rows: Sequence[Row], settings: ReadSettings) -> Start:
     """A row that has every column that the spec names is the header."""
-    wanted = spec.header_names
+    wanted = settings.header_names
     start = _after_titles(rows)
     folded = [set(map(fold, row.cells)) for row in rows[:_MOST_TITLE_ROWS]]
     matches = [sum(bool(spellings & cells) for spellings in wanted) for cells in folded]
@@ -56,7 +56,7 @@ def find_header(rows: Sequence[Row], spec: DatasetSpec) -> Start:
         is_certain = _names_by_position(first, wanted)
         return Start(start, False, () if is_certain else missing_header(first, body))
     if (
-        spec.units_row is None
+        settings.units_row is None
         and _may_be_title(first, body)
         and not _holds_units(body[0], body[1:])
     ):

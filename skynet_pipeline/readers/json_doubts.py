@@ -9,7 +9,7 @@ from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.readers.json_objects import ROWS_WORDS, column_words, named_keys
 from skynet_pipeline.readers.json_paths import Rows
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import counted, listed, quoted, shortened
 
 #: The column that holds each row's list, when `records` names several.
@@ -103,9 +103,9 @@ def nested_questions(path: str, inner: str, count: int, questions: Rows) -> Doub
 
 
 @doubt("The first of a JSON file's arrays may name the columns, or be a case.")
-def json_header(rows: list[list[Any]], spec: DatasetSpec) -> Doubt | None:
-    first, named = rows[0], named_keys(spec)
-    if spec.header_row is not None or len(rows) < 2 or not all(map(_may_be_name, first)):
+def json_header(rows: list[list[Any]], settings: ReadSettings) -> Doubt | None:
+    first, named = rows[0], named_keys(settings)
+    if settings.header_row is not None or len(rows) < 2 or not all(map(_may_be_name, first)):
         return None
     if any(re.fullmatch(r"column_\d+", name) for name in named):
         return None
@@ -126,8 +126,8 @@ def _may_be_name(cell: Any) -> bool:
 
 
 @doubt("A JSON number has more digits than a 64-bit float holds.")
-def long_numbers(table: Table, too_long: list[str], spec: DatasetSpec) -> Doubt | None:
-    if not too_long or spec.numbers:
+def long_numbers(table: Table, too_long: list[str], settings: ReadSettings) -> Doubt | None:
+    if not too_long or settings.numbers:
         return None
     rounded = {digits: repr(float(digits)) for digits in too_long[:_MOST_NUMBERS]}
     spellings = list(set(rounded.values()))

@@ -11,7 +11,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.json_paths import Rows
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import quoted
 
 _COLUMN_WORD = re.compile(
@@ -27,9 +27,9 @@ _FEWEST_PLAIN_ROWS, _MOST_KEYS = 5, 100
 Found = tuple[Rows, str]
 
 
-def table_in(document: dict[str, Any], spec: DatasetSpec, path: str = "") -> Found | None:
+def table_in(document: dict[str, Any], settings: ReadSettings, path: str = "") -> Found | None:
     """The rows of the object at `path`, or None if it is one case or only holds tables."""
-    named = named_keys(spec)
+    named = named_keys(settings)
     if _is_split_form(document):
         return _split_form(document)
     if not document or (are_splits(document) and not _count(document, named)):
@@ -52,9 +52,9 @@ def table_in(document: dict[str, Any], spec: DatasetSpec, path: str = "") -> Fou
     return rows, "each key is a row"
 
 
-def named_keys(spec: DatasetSpec) -> set[str]:
+def named_keys(settings: ReadSettings) -> set[str]:
     """The folded names of the columns that the spec names, and of those that its paths start at."""
-    names = [*spec.columns, *spec.controls.values()]
+    names = [*settings.columns, *settings.controls.values()]
     return {fold(each) for name in names for each in (name, re.split(r"[.\[]", name)[0])}
 
 

@@ -36,21 +36,21 @@ from skynet_pipeline.readers.json_paths import (
 from skynet_pipeline.readers.json_text import check_depth, documents
 from skynet_pipeline.readers.table import Note, Source, Table, name_columns, numbered
 from skynet_pipeline.readers.text import choose_encoding, open_text
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import counted, quoted, shortened
 
 #: Holds what each row is listed under in an object keyed by id.
 _KEY = "key"
 
 
-def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
+def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     ap.check_size_early(data)
-    encoding, encoding_note = choose_encoding(data, spec.encoding)
+    encoding, encoding_note = choose_encoding(data, settings.encoding)
     found, notes, too_long = [], [encoding_note], list[str]()
-    keeps_digits = spec.numbers == "shown"
+    keeps_digits = settings.numbers == "shown"
     for document in documents(open_text(data, encoding).read(), too_long, keeps_digits):
         found.append(document)
-        limits.check_records(len(found), spec)
+        limits.check_records(len(found), settings)
     if not found:
         raise DataError("it is empty. Add an array of objects, or one object on each line.")
     check_depth(found[0] if len(found) == 1 else found)
@@ -60,41 +60,41 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         notes.append(Note(text=text))
 
     is_lines = len(found) > 1 or re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name)
-    if len(found) == 1 and ap.is_ap(found[0], spec):
+    if len(found) == 1 and ap.is_ap(found[0], settings):
         return ap.read(found[0], len(data), source, notes)
-    if is_lines and not (len(found) == 1 and (spec.records or isinstance(found[0], list))):
+    if is_lines and not (len(found) == 1 and (settings.records or isinstance(found[0], list))):
         notes.append(Note(text="JSON Lines"))
-        arrays = _in_list(found, spec, notes)
+        arrays = _in_list(found, settings, notes)
     elif isinstance(found[0], list):
-        arrays = _in_list(found[0], spec, notes)
+        arrays = _in_list(found[0], settings, notes)
     elif isinstance(found[0], dict):
-        arrays = (_named if spec.records else _guessed)(found[0], spec, notes)
+        arrays = (_named if settings.records else _guessed)(found[0], settings, notes)
         if "" not in arrays:
             notes.append(Note(text=f"rows under {quoted(arrays)}"))
     else:
         raise DataError("it holds a single value. Give an array of objects.")
-    table = _table(arrays, source, spec, notes)
-    return table.with_doubts(*long_numbers(table, too_long, spec))
+    table = _table(arrays, source, settings, notes)
+    return table.with_doubts(*long_numbers(table, too_long, settings))
 
 
-def _in_list(values: list[Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
+def _in_list(values: list[Any], settings: ReadSettings, notes: list[Note]) -> dict[str, Rows]:
     """`records` may be meant for another source, so a list that lacks it is the rows itself."""
-    paths = {fold(path) for path, _ in paths_to_objects(values)} if spec.records else set()
-    if any(fold(path) in paths for path in spec.records):
-        notes.append(Note(text=f"rows under {quoted(spec.records)}"))
-        return {path: _through_lists(values, path) for path in spec.records}
-    return _deepest(values, "", spec)
+    paths = {fold(path) for path, _ in paths_to_objects(values)} if settings.records else set()
+    if any(fold(path) in paths for path in settings.records):
+        notes.append(Note(text=f"rows under {quoted(settings.records)}"))
+        return {path: _through_lists(values, path) for path in settings.records}
+    return _deepest(values, "", settings)
 
 
-def _named(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
+def _named(document: dict[str, Any], settings: ReadSettings, notes: list[Note]) -> dict[str, Rows]:
     """The rows at each path in `records`."""
     by_name = {fold(path): (path, value) for path, value in values_under(document)}
     arrays = {}
-    for wanted in spec.records:
+    for wanted in settings.records:
         path, value = by_name.get(fold(wanted), (wanted, None))
         if isinstance(value, list):
             arrays[path] = Rows(value)
-        elif isinstance(value, dict) and (table := table_in(value, spec, path)):
+        elif isinstance(value, dict) and (table := table_in(value, settings, path)):
             arrays[path] = table[0]
             notes.append(Note(text=table[1]))
         else:
@@ -115,10 +115,12 @@ def _through_lists(document: Any, path: str) -> Rows:
     return rows
 
 
-def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> dict[str, Rows]:
+def _guessed(
+    document: dict[str, Any], settings: ReadSettings, notes: list[Note]
+) -> dict[str, Rows]:
     """The rows of an object when `records` is not set."""
     path, inner = "", document
-    while not (table := table_in(inner, spec, path[1:])) and len(inner) == 1:
+    while not (table := table_in(inner, settings, path[1:])) and len(inner) == 1:
         [(key, inner)] = inner.items()
         path += f".{key}"
         if not isinstance(inner, dict):
@@ -136,12 +138,12 @@ def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> 
     tables = {
         key: rows
         for key, value in document.items()
-        if isinstance(value, dict) and (rows := _table_if_any(value, spec))
+        if isinstance(value, dict) and (rows := _table_if_any(value, settings))
     }
     lists = {path: Rows(values) for path, values in candidates.items()}
     if tables and are_splits(document):
         lists = {path: rows for path, rows in lists.items() if path in document} | tables
-    elif not lists and named_keys(spec).isdisjoint(map(fold, document)):
+    elif not lists and named_keys(settings).isdisjoint(map(fold, document)):
         lists = tables
     if not lists:
         notes.append(Note(text="one case"))
@@ -151,23 +153,23 @@ def _guessed(document: dict[str, Any], spec: DatasetSpec, notes: list[Note]) -> 
         doubted = replace(lists[first], doubts=which_list(lists))
         return {first: doubted} | {path: lists[path] for path in others}
     [(path, only)] = lists.items()
-    if path in tables or _may_be_one_case(document, path, spec):
+    if path in tables or _may_be_one_case(document, path, settings):
         return {path: replace(only, doubts=rows_or_one_case(document, path, only))}
-    return _deepest(only.values, path, spec)
+    return _deepest(only.values, path, settings)
 
 
-def _may_be_one_case(document: dict[str, Any], path: str, spec: DatasetSpec) -> bool:
+def _may_be_one_case(document: dict[str, Any], path: str, settings: ReadSettings) -> bool:
     """Whether the keys beside a list are named as the fields of a case are."""
     beside = [key for key in document if not f"{path}.".startswith(f"{key}.")]
     if fold(path.rpartition(".")[2]) in ROWS_WORDS:
         return False
-    return bool(column_words(beside)) or not named_keys(spec).isdisjoint(map(fold, beside))
+    return bool(column_words(beside)) or not named_keys(settings).isdisjoint(map(fold, beside))
 
 
-def _table_if_any(value: dict[str, Any], spec: DatasetSpec) -> Rows | None:
+def _table_if_any(value: dict[str, Any], settings: ReadSettings) -> Rows | None:
     """A table that is beyond doubt. Any other object may just be a field of one case."""
     try:
-        table = table_in(value, spec)
+        table = table_in(value, settings)
     except DataError:
         return None
     is_plain = not any(isinstance(each, dict | list) for each in value.values())
@@ -178,14 +180,14 @@ def _arrays_under(document: dict[str, Any]) -> dict[str, list[Any]]:
     return {path: value for path, value in values_under(document) if isinstance(value, list)}
 
 
-def _deepest(values: list[Any], path: str, spec: DatasetSpec) -> dict[str, Rows]:
+def _deepest(values: list[Any], path: str, settings: ReadSettings) -> dict[str, Rows]:
     """The list at `path`, or else the questions in its rows, unless the spec is about the rows."""
     inner = path_to_questions(values)
     if inner is None:
         return {path: Rows(values)}
     own = {fold(key) for each in values if isinstance(each, dict) for key in each}
-    starts = {fold(re.split(r"[.\[]", name)[0]) for name in spec.columns}
-    has_input = any(each.role == "input" for each in spec.columns.values())
+    starts = {fold(re.split(r"[.\[]", name)[0]) for name in settings.columns}
+    has_input = any(each.role == "input" for each in settings.columns.values())
     if fold(inner.partition(".")[0]) in starts or (has_input and starts <= own):
         return {path: Rows(values)}
     rows = rows_through_lists(values, inner)
@@ -193,14 +195,16 @@ def _deepest(values: list[Any], path: str, spec: DatasetSpec) -> dict[str, Rows]
     return {f"{path}.{inner}" if path else inner: rows}
 
 
-def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: list[Note]) -> Table:
+def _table(
+    arrays: dict[str, Rows], source: Source, settings: ReadSettings, notes: list[Note]
+) -> Table:
     rows = list(chain.from_iterable(array.values for array in arrays.values()))
     origins = [key for key, array in arrays.items() for _ in array.values]
-    if fold(spec.split_column or "") == ORIGIN:
+    if fold(settings.split_column or "") == ORIGIN:
         splits = {key: split_named(key) or key for key in arrays}
         origins = [splits[key] for key in origins]
     doubts = [each for array in arrays.values() for each in array.doubts]
-    limits.check_records(len(rows), spec)
+    limits.check_records(len(rows), settings)
     shapes = {dict if type(row) is dict else list if type(row) is list else str for row in rows}
     if not rows:
         raise DataError("its array of rows is empty. Add at least one row.")
@@ -208,13 +212,13 @@ def _table(arrays: dict[str, Rows], source: Source, spec: DatasetSpec, notes: li
         odd = next(at for at, row in enumerate(rows, 1) if type(row) is not type(rows[0]))
         raise DataError(f"record {odd} is not shaped like record 1. Make each record an object.")
 
-    start = spec.header_row or 0
+    start = settings.header_row or 0
     if shapes == {dict}:
         named = _with_parents(_values_by_key(rows), list(arrays.values()), notes)
     else:
         rows = rows if shapes == {list} else [[row] for row in rows]
         limits.check_shape(len(rows), max(map(len, rows)))
-        if shapes == {list} and (asked := json_header(rows, spec)):
+        if shapes == {list} and (asked := json_header(rows, settings)):
             doubts += asked
             start = asked[0].options[0].keys["header_row"]
         header = map(as_text, rows[start - 1]) if 0 < start <= len(rows) else ()

@@ -1,7 +1,7 @@
 """The limits on a source. Readers check each as early as they can know it."""
 
 from skynet_pipeline.errors import LimitError
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 MAX_BYTES = 2 * 2**30
 MAX_COLUMNS = 2_000
@@ -24,21 +24,23 @@ def check_shape(rows: int, columns: int, fix: str = "Split the file.") -> None:
         )
 
 
-def check_records(records: int, spec: DatasetSpec) -> None:
+def check_records(records: int, settings: ReadSettings) -> None:
     """Stop reading far past `max_cases`. Nearer to it, `case_limit` counts the cases exactly."""
-    if records > _most_records(spec):
+    if records > _most_records(settings):
         raise LimitError(
-            f"it has {records:,} rows or more, far past the limit of {spec.max_cases:,} cases. "
+            f"it has {records:,} rows or more, far past the limit of {settings.max_cases:,} cases. "
             "Use fewer rows, or raise `max_cases`."
         )
 
 
-def allows(rows: int, columns: int, spec: DatasetSpec) -> bool:
-    return rows <= _most_records(spec) and columns <= MAX_COLUMNS and rows * columns <= MAX_CELLS
+def allows(rows: int, columns: int, settings: ReadSettings) -> bool:
+    return (
+        rows <= _most_records(settings) and columns <= MAX_COLUMNS and rows * columns <= MAX_CELLS
+    )
 
 
-def _most_records(spec: DatasetSpec) -> int:
-    return 2 * spec.max_cases + 50_000
+def _most_records(settings: ReadSettings) -> int:
+    return 2 * settings.max_cases + 50_000
 
 
 def too_deep() -> LimitError:

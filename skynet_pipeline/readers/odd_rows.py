@@ -13,7 +13,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.cells import CELLS, SAMPLE_ROWS, Row, is_filled, rows_of, usual_columns
 from skynet_pipeline.readers.row_words import NOTE, TOTAL
 from skynet_pipeline.readers.table import Note, Oddity
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 _MOST_FOOTER_ROWS = 10
 #: The word of a total stands in one of the first columns.
@@ -24,7 +24,7 @@ _AMOUNT = re.compile(r"=.*|\W{0,3}\d[\d\s.,:/]*\D{0,12}|[-\u2013\u2014]")
 
 def odd_rows(
     body: pl.DataFrame,
-    spec: DatasetSpec,
+    settings: ReadSettings,
     has_title: bool,
     comments: dict[int, Oddity],
     comment_rows: Sequence[int],
@@ -32,7 +32,7 @@ def odd_rows(
     """The body without a footer that is certain, and the mark of each odd row by its number."""
     if body.is_empty():
         return body, {}, []
-    count = spec.footer_rows
+    count = settings.footer_rows
     if count and count >= body.height:
         raise DataError(f"`footer_rows` is {count}, which leaves no rows. Lower it.")
     usual = usual_columns(rows_of(body.head(SAMPLE_ROWS)))
@@ -49,7 +49,7 @@ def odd_rows(
         row.number: "footer" if row.number in marks or _is_sparse(row, usual) else "case_in_footer"
         for row in last[-count:]
     }
-    if spec.keep or "case_in_footer" in footer.values():
+    if settings.keep or "case_in_footer" in footer.values():
         return body, marks | footer, []
     text = f"notes from row {min(footer)} on left out"
     return body.head(-count), marks, [Note(text=text)]

@@ -17,15 +17,15 @@ from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.json_text import check_depth
 from skynet_pipeline.readers.parquet_nanoseconds import python_values
 from skynet_pipeline.readers.table import Source, Table, name_columns, numbered
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import shortened
 
 
-def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
+def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     try:
         file = pq.ParquetFile(io.BytesIO(data))
         footer = file.metadata
-        limits.check_records(footer.num_rows, spec)
+        limits.check_records(footer.num_rows, settings)
         limits.check_shape(footer.num_rows, len(file.schema_arrow))
         groups = map(footer.row_group, range(footer.num_row_groups))
         limits.check_bytes(sum(group.total_byte_size for group in groups))

@@ -6,13 +6,13 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 
-def with_repeats_judged(table: Table, headers: Sequence[str], spec: DatasetSpec) -> Table:
+def with_repeats_judged(table: Table, headers: Sequence[str], settings: ReadSettings) -> Table:
     """A column that only copies its namesake is incidental. Of two that differ, one is meant."""
-    renamed = (old for olds in spec.rename.values() for old in olds)
-    named = set(map(fold, (*spec.named_columns, *renamed)))
+    renamed = (old for olds in settings.rename.values() for old in olds)
+    named = set(map(fold, (*settings.named_columns, *renamed)))
     for first, repeat in _repeats(table.columns, headers):
         if first.values.equals(repeat.values) or repeat.blank.all():
             table = table.with_incidental([repeat.name])

@@ -29,7 +29,7 @@ from skynet_pipeline.readers.table import (
     name_columns,
 )
 from skynet_pipeline.readers.workbook_sheet import Book
-from skynet_pipeline.spec import ColumnSpec, DatasetSpec
+from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.wording import counted, listed, quoted
 
 _SPLITS = ("train", "val", "test")
@@ -68,15 +68,15 @@ class _Values:
             raise DataError(f"{row.place}: {column.header!r} {error}. Correct it.") from None
 
 
-def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
+def read(book: Book, source: Source, settings: ReadSettings) -> Table:
     """Each sheet counts as a source, so that a place names its sheet."""
     grid = book.sheet(RECORD_SHEET).grid
     record = ReviewRecord.of_cells(grid.to_series() if grid.width else ())
-    sheets = _sheets_to_read(book, record, spec)
+    sheets = _sheets_to_read(book, record, settings)
     ours = {*OTHER_SHEETS, *(each.name for each in record.sheets)}
     added = [name for name in book.sheets if fold(name) not in ours]
     notes = list(_notes_on_sheets(record, sheets, added))
-    doubts = [*added_sheet(book, added, record, spec), *unlabelled_review(record, spec)]
+    doubts = [*added_sheet(book, added, record, settings), *unlabelled_review(record, settings)]
     rows, sources = list[Row](), list[Source]()
     for at, sheet in enumerate(sheets):
         found, sheet_doubts = rows_of(book.sheet(book.named(sheet.name)), at, sheet.split, record)
@@ -89,12 +89,12 @@ def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
     rows.sort(key=lambda row: row.case.row if row.case else float("inf"))
 
     columns = [
-        Column.of(each.name, list(map(_Values(at, each, spec.trim).of, rows)))
+        Column.of(each.name, list(map(_Values(at, each, settings.trim).of, rows)))
         for at, each in enumerate(record.columns)
     ]
     remarks = _remarks(rows, record)
     notes += _notes_on_edits(rows, remarks)
-    notes += _notes_on_spec(record, spec)
+    notes += _notes_on_spec(record, settings)
     roles = {each.name: each.spec for each in record.columns}
     info = TableInfo(
         sources=tuple(sources),
@@ -110,22 +110,22 @@ def read(book: Book, source: Source, spec: DatasetSpec) -> Table:
     return Table((*columns, *remarks), _places(rows), info)
 
 
-def _sheets_to_read(book: Book, record: ReviewRecord, spec: DatasetSpec) -> list[ReviewSheet]:
+def _sheets_to_read(book: Book, record: ReviewRecord, settings: ReadSettings) -> list[ReviewSheet]:
     """`sheet` counts only where it names splits. Otherwise it describes the earlier source."""
     present = set(map(fold, book.sheets))
     sheets = [each for each in record.sheets if each.name in present]
     lacking = [each.name for each in record.sheets if each.name not in present and each.cases]
-    chosen = [each for each in sheets if each.split in map(fold, spec.sheets)]
-    is_stale = spec.sheets == record.source_sheets and not (record.is_partial or lacking)
-    if chosen and _names_splits(spec) and not is_stale:
+    chosen = [each for each in sheets if each.split in map(fold, settings.sheets)]
+    is_stale = settings.sheets == record.source_sheets and not (record.is_partial or lacking)
+    if chosen and _names_splits(settings) and not is_stale:
         return chosen
     if lacking or record.is_partial:
         raise DoubtError(*partial_review(record, sheets, lacking))
     return sheets
 
 
-def _names_splits(spec: DatasetSpec) -> bool:
-    return bool(spec.sheets) and set(map(fold, spec.sheets)) <= set(_SPLITS)
+def _names_splits(settings: ReadSettings) -> bool:
+    return bool(settings.sheets) and set(map(fold, settings.sheets)) <= set(_SPLITS)
 
 
 def _splits_of(sheets: list[ReviewSheet]) -> list[str]:
@@ -149,9 +149,9 @@ def partial_review(record: ReviewRecord, sheets: list[ReviewSheet], lacking: lis
 
 @doubt("A reviewer has added a sheet of cases, which is none of the splits.")
 def added_sheet(
-    book: Book, added: list[str], record: ReviewRecord, spec: DatasetSpec
+    book: Book, added: list[str], record: ReviewRecord, settings: ReadSettings
 ) -> Doubt | None:
-    visible = [] if _names_splits(spec) else [name for name in added if book.sheets[name]]
+    visible = [] if _names_splits(settings) else [name for name in added if book.sheets[name]]
     if not (names := [name for name in visible if has_cases(book.sheet(name), record)]):
         return None
     return asking(
@@ -164,9 +164,9 @@ def added_sheet(
 
 
 @doubt("A review workbook of unlabelled cases is read with no output, and not as unlabelled.")
-def unlabelled_review(record: ReviewRecord, spec: DatasetSpec) -> Doubt | None:
-    has_output = any(column.role == "output" for column in spec.columns.values())
-    if not record.is_unlabelled or spec.unlabelled or has_output:
+def unlabelled_review(record: ReviewRecord, settings: ReadSettings) -> Doubt | None:
+    has_output = any(column.role == "output" for column in settings.columns.values())
+    if not record.is_unlabelled or settings.unlabelled or has_output:
         return None
     return asking(
         f"The cases of {record.dataset!r} were unlabelled, and still have no output.",
@@ -210,11 +210,11 @@ def _notes_on_edits(rows: list[Row], remarks: list[Column]) -> Iterator[Note]:
         yield Note(text=text)
 
 
-def _notes_on_spec(record: ReviewRecord, spec: DatasetSpec) -> Iterator[Note]:
-    if spec.key.lower() != slug(record.dataset) and fold(spec.name) != fold(record.dataset):
-        yield Note(text=f"read as {spec.name!r}, not as a version of {record.dataset!r}")
-    if spec.split_column:
-        text = f"each row's sheet gives its split, whatever {spec.split_column!r} says"
+def _notes_on_spec(record: ReviewRecord, settings: ReadSettings) -> Iterator[Note]:
+    if settings.key.lower() != slug(record.dataset) and fold(settings.name) != fold(record.dataset):
+        yield Note(text=f"read as {settings.name!r}, not as a version of {record.dataset!r}")
+    if settings.split_column:
+        text = f"each row's sheet gives its split, whatever {settings.split_column!r} says"
         yield Note(text=text)
 
 

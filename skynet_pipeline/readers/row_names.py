@@ -5,17 +5,17 @@ import polars as pl
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.cells import CELLS, rows_of, shown
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 ROW_NAMES = "row_names"
 
 
-def has_row_names(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> bool:
+def has_row_names(header: pl.DataFrame, body: pl.DataFrame, settings: ReadSettings) -> bool:
     """Whether every row has one cell more than the header, and starts with a name of its own."""
     header, body = header.select(CELLS), body.select(CELLS)
     if body.is_empty() or header.row(0)[-1] is not None:
         return False
-    if spec.uneven_rows == "keep" and not _is_certain(header, body, spec):
+    if settings.uneven_rows == "keep" and not _is_certain(header, body, settings):
         return False
     width = sum(cell is not None for cell in header.row(0))
     names, last = body[:, 0], body[:, width]
@@ -36,8 +36,8 @@ def with_row_names(header: pl.DataFrame) -> pl.DataFrame:
 
 
 @doubt("The header is one cell short, and either the first or the last column has no name.")
-def row_names(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> Doubt | None:
-    if _is_certain(header.select(CELLS), body.select(CELLS), spec):
+def row_names(header: pl.DataFrame, body: pl.DataFrame, settings: ReadSettings) -> Doubt | None:
+    if _is_certain(header.select(CELLS), body.select(CELLS), settings):
         return None
     return asking(
         "The header is one cell short of every row.",
@@ -50,6 +50,6 @@ def row_names(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> Do
     )
 
 
-def _is_certain(header: pl.DataFrame, body: pl.DataFrame, spec: DatasetSpec) -> bool:
+def _is_certain(header: pl.DataFrame, body: pl.DataFrame, settings: ReadSettings) -> bool:
     is_numbered = body[:, 0].str.contains(r"^\d+$").all() and fold(header[0, 0]) != "id"
-    return is_numbered or ROW_NAMES in map(fold, spec.named_columns)
+    return is_numbered or ROW_NAMES in map(fold, settings.named_columns)

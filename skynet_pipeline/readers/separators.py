@@ -9,7 +9,7 @@ from skynet_pipeline.readers.dialect import Dialect
 from skynet_pipeline.readers.quoting import quotes_are_text
 from skynet_pipeline.readers.row_words import count_names
 from skynet_pipeline.readers.table import Note
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 #: Stands in for the separator of a file with one column, where a comma is just text.
@@ -17,17 +17,17 @@ _NO_SEPARATOR = "\U0010ffff"
 
 
 def find_separator(
-    lines: list[str], by_extension: str | None, spec: DatasetSpec
+    lines: list[str], by_extension: str | None, settings: ReadSettings
 ) -> tuple[str, tuple[Doubt, ...]]:
     """The separator that cuts the most rows into the same number of cells as the header."""
-    fits = {separator: _fit(lines, separator, spec) for separator in _SEPARATORS}
+    fits = {separator: _fit(lines, separator, settings) for separator in _SEPARATORS}
     best = max(fits.values())
     if not best:
-        return _NO_SEPARATOR, one_column(lines, spec)
+        return _NO_SEPARATOR, one_column(lines, settings)
     leaders = [separator for separator, fit in fits.items() if fit == best]
     if by_extension and fits[by_extension]:
         leaders = [by_extension]
-    return leaders[0], two_separators(lines, leaders) or uncut_rows(lines, leaders[0], spec)
+    return leaders[0], two_separators(lines, leaders) or uncut_rows(lines, leaders[0], settings)
 
 
 def separator_note(separator: str) -> Note:
@@ -45,8 +45,8 @@ def two_separators(lines: list[str], leaders: list[str]) -> Doubt | None:
 
 
 @doubt("Many rows lack the separator, so each line may be one case.")
-def uncut_rows(lines: list[str], separator: str, spec: DatasetSpec) -> Doubt | None:
-    rows = _sample(lines, separator, spec)
+def uncut_rows(lines: list[str], separator: str, settings: ReadSettings) -> Doubt | None:
+    rows = _sample(lines, separator, settings)
     header = next((at for at, row in enumerate(rows) if len(row) > 1), 0)
     uncut = sum(len(row) == 1 and not row[0].startswith("#") for row in rows[header:])
     if uncut < 2 or uncut * 3 < len(rows) or count_names(rows[header]):
@@ -60,9 +60,9 @@ def uncut_rows(lines: list[str], separator: str, spec: DatasetSpec) -> Doubt | N
 
 
 @doubt("The first line has no separator, but most others have one.")
-def one_column(lines: list[str], spec: DatasetSpec) -> Doubt | None:
+def one_column(lines: list[str], settings: ReadSettings) -> Doubt | None:
     for separator, name in _SEPARATORS.items():
-        rows = _sample(lines, separator, spec)
+        rows = _sample(lines, separator, settings)
         wide = [row for row in rows if len(row) > 1]
         if not wide or (count_names(rows[0]) and is_padded(wide)):
             continue
@@ -97,15 +97,15 @@ def is_padded(rows: list[list[str]]) -> bool:
     return bool(seconds) and all(cell.startswith(" ") for cell in seconds)
 
 
-def _sample(lines: list[str], separator: str, spec: DatasetSpec) -> list[list[str]]:
-    dialect = Dialect(separator, spec.quoting or "double", spec.comment)
-    if spec.quoting is None and quotes_are_text(lambda: lines, dialect):
+def _sample(lines: list[str], separator: str, settings: ReadSettings) -> list[list[str]]:
+    dialect = Dialect(separator, settings.quoting or "double", settings.comment)
+    if settings.quoting is None and quotes_are_text(lambda: lines, dialect):
         dialect = replace(dialect, quoting="none")
     return dialect.sample(lines)
 
 
-def _fit(lines: list[str], separator: str, spec: DatasetSpec) -> float:
-    rows = _sample(lines, separator, spec)
+def _fit(lines: list[str], separator: str, settings: ReadSettings) -> float:
+    rows = _sample(lines, separator, settings)
     wide = [row for row in rows if len(row) > 1]
     if not wide:
         # Nothing but separators is an empty table, not one column of them.

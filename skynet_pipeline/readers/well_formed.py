@@ -13,7 +13,7 @@ import polars as pl
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.dialect import Dialect
 from skynet_pipeline.readers.text import open_text
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.threads import in_threads
 
 _SEPARATORS = (",", ";", "\t", "|")
@@ -23,13 +23,13 @@ _PIECE_BYTES = 2**22
 
 
 def well_formed_grid(
-    data: bytes, encoding: str, dialect: Dialect, spec: DatasetSpec
+    data: bytes, encoding: str, dialect: Dialect, settings: ReadSettings
 ) -> pl.DataFrame | None:
     """None if the file is for the strict parser, which also refuses one that is past a limit."""
     if dialect.separator not in _SEPARATORS or dialect != Dialect(dialect.separator):
         return None
     width = len(next(dialect.rows(open_text(data, encoding), strict=False), ()))
-    if not 2 <= width <= _MOST_COLUMNS or not limits.allows(data.count(b"\n") + 1, width, spec):
+    if not 2 <= width <= _MOST_COLUMNS or not limits.allows(data.count(b"\n") + 1, width, settings):
         return None
     if encoding != "utf-8":
         data = open_text(data, encoding).read().encode()

@@ -14,7 +14,7 @@ from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.readers.workbook_sequels import goes_on_without_header, has_header_of
 from skynet_pipeline.readers.workbook_sheet import Book, Sheet
 from skynet_pipeline.readers.workbook_table import table_of_sheet
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import counted, quoted
 
 #: As `sheet`, every visible sheet that has the columns of the first. No sheet can have this name.
@@ -29,27 +29,27 @@ _OTHER_TEST_NAME = re.compile(
 )
 
 
-def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
+def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     book = Book(data)
     if RECORD_SHEET in book.sheets:
-        return review.read(book, source, spec)
-    in_header = _without_origin(spec)
+        return review.read(book, source, settings)
+    in_header = _without_origin(settings)
 
-    def one_of_several(name: str, spec: DatasetSpec = in_header) -> Table:
+    def one_of_several(name: str, settings: ReadSettings = in_header) -> Table:
         """Each sheet counts as a source, so that a place names its sheet."""
         own = source.model_copy(update={"name": f"{source.name} ({name})"})
-        return table_of_sheet(_choose_sheet(book, name, set()), own, spec)
+        return table_of_sheet(_choose_sheet(book, name, set()), own, settings)
 
-    if isinstance(spec.sheet, tuple) and spec.sheets != (EVERY_SHEET,):
-        names = dict.fromkeys(map(book.named, spec.sheets))
-        return _joined({name: one_of_several(name) for name in names}, book, spec)
-    wanted = None if spec.sheets == (EVERY_SHEET,) else next(iter(spec.sheets), None)
-    sheet = _choose_sheet(book, wanted, set(map(fold, spec.columns)))
+    if isinstance(settings.sheet, tuple) and settings.sheets != (EVERY_SHEET,):
+        names = dict.fromkeys(map(book.named, settings.sheets))
+        return _joined({name: one_of_several(name) for name in names}, book, settings)
+    wanted = None if settings.sheets == (EVERY_SHEET,) else next(iter(settings.sheets), None)
+    sheet = _choose_sheet(book, wanted, set(map(fold, settings.columns)))
     if wanted is None and _is_review_without_record(book, sheet):
         raise DoubtError(*review_without_record(sheet))
-    if spec.sheets == (EVERY_SHEET,):
-        return _joined(_with_sequels(sheet.name, book, in_header, one_of_several), book, spec)
-    table = table_of_sheet(sheet, source, spec)
+    if settings.sheets == (EVERY_SHEET,):
+        return _joined(_with_sequels(sheet.name, book, in_header, one_of_several), book, settings)
+    table = table_of_sheet(sheet, source, settings)
     table = table.with_info(notes=(_note_on_sheets([sheet.name], book), *table.info.notes))
     if wanted is not None or len(book.visible) == 1:
         return table
@@ -59,7 +59,7 @@ def read(data: bytes, source: Source, spec: DatasetSpec) -> Table:
         return table.with_doubts(*unreadable_sheet(sheet.name, error))
     if len(tables) == 1:
         return table
-    table = _joined(tables, book, spec)
+    table = _joined(tables, book, settings)
     return table.with_info(doubts=(*more_sheets(tables, sheet.name), *table.info.doubts))
 
 
@@ -85,8 +85,8 @@ def unreadable_sheet(first: str, error: DataError) -> Doubt:
 
 
 @doubt("One of several sheets is named as a test split is.")
-def split_sheets(names: Sequence[str], spec: DatasetSpec) -> Doubt | None:
-    is_answered = spec.split_column or _ORIGIN in map(fold, spec.columns)
+def split_sheets(names: Sequence[str], settings: ReadSettings) -> Doubt | None:
+    is_answered = settings.split_column or _ORIGIN in map(fold, settings.columns)
     can_pin = not _TEST_NAMES.isdisjoint(map(fold, names))
     has_test = can_pin or any(_OTHER_TEST_NAME.fullmatch(fold(name)) for name in names)
     if is_answered or len(names) < 2 or not has_test:
@@ -114,38 +114,40 @@ def review_without_record(sheet: Sheet) -> Doubt:
 
 
 def _with_sequels(
-    name: str, book: Book, spec: DatasetSpec, table_of: Callable[[str, DatasetSpec], Table]
+    name: str, book: Book, settings: ReadSettings, table_of: Callable[[str, ReadSettings], Table]
 ) -> dict[str, Table]:
     """The table of that sheet and of each in which its cases go on, in the workbook's order."""
-    first, tables = table_of(name, spec), {}
+    first, tables = table_of(name, settings), {}
     for other in book.visible:
         grid = book.sheet(other).grid
         if other == name:
             tables[other] = first
-        elif has_header_of(first, grid, spec):
-            tables[other] = table_of(other, spec)
+        elif has_header_of(first, grid, settings):
+            tables[other] = table_of(other, settings)
         elif goes_on_without_header(first, grid):
-            table = table_of(other, spec.model_copy(update={"header_row": 0}))
+            table = table_of(other, settings.model_copy(update={"header_row": 0}))
             tables[other] = table.with_renamed(dict(zip(table.names, first.names, strict=False)))
     return tables
 
 
-def _joined(tables: dict[str, Table], book: Book, spec: DatasetSpec) -> Table:
+def _joined(tables: dict[str, Table], book: Book, settings: ReadSettings) -> Table:
     parts = [
         table.with_columns([Column.of(_ORIGIN, [name] * table.height)]).with_incidental([_ORIGIN])
         for name, table in tables.items()
     ]
     names = list(tables)
     table = append(parts).with_notes(_note_on_sheets(names, book))
-    return table.with_doubts(*split_sheets(names, spec))
+    return table.with_doubts(*split_sheets(names, settings))
 
 
-def _without_origin(spec: DatasetSpec) -> DatasetSpec:
+def _without_origin(settings: ReadSettings) -> ReadSettings:
     """The header is found by the columns that the spec names, and no header has ours."""
-    return spec.model_copy(
-        update={key: None for key, name in spec.controls.items() if fold(name) == _ORIGIN}
+    return settings.model_copy(
+        update={key: None for key, name in settings.controls.items() if fold(name) == _ORIGIN}
         | {
-            key: {name: each for name, each in getattr(spec, key).items() if fold(name) != _ORIGIN}
+            key: {
+                name: each for name, each in getattr(settings, key).items() if fold(name) != _ORIGIN
+            }
             for key in ("columns", "where", "leave_out", "keep")
         }
     )

@@ -5,17 +5,19 @@ import polars as pl
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 _ROWS_SEARCHED = 40
 #: In a sheet with no header, at least this share of a column's values must be known classes.
 _KNOWN_SHARE = 0.8
 
 
-def has_header_of(first: Table, grid: pl.DataFrame, spec: DatasetSpec) -> bool:
+def has_header_of(first: Table, grid: pl.DataFrame, settings: ReadSettings) -> bool:
     """Whether rows follow a header like the table's. Columns may be moved, added or left out."""
     header = {fold(name) for name in first.names if name not in first.info.incidental}
-    used = {fold(name) for name, each in spec.columns.items() if each.role in ("input", "output")}
+    used = {
+        fold(name) for name, each in settings.columns.items() if each.role in ("input", "output")
+    }
     used &= set(map(fold, first.names))
     for row in _filled(grid).head(-1).head(_ROWS_SEARCHED).iter_rows():
         cells = set(map(fold, row)) - {""}

@@ -12,27 +12,27 @@ from skynet_pipeline.readers.table import ODDITY, Note, Source, Table
 from skynet_pipeline.readers.workbook_formats import is_same_number
 from skynet_pipeline.readers.workbook_sheet import Sheet
 from skynet_pipeline.readers.workbook_survey import Cell, address
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import counted, listed, quoted
 
 _EXAMPLES = 5
 
 
-def table_of_sheet(sheet: Sheet, source: Source, spec: DatasetSpec) -> Table:
+def table_of_sheet(sheet: Sheet, source: Source, settings: ReadSettings) -> Table:
     survey = sheet.survey
     if survey.uncalculated and not sheet.has_text:
         raise DoubtError(*uncalculated_formulas(survey.uncalculated, {}))
     source = source.model_copy(update={"sheet": sheet.name})
-    shown = survey.shown if spec.numbers == "shown" else {}
-    table, names = _table_showing(shown, sheet, source, spec)
-    rows = _rows_of_cases(table, spec)
+    shown = survey.shown if settings.numbers == "shown" else {}
+    table, names = _table_showing(shown, sheet, source, settings)
+    rows = _rows_of_cases(table, settings)
     formatted = [cell for cell in survey.shown if cell[0] in rows and cell[1] in names]
-    if formatted and spec.numbers:
-        table = table.with_notes(Note(text=f"numbers as {spec.numbers}"))
+    if formatted and settings.numbers:
+        table = table.with_notes(Note(text=f"numbers as {settings.numbers}"))
     elif doubts := number_formats(formatted, sheet, names):
         in_doubt = {at for at, name in names.items() if name in doubts[0].columns}
         shown = {cell: text for cell, text in survey.shown.items() if cell[1] in in_doubt}
-        table = _table_showing(shown, sheet, source, spec)[0].with_doubts(*doubts)
+        table = _table_showing(shown, sheet, source, settings)[0].with_doubts(*doubts)
     if survey.uncalculated:
         # A row of nothing but such formulas looks blank, and may be a case all the same.
         rows |= {row for row, _ in survey.uncalculated} - sheet.filled_rows - {*survey.hidden_rows}
@@ -41,24 +41,24 @@ def table_of_sheet(sheet: Sheet, source: Source, spec: DatasetSpec) -> Table:
     if hidden := [name for at, name in names.items() if at in survey.hidden_columns]:
         note = Note(text=f"no role is guessed for the hidden {quoted(hidden)}")
         table = table.with_incidental(hidden).with_notes(note)
-        table = table.with_doubts(*hidden_columns(table, hidden, spec))
+        table = table.with_doubts(*hidden_columns(table, hidden, settings))
     return table
 
 
-def _rows_of_cases(table: Table, spec: DatasetSpec) -> set[int]:
+def _rows_of_cases(table: Table, settings: ReadSettings) -> set[int]:
     """A total or a note is no case, unless `keep` may make it one."""
     places = table.places
-    if ODDITY in places.columns and not spec.keep:
+    if ODDITY in places.columns and not settings.keep:
         places = places.filter(pl.col(ODDITY).is_null())
     return set(places["line"] - 1)
 
 
 def _table_showing(
-    numbers: Mapping[Cell, str], sheet: Sheet, source: Source, spec: DatasetSpec
+    numbers: Mapping[Cell, str], sheet: Sheet, source: Source, settings: ReadSettings
 ) -> tuple[Table, dict[int, str]]:
     """With the table comes the name of each of its columns, by its position in the sheet."""
     grid, survey = sheet.filled(numbers), sheet.survey
-    table = table_of_grid(grid, source, spec, [])
+    table = table_of_grid(grid, source, settings, [])
     names = _names_by_position(table, grid)
     rows = set(table.places["line"] - 1)
     if merged := [f"{address(a)}:{address(b)}" for a, b in survey.merged if a[0] in rows]:
@@ -67,9 +67,11 @@ def _table_showing(
     is_hidden = (table.places["line"] - 1).is_in(survey.hidden_rows)
     if not is_hidden.any():
         return table, names
-    if spec.hidden_rows is None:
+    if settings.hidden_rows is None:
         table = table.with_doubts(*hidden_rows(table.where(is_hidden), survey.is_filtered))
-    is_kept = spec.hidden_rows == "keep" or (spec.hidden_rows is None and survey.is_filtered)
+    is_kept = settings.hidden_rows == "keep" or (
+        settings.hidden_rows is None and survey.is_filtered
+    )
     text = f"{counted(int(is_hidden.sum()), 'hidden row')} {'read' if is_kept else 'left out'}"
     table = table if is_kept else table.where(~is_hidden)
     return table.with_notes(Note(text=text)), names
@@ -115,12 +117,12 @@ def hidden_rows(hidden: Table, is_filtered: bool) -> Doubt:
 
 
 @doubt("A sheet shows one column, and a hidden one may hold its answers.")
-def hidden_columns(table: Table, hidden: list[str], spec: DatasetSpec) -> Doubt | None:
+def hidden_columns(table: Table, hidden: list[str], settings: ReadSettings) -> Doubt | None:
     visible = [name for name in table.names if name not in table.info.incidental]
-    named = {fold(name): column.role for name, column in spec.columns.items()}
+    named = {fold(name): column.role for name, column in settings.columns.items()}
     undecided = [e for e in table.columns if e.name in hidden and fold(e.name) not in named]
     names = [column.name for column in undecided if not column.blank.all()]
-    if len(visible) != 1 or not names or spec.unlabelled or "output" in named.values():
+    if len(visible) != 1 or not names or settings.unlabelled or "output" in named.values():
         return None
     return asking(
         f"The sheet shows only {visible[0]!r}, and hides {quoted(names)}.",

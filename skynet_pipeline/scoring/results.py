@@ -21,7 +21,7 @@ from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.scoring.clients import dspy
 from skynet_pipeline.scoring.clients.files import client_rows
 from skynet_pipeline.scoring.clients.model import ClientRows
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.store import files
 from skynet_pipeline.wording import counted, quoted
 
@@ -105,7 +105,7 @@ def as_number(value: Any) -> float | None:
 
 def _table(data: bytes, name: str, id_column: str) -> Table:
     # Naming the id's column helps the reader to find the header. Epochs repeat every case.
-    spec = DatasetSpec.model_validate(
+    spec = ReadSettings.model_validate(
         {"source": "results", "columns": {id_column: "input"}, "max_cases": limits.MAX_CELLS}
         | {"units_row": False}
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal, Self, get_args
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -24,7 +25,7 @@ def _role_alone(value: object) -> object:
 
 
 class Controls(Section):
-    """The columns that steer the split."""
+    """The columns that steer the split, and how their times are read."""
 
     topic: ClassVar[str] = "Splitting"
 
@@ -41,11 +42,25 @@ class Controls(Section):
     time_column: Annotated[
         str | None, Flag("COLUMN", "Holds each case's time. The newest cases are the test.")
     ] = None
+    day_first: Annotated[
+        bool | None, Flag("", "In the times, 03/04 is 3 April, not March 4. Default: found.")
+    ] = None
+    timezone: str = "UTC"
 
     @property
     def controls(self) -> dict[str, str]:
-        """Those of these keys that are set, and the columns that they name."""
-        return {key: name for key in Controls.model_fields if (name := getattr(self, key))}
+        """The keys that name such a column, and the columns that they name."""
+        keys = ("id_column", "stratify_by", "group_by", "split_column", "time_column")
+        return {key: name for key in keys if (name := getattr(self, key))}
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, value: str) -> str:
+        try:
+            ZoneInfo(value)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{value!r} is no time zone; use one such as Europe/Kyiv") from None
+        return value
 
 
 class CaseSettings(Controls):

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from skynet_pipeline.names import KEY_PATTERN, slug
+from skynet_pipeline.names import slug
 from skynet_pipeline.spec.dagster import DagsterOptions
 from skynet_pipeline.spec.locations import (
     ASSET,
@@ -79,10 +79,6 @@ class DatasetSpec(SplitSettings, ReadSettings):
     topic: ClassVar[str] = "Dataset"
 
     source: Annotated[Locations, Field(min_length=1)]
-    name: Annotated[
-        str, Field(min_length=1), Flag("NAME", "The dataset's name. Default: the file's stem.")
-    ] = ""
-    key: str = Field("", pattern=f"^{KEY_PATTERN}$")
     exports: Annotated[
         tuple[ExportFormat, ...],
         BeforeValidator(one_or_many),

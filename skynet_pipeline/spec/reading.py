@@ -5,9 +5,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from skynet_pipeline.names import KEY_PATTERN
 from skynet_pipeline.spec.cases import CaseSettings
 from skynet_pipeline.spec.limits import Limits
-from skynet_pipeline.spec.section import Flag
+from skynet_pipeline.spec.section import Flag, Section
 from skynet_pipeline.spec.values import KeepOrSkip, Names, as_texts, folded
 
 Quoting = Literal["double", "single", "backslash", "none"]
@@ -25,7 +26,16 @@ def _sheet_names(given: object) -> object:
     return None if given is None else str(given)
 
 
-class ReadSettings(CaseSettings, Limits):
+class Naming(Section):
+    topic: ClassVar[str] = "Dataset"
+
+    name: Annotated[
+        str, Field(min_length=1), Flag("NAME", "The dataset's name. Default: the file's stem.")
+    ] = ""
+    key: str = Field("", pattern=f"^{KEY_PATTERN}$")
+
+
+class ReadSettings(CaseSettings, Limits, Naming):
     """A reader knows the columns that are named, since it finds the header by them."""
 
     topic: ClassVar[str] = "Reading the file"

@@ -2,7 +2,6 @@
 
 import math
 from typing import Annotated, ClassVar, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
@@ -80,7 +79,6 @@ class SplitSettings(LeakSettings, Controls):
     windows: Annotated[
         Windows | None, Flag("[VAL/]TEST", "How long val and test are, as in 7d or 14d/7d.")
     ] = None
-    timezone: str = "UTC"
     test_source: Annotated[Locations, Flag("FILE", "Is the whole test split.")] = ()
     stable: Annotated[
         bool, Flag("", "Keep each case in the split that it was first given. Default: on.")
@@ -110,12 +108,3 @@ class SplitSettings(LeakSettings, Controls):
         if len(parts := value.split("/")) != 3:
             raise ValueError("give three fractions, as in 0.8/0.1/0.1")
         return dict(zip(Fractions.model_fields, parts, strict=True))
-
-    @field_validator("timezone")
-    @classmethod
-    def _check_timezone(cls, value: str) -> str:
-        try:
-            ZoneInfo(value)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f"{value!r} is no time zone; use one such as Europe/Kyiv") from None
-        return value

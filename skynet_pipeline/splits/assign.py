@@ -9,7 +9,7 @@ import polars as pl
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.table import Skipped
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.history.format_1 import with_marks_renewed
 from skynet_pipeline.splits.history.marks import new_case_numbers
@@ -58,7 +58,7 @@ class SplitResult:
 
 def split_cases(
     cases: SourceCases,
-    spec: DatasetSpec,
+    settings: SplitSettings,
     artifact: bytes,
     earlier: History | None,
     resplit: bool = False,
@@ -67,30 +67,30 @@ def split_cases(
 ) -> SplitResult:
     history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
     history = history.restarted() if resplit else history
-    known = recognise(cases, history, needs_sketches=spec.stable)
-    is_bound = earlier is not None and spec.stable and not resplit
-    seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, spec.seed)
+    known = recognise(cases, history, needs_sketches=settings.stable)
+    is_bound = earlier is not None and settings.stable and not resplit
+    seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, settings.seed)
     if (seed := next((each for each in seeds if each is not None), None)) is None:
-        seed = derived_seed(cases, spec.objective, artifact)
+        seed = derived_seed(cases, settings.objective, artifact)
 
     placer = Placer(
         cases=cases,
-        fractions=spec.fractions,
+        fractions=settings.fractions,
         shuffle=shuffled(len(cases), seed),
-        audit=Audit(cases, spec, artifact),
-        leakage=spec.leakage,
+        audit=Audit(cases, settings, artifact),
+        leakage=settings.leakage,
         known=known if is_bound else None,
-        retire=retire and spec.stable,
-        timeline=Timeline.of(cases, spec),
+        retire=retire and settings.stable,
+        timeline=Timeline.of(cases, settings),
     )
-    placed = sound_placement(placer, spec.stable, accepts)
+    placed = sound_placement(placer, settings.stable, accepts)
     if is_bound and placed.dropped:
         # Leaving a case out does not undo what an earlier version learnt from it.
         was_there = known.column("is_present")
         known = known.with_trained([test for at, test in placed.dropped.items() if was_there[at]])
         placer = replace(placer, known=known)
         if retire or placer.timeline:
-            placed = sound_placement(placer, spec.stable, accepts)
+            placed = sound_placement(placer, settings.stable, accepts)
     split, dropped = placed.split, placed.dropped
 
     past = _past(cases, known, split, placed.constraints.is_retired, is_bound)

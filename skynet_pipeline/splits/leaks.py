@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, VAL
@@ -78,7 +78,7 @@ class Audit:
     """The search for all leaks but paraphrases. It can judge many splits of the same cases."""
 
     cases: Cases
-    spec: DatasetSpec
+    settings: LeakSettings
     artifact: bytes = b""
 
     @cached_property
@@ -127,15 +127,17 @@ class Audit:
 
     @cached_property
     def _near_duplicates(self) -> NearDuplicates:
-        return NearDuplicates.of(Inputs.of_cases(self.cases, self.spec), self.cases.output)
+        return NearDuplicates.of(Inputs.of_cases(self.cases, self.settings), self.cases.output)
 
     @cached_property
     def _overlaps(self) -> Overlaps:
-        return Overlaps.of(self.cases, self.spec)
+        return Overlaps.of(self.cases, self.settings)
 
     @cached_property
     def _in_artifact(self) -> pl.DataFrame:
-        return in_artifact(self.cases, np.ones(len(self.cases), np.bool_), self.artifact, self.spec)
+        return in_artifact(
+            self.cases, np.ones(len(self.cases), np.bool_), self.artifact, self.settings
+        )
 
     def _flags(self, positions: pl.Series) -> Flags:
         return np.isin(np.arange(len(self.cases)), positions)

@@ -8,7 +8,7 @@ import polars as pl
 
 from skynet_pipeline.cases.shaping.paths import cells_at
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.arrays import Ints
 from skynet_pipeline.splits.components import first_equal, linked
 from skynet_pipeline.splits.leaks import Audit
@@ -22,7 +22,7 @@ _OTHER_CASES = 300
 
 
 def scoring_units(
-    splits: Splits, name: SplitName, spec: DatasetSpec, table: Callable[[], Table]
+    splits: Splits, name: SplitName, settings: SplitSettings, table: Callable[[], Table]
 ) -> Ints:
     """A label for each case of a split. A cluster, a group or one passage's cases share a label."""
     own, others = splits[name], joined([each for at, each in splits.items() if at != name])
@@ -31,13 +31,13 @@ def scoring_units(
     cases = joined([own, others])
     inputs = pl.DataFrame({str(at): each.text for at, each in enumerate(own.fields("input"))})
     links = [first_equal(inputs.to_struct())]
-    if spec.leakage != "off":
-        links.append(first_equal(pl.Series(Audit(cases, spec).clusters[: len(own)])))
-    for field in written_fields(cases, spec):
+    if settings.leakage != "off":
+        links.append(first_equal(pl.Series(Audit(cases, settings).clusters[: len(own)])))
+    for field in written_fields(cases, settings):
         for ends in (field.text.str.head(_PASSAGE), field.text.str.tail(_PASSAGE)):
             links.append(_by_passage(ends[: len(own)], ends[len(own) :]))
-    if spec.group_by:
-        groups = cells_at(table(), spec.group_by, "`group_by`", own.frame["row"])
+    if settings.group_by:
+        groups = cells_at(table(), settings.group_by, "`group_by`", own.frame["row"])
         links.append(first_equal(groups.replace("", None)))
     every = np.arange(len(own))
     return linked(every, np.tile(every, len(links)), np.concatenate(links))
@@ -65,8 +65,13 @@ def wilson_interval(share: float, size: float) -> tuple[float, float]:
     return 0.0 if share == 0 else middle - half, 1.0 if share == 1 else middle + half
 
 
-def margin_of_error(splits: Splits, spec: DatasetSpec, table: Callable[[], Table]) -> float | None:
+def margin_of_error(
+    splits: Splits, settings: SplitSettings, table: Callable[[], Table]
+) -> float | None:
     """Half the interval of an accuracy on test, at its widest: a score of 50%."""
     if not len(splits["test"]):
         return None
-    return wilson_interval(0.5, effective_size(scoring_units(splits, "test", spec, table)))[1] - 0.5
+    return (
+        wilson_interval(0.5, effective_size(scoring_units(splits, "test", settings, table)))[1]
+        - 0.5
+    )

@@ -12,7 +12,7 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.times import in_zone
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.record import Record
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.counts import target_counts
 from skynet_pipeline.splits.model import SplitName
@@ -54,9 +54,9 @@ class Timeline:
     has_windows: bool
 
     @classmethod
-    def of(cls, cases: SourceCases, spec: DatasetSpec) -> Self | None:
+    def of(cls, cases: SourceCases, settings: SplitSettings) -> Self | None:
         """None unless the cases are split by time."""
-        if spec.windows and not spec.time_column:
+        if settings.windows and not settings.time_column:
             raise DataError(
                 "`windows` needs the time of each case. Name the column that holds it with "
                 "`time_column` in the spec (--time-column)."
@@ -68,15 +68,15 @@ class Timeline:
         times = np.where(is_given, NO_TIME, times)
         if (times == NO_TIME).all():
             raise DataError(
-                f"no case has a time in {spec.time_column!r}. Write times such as 2026-04-03, or "
+                f"no case has a time in {settings.time_column!r}. Write times such as 2026-04-03, or "
                 "name another column with `time_column` in the spec (--time-column)."
             )
-        if spec.windows is None:
-            counts = target_counts(len(cases), spec.fractions, int(is_given.sum()))
+        if settings.windows is None:
+            counts = target_counts(len(cases), settings.fractions, int(is_given.sum()))
             counts[-1] -= int(is_given.sum())
-            return cls(times, _cuts_near(times[~is_given], counts, spec), has_windows=False)
-        test = _before(int(times.max()), spec.windows.test, spec.timezone)
-        val = _before(test, spec.windows.val or spec.windows.test, spec.timezone)
+            return cls(times, _cuts_near(times[~is_given], counts, settings), has_windows=False)
+        test = _before(int(times.max()), settings.windows.test, settings.timezone)
+        val = _before(test, settings.windows.val or settings.windows.test, settings.timezone)
         return cls(times, (val, test), has_windows=True)
 
     @property
@@ -122,14 +122,14 @@ def _before(moment: int, length: str, zone: str) -> int:
     return int(pl.select(start.dt.epoch("us")).item())
 
 
-def _cuts_near(times: Ints, counts: list[int], spec: DatasetSpec) -> tuple[int, int]:
+def _cuts_near(times: Ints, counts: list[int], settings: SplitSettings) -> tuple[int, int]:
     """The cuts between unequal times that come nearest to the counts of train, val and test."""
     distinct, sizes = np.unique(times, return_counts=True)
     cuts, older = np.append(NO_TIME, distinct), np.append(0, sizes.cumsum())
     train, val, test = (int(count > 0) for count in counts)
     if len(distinct) < train + test:
         raise DataError(
-            f"every case has the same time in {spec.time_column!r}, so none is newer than another. "
+            f"every case has the same time in {settings.time_column!r}, so none is newer than another. "
             "Add cases of another time, or take `time_column` out of the spec."
         )
     # Each split gets one of the times if there are enough. Val is the first to go without.

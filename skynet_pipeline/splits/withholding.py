@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.spec import ColumnSpec, DatasetSpec
+from skynet_pipeline.spec import ColumnSpec, LeakSettings
 from skynet_pipeline.splits.model import Splits, in_source_order
 from skynet_pipeline.splits.similarity.inputs import Inputs, compared_fields, normalised
 
@@ -21,7 +21,7 @@ class Withholding:
     """One state of a dataset."""
 
     splits: Splits
-    spec: DatasetSpec
+    settings: LeakSettings
     #: The pairs that its audit found, if they were kept.
     leaked_pairs: pl.DataFrame | None = None
 
@@ -42,7 +42,7 @@ class Withholding:
     def _inputs(self) -> pl.DataFrame:
         """Each case's inputs as one `text` and one `image`, since states may differ in columns."""
         cases = in_source_order(self.splits)
-        fields, images = compared_fields(cases, self.spec), cases.roles.images
+        fields, images = compared_fields(cases, self.settings), cases.roles.images
         nothing = pl.repeat("", len(cases), eager=True)
         texts = [each.text for each in fields if each.name not in images]
         pictures = [pl.lit(each.text) for each in fields if each.name in images]
@@ -62,7 +62,7 @@ class Withholding:
         roles = info.roles.model_copy(update={"columns": {"text": ColumnSpec(role="input")}})
         cases = Cases(frame, info.model_copy(update={"roles": roles, "json_fields": ()}))
         is_test = np.asarray(both["is_test"])
-        inputs = Inputs.of_cases(cases, self.spec.model_copy(update={"compare": ()}))
+        inputs = Inputs.of_cases(cases, self.settings.model_copy(update={"compare": ()}))
         near = inputs.matches(~is_test, is_test, 1).pairs["seeker"]
         quotable = tests["text"].filter(tests["text"].str.len_chars() >= _SHORTEST_QUOTE)
         return asked.select(

@@ -376,6 +376,21 @@ def test_day_or_month_is_a_doubt_unless_the_column_settles_it(traces, others):
     assert list(traces.doubts()) == ["day_or_month"]
 
 
+def test_the_spec_says_whether_the_day_is_first(traces):
+    traces.save([row(n, 0, ts=f"{n:02}/04/2026") for n in range(1, 11)])
+    options = traces.doubts()["day_or_month"]["options"]
+    newest = [traces.preview(*each["flags"])["periods"]["test"]["last"] for each in options]
+    assert newest == ["2026-04-10T00:00:00Z", "2026-10-04T00:00:00Z"]
+
+
+@pytest.mark.parametrize("name", ["ts", "day", "context"])
+@pytest.mark.parametrize("flags", [[], ["--output=label"]])
+def test_the_time_column_is_not_given_to_the_model(project, name, flags):
+    rows = [{"text": e["text"], "label": e["label"], name: e["ts"][:10]} for e in days(0, 9)]
+    case = project.cases(project.write("a.csv", rows), f"--time-column={name}", *flags)[0]
+    assert (list(case["input"]), list(case["expected"])) == (["text"], ["label"])
+
+
 def test_score_says_when_test_has_moved_on(traces):
     traces.run()
     ids = load("d", store=traces.store).test["id"]

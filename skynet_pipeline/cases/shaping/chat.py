@@ -14,7 +14,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Note, Table
-from skynet_pipeline.spec import DatasetSpec, Role
+from skynet_pipeline.spec import CaseSettings, Role
 from skynet_pipeline.wording import counted, quoted
 
 _SAMPLE_ROWS = 20
@@ -23,12 +23,12 @@ _MOST_STRAYS, _MOST_STRAY_SHARE = 2, 0.1
 _ROLES: dict[str, Role] = {"answer": "output", "expectedToolCalls": "metadata"}
 
 
-def with_chat_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> Table:
+def with_chat_read(table: Table, settings: CaseSettings, earlier: Roles | None) -> Table:
     """The table of one source. `earlier` are the roles of the previous version."""
-    if spec.chat:
-        column = reach(table.columns, spec.chat)
-        return table if column is None else _expanded(table, column, spec)
-    found = _unclaimed_chat_columns(table, spec)
+    if settings.chat:
+        column = reach(table.columns, settings.chat)
+        return table if column is None else _expanded(table, column, settings)
+    found = _unclaimed_chat_columns(table, settings)
     if not found:
         return table
     published = {fold(each) for each in earlier.used} if earlier else set()
@@ -36,7 +36,7 @@ def with_chat_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> Ta
         text = f"{kept[0]!r} is kept whole, as it was published (`chat: {kept[0]}` reads its turns)"
         return table.with_notes(Note(text=text))
     found.sort(key=lambda each: "rejected" in fold(each.name))
-    return _expanded(table.with_doubts(*which_conversation(table, found)), found[0], spec)
+    return _expanded(table.with_doubts(*which_conversation(table, found)), found[0], settings)
 
 
 @doubt("Several columns hold conversations, and a case is made of one.")
@@ -57,12 +57,12 @@ def which_conversation(table: Table, found: list[Column]) -> Doubt | None:
 
 @doubt("Some conversations cannot be read, or many make no case.")
 def unread_conversations(
-    table: Table, column: Column, faults: dict[int, ValueError], spec: DatasetSpec
+    table: Table, column: Column, faults: dict[int, ValueError], settings: CaseSettings
 ) -> Doubt | None:
     """`faults` are by row. If no conversation is left, there is nothing to choose."""
     is_broken = not all(isinstance(each, NoCaseError) for each in faults.values())
     are_many = len(faults) > max(_MOST_STRAYS, _MOST_STRAY_SHARE * table.height)
-    if spec.error_cells == "skip" or len(faults) == table.height or not (is_broken or are_many):
+    if settings.error_cells == "skip" or len(faults) == table.height or not (is_broken or are_many):
         return None
     places = table.places_of(list(faults))
     return asking(
@@ -73,13 +73,13 @@ def unread_conversations(
     )
 
 
-def _unclaimed_chat_columns(table: Table, spec: DatasetSpec) -> list[Column]:
+def _unclaimed_chat_columns(table: Table, settings: CaseSettings) -> list[Column]:
     """The columns of turns, unless the table or the spec has a question and answer without them."""
     names = table.names
     has_own = any(map(is_question, names)) and any(answer_rank(name) is not None for name in names)
-    used = [name for name, column in spec.columns.items() if column.role != "skip"]
+    used = [name for name, column in settings.columns.items() if column.role != "skip"]
     parents = [parent_of(table.columns, name) for name in used]
-    has_inputs = any(spec.columns[name].role == "input" for name in used) and all(parents)
+    has_inputs = any(settings.columns[name].role == "input" for name in used) and all(parents)
     if has_own or has_inputs or table.info.roles:
         return []
     claimed = {"history", *(fold(each.name) for each in parents if each)}
@@ -93,20 +93,20 @@ def _is_chat(column: Column) -> bool:
     return 2 * sum(map(holds_turns, sample)) > len([value for value in sample if value])
 
 
-def _system_beside(table: Table, chat: Column, spec: DatasetSpec) -> Column | None:
+def _system_beside(table: Table, chat: Column, settings: CaseSettings) -> Column | None:
     """Some requests have the system prompt in a field next to the turns."""
     prefix, dot, key = (
         ("", "", chat.name) if chat.name in table.names else chat.name.rpartition(".")
     )
     # Only beside `input`, as in a Responses request, are `instructions` surely for the model.
     keys = ["system", "system_prompt", *["instructions"] * (fold(key) == "input")]
-    named = {fold(name) for name in spec.columns} - {"system"}
+    named = {fold(name) for name in settings.columns} - {"system"}
     paths = [prefix + dot + each for each in keys if fold(prefix + dot + each) not in named]
     return next(filter(None, (reach(table.columns, path) for path in paths)), None)
 
 
-def _expanded(table: Table, column: Column, spec: DatasetSpec) -> Table:
-    beside = _system_beside(table, column, spec)
+def _expanded(table: Table, column: Column, settings: CaseSettings) -> Table:
+    beside = _system_beside(table, column, settings)
     prompts = beside.decoded() if beside else [None] * table.height
     talks, faults = list[Conversation](), dict[int, ValueError]()
     for row, value, prompt in zip(table.places["row"], column.decoded(), prompts, strict=True):
@@ -137,10 +137,10 @@ def _expanded(table: Table, column: Column, spec: DatasetSpec) -> Table:
     ]
     # The new `system` holds all of the file's own, which stays only for a spec that names it.
     is_taken_in = beside and fold(beside.name) == "system" and any(values["system"])
-    if is_taken_in and "system_2" not in map(fold, spec.named_columns):
+    if is_taken_in and "system_2" not in map(fold, settings.named_columns):
         table = replace(table, columns=tuple(each for each in table.columns if each is not beside))
     table = (
-        table.with_doubts(*unread_conversations(table, column, faults, spec))
+        table.with_doubts(*unread_conversations(table, column, faults, settings))
         .with_columns(made)
         .with_notes(Note(text=f"conversations in {column.name!r}"))
     )
@@ -150,4 +150,4 @@ def _expanded(table: Table, column: Column, spec: DatasetSpec) -> Table:
         incidental=tuple(name for name in table.names if name not in roles),
         suggested_roles=roles,
         suggested_types=dict.fromkeys(images, "image"),
-    ).skipping(pl.Series(reasons, dtype=pl.String), spec.error_cells == "skip")
+    ).skipping(pl.Series(reasons, dtype=pl.String), settings.error_cells == "skip")

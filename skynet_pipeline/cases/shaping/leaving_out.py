@@ -12,7 +12,7 @@ from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import ODDITY, Note, Oddity, Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.wording import counted
 
 Cells = Mapping[str, tuple[str, ...]]
@@ -21,29 +21,29 @@ _COMMENT_STARTS: dict[Oddity, str] = {"hash_comment": "# ", "slash_comment": "//
 _COMMENTS: tuple[Oddity, ...] = ("comment", *_COMMENT_STARTS)
 
 
-def without_left_out(table: Table, spec: DatasetSpec) -> Table:
+def without_left_out(table: Table, settings: ReadSettings) -> Table:
     """A row that `keep` matches too stays."""
-    if not spec.leave_out:
+    if not settings.leave_out:
         return table
-    gone = _matching(table, spec.leave_out) & ~_matching(table, spec.keep)
+    gone = _matching(table, settings.leave_out) & ~_matching(table, settings.keep)
     if not gone.any():
         return table
     text = f"`leave_out` leaves out {counted(int(gone.sum()), 'row')}"
     return table.where(~gone).with_notes(Note(text=text))
 
 
-def with_odd_rows_judged(table: Table, spec: DatasetSpec) -> Table:
+def with_odd_rows_judged(table: Table, settings: ReadSettings) -> Table:
     """Asks about each marked row that `keep` does not match, and takes the marks away."""
     if ODDITY not in table.places.columns:
         return table
-    marks = table.places[ODDITY].fill_null("").set(_matching(table, spec.keep), "")
+    marks = table.places[ODDITY].fill_null("").set(_matching(table, settings.keep), "")
     table = replace(table, places=table.places.with_columns(marks))
     doubts = (
-        *comment_rows(table, spec),
-        *total_rows(table, spec),
-        *note_rows(table, spec),
-        *case_in_footer(table, spec),
-        *case_as_units(table, spec),
+        *comment_rows(table, settings),
+        *total_rows(table, settings),
+        *note_rows(table, settings),
+        *case_in_footer(table, settings),
+        *case_as_units(table, settings),
     )
     if count := int((marks == "footer").sum()):
         text = f"{counted(count, 'row')} under the table left out"
@@ -53,44 +53,44 @@ def with_odd_rows_judged(table: Table, spec: DatasetSpec) -> Table:
 
 
 @doubt("Some rows start as comments do.")
-def comment_rows(table: Table, spec: DatasetSpec) -> Doubt | None:
+def comment_rows(table: Table, settings: ReadSettings) -> Doubt | None:
     if not (rows := _marked(table, *_COMMENTS)).any():
         return None
-    options = list(_leave_out_or_keep(table, rows, spec))
+    options = list(_leave_out_or_keep(table, rows, settings))
     mark, *others = table.places[ODDITY].filter(rows).unique()
-    if not others and spec.comment is None and (start := _COMMENT_STARTS.get(mark)):
+    if not others and settings.comment is None and (start := _COMMENT_STARTS.get(mark)):
         options.insert(0, option(f"leave out every line that starts with {start!r}", comment=start))
     return asking(f"{_look(rows)} like a comment, not a case.", options, _shown(table, rows))
 
 
 @doubt("Some rows look like totals of the others.")
-def total_rows(table: Table, spec: DatasetSpec) -> Doubt | None:
+def total_rows(table: Table, settings: ReadSettings) -> Doubt | None:
     if not (rows := _marked(table, "total")).any():
         return None
-    options = _leave_out_or_keep(table, rows, spec)
+    options = _leave_out_or_keep(table, rows, settings)
     return asking(f"{_look(rows)} like a total, not a case.", options, _shown(table, rows))
 
 
 @doubt("The last rows look like notes under the table.")
-def note_rows(table: Table, spec: DatasetSpec) -> Doubt | None:
+def note_rows(table: Table, settings: ReadSettings) -> Doubt | None:
     if not (rows := _marked(table, "note")).any():
         return None
     return asking(
         f"{_look(rows)} like a note under the table, not a case.",
-        _leave_out_or_keep(table, rows, spec),
+        _leave_out_or_keep(table, rows, settings),
         _shown(table, rows),
         (column.name for column in table.columns if not column.blank.filter(rows).all()),
     )
 
 
 @doubt("A row that is counted as the footer looks like a case.")
-def case_in_footer(table: Table, spec: DatasetSpec) -> Doubt | None:
+def case_in_footer(table: Table, settings: ReadSettings) -> Doubt | None:
     if not (rows := _marked(table, "case_in_footer")).any():
         return None
     footer = _marked(table, "footer")
-    others = _keys("leave_out", table, footer, spec) or {}
+    others = _keys("leave_out", table, footer, settings) or {}
     options = [option("read them as cases, and count no footer", footer_rows=0, **others)]
-    if keys := _keys("leave_out", table, rows | footer, spec):
+    if keys := _keys("leave_out", table, rows | footer, settings):
         options.append(option("leave out rows with these values instead", footer_rows=0, **keys))
     return asking(
         f"{_look(rows)} like a case, but would be left out as the footer.",
@@ -100,12 +100,12 @@ def case_in_footer(table: Table, spec: DatasetSpec) -> Doubt | None:
 
 
 @doubt("The row that is said to hold units looks like a case.")
-def case_as_units(table: Table, spec: DatasetSpec) -> Doubt | None:
+def case_as_units(table: Table, settings: ReadSettings) -> Doubt | None:
     if not (rows := _marked(table, "case_as_units")).any():
         return None
     return asking(
         f"{_look(rows)} like a case, but would be left out as the row of units.",
-        reversed(list(_leave_out_or_keep(table, rows, spec))),
+        reversed(list(_leave_out_or_keep(table, rows, settings))),
         _shown(table, rows),
     )
 
@@ -126,18 +126,18 @@ def _look(rows: pl.Series) -> str:
     return counted(int(rows.sum()), "row looks", "rows each look")
 
 
-def _leave_out_or_keep(table: Table, rows: pl.Series, spec: DatasetSpec) -> Iterator[Option]:
-    if keys := _keys("leave_out", table, rows, spec):
+def _leave_out_or_keep(table: Table, rows: pl.Series, settings: ReadSettings) -> Iterator[Option]:
+    if keys := _keys("leave_out", table, rows, settings):
         yield option("leave out rows with these values", **keys)
     else:
         yield option("delete them from the file")
-    if keys := _keys("keep", table, rows, spec):
+    if keys := _keys("keep", table, rows, settings):
         yield option("read them as cases", **keys)
 
 
-def _keys(key: str, table: Table, rows: pl.Series, spec: DatasetSpec) -> dict[str, Any] | None:
+def _keys(key: str, table: Table, rows: pl.Series, settings: ReadSettings) -> dict[str, Any] | None:
     """The key with a cell of each of these rows, if to leave those out would cost no case."""
-    given: Cells = getattr(spec, key)
+    given: Cells = getattr(settings, key)
     spellings = {fold(name): name for name in given}
     cases = table.places[ODDITY] == ""
     taken: dict[str, set[str]] = {}

@@ -13,57 +13,61 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.readers.appending import absent_column, append
 from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.table import Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import ReadSettings
 
 
-def shaped(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -> Table:
+def shaped(sources: Sequence[Table], settings: ReadSettings, earlier: Roles | None) -> Table:
     """The sources as one table. `earlier` are the roles of the previous version."""
     # The cases of a review workbook were renamed, read and chosen before they were exported.
-    tables = [_with_paths(each, spec) for each in sources if each.info.is_review]
+    tables = [_with_paths(each, settings) for each in sources if each.info.is_review]
     if others := [each for each in sources if not each.info.is_review]:
-        tables.append(_selected(others, spec, earlier))
+        tables.append(_selected(others, settings, earlier))
     table = append(tables)
-    table = _with_unsent_columns(table, spec) if table.info.is_review else table
-    return with_types_read(table, spec, earlier)
+    table = _with_unsent_columns(table, settings) if table.info.is_review else table
+    return with_types_read(table, settings, earlier)
 
 
-def _with_unsent_columns(table: Table, spec: DatasetSpec) -> Table:
+def _with_unsent_columns(table: Table, settings: ReadSettings) -> Table:
     """An empty column for each one that the spec skips, since a reviewer is not sent those."""
-    skipped = [name for name, each in spec.columns.items() if each.role == "skip"]
-    steering = set(map(fold, spec.controls.values()))
+    skipped = [name for name, each in settings.columns.items() if each.role == "skip"]
+    steering = set(map(fold, settings.controls.values()))
     unsent = [
         Column.of(name, [None] * table.height)
-        for name in (*skipped, *displaced_outputs(spec))
+        for name in (*skipped, *displaced_outputs(settings))
         if fold(name) not in steering and find(table.columns, name) is None
     ]
     return table.with_columns(unsent)
 
 
-def _selected(sources: Sequence[Table], spec: DatasetSpec, earlier: Roles | None) -> Table:
-    renamed = [_renamed(each, spec) for each in sources]
+def _selected(sources: Sequence[Table], settings: ReadSettings, earlier: Roles | None) -> Table:
+    renamed = [_renamed(each, settings) for each in sources]
     # A row that is left out need not be a conversation.
-    chosen = (without_left_out(each, spec) for each in renamed)
-    table = append([with_chat_read(each, spec, earlier) for each in chosen], spec)
-    for new, old in spec.rename.items():
+    chosen = (without_left_out(each, settings) for each in renamed)
+    table = append([with_chat_read(each, settings, earlier) for each in chosen], settings)
+    for new, old in settings.rename.items():
         if not any(find(each.columns, new) for each in renamed):
             raise missing(table, old[0], "`rename`")
-    if spec.chat and table.info.chat is None:
-        raise missing(table, spec.chat, "`chat`")
-    for key, cells in (("leave_out", spec.leave_out), ("keep", spec.keep)):
+    if settings.chat and table.info.chat is None:
+        raise missing(table, settings.chat, "`chat`")
+    for key, cells in (("leave_out", settings.leave_out), ("keep", settings.keep)):
         for name in cells:
             if not any(parent_of(e.columns, name) for e in (table, *renamed)):
                 raise missing(table, name, f"`{key}`")
-    table = without_left_out(table, spec) if table.info.chat else table
-    table = with_odd_rows_judged(with_matching_rows(_with_paths(table, spec), spec), spec)
-    return _with_blanks_allowed(table, spec)
+    table = without_left_out(table, settings) if table.info.chat else table
+    table = with_odd_rows_judged(
+        with_matching_rows(_with_paths(table, settings), settings), settings
+    )
+    return _with_blanks_allowed(table, settings)
 
 
-def _with_blanks_allowed(table: Table, spec: DatasetSpec) -> Table:
+def _with_blanks_allowed(table: Table, settings: ReadSettings) -> Table:
     """A source may lack a column whose blank cells have a meaning, or change no case."""
-    roles = {"metadata", "skip"} | ({"output"} if spec.skip_blank_outputs is not None else set())
-    given = {name for name, each in spec.columns.items() if each.role in roles}
-    steering = {spec.split_column, spec.group_by, *spec.leave_out} - {*spec.columns}
-    allowed = {fold(name) for name in given | steering if name} - set(map(fold, spec.where))
+    roles = {"metadata", "skip"} | (
+        {"output"} if settings.skip_blank_outputs is not None else set()
+    )
+    given = {name for name, each in settings.columns.items() if each.role in roles}
+    steering = {settings.split_column, settings.group_by, *settings.leave_out} - {*settings.columns}
+    allowed = {fold(name) for name in given | steering if name} - set(map(fold, settings.where))
     doubts = (
         each
         for each in table.info.doubts
@@ -72,12 +76,12 @@ def _with_blanks_allowed(table: Table, spec: DatasetSpec) -> Table:
     return table.with_info(doubts=tuple(doubts))
 
 
-def _renamed(table: Table, spec: DatasetSpec) -> Table:
+def _renamed(table: Table, settings: ReadSettings) -> Table:
     """All names change at once, so two columns can swap theirs. A path adds a column."""
     new_names: dict[str, str] = {}
     added: list[Column] = []
     parents: list[str] = []
-    for new, candidates in spec.rename.items():
+    for new, candidates in settings.rename.items():
         found = next(filter(None, (reach(table.columns, old) for old in candidates)), None)
         if found is None:
             continue
@@ -92,11 +96,11 @@ def _renamed(table: Table, spec: DatasetSpec) -> Table:
     return renamed.with_columns(added)
 
 
-def _with_paths(table: Table, spec: DatasetSpec) -> Table:
+def _with_paths(table: Table, settings: ReadSettings) -> Table:
     """A column for each path that is named. No role is guessed for it, or for what holds it."""
-    for name in spec.named_columns:
+    for name in settings.named_columns:
         if find(table.columns, name) is None and (column := reach(table.columns, name)):
-            parents = _parent_names(table, name) if name in spec.columns else []
+            parents = _parent_names(table, name) if name in settings.columns else []
             table = replace(table, columns=(*table.columns, column))
             table = table.with_incidental([name, *parents])
     return table

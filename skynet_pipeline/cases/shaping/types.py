@@ -13,19 +13,21 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.table import Note, Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.wording import counted, listed
 
 
-def with_types_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> Table:
-    stated = {fold(name): each.type for name, each in spec.columns.items() if each.role != "skip"}
+def with_types_read(table: Table, settings: CaseSettings, earlier: Roles | None) -> Table:
+    stated = {
+        fold(name): each.type for name, each in settings.columns.items() if each.role != "skip"
+    }
     published = (
         {fold(name) for name in earlier.used if name not in earlier.images} if earlier else ()
     )
     for name in table.names:
         column = table.columns[table.names.index(name)]
         if stated.get(fold(name)) == "list":
-            table = _with_lists(table, column, spec)
+            table = _with_lists(table, column, settings)
         elif stated.get(fold(name)) == "image" and column.is_json:
             table = table.with_replaced(_images(column))
         elif _holds_image_structs(column):
@@ -39,9 +41,11 @@ def with_types_read(table: Table, spec: DatasetSpec, earlier: Roles | None) -> T
 
 
 @doubt("A cell of a list column starts like a list, and is not one.")
-def broken_lists(table: Table, name: str, cells: dict[int, str], spec: DatasetSpec) -> Doubt | None:
+def broken_lists(
+    table: Table, name: str, cells: dict[int, str], settings: CaseSettings
+) -> Doubt | None:
     """`cells` are by row."""
-    if not cells or spec.error_cells:
+    if not cells or settings.error_cells:
         return None
     places = table.places_of(list(cells))
     return asking(
@@ -57,7 +61,7 @@ def broken_lists(table: Table, name: str, cells: dict[int, str], spec: DatasetSp
     )
 
 
-def _with_lists(table: Table, column: Column, spec: DatasetSpec) -> Table:
+def _with_lists(table: Table, column: Column, settings: CaseSettings) -> Table:
     """A value that does not look like a list is a list of one."""
     lists, reasons, lone, broken = list[Any](), list[str | None](), [], {}
     for row, value, is_blank in zip(
@@ -66,7 +70,7 @@ def _with_lists(table: Table, column: Column, spec: DatasetSpec) -> Table:
         found, reason = None if is_blank else as_list(value), None
         if found is None and not is_blank:
             is_broken = isinstance(value, str) and value.lstrip().startswith("[")
-            if is_broken and spec.error_cells != "keep":
+            if is_broken and settings.error_cells != "keep":
                 broken[row] = value
                 reason = f"{column.name!r} is not a whole JSON or Python list"
             else:
@@ -80,9 +84,9 @@ def _with_lists(table: Table, column: Column, spec: DatasetSpec) -> Table:
             f"as a list of one ({listed(table.places_of(lone), 3)})"
         )
         table = table.with_notes(Note(text=text))
-    table = table.with_doubts(*broken_lists(table, column.name, broken, spec))
+    table = table.with_doubts(*broken_lists(table, column.name, broken, settings))
     table = table.with_replaced(Column.of(column.name, lists))
-    return table.skipping(pl.Series(reasons, dtype=pl.String), spec.error_cells == "skip")
+    return table.skipping(pl.Series(reasons, dtype=pl.String), settings.error_cells == "skip")
 
 
 def _holds_image_structs(column: Column) -> bool:

@@ -8,15 +8,15 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column, as_text
 from skynet_pipeline.readers.table import Note, Table
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.wording import counted, quoted
 
 
-def with_matching_rows(table: Table, spec: DatasetSpec) -> Table:
-    if not spec.where:
+def with_matching_rows(table: Table, settings: CaseSettings) -> Table:
+    if not settings.where:
         return table
     before, filters = table.height, []
-    for name, wanted in spec.where.items():
+    for name, wanted in settings.where.items():
         column = require(table, name, "`where`")
         if not (keep := matches(column, wanted)).any():
             others = " that the other conditions keep" * (table.height < before)

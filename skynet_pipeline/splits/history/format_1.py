@@ -12,7 +12,7 @@ from skynet_pipeline.cases.ids import combined, occurrences
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import Column
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.history.marks import marks_of, new_case_numbers, top_bits
 from skynet_pipeline.splits.history.model import (
     EXACT_MARKS,
@@ -35,7 +35,7 @@ from skynet_pipeline.splits.history.sketches import (
 _INPUT = "input:"
 
 
-def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, spec: DatasetSpec) -> History:
+def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, settings: SplitSettings) -> History:
     """`rows` lists the `latest` cases, in the order of their splits, and then those that left."""
 
     def digests(name: str, bits: int) -> pl.Series:
@@ -48,8 +48,8 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, spec: DatasetSpe
             tuple(name.removeprefix(_INPUT) for name, has in zip(names, row, strict=True) if has)
             for row in had.rows()
         ),
-        id_column=spec.id_column,
-        group_by=spec.group_by,
+        id_column=settings.id_column,
+        group_by=settings.group_by,
     )
     lines = rows.select(
         "row",

@@ -8,7 +8,7 @@ import polars as pl
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.text import choose_encoding
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.arrays import Flags
 from skynet_pipeline.splits.similarity.question import Question, written_fields
 from skynet_pipeline.splits.similarity.quotes import MOST_SHOWN, Quotable
@@ -30,11 +30,13 @@ _FOUND = pl.Schema(
 )
 
 
-def in_artifact(cases: Cases, is_test: Flags, artifact: bytes, spec: DatasetSpec) -> pl.DataFrame:
+def in_artifact(
+    cases: Cases, is_test: Flags, artifact: bytes, settings: LeakSettings
+) -> pl.DataFrame:
     """One row for each test case whose telling input the artifact holds."""
     if not artifact:
         return _FOUND.to_frame()
-    question = Question.of(written_fields(cases, spec), cases.output)
+    question = Question.of(written_fields(cases, settings), cases.output)
     if question is None or not is_test.any():
         return _FOUND.to_frame()
     text = _text_of(artifact)

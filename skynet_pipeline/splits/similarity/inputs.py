@@ -14,7 +14,7 @@ from skynet_pipeline.cases.shaping.paths import reach
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.column import BATCH, Column, find
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.similarity.grams import padded
@@ -25,20 +25,20 @@ from skynet_pipeline.wording import quoted
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$)|[a-z]I[dD]$")
 
 
-def compared_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
+def compared_fields(cases: Cases, settings: LeakSettings) -> list[Column]:
     """The inputs that `compare` names, or else those that vary, less one that numbers the rows."""
     inputs = cases.fields("input")
-    if not spec.compare:
+    if not settings.compare:
         varying = [each for each in inputs if each.text.ne_missing(each.text.first()).any()]
         telling = [e for e in varying if not (_ID_NAME.search(e.name) and e.text.is_unique().all())]
         return telling or varying or inputs
-    named = {name: reach(inputs, name) for name in spec.compare}
+    named = {name: reach(inputs, name) for name in settings.compare}
     if unknown := [name for name, column in named.items() if column is None]:
         raise DataError(
             f"`compare` names {quoted(unknown)}, which is not an input or a path in one. "
             f"Name any of {quoted(each.name for each in inputs)}."
         )
-    wanted = set(map(fold, spec.compare))
+    wanted = set(map(fold, settings.compare))
     paths = [each for name, each in named.items() if each and find(inputs, name) is None]
     return [each for each in inputs if fold(each.name) in wanted] + paths
 
@@ -78,8 +78,8 @@ class Inputs:
         return cls(count, items, padded(texts), threshold)
 
     @classmethod
-    def of_cases(cls, cases: Cases, spec: DatasetSpec) -> Self:
-        return cls.of(compared_fields(cases, spec), cases.roles.images, spec.similarity)
+    def of_cases(cls, cases: Cases, settings: LeakSettings) -> Self:
+        return cls.of(compared_fields(cases, settings), cases.roles.images, settings.similarity)
 
     def matches(
         self, seekers: Flags, sought: Flags, most: int, counts: PairFilter | None = None

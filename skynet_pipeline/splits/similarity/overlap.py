@@ -9,7 +9,7 @@ import polars as pl
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.readers.column import Column
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import first_equal
 from skynet_pipeline.splits.similarity.question import Question, is_option, numbered, written_fields
@@ -40,8 +40,8 @@ class Overlaps:
     question: Question | None
 
     @classmethod
-    def of(cls, cases: Cases, spec: DatasetSpec) -> Self:
-        fields = written_fields(cases, spec)
+    def of(cls, cases: Cases, settings: LeakSettings) -> Self:
+        fields = written_fields(cases, settings)
         return cls(cases, fields, Question.of(fields, cases.output))
 
     @cached_property

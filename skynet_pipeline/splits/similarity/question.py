@@ -9,7 +9,7 @@ import polars as pl
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.readers.column import Column
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.similarity.inputs import compared_fields, normalised
 from skynet_pipeline.splits.similarity.template import sample_of
@@ -23,8 +23,10 @@ _FEWEST_USUAL_WORDS = 3
 _FEW = 3
 
 
-def written_fields(cases: Cases, spec: DatasetSpec) -> list[Column]:
-    return [each for each in compared_fields(cases, spec) if each.name not in cases.roles.images]
+def written_fields(cases: Cases, settings: LeakSettings) -> list[Column]:
+    return [
+        each for each in compared_fields(cases, settings) if each.name not in cases.roles.images
+    ]
 
 
 def is_option(field: Column) -> bool:
