@@ -12,18 +12,19 @@ from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.wording import counted, quoted
 
-_MOST_MARKS, _FIRST_ROWS = 20, 200
+_MOST_MARKS, _LONGEST_MARK, _FIRST_ROWS = 20, 200, 200
 _PINS = {word for words in usual.SPLIT_VALUES for word in words.split()}
 
 
 def _marks(column: Column) -> list[str]:
-    """The distinct values, or none if there are too many for a column of marks."""
+    """The distinct short values, or none if there are too many for a column of marks."""
     if column.values.head(_FIRST_ROWS).n_unique() > _MOST_MARKS:
         return []
     distinct = Column("", column.values.unique(maintain_order=True), column.is_json)
     if len(distinct.values) > _MOST_MARKS:
         return []
-    return distinct.text.filter(~distinct.blank).to_list()
+    is_short = distinct.text.str.len_chars() <= _LONGEST_MARK
+    return distinct.text.filter(~distinct.blank & is_short).to_list()
 
 
 def names_splits(column: Column) -> bool:

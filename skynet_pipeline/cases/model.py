@@ -96,7 +96,7 @@ class Cases:
                     part: dicts[at] for part, dicts in parts.items() if dicts
                 }
 
-    def labels(self) -> pl.Series:
+    def input_texts(self) -> pl.Series:
         """Each case's input as one text, for a person to recognise it by."""
         images = self.roles.images
         texts = [each.text for each in self.fields("input") if each.name not in images]

@@ -95,7 +95,7 @@ def asked_for(finding: Finding, is_asked_for: bool = True) -> Finding:
 def rows_of(cases: SourceCases, **more: pl.Series) -> list[dict[str, str]]:
     """The first cases, as rows that a person can go and fix."""
     first = cases.head(MOST_ROWS)
-    columns = {"place": first.places(), "input": first.labels()} | {
+    columns = {"place": first.places(), "input": first.input_texts()} | {
         name: values.head(MOST_ROWS) for name, values in more.items()
     }
     return pl.DataFrame(columns).to_dicts()

@@ -33,7 +33,7 @@ from skynet_pipeline.wording import counted, listed, shortened
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ChangesSince:
     """The cases of a split, paired with those that came before."""
 
     pairing: Pairing
@@ -62,7 +62,7 @@ class SplitFacts(AuditFacts):
     splits: Mapping[SplitName, SourceCases]
     cases: SourceCases
     split: SplitResult
-    comparison: Comparison
+    comparison: ChangesSince
     margin_of_error: float | None = None
     #: This run is the first in its store to follow a resplit.
     is_resplit: bool = False

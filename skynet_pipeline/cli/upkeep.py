@@ -166,7 +166,7 @@ def _confirm(question: str, yes: bool) -> None:
 def _specs() -> dict[Path, DatasetSpec]:
     """A spec with an error still counts, as far as it can be read."""
     specs = read_specs(spec_files(datasets_folder())).items()
-    return {path: each.outline if isinstance(each, BrokenSpec) else each for path, each in specs}
+    return {path: each.stand_in if isinstance(each, BrokenSpec) else each for path, each in specs}
 
 
 def _library_sources(store: Store) -> list[tuple[Path, SavedDataset, int | None]]:

@@ -95,11 +95,11 @@ def definitions_of(
     # A broken dataset keeps its assets, or Dagster would refuse a project that reads one of them.
     errors = defaultdict(list)
     for each in broken:
-        outline = each.outline.model_copy(update={"source": ("unknown",), "test_source": ()})
-        setup = DatasetSetup(outline, store, error=each.error)
+        stand_in = each.stand_in.model_copy(update={"source": ("unknown",), "test_source": ()})
+        setup = DatasetSetup(stand_in, store, error=each.error)
         errors[slug(each.name)].append(setup)
-        if outline.key not in datasets:
-            datasets[outline.key] = _dataset(setup, executor)
+        if stand_in.key not in datasets:
+            datasets[stand_in.key] = _dataset(setup, executor)
     assets = [_error_asset(key, sharing) for key, sharing in errors.items()]
     # Merging takes two definitions at least, and there may be no dataset.
     return dg.Definitions.merge(dg.Definitions(assets=assets), dg.Definitions(), *datasets.values())

@@ -9,7 +9,7 @@ from itertools import islice
 import polars as pl
 
 from skynet_pipeline.checks.finding import HIDDEN, MOST_ROWS
-from skynet_pipeline.checks.splits import Comparison
+from skynet_pipeline.checks.splits import ChangesSince
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
@@ -24,7 +24,9 @@ from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 
 
-def compared_with(earlier: PreviousHistory, split: SplitResult, options: RunOptions) -> Comparison:
+def compared_with(
+    earlier: PreviousHistory, split: SplitResult, options: RunOptions
+) -> ChangesSince:
     """What has changed since the store's version or, where there is none, since the lock."""
     now, merged, version = split.history.lines, earlier.merged, earlier.version
     if merged is None or earlier.stored is None or version is None:
@@ -60,7 +62,7 @@ def compared_with(earlier: PreviousHistory, split: SplitResult, options: RunOpti
             pl.col("time").is_between(1, times[is_due].min(initial=2**62), closed="left")
         )
         lost = lost.filter(~lost.is_in(aged["case"].implode()))
-    return Comparison(
+    return ChangesSince(
         pairing,
         since,
         Turnover(unaccepted, lost.to_list()),
@@ -105,18 +107,18 @@ def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list
         with suppress(DamageError):
             lines = version.history().lines.filter("present", is_wanted)
             cases = in_source_order(version.splits())
-            texts = cases.take(cases.frame["row"].search_sorted(lines["row"])).labels()
+            texts = cases.take(cases.frame["row"].search_sorted(lines["row"])).input_texts()
             places = version.places_of(lines["row"].to_list())
             for case, split, place, text in zip(
                 *lines["case", "split"], places, texts, strict=True
             ):
                 there = f"{place} of version {version.number}"
                 rows.setdefault(case, {"place": there, "input": HIDDEN if split == TEST else text})
-    standings = now.standings.filter(is_wanted).sort(-pl.col("split"), "position")
+    by_case = now.by_case.filter(is_wanted).sort(-pl.col("split"), "position")
     return [
         rows.get(case, {"place": f"position {position} in the lock", "input": ""})
         | {"change": f"left {SPLITS[split]}"}
-        for case, split, position in standings["case", "split", "position"].rows()
+        for case, split, position in by_case["case", "split", "position"].rows()
     ]
 
 

@@ -111,7 +111,7 @@ def _owner_of(
     """
     for path, spec in read_specs(spec_files(datasets_folder())).items():
         if isinstance(spec, BrokenSpec):
-            if spec.outline.key.lower() == bare.key.lower():
+            if spec.stand_in.key.lower() == bare.key.lower():
                 raise SpecError(
                     f"{target} may belong to a spec that cannot be used. Fix the spec, or pass "
                     f"another --name. {spec.error}"

@@ -142,7 +142,7 @@ class _Marked:
             matched.marks.select(
                 "id",
                 variant=pl.lit(variant.name),
-                input=cases.labels(),
+                input=cases.input_texts(),
                 expected=expected,
                 prediction="prediction",
                 score="score",

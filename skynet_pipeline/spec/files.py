@@ -22,7 +22,7 @@ from skynet_pipeline.wording import first_fault, listed
 SUFFIXES = (".yaml", ".yml")
 Owner = TypeVar("Owner")
 #: The keys that say which assets a dataset has, and where its data is.
-_OUTLINE_KEYS = ("name", "key", "source", "test_source", "exports", "dagster")
+_STAND_IN_KEYS = ("name", "key", "source", "test_source", "exports", "dagster")
 #: The text after one of those keys, in lines that are not valid YAML.
 _LOOSE_VALUES = {
     "name": r"""(?m)(?:^[ \t]?|["'])name\b["']?[ \t]*[:=]?([^\n]*)""",
@@ -40,13 +40,13 @@ class BrokenSpec:
     name: str
     error: str
     #: The name, key, sources, exports and Dagster's names, as far as they could be made out.
-    outline: DatasetSpec
+    stand_in: DatasetSpec
 
     @classmethod
     def of(cls, name: str, error: str, values: Mapping[str, Any]) -> Self:
         # A file's name need not be valid Unicode, but all that Dagster is given must be.
         name, error = (each.encode(errors="backslashreplace").decode() for each in (name, error))
-        kept = _as_meant(values, _OUTLINE_KEYS, DatasetSpec.model_fields)
+        kept = _as_meant(values, _STAND_IN_KEYS, DatasetSpec.model_fields)
         if isinstance(kept.get("name"), list | dict):
             kept["name"] = " ".join(map(str, kept["name"]))
         words, formats = (

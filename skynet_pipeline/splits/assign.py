@@ -13,20 +13,20 @@ from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.history.format_1 import with_marks_renewed
 from skynet_pipeline.splits.history.marks import new_case_numbers
-from skynet_pipeline.splits.history.model import (
-    IN_TEST,
-    IN_TRAIN_OR_VAL,
-    LINES,
-    History,
-    HistoryHeader,
-)
+from skynet_pipeline.splits.history.model import LINES, History, HistoryHeader
 from skynet_pipeline.splits.history.recognition import Recognition, recognise
 from skynet_pipeline.splits.leaks import Audit
 from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
-from skynet_pipeline.splits.pins import only, pinned
+from skynet_pipeline.splits.pins import pinned
 from skynet_pipeline.splits.placing import Placement, Placer
 from skynet_pipeline.splits.refusals import sound_placement
 from skynet_pipeline.splits.seed import derived_seed, shuffled
+from skynet_pipeline.splits.sets import (
+    IN_TEST,
+    IN_TRAIN_OR_VAL,
+    first_held,
+    only,
+)
 from skynet_pipeline.splits.timeline import Period, Timeline, periods_of
 
 
@@ -142,10 +142,8 @@ def _past(
     is_news = (last != UNPLACED) & (known.column("was_in_before_resplit") == 0)
     earlier = np.where(retired_now, known.column("claimed"), np.where(is_news, only(last), 0))
     elsewhere = earlier & ~only(split) if is_bound else np.zeros(len(cases), np.int64)
-    gravest_first = (TEST, TRAIN, VAL)
-    moved_from = np.select(
-        [elsewhere & 1 << each != 0 for each in gravest_first], gravest_first, UNPLACED
-    )
+    # The gravest move is the one that is reported.
+    moved_from = first_held(elsewhere, (TEST, TRAIN, VAL), UNPLACED)
     return pl.DataFrame(
         {
             "ever_in": known.ever_in() | known.input_was_trained * IN_TRAIN_OR_VAL,

@@ -14,16 +14,16 @@ def first_equal(values: pl.Series) -> Ints:
     return frame.select(first).to_series().to_numpy()
 
 
-def linked(labels: Ints, left: Ints, right: Ints) -> Ints:
-    """`labels` after each left item is joined to its right one.
+def linked(roots: Ints, left: Ints, right: Ints) -> Ints:
+    """`roots` after each left item is joined to its right one.
 
-    An item's label is the lowest item of its component, so labels start as `arange(n)`.
+    An item's root is the lowest item of its component, so roots start as `arange(n)`.
     """
-    labels = labels.copy()
-    while (apart := labels[left] != labels[right]).any():
+    roots = roots.copy()
+    while (apart := roots[left] != roots[right]).any():
         left, right = left[apart], right[apart]
-        ends = labels[left], labels[right]
-        np.minimum.at(labels, np.maximum(*ends), np.minimum(*ends))
-        while ((jumped := labels[labels]) != labels).any():
-            labels = jumped
-    return labels
+        ends = roots[left], roots[right]
+        np.minimum.at(roots, np.maximum(*ends), np.minimum(*ends))
+        while ((jumped := roots[roots]) != roots).any():
+            roots = jumped
+    return roots

@@ -15,10 +15,21 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.components import first_equal, linked
-from skynet_pipeline.splits.history.model import IN_TEST, IN_TRAIN_OR_VAL
 from skynet_pipeline.splits.history.recognition import Recognition
-from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL
-from skynet_pipeline.splits.pins import ANY, pinned
+from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL
+from skynet_pipeline.splits.pins import pinned
+from skynet_pipeline.splits.sets import (
+    ANY,
+    IN_TEST,
+    IN_TRAIN,
+    IN_TRAIN_OR_VAL,
+    IN_VAL,
+    SplitSets,
+    first_held,
+    holds,
+    names_in,
+    up_to,
+)
 from skynet_pipeline.wording import counted
 
 
@@ -43,7 +54,7 @@ class Ties:
 @dataclass(frozen=True)
 class Constraints:
     #: The set of splits that each case may go to. None is empty.
-    allowed: Ints
+    allowed: SplitSets
     #: The first case of each case's group, which goes to one split.
     groups: Ints
     #: The first case of each case's unit: the groups and clusters that overlap.
@@ -68,13 +79,13 @@ def constraints_of(
         pins = np.where(is_out & (pins == IN_TEST), IN_TRAIN_OR_VAL, pins)
         is_barred = is_barred | (known.was_trained & (claimed == IN_TEST) & retire)
 
-    def allowed_by(pins: Ints, claimed: Ints) -> Ints:
+    def allowed_by(pins: SplitSets, claimed: SplitSets) -> SplitSets:
         settled = np.select([claimed == 0, np.bitwise_count(claimed) == 1], [ANY, claimed], 0)
         if due is not None:
             is_pinned = np.isin(groups, groups[np.bitwise_count(pins) == 1])
             is_pinned |= np.isin(units, units[pins == IN_TEST])
             furthest = np.minimum(due, furthest_by_history(known, len(cases)))
-            settled = np.where(is_pinned, settled, _up_to(furthest))
+            settled = np.where(is_pinned, settled, up_to(furthest))
         own = pins & settled & np.where(is_barred, IN_TRAIN_OR_VAL, ANY)
         of_group = _combined(np.bitwise_and, own, groups)
         sides = of_group & IN_TEST | (of_group & IN_TRAIN_OR_VAL != 0) * IN_TRAIN_OR_VAL
@@ -90,8 +101,8 @@ def constraints_of(
         raise _contradiction(cases, np.where(is_torn, units, -1), pins, claimed, ties)
     # What was trained on would flatter the selection too, so train goes before val.
     was_in = _combined(np.bitwise_or, claimed, groups)
-    to_val = (open_to == 1 << VAL) | (open_to & was_in == 1 << VAL)
-    target = np.where(to_val, 1 << VAL, 1 << TRAIN)
+    to_val = (open_to == IN_VAL) | (open_to & was_in == IN_VAL)
+    target = np.where(to_val, IN_VAL, IN_TRAIN)
     is_bound = is_torn & ((claimed != 0) | (pins == IN_TEST))
     allowed = allowed_by(np.where(is_torn, outside_test, pins), np.where(is_bound, target, claimed))
     return Constraints(allowed, groups, units, is_bound & ((claimed != target) | (pins == IN_TEST)))
@@ -101,22 +112,17 @@ def furthest_by_history(known: Recognition | None, count: int) -> Ints:
     """The split furthest from test that each case, or an earlier one that it follows, has had."""
     if known is None:
         return np.full(count, TEST)
-    was_in = known.column("was_in") | known.was_trained * (1 << VAL)
-    own = np.select([was_in & 1 << each != 0 for each in (TRAIN, VAL)], (TRAIN, VAL), TEST)
+    was_in = known.column("was_in") | known.was_trained * IN_VAL
+    own = first_held(was_in, (TRAIN, VAL), TEST)
     return np.where(known.suggested == UNPLACED, own, np.minimum(own, known.suggested))
 
 
 def split_by_time(constraints: Constraints) -> Ints:
     """Each case goes as near to test as it may, and a unit goes where its oldest case does."""
     allowed = constraints.allowed
-    nearest = np.select([allowed & 1 << each != 0 for each in (TEST, VAL)], (TEST, VAL), TRAIN)
+    nearest = first_held(allowed, (TEST, VAL), TRAIN)
     of_unit = _combined(np.minimum, nearest, constraints.units)
-    return np.where(allowed & 1 << of_unit != 0, of_unit, nearest)
-
-
-def _up_to(split: Ints) -> Ints:
-    """The set of each split and those before it."""
-    return (2 << split) - 1
+    return np.where(holds(allowed, of_unit), of_unit, nearest)
 
 
 def _combined(combine: np.ufunc, sets: Ints, firsts: Ints) -> Ints:
@@ -127,7 +133,7 @@ def _combined(combine: np.ufunc, sets: Ints, firsts: Ints) -> Ints:
 
 
 def _contradiction(
-    cases: SourceCases, torn_units: Ints, pins: Ints, claimed: Ints, ties: Ties
+    cases: SourceCases, torn_units: Ints, pins: SplitSets, claimed: SplitSets, ties: Ties
 ) -> ContradictionError:
     """`torn_units` has the unit of each case that no split suits, and -1 for the others."""
 
@@ -150,17 +156,14 @@ def _contradiction(
 
 
 def _demand(pins: int, claimed: int, is_barred: bool) -> str:
-    def names(splits: int) -> list[str]:
-        return [name for at, name in enumerate(SPLITS) if splits >> at & 1]
-
     demands = []
-    if len(names(claimed)) > 1:
+    if len(names_in(claimed)) > 1:
         demands.append(
-            f"was put in {' and in '.join(names(claimed))} by different branches or clones"
+            f"was put in {' and in '.join(names_in(claimed))} by different branches or clones"
         )
     elif claimed:
-        demands.append(f"was in {names(claimed)[0]} before")
+        demands.append(f"was in {names_in(claimed)[0]} before")
     if pins != ANY:
         against = "has a pin against `test_source`"
-        demands.append(f"must go to {' or '.join(names(pins))}" if pins else against)
+        demands.append(f"must go to {' or '.join(names_in(pins))}" if pins else against)
     return " yet ".join(demands + ["is quoted in the artifact or a case"] * int(is_barred))

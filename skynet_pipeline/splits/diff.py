@@ -11,8 +11,9 @@ import polars as pl
 from skynet_pipeline.cases.classes import labels_of
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.splits.history.changes import KINDS, Pairing
+from skynet_pipeline.splits.history.matching import NONE
 from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.history.recognition import NONE, earlier_numbers
+from skynet_pipeline.splits.history.recognition import earlier_numbers
 from skynet_pipeline.splits.model import SPLITS, Splits, in_source_order
 from skynet_pipeline.splits.withholding import Withholding
 

@@ -62,7 +62,7 @@ class Leaks:
             texts = [found["seeker_text"], found["sought_text"]]
         else:
             # The inputs are gathered after they are cut, so a long one in many pairs is held once.
-            inputs = cases.labels().str.head(_LONGEST_INPUT)
+            inputs = cases.input_texts().str.head(_LONGEST_INPUT)
             texts = [inputs[found["seeker"]], inputs[found["sought"]]]
         where = other["split"].fill_null("artifact")
         columns = [found["similarity"], test["id"], test["row"], texts[0]]

@@ -1,4 +1,4 @@
-"""The splits that a case may go to, as a set of bits."""
+"""Where the sources themselves say that a case must go."""
 
 import numpy as np
 import polars as pl
@@ -7,23 +7,21 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.usual_names import SPLIT_VALUES
 from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL, with_train_filled
+from skynet_pipeline.splits.sets import (
+    ANY,
+    IN_TEST,
+    IN_TRAIN_OR_VAL,
+    SplitSets,
+    holds,
+    only,
+    sole_split,
+)
 
-ANY = 0b111
 _NAMES = {
     name: split
     for split, names in zip((TRAIN, VAL, TEST), SPLIT_VALUES, strict=True)
     for name in names.split()
 }
-
-
-def only(split: Ints) -> Ints:
-    """The set of just that split, or of any where it is UNPLACED."""
-    return np.array([1 << TRAIN, 1 << VAL, 1 << TEST, ANY])[split]
-
-
-def sole_split(allowed: Ints) -> Ints:
-    """The one split in each set, or UNPLACED where there is a choice."""
-    return np.select([allowed == 1 << each for each in range(3)], range(3), UNPLACED)
 
 
 def named_splits(cells: pl.Series) -> Ints:
@@ -37,19 +35,19 @@ def from_test_source(cases: SourceCases) -> Flags:
     return np.asarray(is_test[cases.frame["source"].to_numpy()])
 
 
-def pinned(cases: SourceCases) -> Ints:
+def pinned(cases: SourceCases) -> SplitSets:
     """What the mode, a review workbook, the pins and a `library:` source leave open to each."""
     if cases.mode == "single":
         return only(np.full(len(cases), TRAIN))
     allowed = np.full(len(cases), ANY)
     if (is_test := from_test_source(cases)).any():
-        allowed = np.where(is_test, 1 << TEST, ANY ^ 1 << TEST)
+        allowed = np.where(is_test, IN_TEST, IN_TRAIN_OR_VAL)
     # In a review workbook, the sheet that a row is on goes before its `split_column`.
     if pins := [name for name in ("reviewed_split", "split_column") if name in cases.frame]:
         allowed &= only(named_splits(cases.frame.select(pl.coalesce(pins)).to_series()))
     if "saved_split" in cases.frame:
         saved = named_splits(cases.frame["saved_split"])
         allowed = np.where(saved == UNPLACED, allowed, only(saved))
-    if (allowed & 1 << TRAIN).any():
+    if holds(allowed, TRAIN).any():
         return allowed
     return np.where(allowed == 0, 0, only(with_train_filled(sole_split(allowed))))

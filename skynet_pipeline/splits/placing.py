@@ -12,12 +12,12 @@ from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.constraints import Constraints, Ties, constraints_of, split_by_time
 from skynet_pipeline.splits.counts import largest_remainder, target_counts
 from skynet_pipeline.splits.filling import fill
-from skynet_pipeline.splits.history.model import IN_TEST
 from skynet_pipeline.splits.history.recognition import Recognition
 from skynet_pipeline.splits.leaks import NO_LEAKS, Audit, Leaks
 from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, with_train_filled
-from skynet_pipeline.splits.pins import from_test_source, sole_split
+from skynet_pipeline.splits.pins import from_test_source
 from skynet_pipeline.splits.separating import separated
+from skynet_pipeline.splits.sets import IN_TEST, sole_split
 from skynet_pipeline.splits.timeline import Timeline
 
 

@@ -68,7 +68,8 @@ class Timeline:
         times = np.where(is_given, NO_TIME, times)
         if (times == NO_TIME).all():
             raise DataError(
-                f"no case has a time in {settings.time_column!r}. Write times such as 2026-04-03, or "
+                f"no case has a time in {settings.time_column!r}. "
+                "Write times such as 2026-04-03, or "
                 "name another column with `time_column` in the spec (--time-column)."
             )
         if settings.windows is None:
@@ -129,7 +130,8 @@ def _cuts_near(times: Ints, counts: list[int], settings: SplitSettings) -> tuple
     train, val, test = (int(count > 0) for count in counts)
     if len(distinct) < train + test:
         raise DataError(
-            f"every case has the same time in {settings.time_column!r}, so none is newer than another. "
+            f"every case has the same time in {settings.time_column!r}, "
+            "so none is newer than another. "
             "Add cases of another time, or take `time_column` out of the spec."
         )
     # Each split gets one of the times if there are enough. Val is the first to go without.

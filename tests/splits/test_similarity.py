@@ -90,7 +90,7 @@ def test_clusters_are_the_components_of_every_pair():
     while changed := [(a, b) for a, b in links if expected[a] < expected[b]]:
         for a, b in changed:
             expected[b] = min(expected[a], expected[b])
-    assert goal.labels.tolist() == expected
+    assert goal.roots.tolist() == expected
 
 
 def test_the_pairs_of_a_case_are_capped_but_no_case_is_missed():

@@ -2,7 +2,7 @@
 
 Lines hold digests and no text. They are never used up, so a case that was deleted or edited is
 still known by its old marks. Two histories are merged by putting their lines together, and
-`standings` then says what follows for each case.
+`by_case` then says what follows for each case.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +16,9 @@ import polars as pl
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.record import Record
 from skynet_pipeline.splits.history.sketches import SKETCH_GRAMS
-from skynet_pipeline.splits.model import TEST, TRAIN, VAL
+from skynet_pipeline.splits.sets import (
+    IN_TEST,
+)
 
 # The widths are multiples of six, because the lock spells six bits with one character.
 CASE_BITS, INPUT_BITS, OUTPUT_BITS, ID_BITS, GROUP_BITS, CELL_BITS = 54, 60, 24, 54, 42, 30
@@ -43,7 +45,7 @@ MARKS = pl.Schema(
     }
 )
 #: What has become of a case. All the lines of a case that one run wrote agree on these.
-FATE = pl.Schema(
+PLACEMENT = pl.Schema(
     {
         "split": pl.Int64,
         # Orders the cases of a split.
@@ -57,10 +59,8 @@ FATE = pl.Schema(
     }
 )
 #: `case` is a number that stays with a case through every edit. `present` marks its current form.
-LINES = pl.Schema({"case": pl.Int64(), "present": pl.Boolean(), **FATE, **MARKS})
+LINES = pl.Schema({"case": pl.Int64(), "present": pl.Boolean(), **PLACEMENT, **MARKS})
 EXACT_MARKS = ["input", "given_id", "output", "group"]
-
-IN_TEST, IN_TRAIN_OR_VAL = 1 << TEST, 1 << TRAIN | 1 << VAL
 
 
 class FormerNames(Record):
@@ -134,8 +134,8 @@ class History:
         )
 
     @cached_property
-    def standings(self) -> pl.DataFrame:
-        """A row for each `case`, with the `FATE` of its latest lines and three sets of splits.
+    def by_case(self) -> pl.DataFrame:
+        """A row for each `case`, with the `PLACEMENT` of its latest lines and three sets of splits.
 
         `claimed` has the splits that its latest lines give it, which are several if two branches
         disagree. `was_in` has those of all its lines since the last resplit, and
@@ -147,7 +147,7 @@ class History:
             "case",
             "row",
             "present",
-            *FATE,
+            *PLACEMENT,
             is_latest=lateness == lateness.max().over("case"),
             is_current=pl.col("resplits") == self.header.resplits,
             bit=pl.lit(2).pow("split").cast(pl.Int64),
@@ -175,12 +175,14 @@ class History:
 
     def followed_by(self, header: HistoryHeader, present: pl.DataFrame) -> Self:
         """The history whose current cases are `present`, with every old line that still tells."""
-        fates = pl.concat([present.select("case", *FATE), self.standings.select("case", *FATE)])
+        placements = pl.concat(
+            [present.select("case", *PLACEMENT), self.by_case.select("case", *PLACEMENT)]
+        )
         earlier = (
             self.lines.filter(pl.col("resplits") == header.resplits)
             .select("case", *MARKS, present=False)
             .with_columns(row=pl.lit(None, pl.Int64))
-            .join(fates.unique("case", keep="first"), on="case", maintain_order="left")
+            .join(placements.unique("case", keep="first"), on="case", maintain_order="left")
         )
         lines = pl.concat([present.select(*LINES), earlier.select(*LINES)])
         has_id, has_group = pl.col("given_id") != 0, pl.col("group") != 0

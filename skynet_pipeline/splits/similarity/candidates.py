@@ -47,7 +47,7 @@ class Postings:
         )
 
 
-class Sketches:
+class Signatures:
     """What is kept of each text's grams: their number, MinHash bands and a parity bitmap."""
 
     def __init__(self, texts: pl.Series, threshold: float) -> None:
@@ -58,19 +58,19 @@ class Sketches:
         self.words = _words_for(sample.sizes.mean())
         self._width = _words_for(self.lengths.mean())
         self._rows = _rows_per_band(threshold)
-        rows = self._sketched(texts)
+        rows = self._signed(texts)
         self.sizes = rows[:, 0].astype(np.int64)
         self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self._width])
         self._bands = rows[:, 1 + self._width :].T
 
-    def _sketched(self, texts: pl.Series) -> Hashes:
+    def _signed(self, texts: pl.Series) -> Hashes:
         """A row for each text: its size, the words of its bitmap, and its bands."""
         band_count, bits = _PERMUTATIONS // self._rows, self._width * 64
         used = band_count * self._rows
         multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
-        sketches = np.empty((len(texts), 1 + self._width + band_count), np.uint64)
+        signatures = np.empty((len(texts), 1 + self._width + band_count), np.uint64)
 
-        def sketch(chunk: slice) -> None:
+        def sign(chunk: slice) -> None:
             grams = GramSets.of(texts[chunk])
             hashes, count = grams.hashes, len(grams.sizes)
             parity = np.zeros(count * bits, np.uint8)
@@ -87,10 +87,12 @@ class Sketches:
                 multipliers.reshape(band_count, -1),
             )
             sizes = grams.sizes.astype(np.uint64)
-            sketches[chunk] = np.column_stack([sizes, bitmaps, bands >> np.uint64(64 - TOKEN_BITS)])
+            signatures[chunk] = np.column_stack(
+                [sizes, bitmaps, bands >> np.uint64(64 - TOKEN_BITS)]
+            )
 
-        in_chunks(lengths_of(texts) + 16 * self._width, sketch)
-        return sketches
+        in_chunks(lengths_of(texts) + 16 * self._width, sign)
+        return signatures
 
     def may_match(self, left: Ints, right: Ints) -> Flags:
         """False only where a match is impossible: each unshared gram flips at most one bit."""

@@ -61,7 +61,7 @@ class NearDuplicates:
                 texts[members], inputs.threshold, goal, lambda a, b: counts(members[a], members[b])
             )
             is_cut_short[members] = np.isin(members, members[cut_short])
-            families[members] = members[goal.labels]
+            families[members] = members[goal.roots]
 
         def are_kin(left: Ints, right: Ints) -> Flags:
             return np.asarray(families[left] == families[right])

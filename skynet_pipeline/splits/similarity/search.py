@@ -12,7 +12,7 @@ import polars as pl
 
 from skynet_pipeline.splits.arrays import Flags, Floats, Hashes, Ints
 from skynet_pipeline.splits.components import linked
-from skynet_pipeline.splits.similarity.candidates import SLACK, TOKEN_BITS, Postings, Sketches
+from skynet_pipeline.splits.similarity.candidates import SLACK, TOKEN_BITS, Postings, Signatures
 from skynet_pipeline.splits.similarity.grams import jaccard
 
 _SIZE_BITS = 64 - TOKEN_BITS
@@ -63,37 +63,37 @@ class Clusters:
 
     def __init__(self, count: int) -> None:
         self.seekers = self.sought = np.ones(count, np.bool_)
-        self.labels = np.arange(count)
+        self.roots = np.arange(count)
 
     def still_seeking(self, texts: Ints, buckets: Ints, members: Ints, firsts: Ints) -> Flags:
         """A bucket's largest cluster can rest, because the other members compare with it."""
-        count, labels = len(self.labels), self.labels[members]
-        largest = np.maximum.reduceat(np.bincount(self.labels)[labels] * count + labels, firsts)
-        return np.asarray(self.labels[texts] != largest[buckets] % count)
+        count, roots = len(self.roots), self.roots[members]
+        largest = np.maximum.reduceat(np.bincount(self.roots)[roots] * count + roots, firsts)
+        return np.asarray(self.roots[texts] != largest[buckets] % count)
 
     def wants(self, left: Ints, right: Ints) -> Flags:
-        return np.asarray(self.labels[left] != self.labels[right])
+        return np.asarray(self.roots[left] != self.roots[right])
 
     def found(self, left: Ints, right: Ints, similarity: Floats) -> None:
-        self.labels = linked(self.labels, left, right)
+        self.roots = linked(self.roots, left, right)
 
 
 def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | None) -> Ints:
     """Meet the goal among distinct, padded texts. Returns those whose search was cut short."""
     if len(texts) < 2 or not (goal.seekers.any() and goal.sought.any()):
         return np.empty(0, np.int64)
-    sketches = Sketches(texts, threshold)
-    judge = _Judge(sketches, goal, counts)
-    bands = _Sweep(sketches.by_band(), judge)
-    bands.run(crowd_size=max(_TRIES_IN_CROWD, _CROWD_WORDS // sketches.words))
+    signatures = Signatures(texts, threshold)
+    judge = _Judge(signatures, goal, counts)
+    bands = _Sweep(signatures.by_band(), judge)
+    bands.run(crowd_size=max(_TRIES_IN_CROWD, _CROWD_WORDS // signatures.words))
     crowd = bands.unfinished_buckets()
     if not len(crowd):
         return crowd
     del bands
-    effort = _BASE_EFFORT + _EFFORT_PER_GRAM * sketches.sizes.sum()
-    exact = _Sweep(sketches.as_one(crowd), judge)
-    if exact.candidates() * sketches.words > sketches.sizes[crowd].sum() * _EFFORT_PER_GRAM:
-        exact = min(exact, _Sweep(sketches.by_rare_grams(crowd), judge), key=_Sweep.candidates)
+    effort = _BASE_EFFORT + _EFFORT_PER_GRAM * signatures.sizes.sum()
+    exact = _Sweep(signatures.as_one(crowd), judge)
+    if exact.candidates() * signatures.words > signatures.sizes[crowd].sum() * _EFFORT_PER_GRAM:
+        exact = min(exact, _Sweep(signatures.by_rare_grams(crowd), judge), key=_Sweep.candidates)
     exact.run(effort=judge.effort + effort)
     return np.unique(exact.seekers[exact.unfinished()])
 
@@ -101,25 +101,25 @@ def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | 
 class _Judge:
     """Verifies candidate pairs by their exact similarity, each once, and tells the goal."""
 
-    def __init__(self, sketches: Sketches, goal: Goal, counts: PairFilter | None) -> None:
-        self.sketches, self.goal, self._counts = sketches, goal, counts
+    def __init__(self, signatures: Signatures, goal: Goal, counts: PairFilter | None) -> None:
+        self.signatures, self.goal, self._counts = signatures, goal, counts
         self.effort = 0
         self._verified: set[int] = set()
 
     def judge(self, left: Ints, right: Ints) -> None:
-        sketches, count = self.sketches, len(self.sketches.sizes)
-        self.effort += len(left) * (sketches.words + 4)
+        signatures, count = self.signatures, len(self.signatures.sizes)
+        self.effort += len(left) * (signatures.words + 4)
         wanted = self.goal.wants(left, right)
         left, right = left[wanted], right[wanted]
-        likely = sketches.may_match(left, right)
+        likely = signatures.may_match(left, right)
         fresh = set((left[likely] * count + right[likely]).tolist()) - self._verified
         if not fresh:
             return
         self._verified |= fresh
         left, right = np.divmod(np.array(sorted(fresh)), count)
-        self.effort += 4 * int(sketches.lengths[left].sum() + sketches.lengths[right].sum())
-        similarity = jaccard(sketches.texts, left, right, sketches.lengths)
-        alike = similarity >= sketches.threshold - SLACK
+        self.effort += 4 * int(signatures.lengths[left].sum() + signatures.lengths[right].sum())
+        similarity = jaccard(signatures.texts, left, right, signatures.lengths)
+        alike = similarity >= signatures.threshold - SLACK
         if self._counts:
             alike[alike] = self._counts(left[alike], right[alike])
         self.goal.found(left[alike], right[alike], similarity[alike])
@@ -130,7 +130,7 @@ class _Sweep:
 
     def __init__(self, postings: Postings, judge: _Judge) -> None:
         self._judge = judge
-        sizes, goal = judge.sketches.sizes, judge.goal
+        sizes, goal = judge.signatures.sizes, judge.goal
         keys = _keys(postings.tokens, sizes[postings.texts])
         order = np.argsort(keys, kind="stable")
         sought = order[goal.sought[postings.texts[order]]]
@@ -141,7 +141,7 @@ class _Sweep:
         is_first[1:] = np.diff(keys >> np.uint64(_SIZE_BITS)) != 0
         self._firsts = np.flatnonzero(is_first)
 
-        smallest = np.ceil(sizes[seekers] * judge.sketches.threshold - SLACK).astype(np.int64)
+        smallest = np.ceil(sizes[seekers] * judge.signatures.threshold - SLACK).astype(np.int64)
         starts = np.searchsorted(keys, _keys(tokens, smallest))
         stops = np.searchsorted(keys, _keys(tokens, postings.reach[seeking]), side="right")
         useful = starts < stops
@@ -170,7 +170,7 @@ class _Sweep:
     def run(self, crowd_size: float = np.inf, effort: float = np.inf) -> None:
         is_crowd = self._stops - self._next > crowd_size
         stops = np.where(is_crowd, self._next + _TRIES_IN_CROWD, self._stops)
-        batch_pairs = max(2**16, len(self._judge.sketches.sizes) // 2)
+        batch_pairs = max(2**16, len(self._judge.signatures.sizes) // 2)
         window = 1
         while len(waiting := self.unfinished(stops)):
             counts = np.minimum(stops[waiting] - self._next[waiting], window)

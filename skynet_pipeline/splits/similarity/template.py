@@ -29,8 +29,8 @@ def sample_of(texts: pl.Series) -> pl.Series:
 class Template:
     #: The shared runs of words, by their width.
     runs: dict[int, Hashes]
-    #: The labels, such as "Question:", that nearly all texts start or end with, by their place.
-    labels: dict[int, Hashes]
+    #: The captions, such as "Question:", that nearly all texts start or end with, by their place.
+    captions: dict[int, Hashes]
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
@@ -47,8 +47,8 @@ class Template:
         sentences, at = words.runs_among(cls(runs, {}).own(words), _SENTENCE)
         runs[_SENTENCE] = shared(sentences, words.owners[at], _SOME)
         places = {place: _words_at(words, place) for place in (0, 1, -2, -1)}
-        labels = {place: shared(words.hashes[at], at, 0.9) for place, at in places.items()}
-        return cls(runs, labels)
+        captions = {place: shared(words.hashes[at], at, 0.9) for place, at in places.items()}
+        return cls(runs, captions)
 
     def own(self, words: Words) -> Flags:
         """Which words are no part of the template."""
@@ -59,7 +59,7 @@ class Template:
                 starts = np.flatnonzero(found.to_numpy())
                 for step in range(width):
                     own[starts + step] = False
-        for place, shared in self.labels.items():
+        for place, shared in self.captions.items():
             at = _words_at(words, place)
             own[at[np.isin(words.hashes[at], shared)]] = False
         return own
