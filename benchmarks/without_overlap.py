@@ -3,7 +3,7 @@
 import polars as pl
 
 from skynet_pipeline.cli.main import main
-from skynet_pipeline.splits import leaks
+from skynet_pipeline.leakage import audit as leaks
 
 NOTHING = pl.DataFrame(schema={"seeker": pl.Int64})
 leaks.Overlaps.pairs = leaks.in_artifact = lambda *arguments: NOTHING

@@ -9,12 +9,12 @@ import polars as pl
 
 from skynet_pipeline import html_tables
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.pipeline.flattening import flattened
 from skynet_pipeline.pipeline.python_words import errors_in_python_words, in_python_words
 from skynet_pipeline.scoring.model import Scores
 from skynet_pipeline.spec.model import known_grader
-from skynet_pipeline.splits.model import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 

@@ -16,9 +16,9 @@ from skynet_pipeline.cases.times import times_of
 from skynet_pipeline.cases.unanswered import has_error, lacks_output
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.spec import CaseSettings, Role
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import listed, shortened
 
 _BLANK_OUTPUT, _ERROR_CELL = "its output is blank", "it has an error cell"

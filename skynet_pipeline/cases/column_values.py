@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from skynet_pipeline.readers.column import Column
+from skynet_pipeline.table.column import Column
 
 _MOST_ROWS, _FEWEST_ROWS, _LONGEST_SHORT = 1_000, 3, 40
 _NEARLY_ALL = 0.9

@@ -14,8 +14,8 @@ from skynet_pipeline.cases.marked_rows import names_splits
 from skynet_pipeline.cases.readings import Reading, first_rows
 from skynet_pipeline.doubts import Doubt, asking, doubt
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Table
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import quoted
 
 #: The last two are open: the column is likelier to be that, but may be the other.

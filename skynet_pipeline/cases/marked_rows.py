@@ -7,9 +7,9 @@ from skynet_pipeline.cases.column_names import Kind, is_among, kind_of, words_of
 from skynet_pipeline.cases.readings import first_rows
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import CaseSettings
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, quoted
 
 _MOST_MARKS, _LONGEST_MARK, _FIRST_ROWS = 20, 200, 200

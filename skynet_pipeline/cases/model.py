@@ -13,9 +13,9 @@ from pydantic import Field
 
 from skynet_pipeline.cases.ids import combined
 from skynet_pipeline.cases.roles import Mode, Roles
-from skynet_pipeline.readers.column import BATCH, Column
-from skynet_pipeline.readers.table import TableInfo
 from skynet_pipeline.record import Record
+from skynet_pipeline.table.column import BATCH, Column
+from skynet_pipeline.table.model import TableInfo
 
 Part = Literal["input", "expected", "metadata"]
 PARTS: tuple[Part, ...] = ("input", "expected", "metadata")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from skynet_pipeline.doubts import Option, option
-from skynet_pipeline.readers.column import find
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import Role
+from skynet_pipeline.table.column import find
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import quoted
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 3, 8

@@ -13,9 +13,9 @@ from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import CaseSettings, ColumnSpec, Role
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import quoted
 
 Mode = Literal["pairs", "single", "unlabelled"]

@@ -7,9 +7,9 @@ import polars as pl
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.times import times_of
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
-from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import CaseSettings
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted
 
 

@@ -8,7 +8,7 @@ from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
+from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.wording import counted, quoted
 
 #: Excel spells most errors as `#WORD!` or `#WORD?` in every language. LibreOffice adds `Err:502`.

@@ -5,6 +5,7 @@ from collections import Counter
 
 import polars as pl
 
+from skynet_pipeline.cases.pins import from_test_source
 from skynet_pipeline.cases.unanswered import (
     blank_answers,
     error_values,
@@ -23,7 +24,6 @@ from skynet_pipeline.checks.finding import (
 )
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.spec import SKYNET_MAX_CASES
-from skynet_pipeline.splits.pins import from_test_source
 from skynet_pipeline.wording import counted, listed
 
 

@@ -5,7 +5,7 @@ import polars as pl
 from skynet_pipeline.checks.finding import Finding, failed, passed, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
-from skynet_pipeline.splits.history.turnover import Excess
+from skynet_pipeline.history.turnover import Excess
 from skynet_pipeline.wording import counted
 
 

@@ -3,6 +3,8 @@
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL
+from skynet_pipeline.cases.splits import SPLITS, TEST, UNPLACED, joined, names_of
 from skynet_pipeline.checks.finding import (
     Finding,
     asked_for,
@@ -16,9 +18,7 @@ from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.model import SPLITS, TEST, UNPLACED, joined, names_of
 from skynet_pipeline.splits.refusals import RESPLIT, one_of, retiring, size_after_retiring
-from skynet_pipeline.splits.sets import IN_TEST, IN_TRAIN_OR_VAL
 from skynet_pipeline.wording import counted
 
 _AFTER_RESPLIT = "A resplit exposes these, and the history begins again from here."

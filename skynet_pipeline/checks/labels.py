@@ -11,7 +11,7 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
 from skynet_pipeline.checks.registry import check
-from skynet_pipeline.readers.column import Column
+from skynet_pipeline.table.column import Column
 from skynet_pipeline.wording import counted, listed, shortened
 
 _FEWEST_CASES = 3

@@ -5,8 +5,8 @@ import polars as pl
 from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import AuditFacts
+from skynet_pipeline.leakage.audit import side_by_side
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.wording import counted
 
 _NO_LEAK = "No test case has a near-duplicate in train or val."

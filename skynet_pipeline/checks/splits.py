@@ -7,6 +7,7 @@ import polars as pl
 
 from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.cases.splits import SPLITS, TEST, SplitName, Splits, joined, names_of, sizes_of
 from skynet_pipeline.checks.finding import (
     HIDDEN,
     MOST_ROWS,
@@ -18,17 +19,16 @@ from skynet_pipeline.checks.finding import (
     rows_of,
 )
 from skynet_pipeline.checks.registry import check
-from skynet_pipeline.readers.table import Table
+from skynet_pipeline.history.changes import Pairing
+from skynet_pipeline.history.turnover import Turnover
+from skynet_pipeline.leakage.audit import Leaks
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
-from skynet_pipeline.splits.history.changes import Pairing
-from skynet_pipeline.splits.history.turnover import Turnover
-from skynet_pipeline.splits.leaks import Leaks
-from skynet_pipeline.splits.model import SPLITS, TEST, SplitName, Splits, joined, names_of, sizes_of
 from skynet_pipeline.splits.precision import wilson_interval
 from skynet_pipeline.splits.refusals import RESPLIT
 from skynet_pipeline.splits.timeline import Timeline
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, listed, shortened
 
 

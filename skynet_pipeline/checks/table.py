@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from skynet_pipeline.cases.pins import named_splits
 from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.paths import parent_of
+from skynet_pipeline.cases.splits import UNPLACED
 from skynet_pipeline.cases.time_doubts import doubts_on_times
 from skynet_pipeline.checks.finding import Finding, in_doubt, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import find
-from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.model import UNPLACED
-from skynet_pipeline.splits.pins import named_splits
+from skynet_pipeline.table.column import find
+from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, quoted
 
 

@@ -14,7 +14,7 @@ from skynet_pipeline.exports.ap import render_whole
 from skynet_pipeline.exports.model import File
 from skynet_pipeline.pipeline.exporting import export_input_of, with_places
 from skynet_pipeline.readers.ap import ApFile, check_size, parse
-from skynet_pipeline.readers.json_text import one_document
+from skynet_pipeline.readers.json.text import one_document
 from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of

@@ -11,12 +11,12 @@ from skynet_pipeline.cli.output import print_json, progress, short_path, show_te
 from skynet_pipeline.cli.targets import Flags, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError
+from skynet_pipeline.history.diff import Diff, Side
+from skynet_pipeline.leakage.withholding import Withholding
 from skynet_pipeline.pipeline.sides import saved_side, unpublished_side
 from skynet_pipeline.pipeline.targets import Target
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.locations import parse_reference
-from skynet_pipeline.splits.diff import Diff, Side
-from skynet_pipeline.splits.withholding import Withholding
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import listed

@@ -9,12 +9,12 @@ import click
 import polars as pl
 
 from skynet_pipeline.cases.model import PARTS
+from skynet_pipeline.cases.splits import SPLITS, TEST
 from skynet_pipeline.cli.output import WITHHELD_NOTE, print_line, print_table
+from skynet_pipeline.history.changes import KINDS
+from skynet_pipeline.history.diff import ChangedCase, Diff
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import as_text
-from skynet_pipeline.splits.diff import ChangedCase, Diff
-from skynet_pipeline.splits.history.changes import KINDS
-from skynet_pipeline.splits.model import SPLITS, TEST
+from skynet_pipeline.table.column import as_text
 from skynet_pipeline.text_tables import printable
 from skynet_pipeline.wording import as_code, counted, shortened
 

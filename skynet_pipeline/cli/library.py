@@ -16,8 +16,8 @@ from skynet_pipeline.cli.output import (
 )
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.errors import StoreError
+from skynet_pipeline.leakage.audit import side_by_side
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.store.last_run import last_run_of, leakage_path, leaked_pairs
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version

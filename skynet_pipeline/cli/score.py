@@ -6,6 +6,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
+from skynet_pipeline.cases.splits import WholeSplit
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning, show_test_option
 from skynet_pipeline.cli.topics import ScoreCommand
@@ -15,7 +16,6 @@ from skynet_pipeline.scoring.details import details_file, require_known_format
 from skynet_pipeline.scoring.model import Scores, as_json
 from skynet_pipeline.scoring.text import as_lines, as_markdown
 from skynet_pipeline.spec.model import known_grader
-from skynet_pipeline.splits.model import WholeSplit
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version

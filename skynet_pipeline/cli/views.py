@@ -8,6 +8,7 @@ import click
 
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.cases.shaping.paths import paths_in
+from skynet_pipeline.cases.splits import View, in_source_order, sizes_of
 from skynet_pipeline.cli.options import json_option, spec_options, store_option
 from skynet_pipeline.cli.output import (
     WITHHELD_NOTE,
@@ -23,16 +24,15 @@ from skynet_pipeline.cli.targets import resolve
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
+from skynet_pipeline.leakage.withholding import Withholding
 from skynet_pipeline.pipeline.build import Goal, build
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.targets import Target
-from skynet_pipeline.readers.column import as_text
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.model import View, in_source_order, sizes_of
-from skynet_pipeline.splits.withholding import Withholding
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.table.column import as_text
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import shortened
 
 _FIRST_CASES, _MOST_FIELDS, _MOST_PATHS = 3, 6, 15

@@ -11,14 +11,14 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.samples.choices import lettered
 from skynet_pipeline.cases.samples.columns import SampleColumns
 from skynet_pipeline.cases.samples.model import Sample, samples_of
+from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports.ap_plain import count_plain, encode_plain
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.names import file_stem, fold
 from skynet_pipeline.readers.ap import parse
-from skynet_pipeline.readers.column import as_text
-from skynet_pipeline.splits.model import in_source_order
+from skynet_pipeline.table.column import as_text
 from skynet_pipeline.threads import in_threads
 
 

@@ -11,7 +11,7 @@ from skynet_pipeline.cases.shaping.turns import Turn
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import LeftOutError, count_objects, sample_files
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.readers.column import find
+from skynet_pipeline.table.column import find
 
 _IMAGE_PART = r'"type":\s*"(?:image|image_url|input_image)"'
 

@@ -7,12 +7,12 @@ from typing import Literal, Protocol, cast
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.samples.columns import SampleColumns
+from skynet_pipeline.cases.splits import SplitName, Splits, joined
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.names import file_stem
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import ApOptions, DatasetSpec, ExportFormat
-from skynet_pipeline.splits.model import SplitName, Splits, joined
+from skynet_pipeline.table.model import Table
 
 
 @dataclass(frozen=True)

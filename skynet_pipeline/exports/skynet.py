@@ -12,7 +12,7 @@ from skynet_pipeline.cases.samples.model import Sample, samples_of
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.json_files import count_objects, json_file
 from skynet_pipeline.exports.model import ExportInput, File
-from skynet_pipeline.readers.table import name_columns
+from skynet_pipeline.table.model import name_columns
 
 
 def render(dataset: ExportInput) -> Iterator[File | Omission]:

@@ -17,9 +17,8 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.exports.model import ExportInput, File
 from skynet_pipeline.exports.xlsx_layout import Layout
-from skynet_pipeline.readers.column import as_text
-from skynet_pipeline.readers.review_cells import MAX_CELL, checksum, fitted, gives_back
-from skynet_pipeline.readers.review_record import (
+from skynet_pipeline.readers.review.cells import MAX_CELL, checksum, fitted, gives_back
+from skynet_pipeline.readers.review.record import (
     FINDINGS_SHEET,
     LEAKS_SHEET,
     OTHER_SHEETS,
@@ -28,6 +27,7 @@ from skynet_pipeline.readers.review_record import (
     ReviewRecord,
     ReviewSheet,
 )
+from skynet_pipeline.table.column import as_text
 
 #: Excel's limit of rows under the header.
 MAX_ROWS = 1_048_575

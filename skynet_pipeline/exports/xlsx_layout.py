@@ -4,13 +4,13 @@ import polars as pl
 
 from skynet_pipeline.cases.classes import labels_of
 from skynet_pipeline.cases.model import PARTS, Cases
+from skynet_pipeline.cases.splits import joined
 from skynet_pipeline.exports.model import ExportInput
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, as_text, find
-from skynet_pipeline.readers.review_cells import MAX_CELL, Kind, kind_of
-from skynet_pipeline.readers.review_record import ReviewColumn, ReviewRecord, ReviewSheet
-from skynet_pipeline.readers.table import name_columns
-from skynet_pipeline.splits.model import joined
+from skynet_pipeline.readers.review.cells import MAX_CELL, Kind, kind_of
+from skynet_pipeline.readers.review.record import ReviewColumn, ReviewRecord, ReviewSheet
+from skynet_pipeline.table.column import Column, as_text, find
+from skynet_pipeline.table.model import name_columns
 
 
 class Layout:

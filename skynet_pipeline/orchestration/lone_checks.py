@@ -10,6 +10,7 @@ from functools import cached_property
 
 import dagster as dg
 
+from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.checks.finding import Finding, failed
 from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.errors import DataError, StoreError
@@ -25,7 +26,6 @@ from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec import ExportFormat
-from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version

@@ -10,11 +10,11 @@ from typing import Any
 import dagster as dg
 from upath import UPath
 
+from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.splits.model import SPLITS, SplitName
 from skynet_pipeline.store.outlines import LONGEST_CELL, Outline
 from skynet_pipeline.store.version import Version, split_file
 from skynet_pipeline.wording import shortened

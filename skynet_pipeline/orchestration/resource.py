@@ -10,11 +10,11 @@ import dagster as dg
 import polars as pl
 
 import skynet_pipeline
+from skynet_pipeline.cases.splits import SPLITS, View
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.names import fold
 from skynet_pipeline.orchestration.run_version import current_step, note_published, version_for
 from skynet_pipeline.orchestration.specs import DatasetSetup
-from skynet_pipeline.splits.model import SPLITS, View
 from skynet_pipeline.store.library import SavedDataset, Store, StoreLocation
 from skynet_pipeline.store.running import running
 from skynet_pipeline.store.version import Version

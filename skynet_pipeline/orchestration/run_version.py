@@ -12,8 +12,8 @@ from typing import Any
 
 import dagster as dg
 
+from skynet_pipeline.cases.splits import SPLITS
 from skynet_pipeline.orchestration.specs import DatasetSetup
-from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.version import Version
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from skynet_pipeline.cases.splits import SPLITS
 from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.pipeline.exporting import ExportResult
@@ -16,7 +17,6 @@ from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.release import release_digest
 from skynet_pipeline.spec import ASSET, DatasetSpec
 from skynet_pipeline.spec.locations import relative_path
-from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.store.library import StoreLocation
 from skynet_pipeline.wording import as_code
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Flags
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.paraphrases.embedding import Vectors, vectors_of
 from skynet_pipeline.paraphrases.model import Model
 from skynet_pipeline.paraphrases.model_files import DEFAULT_MODEL
 from skynet_pipeline.paraphrases.texts import texts_of
 from skynet_pipeline.spec import LeakSettings
-from skynet_pipeline.splits.arrays import Flags
 from skynet_pipeline.store.library import SavedDataset
 
 _LEAST_SIMILARITY = 0.8

@@ -5,8 +5,8 @@ import re
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.leakage.inputs import compared_fields
 from skynet_pipeline.spec import LeakSettings
-from skynet_pipeline.splits.similarity.inputs import compared_fields
 
 # More than a model reads, so that a very long text is not tokenised for nothing.
 _MOST_CHARACTERS = 4000

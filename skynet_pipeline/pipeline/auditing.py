@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
+from skynet_pipeline.cases.splits import TEST, Splits, in_source_order, split_numbers
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.leakage.audit import NO_LEAKS, Audit, Leaks
 from skynet_pipeline.paraphrases.search import find_paraphrases
 from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.leaks import NO_LEAKS, Audit, Leaks
-from skynet_pipeline.splits.model import TEST, Splits, in_source_order, split_numbers
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.version import Version
 

@@ -8,18 +8,18 @@ from itertools import islice
 
 import polars as pl
 
+from skynet_pipeline.cases.splits import SPLITS, TEST, in_source_order, joined
 from skynet_pipeline.checks.finding import HIDDEN, MOST_ROWS
 from skynet_pipeline.checks.splits import ChangesSince
 from skynet_pipeline.errors import DamageError
+from skynet_pipeline.history.changes import Pairing
+from skynet_pipeline.history.marks import time_marks
+from skynet_pipeline.history.model import LINES, History
+from skynet_pipeline.history.turnover import Turnover, horizon
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.history.changes import Pairing
-from skynet_pipeline.splits.history.marks import time_marks
-from skynet_pipeline.splits.history.model import LINES, History
-from skynet_pipeline.splits.history.turnover import Turnover, horizon
-from skynet_pipeline.splits.model import SPLITS, TEST, in_source_order, joined
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 

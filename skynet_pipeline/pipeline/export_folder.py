@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 from upath import UPath
 
 from skynet_pipeline.cases.shaping.paths import cells_at
+from skynet_pipeline.cases.splits import SplitName, joined
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.exports.model import Excerpt
 from skynet_pipeline.pipeline.exporting import write_export
 from skynet_pipeline.spec import ExportFormat
-from skynet_pipeline.splits.model import SplitName, joined
 from skynet_pipeline.splits.sampling import sampled
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Receipt

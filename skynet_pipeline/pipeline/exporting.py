@@ -9,8 +9,8 @@ from upath import UPath
 from skynet_pipeline.checks.export import ExportFacts, Omission, format_limits
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.exports.model import Excerpt, ExportInput, File, format_named
+from skynet_pipeline.leakage.audit import side_by_side
 from skynet_pipeline.spec import DatasetSpec, ExportFormat
-from skynet_pipeline.splits.leaks import side_by_side
 from skynet_pipeline.store import files
 from skynet_pipeline.store.exported import Export, Receipt
 from skynet_pipeline.store.last_run import last_run_of, leaked_pairs

@@ -6,11 +6,11 @@ import polars as pl
 
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.frames import as_series
-from skynet_pipeline.readers.table import name_columns
 from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import name_columns
 
 
 def flattened(cases: Cases, version: Version) -> pl.DataFrame:

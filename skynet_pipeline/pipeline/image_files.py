@@ -14,12 +14,12 @@ from upath import UPath
 
 from skynet_pipeline.cases.model import PARTS
 from skynet_pipeline.cases.shaping.paths import require
+from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.readers.table import Source
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
-from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.table.model import Source
 from skynet_pipeline.wording import shortened
 
 MAX_IMAGE_BYTES = 50_000_000

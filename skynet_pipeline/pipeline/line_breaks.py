@@ -15,16 +15,16 @@ import polars as pl
 from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.roles import Roles, assign_roles
 from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.history.marks import marks_of
+from skynet_pipeline.history.model import History
 from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
 from skynet_pipeline.pipeline.sources import FileSource, SavedSource, read_sources
 from skynet_pipeline.readers.formats import may_be_delimited
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.history.marks import marks_of
-from skynet_pipeline.splits.history.model import History
 from skynet_pipeline.store.library import Store
+from skynet_pipeline.table.model import Table
 
 Sources = list[FileSource | SavedSource]
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Literal, Self
 
 from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.history.model import History
+from skynet_pipeline.history.sealing import Key, key_from
 from skynet_pipeline.pipeline.repository import GitError, Repository
 from skynet_pipeline.pipeline.sources import find_sources
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
-from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.history.sealing import Key, key_from
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.lock_file import Lock

@@ -7,8 +7,8 @@ import polars as pl
 from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.checks.registry import CHECKS
 from skynet_pipeline.errors import StoreError
+from skynet_pipeline.leakage.audit import MOST_PAIRS_A_CASE
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.splits.leaks import MOST_PAIRS_A_CASE
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.version import Version

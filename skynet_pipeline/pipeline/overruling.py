@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from skynet_pipeline.arrays import Ints
+from skynet_pipeline.cases.splits import SPLITS
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.arrays import Ints
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.components import first_equal
-from skynet_pipeline.splits.model import SPLITS
 from skynet_pipeline.splits.refusals import RESPLIT, tried
+from skynet_pipeline.text.components import first_equal
 from skynet_pipeline.wording import counted
 
 #: Half a step of the fractions.

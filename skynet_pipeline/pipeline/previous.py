@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.checks.case_facts import PreviousCases
 from skynet_pipeline.errors import DamageError, DataError
+from skynet_pipeline.history.model import History
+from skynet_pipeline.history.sealing import Key
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.history.sealing import Key
-from skynet_pipeline.splits.model import in_source_order
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.store.lock_keys import MissingKeyError

@@ -12,12 +12,12 @@ from skynet_pipeline.pipeline.outlining import outlines_of
 from skynet_pipeline.pipeline.reruns import rerun_after
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.splitting import CheckedSplit
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.store.last_run import save_last_run, save_rerun
 from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.manifest import ChangeRecord, TableRecord
 from skynet_pipeline.store.publishing import NewVersion, publish, table_file
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background
 
 Packing = Future[tuple[bytes, TableRecord]]

@@ -13,14 +13,14 @@ from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.leakage.inputs import compared_fields
 from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
 from skynet_pipeline.pipeline.line_breaks import read_as_before
 from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import previous_cases
 from skynet_pipeline.pipeline.sources import find_sources, source_digests
-from skynet_pipeline.readers.table import Table
-from skynet_pipeline.splits.similarity.inputs import compared_fields
 from skynet_pipeline.store.files import errors_prefixed_with
+from skynet_pipeline.table.model import Table
 
 
 @dataclass(frozen=True)

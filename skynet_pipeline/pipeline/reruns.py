@@ -13,6 +13,7 @@ from hashlib import sha256
 from skynet_pipeline.checks.change import large_change, no_large_change
 from skynet_pipeline.checks.history import test_history, unchanged_history
 from skynet_pipeline.errors import PipelineError
+from skynet_pipeline.history.changes import NO_CHANGES
 from skynet_pipeline.paraphrases.model_files import digest_of_folder
 from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
@@ -23,7 +24,6 @@ from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.pipeline.sources import find_sources, read_artifact, source_digests
 from skynet_pipeline.release import libraries, release_digest
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.history.changes import NO_CHANGES
 from skynet_pipeline.store import files
 from skynet_pipeline.store.last_run import Rerun, last_run_of, leaked_pairs, write_last_run
 from skynet_pipeline.store.library import Store

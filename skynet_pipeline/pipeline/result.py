@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Literal, Self
 
 from skynet_pipeline.cases.model import CaseInfo, SourceCases
+from skynet_pipeline.cases.splits import SplitName, SplitSizes, sizes_of
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DamageError, PipelineError
+from skynet_pipeline.history.changes import Changes
 from skynet_pipeline.pipeline.image_files import ImageName
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.history.changes import Changes
-from skynet_pipeline.splits.model import SplitName, SplitSizes, sizes_of
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.splits.timeline import Period
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.table.model import Table
 
 
 @dataclass(frozen=True)

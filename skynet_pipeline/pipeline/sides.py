@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.history.diff import Side
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.options import Progress, RunOptions
 from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases
-from skynet_pipeline.splits.diff import Side
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
 

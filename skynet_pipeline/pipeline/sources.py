@@ -13,17 +13,17 @@ from upath import UPath
 
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.steps import shaped
+from skynet_pipeline.cases.splits import joined, names_of
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, kind_of, read_frame
-from skynet_pipeline.readers.table import Note, Source, Table
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
-from skynet_pipeline.splits.model import joined, names_of
 from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.table.model import Note, Source, Table
 from skynet_pipeline.wording import listed
 
 #: A spec names a frame that `split` was given as `frame://source` or `frame://test_source`.

@@ -22,11 +22,11 @@ from skynet_pipeline.pipeline.options import Run, RunOptions
 from skynet_pipeline.pipeline.overruling import overruled_settings
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background
 
 

@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError, LimitError
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Note, Skipped, Source, Table, name_columns
 from skynet_pipeline.spec import ColumnSpec, ReadSettings
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Note, Skipped, Source, Table, name_columns
 from skynet_pipeline.wording import quoted, shortened
 
 _MARKER = re.compile(rb'"format"\s*:\s*"%s"' % ap_format.FORMAT.encode())

@@ -11,20 +11,20 @@ from pathlib import PurePosixPath
 from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.readers.text import undecodable
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.model import Source, Table
 
-# A reader is a module of this package with `read(data, source, spec) -> Table`. Each is imported
+# A format is a package whose `reader` has `read(data, source, settings) -> Table`. It is imported
 # when a file needs it, which keeps `preview` quick.
 _BY_CONTENT = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
     rb"PAR1[\x00-\x1f]": "parquet",
-    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': "json_rows",
+    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': "json",
 }
 _BY_EXTENSION = {
     (".csv", ".tsv", ".tab", ".txt"): "delimited",
-    (".json", ".jsonl", ".ndjson"): "json_rows",
+    (".json", ".jsonl", ".ndjson"): "json",
     (".parquet",): "parquet",
     # Many programs "export to Excel" by giving CSV one of these names.
     (".xlsx", ".xlsm", ".xls", ".ods"): "delimited",
@@ -43,7 +43,7 @@ def read_table(
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data)
     name = _reader_of(data, source.name)
-    reader = import_module(f"{__package__}.{name}")
+    reader = import_module(f"{__package__}.{name}.reader")
     options = {"line_break": line_break} if name == "delimited" else {}
     try:
         table: Table = reader.read(data, source, settings, **options)

@@ -25,13 +25,13 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.readers.column import Column
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.json_text import check_depth
-from skynet_pipeline.readers.parquet import json_value
-from skynet_pipeline.readers.parquet_nanoseconds import python_values
-from skynet_pipeline.readers.table import Source, Table
+from skynet_pipeline.readers.json.text import check_depth
+from skynet_pipeline.readers.parquet.nanoseconds import python_values
+from skynet_pipeline.readers.parquet.reader import json_value
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import quoted
 
 FRAMES = "a polars or pandas frame, an Arrow table, a Hugging Face dataset or a list of dicts"

@@ -7,7 +7,7 @@ import chardet
 
 from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.readers.table import Note
+from skynet_pipeline.table.model import Note
 
 # These two spell other letters in plain ASCII, so a case with `~{ab~}` in it would pass for one.
 _NEVER_GUESSED = ("hz", "utf-7")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from skynet_pipeline.cases.shaping.turns import holds_turns, turns_of
-from skynet_pipeline.readers.column import as_text, parsed
 from skynet_pipeline.report.pictures import embeddable
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
+from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import counted, shortened
 
 _LONGEST_TEXT, _LONGEST_LINE, _MOST_PARTS = 3_000, 60, 20

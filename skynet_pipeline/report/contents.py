@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Ints
+from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.report import plots
 from skynet_pipeline.report.screen import Screen
 from skynet_pipeline.scoring.masking import NOT_SHOWN
-from skynet_pipeline.splits.arrays import Ints
-from skynet_pipeline.splits.model import SPLITS, SplitName
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import Manifest
 from skynet_pipeline.store.version import Version

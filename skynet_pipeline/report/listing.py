@@ -8,11 +8,11 @@ import polars as pl
 from jinja2 import Template
 from markupsafe import Markup
 
+from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.report.cells import cell_of
 from skynet_pipeline.report.results import colour_of
 from skynet_pipeline.report.screen import Screen
 from skynet_pipeline.scoring.model import Scores
-from skynet_pipeline.splits.model import SplitName
 
 _MOST_CASES, _MOST_BYTES = 1_000, 3_500_000
 #: Scores that are nearer than this are equal.

@@ -14,8 +14,8 @@ from xml.etree import ElementTree
 import numpy as np
 from markupsafe import Markup
 
+from skynet_pipeline.arrays import Ints
 from skynet_pipeline.scoring.model import Estimate
-from skynet_pipeline.splits.arrays import Ints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,15 +9,16 @@ import polars as pl
 from skynet_pipeline.cases.classes import are_labels, labels_of
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import cells_at
+from skynet_pipeline.cases.splits import joined, names_of
 from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.leakage.inputs import compared_fields
+from skynet_pipeline.leakage.withholding import Withholding
 from skynet_pipeline.names import fold
 from skynet_pipeline.scoring.masking import NOT_SHOWN, Mask
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.model import joined, names_of
-from skynet_pipeline.splits.similarity.inputs import compared_fields, normalised
-from skynet_pipeline.splits.withholding import Withholding
 from skynet_pipeline.store.last_run import LastRun, last_run_of, leaked_pairs
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.text.normalising import normalised
 
 #: A shorter input can occur in a reply by chance.
 _SHORTEST_QUOTE = 20

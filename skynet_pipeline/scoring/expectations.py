@@ -13,13 +13,13 @@ from skynet_pipeline.cases.classes import are_labels, labels_of
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.samples.columns import SampleColumns
 from skynet_pipeline.cases.samples.model import Sample, samples_of
-from skynet_pipeline.readers.column import as_text, parsed
+from skynet_pipeline.cases.splits import Splits, joined
 from skynet_pipeline.scoring.graders.model import Expected
 from skynet_pipeline.scoring.graders.numbers import is_numeric
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
 from skynet_pipeline.scoring.graders.texts import loose
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.model import Splits, joined
+from skynet_pipeline.table.column import as_text, parsed
 
 _OPTIONS = re.compile(
     r"(?i)choices|options|endings|(option|choice|answer|op)?[ _]?[a-j]|(option|choice)[ _]?\d"

@@ -11,13 +11,13 @@ import polars as pl
 from skynet_pipeline.cases.classes import are_labels, labels_of
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import cells_at, parent_of
+from skynet_pipeline.cases.splits import joined
+from skynet_pipeline.leakage.withholding import Withholding
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.model import joined
-from skynet_pipeline.splits.similarity.inputs import normalised
-from skynet_pipeline.splits.withholding import Withholding
 from skynet_pipeline.store.last_run import leaked_pairs
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.text.normalising import normalised
 
 NOT_SHOWN = "(not shown)"
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")

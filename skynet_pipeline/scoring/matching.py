@@ -7,16 +7,16 @@ from typing import Any
 
 import polars as pl
 
+from skynet_pipeline.cases.splits import SplitName, joined, names_of
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.readers.column import Column, as_text
 from skynet_pipeline.scoring.expectations import Expectations
 from skynet_pipeline.scoring.graders.model import Expected, Mark, Reply
 from skynet_pipeline.scoring.marking import OwnGrader, graders_of, marked, own_mark
 from skynet_pipeline.scoring.masking import Mask
 from skynet_pipeline.scoring.moved_on import note_on_later_version, results_of_earlier_version
 from skynet_pipeline.scoring.results import Results, as_number
-from skynet_pipeline.splits.model import SplitName, joined, names_of
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.table.column import Column, as_text
 from skynet_pipeline.wording import counted, listed, quoted, shortened
 
 _OWN_SCORE = "the result's own score"

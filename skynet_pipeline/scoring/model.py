@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from skynet_pipeline.splits.model import SplitName
+from skynet_pipeline.cases.splits import SplitName
 
 
 @dataclass(frozen=True)

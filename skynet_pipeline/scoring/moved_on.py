@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import polars as pl
 
+from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.errors import PipelineError
-from skynet_pipeline.splits.model import SplitName
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.version import Version
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.frames import as_polars, is_instance
-from skynet_pipeline.splits.model import SplitName
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import counted
 

@@ -15,14 +15,14 @@ from skynet_pipeline.cases.shaping.paths import reach, require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.column import Column, find
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.table import Source, Table
 from skynet_pipeline.scoring.clients import dspy
 from skynet_pipeline.scoring.clients.files import client_rows
 from skynet_pipeline.scoring.clients.model import ClientRows
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.store import files
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import counted, quoted
 
 ResultsLike = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Iterable[Mapping[str, Any]]

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import cells_at, reach
+from skynet_pipeline.cases.splits import SplitName, WholeSplit
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.scoring.expectations import Expectations
 from skynet_pipeline.scoring.graders.model import Reply
 from skynet_pipeline.scoring.graders.texts import loose
@@ -30,12 +31,11 @@ from skynet_pipeline.scoring.model import (
 from skynet_pipeline.scoring.results import ColumnNames, Results, ResultsLike, read_results
 from skynet_pipeline.scoring.statistics import are_shares, compare, estimate, is_right_or_wrong
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.arrays import Floats, Ints
-from skynet_pipeline.splits.model import SplitName, WholeSplit
 from skynet_pipeline.splits.precision import effective_size, scoring_units
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of, leaked_pairs
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.table.column import as_text
 from skynet_pipeline.wording import shortened
 
 #: A part with fewer independent cases is marked as small.

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from scipy import special, stats
 
+from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.scoring.model import Comparison, Estimate
-from skynet_pipeline.splits.arrays import Floats, Ints
 from skynet_pipeline.splits.precision import CONFIDENCE, effective_size, wilson_interval
 
 LEVEL = 1 - CONFIDENCE

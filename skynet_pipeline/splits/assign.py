@@ -6,28 +6,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.names import fold
-from skynet_pipeline.readers.table import Skipped
-from skynet_pipeline.spec import SplitSettings
-from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.history.format_1 import with_marks_renewed
-from skynet_pipeline.splits.history.marks import new_case_numbers
-from skynet_pipeline.splits.history.model import LINES, History, HistoryHeader
-from skynet_pipeline.splits.history.recognition import Recognition, recognise
-from skynet_pipeline.splits.leaks import Audit
-from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
-from skynet_pipeline.splits.pins import pinned
-from skynet_pipeline.splits.placing import Placement, Placer
-from skynet_pipeline.splits.refusals import sound_placement
-from skynet_pipeline.splits.seed import derived_seed, shuffled
-from skynet_pipeline.splits.sets import (
+from skynet_pipeline.cases.pins import pinned
+from skynet_pipeline.cases.split_sets import (
     IN_TEST,
     IN_TRAIN_OR_VAL,
     first_held,
     only,
 )
+from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
+from skynet_pipeline.history.format_1 import with_marks_renewed
+from skynet_pipeline.history.marks import new_case_numbers
+from skynet_pipeline.history.model import LINES, History, HistoryHeader
+from skynet_pipeline.history.recognition import Recognition, recognise
+from skynet_pipeline.leakage.audit import Audit
+from skynet_pipeline.names import fold
+from skynet_pipeline.spec import SplitSettings
+from skynet_pipeline.splits.placing import Placement, Placer
+from skynet_pipeline.splits.refusals import sound_placement
+from skynet_pipeline.splits.seed import derived_seed, shuffled
 from skynet_pipeline.splits.timeline import Period, Timeline, periods_of
+from skynet_pipeline.table.model import Skipped
 
 
 @dataclass(frozen=True)

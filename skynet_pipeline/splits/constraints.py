@@ -11,14 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.errors import DataError
-from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.components import first_equal, linked
-from skynet_pipeline.splits.history.recognition import Recognition
-from skynet_pipeline.splits.model import TEST, TRAIN, UNPLACED, VAL
-from skynet_pipeline.splits.pins import pinned
-from skynet_pipeline.splits.sets import (
+from skynet_pipeline.cases.pins import pinned
+from skynet_pipeline.cases.split_sets import (
     ANY,
     IN_TEST,
     IN_TRAIN,
@@ -30,6 +26,10 @@ from skynet_pipeline.splits.sets import (
     names_in,
     up_to,
 )
+from skynet_pipeline.cases.splits import TEST, TRAIN, UNPLACED, VAL
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.history.recognition import Recognition
+from skynet_pipeline.text.components import first_equal, linked
 from skynet_pipeline.wording import counted
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from skynet_pipeline.cases.splits import with_train_filled
 from skynet_pipeline.spec import Fractions
-from skynet_pipeline.splits.model import with_train_filled
 
 MIN_PAIRS_FOR_TEST = 5
 _RECOMMENDED = (0.70, 0.15, 0.15)

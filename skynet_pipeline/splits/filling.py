@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from skynet_pipeline.splits.arrays import Ints
+from skynet_pipeline.arrays import Ints
+from skynet_pipeline.cases.splits import UNPLACED
 from skynet_pipeline.splits.counts import largest_remainder
 from skynet_pipeline.splits.groups import place_groups
-from skynet_pipeline.splits.model import UNPLACED
 from skynet_pipeline.splits.strata import class_counts
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skynet_pipeline.splits.arrays import Ints
+from skynet_pipeline.arrays import Ints
 
 _MOST_MOVABLE = 120
 _MOST_STATES = 20_000

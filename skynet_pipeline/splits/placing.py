@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.cases.pins import from_test_source
+from skynet_pipeline.cases.split_sets import IN_TEST, sole_split
+from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, UNPLACED, VAL, with_train_filled
+from skynet_pipeline.history.recognition import Recognition
+from skynet_pipeline.leakage.audit import NO_LEAKS, Audit, Leaks
 from skynet_pipeline.spec import Fractions, LeakageMode
-from skynet_pipeline.splits.arrays import Flags, Ints
-from skynet_pipeline.splits.components import linked
 from skynet_pipeline.splits.constraints import Constraints, Ties, constraints_of, split_by_time
 from skynet_pipeline.splits.counts import largest_remainder, target_counts
 from skynet_pipeline.splits.filling import fill
-from skynet_pipeline.splits.history.recognition import Recognition
-from skynet_pipeline.splits.leaks import NO_LEAKS, Audit, Leaks
-from skynet_pipeline.splits.model import SPLITS, TEST, TRAIN, UNPLACED, VAL, with_train_filled
-from skynet_pipeline.splits.pins import from_test_source
 from skynet_pipeline.splits.separating import separated
-from skynet_pipeline.splits.sets import IN_TEST, sole_split
 from skynet_pipeline.splits.timeline import Timeline
+from skynet_pipeline.text.components import linked
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.shaping.paths import cells_at
-from skynet_pipeline.readers.table import Table
+from skynet_pipeline.cases.splits import SplitName, Splits, joined
+from skynet_pipeline.leakage.audit import Audit
+from skynet_pipeline.leakage.question import written_fields
 from skynet_pipeline.spec import SplitSettings
-from skynet_pipeline.splits.arrays import Ints
-from skynet_pipeline.splits.components import first_equal, linked
-from skynet_pipeline.splits.leaks import Audit
-from skynet_pipeline.splits.model import SplitName, Splits, joined
-from skynet_pipeline.splits.similarity.question import written_fields
+from skynet_pipeline.table.model import Table
+from skynet_pipeline.text.components import first_equal, linked
 
 CONFIDENCE = 0.95
 #: Inputs that begin or end with this many equal characters are taken to share a passage.

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from skynet_pipeline.cases.split_sets import IN_TEST
+from skynet_pipeline.cases.splits import TEST
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.splits.constraints import ContradictionError, furthest_by_history
-from skynet_pipeline.splits.model import TEST
 from skynet_pipeline.splits.placing import Placement, Placer
-from skynet_pipeline.splits.sets import IN_TEST
 from skynet_pipeline.splits.timeline import Timeline
 from skynet_pipeline.wording import counted, listed, shortened
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from skynet_pipeline.cases.classes import labels_of
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.splits.model import Splits, joined, names_of
+from skynet_pipeline.cases.splits import Splits, joined, names_of
 from skynet_pipeline.splits.seed import shuffled
 
 

@@ -5,8 +5,8 @@ from hashlib import sha256
 
 import numpy as np
 
+from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.model import SourceCases
-from skynet_pipeline.splits.arrays import Ints
 
 
 def derived_seed(cases: SourceCases, objective: str, artifact: bytes) -> int:

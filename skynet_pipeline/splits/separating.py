@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skynet_pipeline.splits.arrays import Flags, Ints
+from skynet_pipeline.arrays import Flags, Ints
 
 
 def separated(

@@ -10,7 +10,7 @@ from itertools import permutations
 
 import numpy as np
 
-from skynet_pipeline.splits.arrays import Floats, Ints
+from skynet_pipeline.arrays import Floats, Ints
 
 #: Outweighs any rounding, so a class leaves the two counts beside its share only if it must.
 _OUT_OF_BOUNDS = 1e6

@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import SourceCases
+from skynet_pipeline.cases.pins import from_test_source
+from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.cases.times import in_zone
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import SplitSettings
-from skynet_pipeline.splits.arrays import Flags, Ints
 from skynet_pipeline.splits.counts import target_counts
-from skynet_pipeline.splits.model import SplitName
-from skynet_pipeline.splits.pins import from_test_source
 
 #: Times are microseconds since 1970. This stands for that of a case which has none.
 NO_TIME = -(2**62)

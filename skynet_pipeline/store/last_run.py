@@ -14,10 +14,10 @@ from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
+from skynet_pipeline.history.changes import Changes
+from skynet_pipeline.leakage.audit import with_kinds
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
-from skynet_pipeline.splits.history.changes import Changes
-from skynet_pipeline.splits.leaks import with_kinds
 from skynet_pipeline.store import files
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.publishing import NewVersion, parquet_bytes

@@ -9,9 +9,9 @@ from typing import Self
 from upath import UPath
 
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.splits.history.lock_text import from_text, keys_named_in, to_text
-from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.history.sealing import Key
+from skynet_pipeline.history.lock_text import from_text, keys_named_in, to_text
+from skynet_pipeline.history.model import History
+from skynet_pipeline.history.sealing import Key
 from skynet_pipeline.store import files
 from skynet_pipeline.store.lock_keys import Keyring
 

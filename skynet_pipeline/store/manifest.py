@@ -8,14 +8,14 @@ from typing import Any, Self
 from pydantic import Field
 
 from skynet_pipeline.cases.model import CaseInfo
+from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError, StoreError
-from skynet_pipeline.readers.table import TableInfo
+from skynet_pipeline.history.changes import Changes
+from skynet_pipeline.history.model import HistoryHeader
 from skynet_pipeline.record import Record
-from skynet_pipeline.splits.history.changes import Changes
-from skynet_pipeline.splits.history.model import HistoryHeader
-from skynet_pipeline.splits.model import SplitName
 from skynet_pipeline.splits.timeline import Period
+from skynet_pipeline.table.model import TableInfo
 
 FORMAT_VERSION = 2
 FOLDER_PATTERN = r"[0-9]{6,}-[0-9a-f]{8}"

@@ -11,10 +11,10 @@ import polars as pl
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.cases.roles import Mode
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import Role
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import shortened
 
 LONGEST_CELL = 200

@@ -14,17 +14,17 @@ from typing import Any
 import polars as pl
 from upath import UPath
 
+from skynet_pipeline.cases.splits import sizes_of
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.splits.model import sizes_of
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest, TableRecord
 from skynet_pipeline.store.tables import packed
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background, in_threads
 
 # Fixed, because polars would otherwise cut row groups by the chunks that a frame happens to have.

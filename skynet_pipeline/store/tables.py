@@ -3,9 +3,9 @@
 import polars as pl
 
 from skynet_pipeline.cases.model import as_struct
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.store.manifest import TableRecord
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Table
 
 
 def packed(table: Table) -> tuple[pl.DataFrame, TableRecord]:

@@ -8,13 +8,7 @@ import polars as pl
 from upath import UPath
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.errors import DamageError
-from skynet_pipeline.readers.table import PLACES, Table
-from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.spec.files import lenient_spec
-from skynet_pipeline.splits.history.format_1 import from_format_1
-from skynet_pipeline.splits.history.model import History
-from skynet_pipeline.splits.model import (
+from skynet_pipeline.cases.splits import (
     CONTRACT_SAMPLES,
     SPLITS,
     SplitName,
@@ -23,9 +17,15 @@ from skynet_pipeline.splits.model import (
     View,
     joined,
 )
+from skynet_pipeline.errors import DamageError
+from skynet_pipeline.history.format_1 import from_format_1
+from skynet_pipeline.history.model import History
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.spec.files import lenient_spec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import FileRecord, Manifest
 from skynet_pipeline.store.tables import unpacked
+from skynet_pipeline.table.model import PLACES, Table
 
 TABLE = "table.parquet"
 HISTORY = "history.parquet"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from skynet_pipeline.cases.splits import joined
 from skynet_pipeline.checks import splits as checks
-from skynet_pipeline.splits.model import joined
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions
 

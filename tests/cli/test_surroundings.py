@@ -12,7 +12,7 @@ import pytest
 
 from skynet_pipeline.cli import main
 from skynet_pipeline.pipeline import splitting
-from skynet_pipeline.spec import model
+from skynet_pipeline.spec import locations
 from tests.project import pairs
 
 
@@ -61,7 +61,7 @@ def test_click_is_told_to_leave_globs_alone_on_windows(monkeypatch):
     [(r"C:\work\data\a.csv", "../data/a.csv"), (r"D:\data\a.csv", "D:/data/a.csv")],
 )
 def test_a_windows_path_is_written_so_that_any_system_reads_it(monkeypatch, path, written):
-    monkeypatch.setattr(model, "os", SimpleNamespace(path=ntpath, sep="\\"))
+    monkeypatch.setattr(locations, "os", SimpleNamespace(path=ntpath, sep="\\"))
     assert model.relative_path(path, PureWindowsPath(r"C:\work\datasets")) == written
 
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from skynet_pipeline.splits.history import edits
+from skynet_pipeline.history import edits
 from tests.history.team import Checkout
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions

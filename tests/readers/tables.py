@@ -1,8 +1,8 @@
 """Reading bytes as the pipeline does, and seeing the result as plain rows."""
 
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.table import Source
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.table.model import Source
 
 
 def read(content, name="a.csv", **keys):

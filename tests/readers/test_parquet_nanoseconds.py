@@ -17,7 +17,7 @@ class NoPandas:
 
 sys.meta_path.insert(0, NoPandas())
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.table import Source
+from skynet_pipeline.table.model import Source
 from skynet_pipeline.spec import DatasetSpec
 
 data = pathlib.Path(sys.argv[1]).read_bytes()

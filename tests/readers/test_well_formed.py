@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skynet_pipeline.readers import well_formed
-from skynet_pipeline.readers.dialect import Dialect
-from skynet_pipeline.readers.well_formed import well_formed_grid
+from skynet_pipeline.readers.delimited import well_formed
+from skynet_pipeline.readers.delimited.dialect import Dialect
+from skynet_pipeline.readers.delimited.well_formed import well_formed_grid
 from skynet_pipeline.spec import DatasetSpec
 
 SPEC = DatasetSpec(name="a", source="a.csv")

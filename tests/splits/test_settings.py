@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skynet_pipeline.cases.splits import SPLITS
 from skynet_pipeline.splits.constraints import ContradictionError
 from skynet_pipeline.splits.counts import target_counts
-from skynet_pipeline.splits.model import SPLITS
 from tests.project import check, pairs, sentence
 from tests.splits.histories import Versions, totals
 

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
+from skynet_pipeline.cases.splits import SPLITS, SplitSizes
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.counts import target_counts
-from skynet_pipeline.splits.model import SPLITS, SplitSizes
 from skynet_pipeline.splits.seed import shuffled
 from tests.project import check, pairs
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import as_text, parsed
+from skynet_pipeline.table.column import as_text, parsed
 
 #: The ways to read an answer. Of two that fit as many cases, the earlier is taken.
 _LABEL, _TEXT, _LETTER, _FROM_0, _FROM_1 = _READINGS = (

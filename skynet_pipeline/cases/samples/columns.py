@@ -12,9 +12,9 @@ from skynet_pipeline.cases.samples.history import column_of_turns
 from skynet_pipeline.cases.shaping.paths import paths_in
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import name_columns
 from skynet_pipeline.spec import ApOptions, ExpectedMode
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import name_columns
 from skynet_pipeline.wording import quoted
 
 #: A column says what it holds by having the name of one of the ap format's fields.

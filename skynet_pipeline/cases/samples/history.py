@@ -8,7 +8,7 @@ from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.cases.shaping.turns import Turn, turns_of
-from skynet_pipeline.readers.column import as_text
+from skynet_pipeline.table.column import as_text
 
 _TURNS = re.compile(r"(?i)turns|questions|prompts?|queries|utterances")
 

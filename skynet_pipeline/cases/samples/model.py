@@ -10,7 +10,7 @@ from skynet_pipeline.cases.samples.columns import SampleColumns, is_object
 from skynet_pipeline.cases.samples.history import are_texts, as_conversation, respelled, rich_turns
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.cases.shaping.turns import Call, Turn
-from skynet_pipeline.readers.column import as_text, parsed
+from skynet_pipeline.table.column import as_text, parsed
 
 _SPEAKERS = {author: speaker for speaker, author in ap_format.AUTHORS.items()}
 

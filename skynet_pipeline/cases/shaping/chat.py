@@ -12,9 +12,9 @@ from skynet_pipeline.cases.shaping.paths import parent_of, reach
 from skynet_pipeline.cases.shaping.turns import NoCaseError, holds_turns
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import CaseSettings, Role
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, quoted
 
 _SAMPLE_ROWS = 20

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skynet_pipeline.cases.shaping.turns import Call, NoCaseError, Turn, text_of, turns_of
-from skynet_pipeline.readers.column import as_text
+from skynet_pipeline.table.column import as_text
 
 
 @dataclass(frozen=True)

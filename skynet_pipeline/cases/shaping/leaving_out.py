@@ -10,9 +10,9 @@ from skynet_pipeline.cases.shaping.paths import reach
 from skynet_pipeline.cases.shaping.where import matches
 from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import ODDITY, Note, Oddity, Table
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import ODDITY, Note, Oddity, Table
 from skynet_pipeline.wording import counted
 
 Cells = Mapping[str, tuple[str, ...]]

@@ -7,7 +7,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from skynet_pipeline.readers.column import parsed
+from skynet_pipeline.table.column import parsed
 
 _ENCODED_AGAIN = re.compile(r'\s*"[\\"]*[\[{]')
 # numpy writes no commas, and Python would join `'a' 'b'` into one text.

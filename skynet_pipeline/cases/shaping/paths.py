@@ -10,8 +10,8 @@ import polars as pl
 from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Table
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import nearest, quoted
 
 _INDEX = re.compile(r"\[(-?[0-9]{1,9})\]")

@@ -10,10 +10,10 @@ from skynet_pipeline.cases.shaping.paths import missing, parent_of, reach
 from skynet_pipeline.cases.shaping.types import with_types_read
 from skynet_pipeline.cases.shaping.where import with_matching_rows
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.appending import absent_column, append
-from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Table
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.appending import absent_column, append
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import Table
 
 
 def shaped(sources: Sequence[Table], settings: ReadSettings, earlier: Roles | None) -> Table:

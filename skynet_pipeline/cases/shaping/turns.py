@@ -9,7 +9,7 @@ from typing import Any
 
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import as_text, parsed
+from skynet_pipeline.table.column import as_text, parsed
 
 _SPEAKERS = {
     **dict.fromkeys(("user", "human"), "user"),

@@ -11,9 +11,9 @@ from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column
-from skynet_pipeline.readers.table import Note, Table
 from skynet_pipeline.spec import CaseSettings
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, listed
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from skynet_pipeline.names import fold
-from skynet_pipeline.readers.column import Column, find
-from skynet_pipeline.readers.table import Table
+from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.model import Table
 
 _FAILURE_SCORE = "0.0"
 

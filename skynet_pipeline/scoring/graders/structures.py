@@ -7,7 +7,6 @@ from functools import lru_cache
 from json import JSONDecoder, dumps, loads
 from typing import Any
 
-from skynet_pipeline.readers.column import as_text, parsed
 from skynet_pipeline.scoring.graders.model import (
     BLANK,
     Expected,
@@ -20,6 +19,7 @@ from skynet_pipeline.scoring.graders.model import (
     wrong,
 )
 from skynet_pipeline.scoring.graders.texts import fenced, loose
+from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import listed, shortened
 
 _NO_JSON = unanswered("it holds no JSON value, or several")

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from skynet_pipeline.readers.column import as_text
 from skynet_pipeline.scoring.graders.model import BLANK, Expected, Mark, Reply, grader, right, wrong
+from skynet_pipeline.table.column import as_text
 
 _FENCE = re.compile(r"(?s)```(?:[\w-]*[ \t]*\r?\n)?(.*?)```")
 _SAME, _OTHER = right("it is the expected text"), wrong("it is another text")

@@ -1,0 +1,174 @@
+"""Which earlier case each case is. The rules are tried in order, the surest first."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.arrays import Floats, Ints
+from skynet_pipeline.cases.ids import occurrences
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.splits import UNPLACED
+from skynet_pipeline.history.edits import (
+    ALL_BUT_EQUAL,
+    LIKELY,
+    SURE,
+    is_same_case,
+    pair_by_likeness,
+)
+from skynet_pipeline.history.model import EXACT_MARKS, History
+from skynet_pipeline.history.sketches import (
+    InputTexts,
+    gram_shares,
+    sketches_of,
+)
+
+NONE = -1
+_NO_PAIRS = pl.DataFrame(schema={"at": pl.UInt32, "case": pl.Int64})
+
+# Cases with equal inputs may lie in different splits. So each pairs first with the earlier case
+# that it shares the most with.
+_BY_INPUT = (
+    [*EXACT_MARKS, "split"],
+    EXACT_MARKS,
+    ["input", "given_id"],
+    ["input", "output", "group"],
+    ["input", "group"],
+    ["input", "output"],
+    ["input"],
+)
+
+
+class Matching:
+    """Pairs each case with at most one earlier case, and each earlier case with at most one.
+
+    A case waits until it is paired, and an earlier case is vacant until then.
+    """
+
+    def __init__(self, cases: Cases, marks: pl.DataFrame, history: History) -> None:
+        self.cases, self.marks, self.history = cases, marks, history
+        #: The history's lines, with those first that have the best claim to a case.
+        self.lines = history.lines.sort(
+            ~pl.col("present"), -pl.col("resplits"), "copy", "case", maintain_order=True
+        )
+        #: For each case, the number of the earlier case that it is, or NONE.
+        self.numbers = np.full(len(cases), NONE)
+        for rule in self._rules_on_inputs():
+            self._accept(rule())
+        #: The cases that still wait, each with the vacant cases that it is like.
+        self.likenesses = self._likenesses()
+        for rule in (self._edits_among_new_ids, partial(self._equal, ["given_id"]), self._edits):
+            self._accept(rule())
+
+    def _rules_on_inputs(self) -> Iterator[Callable[[], pl.DataFrame]]:
+        """A rule gives pairs of a case, `at` a position, and an earlier `case`."""
+        by_time = [[*EXACT_MARKS, "time"], ["input", "time"]] if self.history.is_by_time else []
+        return (partial(self._equal, marks) for marks in (*by_time, *_BY_INPUT))
+
+    def _equal(self, marks: list[str]) -> pl.DataFrame:
+        """The n-th unpaired case that has these marks is the n-th earlier case that had them."""
+        waiting = self._waiting()
+        if "split" in marks:
+            waiting = waiting.filter(pl.col("split") != UNPLACED)
+        if marks == ["given_id"]:
+            waiting = waiting.filter(pl.col("given_id") != 0)
+        if waiting.is_empty() or (vacant := self.vacant()).is_empty():
+            return _NO_PAIRS
+        vacant = vacant.select("case", *marks).unique(keep="first", maintain_order=True)
+        return waiting.select("at", *marks, nth=occurrences(waiting.select(marks))).join(
+            vacant.with_columns(nth=occurrences(vacant.select(marks))),
+            on=[*marks, "nth"],
+            maintain_order="left",
+        )
+
+    def _edits_among_new_ids(self) -> pl.DataFrame:
+        """Once the rows have been renumbered, a likeness says more than an id."""
+        links, likely = self.numbers.copy(), self.likenesses.filter(pl.col("score") >= LIKELY)
+        links[likely["at"].to_numpy()] = likely["case"].to_numpy()
+        return self._edits() if self.ids_have_moved(links) else _NO_PAIRS
+
+    def _edits(self) -> pl.DataFrame:
+        return self.likenesses.filter("is_same")
+
+    def _accept(self, pairs: pl.DataFrame) -> None:
+        if pairs.is_empty():
+            return
+        pairs = pairs.filter(
+            pl.Series(self.numbers[pairs["at"].to_numpy()] == NONE),
+            ~pl.col("case").is_in(pl.Series(self.numbers).implode()),
+        ).unique("case", keep="first", maintain_order=True)
+        self.numbers[pairs["at"].to_numpy()] = pairs["case"].to_numpy()
+
+    @cached_property
+    def shares(self) -> Floats:
+        return gram_shares(self.cases)
+
+    def _waiting(self) -> pl.DataFrame:
+        return self.marks.with_row_index("at").filter(self.numbers == NONE)
+
+    def vacant(self) -> pl.DataFrame:
+        return self.lines.filter(~pl.col("case").is_in(pl.Series(self.numbers).implode()))
+
+    def _likenesses(self) -> pl.DataFrame:
+        """Pairs of a waiting case, `at` a position, and a vacant `case`, the closest first."""
+        waiting = self._waiting()
+        # A case whose input is an old form of a known case follows that case instead.
+        given_up = self.lines.filter(
+            ~pl.col("input").is_in(self.marks["input"].filter(self.numbers != NONE).implode())
+        )
+        waiting = waiting.filter(~pl.col("input").is_in(given_up["input"].implode()))
+        vacant = self.sketched(self.vacant() if waiting.height else self.lines.clear())
+        if waiting.is_empty() or vacant.is_empty():
+            columns = {"at": pl.UInt32, "case": pl.Int64, "present": pl.Boolean}
+            return pl.DataFrame(schema=columns).with_columns(score=0.0, is_same=False)
+        texts = InputTexts.of(self.cases.take(waiting["at"]))
+        waiting = waiting.hstack(sketches_of(texts, self.shares))
+        pairs = pair_by_likeness(waiting, texts, vacant, self.shares)
+        possible = min(waiting.height, vacant.filter("present").height or vacant.height)
+        pairs = pairs.filter(
+            _agree_in_time(waiting[pairs["arrival"]], vacant[pairs["departure"]], pairs["score"])
+        )
+        return (
+            vacant.select("case", "present")[pairs["departure"]]
+            .with_columns(
+                pairs["score"],
+                at=waiting["at"][pairs["arrival"]],
+                is_same=is_same_case(pairs["score"], possible),
+            )
+            .sort("score", descending=True, maintain_order=True)
+        )
+
+    def sketched(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """The lines that have a sketch, or can be given one from the store's latest cases."""
+        lacking = lines.filter(pl.col("size") == 0, pl.col("row").is_not_null()).sort("row")
+        if lacking.height and self.history.latest_cases:
+            latest = self.history.latest_cases()
+            these = latest.where(latest.frame["row"].is_in(lacking["row"].implode()))
+            sketches = sketches_of(InputTexts.of(these), gram_shares(latest))
+            by_row = sketches.with_columns(these.frame["row"])
+            lines = pl.concat(
+                [
+                    lines,
+                    lacking.drop(sketches.columns)
+                    .join(by_row, "row", maintain_order="left")
+                    .select(lines.columns),
+                ]
+            )
+        return lines.filter(pl.col("size") > 0)
+
+    def ids_have_moved(self, links: Ints) -> bool:
+        """Whether the rows were renumbered, going by the earlier case that each is linked to."""
+        now = self.marks.select("given_id", case=links).filter(pl.col("case") != NONE)
+        moved = now.join(self.lines, on=now.columns, how="anti").height
+        return moved > max(2, int((self.numbers == NONE).sum()) / 20)
+
+
+def _agree_in_time(new: pl.DataFrame, old: pl.DataFrame, scores: pl.Series) -> pl.Series:
+    """A source that rolls on loses and gains cases daily, and some are a little alike by chance.
+
+    An edit leaves a case's time as it is, so a pair whose times differ has to be a close one.
+    """
+    is_same_time = (new["time"] == old["time"]) | (new["time"] == 0) | (old["time"] == 0)
+    is_close = (scores >= SURE) & (new["output"] == old["output"])
+    return is_same_time | is_close | (scores >= ALL_BUT_EQUAL)

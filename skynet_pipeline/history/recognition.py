@@ -1,0 +1,190 @@
+"""What the history knows of each case, once it has been matched with an earlier one."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.arrays import Flags, Ints
+from skynet_pipeline.cases.model import Cases, SourceCases
+from skynet_pipeline.cases.pins import pinned
+from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, sole_split
+from skynet_pipeline.cases.splits import TEST, UNPLACED
+from skynet_pipeline.history.edits import (
+    ALL_BUT_EQUAL,
+    pair_by_likeness,
+)
+from skynet_pipeline.history.marks import marks_of
+from skynet_pipeline.history.matching import NONE, Matching
+from skynet_pipeline.history.model import MARKS, History
+from skynet_pipeline.history.sketches import (
+    InputTexts,
+    no_sketches,
+    sketches_of,
+)
+from skynet_pipeline.names import fold
+from skynet_pipeline.wording import quoted
+
+
+@dataclass(frozen=True)
+class Recognition:
+    #: A row for each case: its `MARKS`.
+    marks: pl.DataFrame
+    #: A row for each case: its row of `History.by_case`, in which `case` is null for a new one.
+    #: `had_crossed` is `crossed` as the history has it, before this run looked at what has left.
+    earlier: pl.DataFrame
+    #: For each case, the split of a copy, a group or a look-alike of it, or UNPLACED.
+    suggested: Ints
+    #: Whether a case that is gone had each case's input in train or val.
+    input_was_trained: Flags
+    #: How many cases have left, and how many have arrived, without being recognised as edits.
+    left: int
+    arrived: int
+    #: Why the history cannot be followed, if it cannot.
+    lost: str | None
+    #: Whether the history's last run split the cases by their times.
+    is_by_time: bool
+
+    def column(self, name: str, for_new: int = 0) -> Ints:
+        return self.earlier[name].cast(pl.Int64).fill_null(for_new).to_numpy()
+
+    def ever_in(self, when: str = "") -> Ints:
+        """The set of splits that each case has been in. `when` may be `_before_resplit`."""
+        both_sides = self.column(f"crossed{when}") * (IN_TEST | IN_TRAIN_OR_VAL)
+        return self.column(f"was_in{when}") | both_sides
+
+    @property
+    def was_trained(self) -> Flags:
+        return np.asarray((self.ever_in() & IN_TRAIN_OR_VAL != 0) | self.input_was_trained)
+
+    def with_trained(self, test_cases: list[int]) -> Self:
+        """These test cases count as trained on."""
+        crossed = self.earlier["crossed"].clone().scatter(sorted(set(test_cases)), True)
+        return replace(self, earlier=self.earlier.with_columns(crossed))
+
+
+def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Recognition:
+    """Sketches take time, and only a lock needs them in advance: a store has the cases' text."""
+    marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
+    found = Matching(cases, marks, history)
+    is_new, marks = found.numbers == NONE, marks.with_columns(case=pl.Series(found.numbers))
+    # The lines whose case has left, or has another input now.
+    outdated = found.lines.join(marks, on=["case", "input"], how="anti", maintain_order="left")
+    # For each new case, an earlier one that has its input.
+    originals = np.where(is_new, _first_with(found, "input", found.lines), NONE)
+
+    is_current = pl.col("resplits") == history.header.resplits
+    trained = outdated.filter(is_current, (pl.col("split") != TEST) | pl.col("crossed"))
+    # A case that left without a sketch might be among the arrivals, edited.
+    left = found.vacant().filter(pl.col("present") | (pl.col("size") == 0))["case"].n_unique()
+    arrived = int((is_new & (originals == NONE)).sum())
+    return Recognition(
+        marks=_with_sketches(found, marks, needs_sketches).select(*MARKS),
+        earlier=_earlier(found, outdated, originals),
+        suggested=_suggested(found, originals),
+        input_was_trained=marks["input"].is_in(trained["input"].implode()).to_numpy(),
+        left=left,
+        arrived=arrived,
+        lost=_why_lost(found, left, arrived),
+        is_by_time=history.is_by_time,
+    )
+
+
+def earlier_numbers(cases: Cases, lines: pl.DataFrame, history: History) -> Ints:
+    """The number in `history` of each case, or NONE. `lines` are the cases' lines in another."""
+    marks = lines.select("split", "present", *(set(MARKS) - {"size", "sketch"}))
+    return Matching(cases, marks, history).numbers
+
+
+def _earlier(found: Matching, outdated: pl.DataFrame, originals: Ints) -> pl.DataFrame:
+    """For each case, what the history says of the earlier case that binds it."""
+    # A returning case is bound to its old split even if a look-alike took its number.
+    bound = np.where(found.numbers == NONE, _first_with(found, "input", outdated), found.numbers)
+    # A pin must not take a copy of a train case into test, so such a copy is bound as well.
+    bound = np.where((bound == NONE) & (found.marks["split"] == TEST).to_numpy(), originals, bound)
+    earlier = (
+        pl.DataFrame({"case": bound})
+        .join(found.history.by_case, on="case", how="left", maintain_order="left")
+        .with_columns(case=pl.Series(found.numbers).replace(NONE, None))
+    )
+    is_in_test = earlier["split"].fill_null(UNPLACED) == TEST
+    is_crossed = pl.col("crossed") | _has_trained_double(found, is_in_test)
+    return earlier.with_columns(is_crossed, had_crossed="crossed")
+
+
+def _suggested(found: Matching, originals: Ints) -> Ints:
+    """A new case follows the case with its input, else its group, else one that it is like."""
+    # A long-gone case has left no gap to fill, so only a close likeness to it counts.
+    alike = found.likenesses.filter(pl.col("present") | pl.col("is_same"))
+    look_alikes = np.full(len(originals), NONE)
+    look_alikes[alike["at"].to_numpy()] = alike["case"].to_numpy()
+    followed = originals
+    for others in (_first_with(found, "group", found.lines), look_alikes):
+        followed = np.where(followed == NONE, others, followed)
+    known = found.history.by_case
+    numbers = pl.Series(np.where(found.numbers == NONE, followed, NONE))
+    return numbers.replace_strict(known["case"], known["split"], default=UNPLACED).to_numpy()
+
+
+def _has_trained_double(found: Matching, is_in_test: pl.Series) -> pl.Series:
+    """Which test cases are all but equal to a train or val case that has just left.
+
+    That happens when two branches add one case in two spellings and the merge keeps one, and
+    when a case is edited by adding the new form first and deleting the old one later.
+    """
+    left = found.vacant().filter("present", pl.col("split") != TEST)
+    ids = found.marks["given_id"]
+    doubled = is_in_test & (ids != 0) & ids.is_in(left["given_id"].implode())
+    doubled &= not found.ids_have_moved(found.numbers)
+    if not is_in_test.any() or (theirs := found.sketched(left)).is_empty():
+        return doubled
+    texts = InputTexts.of(found.cases.where(is_in_test))
+    ours = found.marks.filter(is_in_test).hstack(sketches_of(texts, found.shares))
+    theirs, ours = (each.with_columns(given_id=0, group=0) for each in (theirs, ours))
+    pairs = pair_by_likeness(ours, texts, theirs, found.shares)
+    # Two cases from one template are alike too, but their answers tell them apart.
+    is_same_output = ours["output"][pairs["arrival"]] == theirs["output"][pairs["departure"]]
+    alike = pairs.filter(is_same_output, pl.col("score") >= ALL_BUT_EQUAL)["arrival"]
+    return doubled.scatter(is_in_test.arg_true()[alike], True)
+
+
+def _first_with(found: Matching, mark: str, lines: pl.DataFrame) -> Ints:
+    """For each case, an earlier case with the same mark. One that is not in test goes first."""
+    if not (found.numbers == NONE).any():
+        return found.numbers
+    known = (
+        lines.filter(pl.col(mark) != 0)
+        .sort(~pl.col("present"), "split", maintain_order=True)
+        .unique(mark, keep="first")
+    )
+    firsts = found.marks.join(known.select(mark, "case"), mark, "left", maintain_order="left")
+    return firsts["case"].fill_null(NONE).to_numpy()
+
+
+def _with_sketches(found: Matching, marks: pl.DataFrame, needs_sketches: bool) -> pl.DataFrame:
+    """An input keeps the sketch that it has, so that its line in the lock stays as it is."""
+    kept = ["size", "sketch", "cell_1", "cell_2"]
+    known = found.lines.filter(pl.col("size") > 0).unique(["case", "input"], keep="first")
+    marks = marks.with_row_index("at")
+    old = marks.drop(kept[2:]).join(known.select("case", "input", *kept), ["case", "input"])
+    new = marks.join(old, on="at", how="anti", maintain_order="left")
+    if new.is_empty():
+        return old.sort("at")
+    if needs_sketches:
+        new = new.hstack(sketches_of(InputTexts.of(found.cases.take(new["at"])), found.shares))
+    else:
+        new = new.hstack(no_sketches(new.height))
+    return pl.concat([new, old.select(new.columns)]).sort("at")
+
+
+def _why_lost(found: Matching, left: int, arrived: int) -> str | None:
+    before, now = found.history.header.inputs, found.cases.roles.having("input")
+    were_present = found.lines.filter("present")["case"].n_unique()
+    is_mostly_unknown = 2 * left > were_present and 2 * arrived > len(found.cases)
+    if not is_mostly_unknown or set(before) <= set(map(fold, now)):
+        return None
+    return (
+        f"the inputs were {quoted(before)} and are now {quoted(now)}, and "
+        f"{arrived:,} of the {len(found.cases):,} cases cannot be recognised"
+    )

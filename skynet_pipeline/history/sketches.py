@@ -1,0 +1,144 @@
+"""A case's sketch: the hashes of the few character 4-grams that best tell it from the others.
+
+An edited case still holds most of the grams in its old sketch, whatever was added around them. A
+sketch is written once and compared for years, so the hash below must never change.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from skynet_pipeline.arrays import Floats, Ints
+from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.text.grams import in_chunks, lengths_of, sorted_distinct
+from skynet_pipeline.text.normalising import normalised
+
+Grams = npt.NDArray[np.uint32]
+
+SKETCH_GRAMS = 24
+GRAM_BITS = 18
+GRAM_SPACE = 2**GRAM_BITS
+#: A size is capped at what two characters of the lock can hold.
+LARGEST_SIZE = 2**12 - 1
+#: A gram that more than this share of the cases have tells nothing about any one of them.
+SHARED = 0.5
+
+_GRAM_LENGTH = 4
+_MULTIPLIERS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F], np.uint32)
+#: How many cases are read to learn how common each gram is.
+_SAMPLE = 4_000
+
+
+@dataclass(frozen=True)
+class InputTexts:
+    """The text of each input of some cases, without regard to letter case or spacing."""
+
+    fields: Sequence[pl.Series]
+
+    @classmethod
+    def of(cls, cases: Cases) -> Self:
+        texts = [
+            each.named("").digests().cast(pl.String)
+            if each.name in cases.roles.images
+            else each.text
+            for each in cases.fields("input")
+        ]
+        return cls([normalised([each]) for each in texts])
+
+    def __len__(self) -> int:
+        return len(self.fields[0])
+
+    def take(self, positions: Ints | slice) -> Self:
+        return type(self)([each[positions] for each in self.fields])
+
+    def weights(self) -> Ints:
+        return np.asarray(
+            sum(each.str.len_bytes().to_numpy().astype(np.int64) for each in self.fields)
+        )
+
+    def grams(self) -> tuple[Grams, Grams]:
+        """Every gram of every input, repeats included, after the position of its case."""
+        owners, grams = zip(*map(_grams_of, self.fields), strict=True)
+        return np.concatenate(owners), np.concatenate(grams)
+
+
+def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
+    """The `sketch` of each text, and its `size`: how many grams it has that most cases lack.
+
+    `shares` says how common each gram is, and the rarer ones are chosen. The inputs take turns, so
+    that a long passage does not crowd out the question beside it.
+    """
+    # A gram's tier is 2 if most cases have it, as they do a shared prompt, and 1 if many do.
+    tier = (shares > 0.1).astype(np.int64) + (shares > SHARED)
+    by_rarity = np.argsort(shares, kind="stable").astype(np.uint32)
+    rank_of = np.argsort(by_rarity).astype(np.uint32)
+    tier_by_rank = tier[by_rarity]
+    first_shared_rank = int((tier < 2).sum())
+
+    def of_chunk(chunk: slice) -> tuple[Grams, Ints]:
+        part = texts.take(chunk)
+        cases = np.arange(len(part) + 1, dtype=np.uint32)
+        starts = cases << np.uint32(GRAM_BITS)
+        turns, sizes, choices = np.arange(SKETCH_GRAMS), np.zeros(len(part), np.int64), []
+        for field in part.fields:
+            owners, grams = _grams_of(field)
+            keys = owners << np.uint32(GRAM_BITS) | rank_of.take(grams)
+            keys = sorted_distinct(keys, np.searchsorted(owners, cases[:-1]))
+            bounds = np.searchsorted(keys, starts)
+            sizes += np.searchsorted(keys, starts[:-1] + np.uint32(first_shared_rank)) - bounds[:-1]
+            at = bounds[:-1, np.newaxis] + turns
+            ranks = keys[at.clip(max=len(keys) - 1)] % GRAM_SPACE
+            tiers = np.where(at < bounds[1:, np.newaxis], tier_by_rank[ranks], 3)
+            choices.append((tiers * SKETCH_GRAMS + turns) * GRAM_SPACE + ranks)
+        best = np.sort(np.hstack(choices))[:, :SKETCH_GRAMS]
+        tiers = best // GRAM_SPACE // SKETCH_GRAMS
+        # Shared grams serve only a case that has no others, and a short case repeats its grams.
+        usable = (tiers <= np.maximum(tiers[:, :1], 1)).sum(1, keepdims=True)
+        return by_rarity[np.take_along_axis(best, turns % usable, 1) % GRAM_SPACE], sizes
+
+    chunks = in_chunks(texts.weights(), of_chunk)
+    sketches = np.vstack([np.empty((0, SKETCH_GRAMS), np.uint32), *(each[0] for each in chunks)])
+    sizes = np.concatenate([np.empty(0, np.int64), *(each[1] for each in chunks)])
+    return pl.DataFrame({"size": sizes.clip(1, LARGEST_SIZE), "sketch": sketches})
+
+
+def no_sketches(count: int) -> pl.DataFrame:
+    """A size of 0 says that a line has no sketch."""
+    sketches = np.zeros((count, SKETCH_GRAMS), np.uint32)
+    return pl.DataFrame({"size": np.zeros(count, np.int64), "sketch": sketches})
+
+
+def gram_shares(cases: Cases) -> Floats:
+    """For each gram, about what share of the other cases have it too."""
+    sample = InputTexts.of(cases.take(np.random.RandomState(0).permutation(len(cases))[:_SAMPLE]))
+
+    def distinct_grams(chunk: slice) -> Grams:
+        owners, grams = sample.take(chunk).grams()
+        keys = pl.Series(owners << np.uint32(GRAM_BITS) | grams).unique()
+        return np.asarray(keys % GRAM_SPACE)
+
+    counts = np.zeros(GRAM_SPACE, np.int64)
+    for grams in in_chunks(sample.weights(), distinct_grams):
+        np.add.at(counts, grams, 1)
+    return np.asarray((counts - 1).clip(0) / len(sample))
+
+
+def _grams_of(texts: pl.Series) -> tuple[Grams, Grams]:
+    # The spaces make the first and last words look as they would in the middle of a text.
+    texts = (" " + texts + " ").str.pad_end(_GRAM_LENGTH)
+    lengths = lengths_of(texts)
+    points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4")
+    count = len(points) - _GRAM_LENGTH + 1
+    hashes = points[:count] * _MULTIPLIERS[0]
+    for at in range(1, _GRAM_LENGTH):
+        hashes += points[at : at + count] * _MULTIPLIERS[at]
+    hashes >>= np.uint32(32 - GRAM_BITS)
+    # A gram that runs into the next text becomes a repeat of the last one that does not.
+    ends = np.cumsum(lengths)[:-1]
+    for back in range(1, _GRAM_LENGTH):
+        hashes[ends - back] = hashes[ends - _GRAM_LENGTH]
+    return np.repeat(np.arange(len(texts), dtype=np.uint32), lengths)[:count], hashes

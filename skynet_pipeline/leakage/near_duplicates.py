@@ -1,0 +1,190 @@
+"""Which cases give each other away because their inputs are nearly the same.
+
+Likeness alone would join all the cases of one template. So the wording of a template is left out
+before its texts are compared, and two texts with different answers count only if they differ in
+nothing but spelling.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import takewhile
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.arrays import Flags, Ints
+from skynet_pipeline.leakage.inputs import Inputs
+from skynet_pipeline.leakage.question import numbered
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.text.components import first_equal
+from skynet_pipeline.text.grams import padded
+from skynet_pipeline.text.search import Clusters, PairFilter, search
+
+_PUNCTUATION = ".,!?;:'\"…‘’“”«»¿¡。，！？、"
+#: A word, a number, a sign, or one character of a script that is written without spaces.
+_WORD = re.compile(
+    r"[^\W\u0e00-\u0fff\u3040-\u30ff\u3400-\u9fff]+(?:[.,:]\d+)*"
+    rf"|[^\s\U0010ffff{_PUNCTUATION}]"
+)
+_UNKNOWN = -1
+_FEWEST_IN_TEMPLATE, _SAMPLE = 10, 200
+#: A word is part of a template when more than this share of its texts have it.
+_MOST = 0.6
+#: From this likeness on, two words are taken for spellings of one.
+_RESPELLING = 0.8
+
+
+@dataclass(frozen=True)
+class NearDuplicates:
+    #: Its texts are without their templates.
+    inputs: Inputs
+    counts: PairFilter
+    #: For each case, the first case that a chain of near-duplicates leads to.
+    clusters: Ints
+    #: The cases that resemble too many others to be compared with them all.
+    is_unsure: Flags
+
+    @classmethod
+    def of(cls, inputs: Inputs, output: Column | None) -> Self:
+        answers = _answers_of_texts(inputs, output)
+        # A family holds the texts that may be alike. At first, that is all of them.
+        families = np.zeros(len(inputs.texts), np.int64)
+        is_cut_short = np.zeros(len(families), np.bool_)
+
+        def divide(members: Ints, counts: PairFilter) -> None:
+            goal = Clusters(len(members))
+            cut_short = search(
+                texts[members], inputs.threshold, goal, lambda a, b: counts(members[a], members[b])
+            )
+            is_cut_short[members] = np.isin(members, members[cut_short])
+            families[members] = members[goal.roots]
+
+        def are_kin(left: Ints, right: Ints) -> Flags:
+            return np.asarray(families[left] == families[right])
+
+        def gives_away(left: Ints, right: Ints) -> Flags:
+            found = are_kin(left, right)
+            one, other = answers[left], answers[right]
+            disputed = found & (one != other) & (one != _UNKNOWN) & (other != _UNKNOWN)
+            both = zip(inputs.texts[left[disputed]], inputs.texts[right[disputed]], strict=True)
+            found[disputed] = [_differ_in_spelling_only(*pair) for pair in both]
+            return found
+
+        texts, _ = _without_templates(inputs.texts, families, answers)
+        changed = np.arange(len(texts))
+        while len(changed):
+            divide(changed, are_kin)
+            texts, changed = _without_templates(texts, families, answers)
+        # The numbers that fill a template matter, so cases that differ in them agree by chance.
+        filled = (texts != inputs.texts).arg_true().to_numpy()
+        numbers = texts[filled].str.extract_all(r"\d+").list.join(" ")
+        with_numbers = pl.DataFrame({"answer": answers[filled], "numbers": numbers}).to_struct()
+        answers[filled] = inputs.count + first_equal(with_numbers)
+        has_two_answers = np.isin(families, families[answers != answers[families]])
+        divide(np.flatnonzero(has_two_answers), gives_away)
+
+        unsure = inputs.items.filter(pl.col("item").is_in(np.flatnonzero(is_cut_short).tolist()))
+        is_unsure = np.isin(np.arange(inputs.count), unsure["case"])
+        return cls(replace(inputs, texts=texts), gives_away, inputs.clusters(families), is_unsure)
+
+    def pairs(self, seekers: Flags, sought: Flags, most: int) -> pl.DataFrame:
+        """`seeker`, `sought` and `similarity` of up to `most` near-duplicates of each seeker."""
+        is_divided = np.isin(self.clusters, self.clusters[seekers])
+        is_divided &= np.isin(self.clusters, self.clusters[sought])
+        found = self.inputs.matches(seekers & is_divided, sought & is_divided, most, self.counts)
+        return found.pairs
+
+
+def _answers_of_texts(inputs: Inputs, output: Column | None) -> Ints:
+    """A number for each text's answer. One that is blank, in dispute or everyone's is unknown."""
+    answers = np.full(len(inputs.texts), _UNKNOWN)
+    if output is None:
+        return answers
+    of_cases = numbered(output.text.str.strip_chars(_PUNCTUATION))
+    known = (
+        inputs.items.with_columns(answer=of_cases[inputs.items["case"].to_numpy()])
+        .filter(~output.blank[inputs.items["case"]], pl.col("item") < len(answers))
+        .unique(["item", "answer"])
+        .filter(pl.col("item").is_unique())
+    )
+    if known["answer"].n_unique() > 1:
+        answers[known["item"].to_numpy()] = known["answer"].to_numpy()
+    return answers
+
+
+def _without_templates(texts: pl.Series, families: Ints, answers: Ints) -> tuple[pl.Series, Ints]:
+    """The texts, less the wording of each family that is a template, and who is in those."""
+    is_large = np.bincount(families, minlength=1)[families] >= _FEWEST_IN_TEMPLATE
+    large = pl.DataFrame({"family": families}).with_row_index("at").filter(is_large)
+    changed, own = list[int](), list[str]()
+    for members in large.group_by("family").agg("at")["at"]:
+        whole = texts[members].to_list()
+        if not (shared := _shared_words(whole)):
+            continue
+        left = [_own_words(text, shared) for text in whole]
+        has_it = np.array([each is not None for each in left])
+        if _is_template(answers[members.to_numpy()[has_it]], len(texts)):
+            changed += members.to_list()
+            own += [text if each is None else each for text, each in zip(whole, left, strict=True)]
+    order = np.argsort(changed)
+    positions = np.array(changed, np.int64)[order]
+    if changed:
+        texts = texts.clone().scatter(positions, padded(pl.Series(own, dtype=pl.String)[order]))
+    return texts, positions
+
+
+def _shared_words(texts: list[str]) -> Counter[str]:
+    """The words that most of the texts have, unless those are the lesser part of a usual text."""
+    # The sample goes by the texts themselves, so that sorting the rows does not change it.
+    sample = sorted(texts, key=lambda text: crc32(text.encode()))[:_SAMPLE]
+    bags = [Counter(_WORD.findall(text)) for text in sample]
+    holders = Counter((word, nth) for bag in bags for word in bag for nth in range(bag[word]))
+    shared = Counter(word for (word, _), count in holders.items() if count > _MOST * len(bags))
+
+    def size(bag: Counter[str]) -> int:
+        return sum(len(word) * count for word, count in bag.items())
+
+    return shared if 2 * size(shared) >= np.median(list(map(size, bags))) else Counter()
+
+
+def _own_words(text: str, shared: Counter[str]) -> str | None:
+    """None for a text that lacks most of the shared words."""
+    words, left, own = _WORD.findall(text), dict(shared), []
+    for word in words:
+        if left.get(word):
+            left[word] -= 1
+        else:
+            own.append(word)
+    return " ".join(own) if 2 * (len(words) - len(own)) > shared.total() else None
+
+
+def _is_template(answers: Ints, all_texts: int) -> bool:
+    """Texts that share wording and one answer are copies of a case. A template's answers vary.
+
+    Without answers, they are a template if they are too many to be kept together.
+    """
+    if len(answers) < _FEWEST_IN_TEMPLATE:
+        return False
+    if not len(known := answers[answers != _UNKNOWN]):
+        return 20 * len(answers) >= all_texts
+    mislabelled = min(3, len(known) // 10)
+    return bool(len(known) - np.unique(known, return_counts=True)[1].max() > mislabelled)
+
+
+def _differ_in_spelling_only(one: str, other: str) -> bool:
+    left, right = _WORD.findall(one), _WORD.findall(other)
+    # Long texts often differ in one place, and difflib is slow on their equal ends.
+    for _ in range(2):
+        same = sum(takewhile(bool, map(str.__eq__, left, right)))
+        left, right = left[same:][::-1], right[same:][::-1]
+    for kind, *ends in SequenceMatcher(None, left, right).get_opcodes():
+        old, new = "".join(left[ends[0] : ends[1]]), "".join(right[ends[2] : ends[3]])
+        if kind != "equal" and (
+            re.search(r"\d", old + new) or SequenceMatcher(None, old, new).ratio() < _RESPELLING
+        ):
+            return False
+    return True

@@ -1,0 +1,137 @@
+"""Rows of a grid that may be no cases: totals, notes and what `footer_rows` counts.
+
+They stay in the table with a mark. Shaping asks about those that the spec has not settled.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.readers.grid.cells import (
+    CELLS,
+    SAMPLE_ROWS,
+    Row,
+    is_filled,
+    rows_of,
+    usual_columns,
+)
+from skynet_pipeline.readers.grid.row_words import NOTE, TOTAL
+from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.model import Note, Oddity
+
+_MOST_FOOTER_ROWS = 10
+#: The word of a total stands in one of the first columns.
+_TOTAL_COLUMNS = 4
+_TOTAL_CELL = rf"(?i)^[\s*]*{TOTAL}\s*(?:\([^)]*\))?[\s*:.\uff1a]*$"
+_AMOUNT = re.compile(r"=.*|\W{0,3}\d[\d\s.,:/]*\D{0,12}|[-\u2013\u2014]")
+
+
+def odd_rows(
+    body: pl.DataFrame,
+    settings: ReadSettings,
+    has_title: bool,
+    comments: dict[int, Oddity],
+    comment_rows: Sequence[int],
+) -> tuple[pl.DataFrame, dict[int, Oddity], list[Note]]:
+    """The body without a footer that is certain, and the mark of each odd row by its number."""
+    if body.is_empty():
+        return body, {}, []
+    count = settings.footer_rows
+    if count and count >= body.height:
+        raise DataError(f"`footer_rows` is {count}, which leaves no rows. Lower it.")
+    usual = usual_columns(rows_of(body.head(SAMPLE_ROWS)))
+    last = rows_of(body.tail(max(count or 0, _MOST_FOOTER_ROWS) + 1), comment_rows)
+    notes = _notes(last, usual, body)
+    marks: dict[int, Oddity] = dict.fromkeys(notes if count != 0 else (), "note")
+    marks.update(dict.fromkeys(_totals(body, notes), "total"))
+    marks.update(comments)
+    if count is None:
+        count = _count_scattered_rows(body) if has_title else 0
+    if not count:
+        return body, marks, []
+    footer: dict[int, Oddity] = {
+        row.number: "footer" if row.number in marks or _is_sparse(row, usual) else "case_in_footer"
+        for row in last[-count:]
+    }
+    if settings.keep or "case_in_footer" in footer.values():
+        return body, marks | footer, []
+    text = f"notes from row {min(footer)} on left out"
+    return body.head(-count), marks, [Note(text=text)]
+
+
+def _is_sparse(row: Row, usual: set[int]) -> bool:
+    return len(row.filled) * 2 <= len(usual)
+
+
+def _notes(last: Sequence[Row], usual: set[int], body: pl.DataFrame) -> list[int]:
+    """The last rows, if each is worded as a note or stands apart and is mostly empty."""
+    gaps = [at for at in range(1, len(last)) if last[at].position > last[at - 1].position + 1]
+    # In a file that is double-spaced, a blank row sets nothing apart.
+    is_spaced = int((body["line"].diff() > 1).sum()) * 2 > body.height
+    for at in () if is_spaced else gaps:
+        if all(
+            _is_sparse(row, usual) or NOTE.match(row.texts[0]) or row.texts[0].endswith(":")
+            for row in last[at:]
+        ):
+            return [row.number for row in last[at:]]
+    found = []
+    for row in reversed(last[1:]):
+        first = row.texts[0]
+        is_caption = first.endswith(":") and len(row.filled) == 2
+        if not (NOTE.match(first) and (_is_sparse(row, usual) or is_caption)):
+            break
+        found.append(row.number)
+    return found
+
+
+def _totals(body: pl.DataFrame, notes: Sequence[int]) -> list[int]:
+    """Rows of amounts with a word such as `Total`, and a last row that adds up the others."""
+    columns = body.select(CELLS).columns[:_TOTAL_COLUMNS]
+    worded = body.filter(pl.any_horizontal(pl.col(columns).str.contains(_TOTAL_CELL)))
+    above_notes = body.filter(~pl.col("line").is_in(notes))
+    end = above_notes["line"][-1]
+    # A word that so many rows have is a label.
+    rows = rows_of(worded) if worded.height <= max(2, body.height / 3) else []
+    found = []
+    for row in rows:
+        first, *others = row.texts
+        has_amounts = bool(others) and all(map(_AMOUNT.fullmatch, others))
+        if re.match(_TOTAL_CELL, first) and (has_amounts or row.number >= end):
+            found.append(row.number)
+    return [*found, end] if _ends_in_sum(above_notes) else found
+
+
+def _ends_in_sum(body: pl.DataFrame) -> bool:
+    (row,) = rows_of(body.tail(1))
+    words = [cell for cell in row.texts if not _AMOUNT.fullmatch(cell)]
+    if len(words) > 1 or len("".join(words).split()) > 4:
+        return False
+    is_worded = re.search(rf"(?i)\b{TOTAL}\b", "".join(words)) is not None
+    for cells, last in zip(body.select(CELLS), row.cells, strict=True):
+        if not _AMOUNT.fullmatch(last):
+            continue
+        numbers = cells.str.replace_all(r"[\s$€£%]", "").str.replace(",", ".", literal=True)
+        numbers = numbers.cast(pl.Float64, strict=False)
+        total, above = numbers[-1], numbers.head(-1).drop_nulls()
+        if total is None:
+            continue
+        # A few small numbers add up to the next by chance.
+        is_varied = above.n_unique() >= (2 if is_worded else 5)
+        is_count = is_worded and above.is_empty() and total == body.height - 1
+        if is_count or (is_varied and math.isclose(float(above.sum()), total)):
+            return True
+    return False
+
+
+def _count_scattered_rows(body: pl.DataFrame) -> int:
+    """Only the plainest footer: scattered cells under a table in which every row is full."""
+    filled = body.select(pl.sum_horizontal(is_filled(CELLS))).to_series()
+    count = int((filled != filled[0]).sum())
+    if not 2 <= count <= _MOST_FOOTER_ROWS or count * 2 > body.height:
+        return 0
+    is_sparse = (filled.tail(count) * 2 < filled[0]).all()
+    is_scattered = len({min(row.filled) for row in rows_of(body.tail(count))}) > 1
+    return count if is_sparse and is_scattered else 0

@@ -1,0 +1,1 @@
+"""A review workbook that has come back. `exports/xlsx.py` writes one."""

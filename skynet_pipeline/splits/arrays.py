@@ -1,9 +1,0 @@
-"""The kinds of array that a split is worked out in. Most have one item for each case."""
-
-import numpy as np
-import numpy.typing as npt
-
-Ints = npt.NDArray[np.int64]
-Floats = npt.NDArray[np.float64]
-Flags = npt.NDArray[np.bool_]
-Hashes = npt.NDArray[np.uint64]

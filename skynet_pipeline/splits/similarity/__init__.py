@@ -1,1 +1,0 @@
-"""Near-duplicates: cases whose inputs share most of their character 5-grams, or an image."""

@@ -1,0 +1,1 @@
+"""The rows of the sources, which every reader ends in."""

@@ -1,0 +1,175 @@
+"""Which texts are worth comparing: those that post the same token.
+
+MinHash bands are the tokens of ordinary text. Texts from one template crowd into the same bands
+whether or not they are alike enough, so a crowd posts its rarest grams instead. That is the prefix
+filter, which misses nothing (Xiao and others, "Efficient Similarity Joins for Near Duplicate
+Detection").
+"""
+
+from dataclasses import dataclass
+from itertools import starmap
+from struct import Struct
+from typing import Self
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+from rensa import RMinHash
+
+from skynet_pipeline.arrays import Flags, Hashes, Ints
+from skynet_pipeline.text.grams import HASH_BITS, GramSets, in_chunks, lengths_of
+from skynet_pipeline.threads import in_threads
+
+TOKEN_BITS = 40
+#: Keeps a threshold such as 0.8 from rounding against a pair that is exactly on it.
+SLACK = 1e-9
+
+_PERMUTATIONS = 96
+_MOST_MISSED = 0.002
+_COUNTERS = 2**22
+_SAMPLE = 32
+
+
+@dataclass(frozen=True)
+class Postings:
+    """A text posts a token, and can match the texts of that token up to a size of `reach`."""
+
+    tokens: Hashes
+    texts: Ints
+    reach: Ints
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(
+            np.concatenate([part.tokens for part in parts]),
+            np.concatenate([part.texts for part in parts]),
+            np.concatenate([part.reach for part in parts]),
+        )
+
+
+class Signatures:
+    """What is kept of each text's grams: their number, MinHash bands and a parity bitmap."""
+
+    def __init__(self, texts: pl.Series, threshold: float) -> None:
+        self.texts, self.threshold = texts, threshold
+        self.lengths = lengths_of(texts)
+        sample = GramSets.of(texts.gather_every(len(texts) // _SAMPLE + 1))
+        #: What it costs to compare two bitmaps, by a sample. The search is steered by this.
+        self.words = _words_for(sample.sizes.mean())
+        self._width = _words_for(self.lengths.mean())
+        self._rows = _rows_per_band(threshold)
+        rows = self._signed(texts)
+        self.sizes = rows[:, 0].astype(np.int64)
+        self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self._width])
+        self._bands = rows[:, 1 + self._width :].T
+
+    def _signed(self, texts: pl.Series) -> Hashes:
+        """A row for each text: its size, the words of its bitmap, and its bands."""
+        band_count, bits = _PERMUTATIONS // self._rows, self._width * 64
+        used = band_count * self._rows
+        multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
+        signatures = np.empty((len(texts), 1 + self._width + band_count), np.uint64)
+
+        def sign(chunk: slice) -> None:
+            grams = GramSets.of(texts[chunk])
+            hashes, count = grams.hashes, len(grams.sizes)
+            parity = np.zeros(count * bits, np.uint8)
+            np.add.at(parity, grams.owners * bits + (hashes.view(np.int64) & bits - 1), np.uint8(1))
+            bitmaps = np.packbits(parity & 1).view(np.uint64).reshape(count, -1)
+
+            offsets = grams.offsets.astype(np.uint64)
+            rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, offsets, used, 1).to_rows()
+            # rensa gives only lists, and `struct` reads them in less than half of numpy's time.
+            minima = np.frombuffer(b"".join(starmap(Struct(f"={used}I").pack, rows)), np.uint32)
+            bands = np.einsum(
+                "tbr,br->tb",
+                minima.reshape(count, band_count, -1),
+                multipliers.reshape(band_count, -1),
+            )
+            sizes = grams.sizes.astype(np.uint64)
+            signatures[chunk] = np.column_stack(
+                [sizes, bitmaps, bands >> np.uint64(64 - TOKEN_BITS)]
+            )
+
+        in_chunks(lengths_of(texts) + 16 * self._width, sign)
+        return signatures
+
+    def may_match(self, left: Ints, right: Ints) -> Flags:
+        """False only where a match is impossible: each unshared gram flips at most one bit."""
+        most = (self.sizes[left] + self.sizes[right]) * (1 - self.threshold) / (1 + self.threshold)
+        flips = np.empty(len(left), np.int64)
+        step = max(1, 2**16 // self._width)
+        for at in range(0, len(left), step):
+            pairs = slice(at, at + step)
+            differing = self._bitmaps.take(left[pairs], 0) ^ self._bitmaps.take(right[pairs], 0)
+            flips[pairs] = np.bitwise_count(differing).sum(1)
+        return np.asarray(flips <= most + SLACK)
+
+    def by_band(self) -> Postings:
+        shared = in_threads(
+            lambda band: pl.Series(band.copy()).is_duplicated().arg_true().to_numpy(), self._bands
+        )
+        return Postings.joined(
+            [
+                Postings(band[texts], texts.astype(np.int64), self._reach(texts))
+                for band, texts in zip(self._bands, shared, strict=True)
+            ]
+        )
+
+    def as_one(self, crowd: Ints) -> Postings:
+        """Everyone under one token, for when comparing every pair is the least work."""
+        return Postings(np.zeros(len(crowd), np.uint64), crowd, self._reach(crowd))
+
+    def _reach(self, texts: Ints) -> Ints:
+        return (self.sizes[texts] / self.threshold + SLACK).astype(np.int64)
+
+    def by_rare_grams(self, crowd: Ints) -> Postings:
+        """Two matching texts share one of the rarest `1 - threshold` of the grams of each."""
+        texts, lengths = self.texts[crowd], self.lengths[crowd]
+        rarity = _rarity(texts, lengths)
+
+        def of_chunk(chunk: slice) -> Postings:
+            grams = GramSets.of(texts[chunk])
+            owners, hashes = grams.owners, grams.hashes
+            level = rarity[hashes.view(np.int64) % _COUNTERS].astype(np.uint64)
+            token_mask = np.uint64(2**TOKEN_BITS - 1)
+            ranked = np.sort(
+                grams.keys - hashes | level << np.uint64(TOKEN_BITS) | hashes & token_mask
+            )
+            size = grams.sizes[owners]
+            left = size - (np.arange(len(ranked)) - grams.offsets[owners])
+            # The grams left from here on bound the overlap, and so the size of a partner.
+            reach = (left * (1 + self.threshold) / self.threshold - size + SLACK).astype(np.int64)
+            is_shared = (ranked >> np.uint64(TOKEN_BITS)) % 2 ** (HASH_BITS - TOKEN_BITS) > 0
+            posted = (left >= self.threshold * size - SLACK) & is_shared
+            return Postings(
+                ranked[posted] & token_mask, crowd[chunk][owners[posted]], reach[posted]
+            )
+
+        return Postings.joined(in_chunks(lengths, of_chunk))
+
+
+def _words_for(grams: float) -> int:
+    """A bitmap has two to four bits for each gram of an average text."""
+    return int(2 ** max(1, np.ceil(np.log2(2 * grams / 64))))
+
+
+def _rarity(texts: pl.Series, lengths: Ints) -> npt.NDArray[np.uint8]:
+    """The logarithm of how many texts have each gram, by the low bits of its hash."""
+    counts = np.zeros(_COUNTERS, np.int64)
+
+    def slots(chunk: slice) -> npt.NDArray[np.int32]:
+        return (GramSets.of(texts[chunk]).keys % _COUNTERS).astype(np.int32)
+
+    for found in in_chunks(lengths, slots):
+        np.add.at(counts, found, 1)
+    return (np.log2(np.maximum(counts, 1)) * 8).astype(np.uint8)
+
+
+def _rows_per_band(threshold: float) -> int:
+    """The most selective banding that rarely misses even a pair right on the threshold."""
+    return max(
+        rows
+        for rows in range(1, _PERMUTATIONS + 1)
+        if rows == 1 or (1 - threshold**rows) ** (_PERMUTATIONS // rows) <= _MOST_MISSED
+    )

@@ -1,0 +1,29 @@
+"""Connected components, for links that arrive in batches."""
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.arrays import Ints
+
+
+def first_equal(values: pl.Series) -> Ints:
+    """For each value, the position of the first that equals it. A null equals no other."""
+    at = pl.col("at")
+    first = pl.when(pl.col("value").is_null()).then(at).otherwise(at.min().over("value"))
+    frame = values.to_frame("value").with_columns(at=pl.int_range(pl.len()))
+    return frame.select(first).to_series().to_numpy()
+
+
+def linked(roots: Ints, left: Ints, right: Ints) -> Ints:
+    """`roots` after each left item is joined to its right one.
+
+    An item's root is the lowest item of its component, so roots start as `arange(n)`.
+    """
+    roots = roots.copy()
+    while (apart := roots[left] != roots[right]).any():
+        left, right = left[apart], right[apart]
+        ends = roots[left], roots[right]
+        np.minimum.at(roots, np.maximum(*ends), np.minimum(*ends))
+        while ((jumped := roots[roots]) != roots).any():
+            roots = jumped
+    return roots

@@ -1,0 +1,152 @@
+"""Finds texts inside other texts, which are called their hosts.
+
+Each text is looked up by a few rare runs of its words, its anchors. Its word trigrams are then
+counted in the part of the host around an anchor. Every step is capped, so time stays linear.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from skynet_pipeline.arrays import Flags, Floats, Hashes, Ints
+from skynet_pipeline.text.grams import in_chunks, lengths_of
+from skynet_pipeline.text.template import Template
+from skynet_pipeline.text.words import MIX, Words
+
+MOST_SHOWN = 2_000
+_GRAM = 3
+_ANCHORS = 3
+_MOST_HITS = 32
+_MOST_CANDIDATES = 6
+#: A tenth of the trigrams may be missing, up to this many. With more, a long passage would make
+#: up for a different question.
+_MOST_MISSING = 3
+_TABLE_BITS = 22
+_TABLE_SHIFT = np.uint64(64 - _TABLE_BITS)
+_FOUND = pl.Schema(
+    dict.fromkeys(("text", "host", "start", "end"), pl.Int64)
+    | dict.fromkeys(("similarity", "length", "host_length"), pl.Float64)
+)
+
+
+@dataclass(frozen=True)
+class Quotable:
+    """Texts to look for, less their template."""
+
+    template: Template
+    #: The trigrams of each text's own words, end to end, and where each text's begin.
+    grams: Hashes
+    offsets: Ints
+    #: Each text's length in its own words.
+    lengths: Floats
+    #: `text`, `hash`, and how many words the text reaches `before` and `after` the anchor's start.
+    anchors: pl.DataFrame
+    width: int
+
+    @classmethod
+    def of(cls, texts: pl.Series, template: Template, fewest_words: int) -> Self:
+        """The texts are `plain`. Those with fewer words of their own are never found."""
+        words, width = Words.of(texts), min(fewest_words, 5)
+        own = template.own(words)
+        lengths = words.lengths(own)
+        own &= (lengths >= fewest_words)[words.owners]
+        grams, gram_at = words.runs_among(own, _GRAM)
+        offsets = np.searchsorted(gram_at, words.offsets)
+        return cls(template, grams, offsets, lengths, _anchors(words, own, width), width)
+
+    def found_in(self, hosts: pl.Series, least_lengths: Floats) -> pl.DataFrame:
+        """Each `text` and `host` that holds it from character `start` to `end`, with their lengths
+        in own words. The hosts are `plain`. One of fewer than a text's least length is skipped."""
+        if self.anchors.is_empty() or hosts.is_empty():
+            return _FOUND.to_frame()
+        candidates = self._candidates(hosts, least_lengths)
+        host_sizes = lengths_of(hosts)[candidates["host"].to_numpy()]
+        costs = host_sizes * candidates["host"].is_first_distinct().to_numpy()
+        costs += (candidates["last"] - candidates["first"]).to_numpy()
+        parts = in_chunks(costs // 4, lambda part: self._checked(hosts, candidates[part]))
+        return pl.concat([_FOUND.to_frame(), *parts]).sort(
+            "text", "similarity", "host", "start", descending=[False, True, False, False]
+        )
+
+    def _candidates(self, hosts: pl.Series, least_lengths: Floats) -> pl.DataFrame:
+        """The `first` and `last` word of the parts of hosts that are worth checking."""
+        table = np.zeros(2**_TABLE_BITS, np.bool_)
+        table[self.anchors["hash"].to_numpy() >> _TABLE_SHIFT] = True
+
+        def hits_in(part: slice) -> pl.DataFrame:
+            words = Words.of(hosts[part])
+            runs = words.runs(self.width)
+            at = np.flatnonzero(table.take((runs >> _TABLE_SHIFT).view(np.int64)))
+            host = np.searchsorted(words.offsets, at, "right") - 1
+            place, size = at - words.offsets[host], np.diff(words.offsets)[host]
+            return pl.DataFrame(
+                {"hash": runs[at], "host": host + part.start, "at": place, "size": size}
+            )
+
+        hits = pl.concat(in_chunks(lengths_of(hosts) // 4, hits_in))
+        hits = hits.group_by("hash").head(_MOST_HITS).join(self.anchors, on="hash")
+        hits = hits.filter(hits["size"].to_numpy() >= least_lengths[hits["text"].to_numpy()])
+        # Anchors that agree on where the text starts are the best sign of a quotation.
+        places = hits.group_by(
+            "text",
+            "host",
+            first=pl.col("at") - pl.col("before"),
+            last=pl.col("at") + pl.col("after"),
+        ).len()
+        ranked = places.sort("len", "host", "first", descending=[True, False, False])
+        return ranked.group_by("text").head(_MOST_CANDIDATES).sort("host", "text", "first")
+
+    def _checked(self, hosts: pl.Series, candidates: pl.DataFrame) -> pl.DataFrame:
+        text, host = candidates["text"].to_numpy(), candidates["host"].to_numpy()
+        distinct, local = np.unique(host, return_inverse=True)
+        words = Words.of(hosts[distinct])
+        base, limit = words.offsets[local], words.offsets[local + 1]
+        first, last = (base + candidates[edge].to_numpy() for edge in ("first", "last"))
+        # The margin allows for a word that was added or left out.
+        near, near_pair = _ranges(np.maximum(base, first - 2), np.minimum(limit, last + 2))
+        held = np.sort(words.runs(_GRAM)[near] + near_pair.astype(np.uint64) * MIX)
+        at, pair = _ranges(self.offsets[text], self.offsets[text + 1])
+        wanted = self.grams[at] + pair.astype(np.uint64) * MIX
+        absent = held.take(np.searchsorted(held, wanted), mode="clip") != wanted
+        missing, size = np.bincount(pair, absent, len(text)), np.diff(self.offsets)[text]
+        found = {
+            "text": text,
+            "host": host,
+            "start": words.starts[np.maximum(base, first)] - words.text_starts[local],
+            "end": words.ends[np.minimum(limit, last) - 1] - words.text_starts[local],
+            "similarity": 1 - missing / size,
+            "length": self.lengths[text],
+            "host_length": words.lengths(self.template.own(words))[local],
+        }
+        return pl.DataFrame(found, _FOUND).filter(missing <= np.minimum(size // 10, _MOST_MISSING))
+
+
+def _anchors(words: Words, own: Flags, width: int) -> pl.DataFrame:
+    """In each third of each text, the run that is rarest among the texts."""
+    runs, at = words.runs_among(own, width)
+    text, bounds = words.owners[at], np.searchsorted(at, words.offsets)
+    order = np.arange(len(at))
+    third = text * _ANCHORS + (order - bounds[text]) * _ANCHORS // np.diff(bounds)[text]
+    slots = (runs >> _TABLE_SHIFT).view(np.int64)
+    ranks = np.bincount(slots)[slots] * len(at) + order
+    best = np.minimum.reduceat(ranks, np.flatnonzero(np.diff(third, prepend=-1))) % max(1, len(at))
+    text = text[best]
+    before = at[best] - at[bounds[text]]
+    after = at[bounds[text + 1] - 1] + width - at[best]
+    return pl.DataFrame({"text": text, "hash": runs[best], "before": before, "after": after})
+
+
+def _ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """All numbers of the ranges, and the range that each is from."""
+    sizes = ends - starts
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return np.arange(len(owners)) + (ends - np.cumsum(sizes))[owners], owners
+
+
+def excerpts(texts: pl.Series, found: pl.DataFrame, margin: int) -> pl.Series:
+    """Each text around its `start` and `end`."""
+    first = (pl.col("start") - margin).clip(0)
+    size = (pl.col("end") + margin - first).clip(0, MOST_SHOWN)
+    return found.with_columns(whole=texts).select(pl.col("whole").str.slice(first, size))["whole"]

@@ -1,0 +1,63 @@
+"""Test cases that are written in the artifact."""
+
+import json
+import pickle
+import random
+import textwrap
+
+import pytest
+from tests.splits.test_overlap import COUNT, INSTRUCTION, IS_TEST, SPEC, cases_of, chinese, texts
+
+from skynet_pipeline.leakage.artifact import in_artifact
+
+QUESTION = 'Zoë said "it\'s late" 😀\nand left the café at nine. How long did she stay there?'
+
+
+def found(artifact, **inputs):
+    data = artifact if isinstance(artifact, bytes) else artifact.encode()
+    return in_artifact(cases_of(**inputs), IS_TEST, data, SPEC)["seeker"].to_list()
+
+
+def as_literals(text):
+    return "\n".join(f"    f{text[at : at + 11]!r}" for at in range(0, len(text), 11))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        str,
+        lambda text: textwrap.fill(text.upper(), 30),
+        as_literals,
+        ascii,
+        json.dumps,
+        lambda text: json.dumps({"program": json.dumps([text])}),
+        lambda text: text.encode("utf-16"),
+        pickle.dumps,
+    ],
+)
+@pytest.mark.parametrize("question", [QUESTION, chinese()[0]])
+def test_an_input_is_found_however_the_artifact_spells_it(written, question):
+    cells = texts("q")
+    cells[3] = question
+    artifact = written(f"{INSTRUCTION}\nExample:\n{question}\n{cells[20]}")
+    assert found(artifact, text=[f"{INSTRUCTION} {cell}" for cell in cells]) == [3]
+
+
+def test_a_short_message_counts_only_where_it_stands_alone():
+    cells = ["Where is my card?", "Refund", "lost card", "the right label", *texts("q")[4:]]
+    prompt = "Pick the right label: refund, lost card.\nMessage: where is my card\nLabel: late"
+    assert found(prompt, text=cells) == [0]
+
+
+def test_what_cases_share_with_the_prompt_is_no_leak():
+    passages = [texts("p", 8)[row % 20] for row in range(COUNT)]
+    options = ["None of the above", "All of the above"] * (COUNT // 2)
+    prompt = f"{passages[3]}\nNone of the above\n{texts('q')[5]}"
+    assert found(prompt, question=texts("q"), context=passages, last=options) == [5]
+
+
+@pytest.mark.parametrize(
+    "artifact", [b"", b"\\ud800 \\U000fffff", random.Random(0).randbytes(9999)]
+)
+def test_an_artifact_without_text_holds_no_case(artifact):
+    assert found(artifact, text=texts("q")) == []
