@@ -62,7 +62,7 @@ def test_click_is_told_to_leave_globs_alone_on_windows(monkeypatch):
 )
 def test_a_windows_path_is_written_so_that_any_system_reads_it(monkeypatch, path, written):
     monkeypatch.setattr(locations, "os", SimpleNamespace(path=ntpath, sep="\\"))
-    assert model.relative_path(path, PureWindowsPath(r"C:\work\datasets")) == written
+    assert locations.relative_path(path, PureWindowsPath(r"C:\work\datasets")) == written
 
 
 def test_reading_a_long_cell_leaves_the_hosts_csv_limit_alone(project):
