@@ -19,7 +19,7 @@ from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.scoring.clients import dspy
 from skynet_pipeline.scoring.clients.files import client_rows
 from skynet_pipeline.scoring.clients.model import ClientRows
-from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.store import files
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import Source, Table
@@ -105,11 +105,9 @@ def as_number(value: Any) -> float | None:
 
 def _table(data: bytes, name: str, id_column: str) -> Table:
     # Naming the id's column helps the reader to find the header. Epochs repeat every case.
-    spec = ReadSettings.model_validate(
-        {"source": "results", "columns": {id_column: "input"}, "max_cases": limits.MAX_CELLS}
-        | {"units_row": False}
-    )
-    table = read_table(data, Source(name=name), spec)
+    columns = {id_column: ColumnSpec()}
+    settings = ReadSettings(columns=columns, max_cases=limits.MAX_CELLS, units_row=False)
+    table = read_table(data, Source(name=name), settings)
     for doubt in table.info.doubts:
         # These leave a row unread, or its cells in the wrong columns.
         if doubt.name in ("two_separators", "row_names"):
