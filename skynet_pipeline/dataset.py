@@ -1,6 +1,7 @@
 """Reading a saved dataset from Python."""
 
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
@@ -10,7 +11,7 @@ import polars as pl
 from skynet_pipeline import html_tables
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
-from skynet_pipeline.errors import StoreError
+from skynet_pipeline.errors import PipelineWarning, StoreError
 from skynet_pipeline.pipeline.flattening import flattened
 from skynet_pipeline.pipeline.python_words import errors_in_python_words, in_python_words
 from skynet_pipeline.scoring.model import Scores
@@ -19,6 +20,7 @@ from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 
 if TYPE_CHECKING:
+    from skynet_pipeline.report import Page
     from skynet_pipeline.scoring.predictions import Predictions
     from skynet_pipeline.scoring.results import ResultsLike
 
@@ -163,6 +165,22 @@ class Dataset:
             rows = [(name, with_ids(e, self._version, scored, others)) for name, e in variants]
             scores = score_results(self._version, rows, options)
         return replace(scores, warnings=list(map(in_python_words, scores.warnings)))
+
+    def page(self, *results: Any, show_test: bool = False, **options: Any) -> "Page":
+        """The page that `report` writes. A notebook shows it, and `save(path)` writes it.
+
+        The arguments are those of `score`. Without results, the page is on the dataset alone.
+        """
+        # The template engine is slow to import, and nothing else here needs it.
+        from skynet_pipeline.report import page_of
+
+        scores = (
+            self.score(*results, show_test=show_test, **options) if results or options else None
+        )
+        page = page_of(self._version, scores, show_test)
+        for each in page.warnings:
+            warnings.warn(each, PipelineWarning, stacklevel=2)
+        return page
 
     def _mistakable_for(self, split: SplitName) -> list[SplitName]:
         """The other splits that as many predictions could have been made for."""

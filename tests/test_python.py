@@ -361,3 +361,14 @@ def test_the_manuals_examples_run(project, capsys):
     assert "If it is meant, run once with `accept=True`." in capsys.readouterr().out
     assert [each.variant for each in names["scores"].results] == ["commonest", "first word"]
     assert names["data"].version == 2
+
+
+def test_a_page_is_that_of_the_command(project):
+    data = sp.split(pairs(60), name="a", input="text", output="label")
+    rows = [{"id": id_, "prediction": "a"} for id_ in (*data.val["id"], *data.test["id"])]
+    project.cli("report", "a", f"x={project.write('x.csv', rows).name}", "--to=command.html")
+    data.page({"x": "x.csv"}).save("python.html")
+    assert (project.folder / "python.html").read_bytes() == (
+        project.folder / "command.html"
+    ).read_bytes()
+    assert not [text for text in data.flat("test")["text"] if text in data.page().html]

@@ -71,7 +71,7 @@ def test_python_names():
     assert list(inspect.signature(skynet_pipeline.load).parameters) == ["name", "version", "store"]
     parameters = inspect.signature(skynet_pipeline.build_definitions).parameters
     assert list(parameters) == ["specs", "store", "executor"]
-    members = "cases contract_samples flat held_out name report score selection test train val"
+    members = "cases contract_samples flat held_out name page report score selection test train val"
     members += " version"
     assert [name for name in dir(skynet_pipeline.Dataset) if name[0] != "_"] == members.split()
 

@@ -54,11 +54,16 @@ def tuned(train: pl.DataFrame, data: Dataset) -> pl.DataFrame:
 
 
 @dg.asset(ins={"data": dg.AssetIn(["support", "test"])})
-def test_score(baseline: pl.DataFrame, tuned: pl.DataFrame, data: Dataset) -> dg.MaterializeResult:
-    """Both variants, compared on cases that played no part in making them."""
-    variants = {"baseline": predict(baseline, data.test), "tuned": predict(tuned, data.test)}
-    scores = data.score(variants)
-    return dg.MaterializeResult(metadata=scores.metadata)
+def test_score(
+    context: dg.AssetExecutionContext, baseline: pl.DataFrame, tuned: pl.DataFrame, data: Dataset
+) -> dg.MaterializeResult:
+    """Both variants, compared on test, with a page that lists the val cases that they fail."""
+    cases = pl.concat([data.val, data.test])
+    variants = {"baseline": predict(baseline, cases), "tuned": predict(tuned, cases)}
+    path = Path(context.instance.storage_directory(), "reports", f"{context.run.run_id}.html")
+    data.page(variants).save(path)
+    link = dg.MetadataValue.url(path.absolute().as_uri())
+    return dg.MaterializeResult(metadata=data.score(variants).metadata | {"report": link})
 
 
 defs = dg.Definitions.merge(

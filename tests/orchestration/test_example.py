@@ -1,4 +1,6 @@
 import runpy
+from pathlib import Path
+from urllib.request import url2pathname
 
 import dagster as dg
 import polars as pl
@@ -32,6 +34,8 @@ def test_the_example_fits_on_train_selects_on_val_and_scores_on_test(host, examp
         accuracy(result.output_for_node("tuned"), data.test)
     )
     assert scores["score_low_tuned"] < scores["score_high_tuned"]
+    page = Path(url2pathname(scores["report"].removeprefix("file://"))).read_text(encoding="utf-8")
+    assert f"{scores['score_tuned']:.1%}" in page
     assert scores["verdict_tuned"] == "unclear"
     assert accuracy(model, data.train) > 0.9
     assert set(model["word"]) <= set(pl.concat(data.train.select(example["words"](1))["word"]))
