@@ -14,15 +14,13 @@ RUN_SWITCHES = {
     "retire": "Settle a contradiction by moving test cases out of test for good.",
     "accept": "Let through a change that large_change blocks.",
 }
-# The form shows only the fields that have a default, and a `dg.Config` takes None for no default.
+# The form leaves out a field whose default is null. With the spec's own value as the default,
+# a form that was opened before the spec was edited would undo the edit.
+_UNCHANGED = "as in the spec"
 SPLIT_CONFIG = {
-    "seed": dg.Field(
-        dg.Noneable(int), default_value=None, description="Replaces the spec's seed for this run."
-    ),
+    "seed": dg.Field(Any, _UNCHANGED, description="A whole number, for this run only."),
     "fractions": dg.Field(
-        dg.Noneable({"train": float, "val": float, "test": float}),
-        default_value=None,
-        description="Replaces the spec's fractions: steps of 0.05 that sum to 1.",
+        Any, _UNCHANGED, description="Such as 0.8/0.1/0.1, in steps of 0.05, for this run only."
     ),
     **{
         name: dg.Field(bool, default_value=False, description=description)
@@ -35,6 +33,6 @@ def with_config(spec: DatasetSpec, config: Mapping[str, Any]) -> DatasetSpec:
     changes = {
         name: value
         for name, value in config.items()
-        if name not in RUN_SWITCHES and value is not None
+        if name not in RUN_SWITCHES and value not in (None, _UNCHANGED)
     }
     return parse_spec(spec.model_dump() | changes, "run config")

@@ -2,6 +2,8 @@ from itertools import combinations
 
 import dagster as dg
 import pytest
+import yaml
+from dagster._core.snap.snap_to_yaml import default_values_yaml_from_type_snap
 
 from skynet_pipeline import load
 from tests.orchestration.host import checks, failure, key, materialized
@@ -213,6 +215,17 @@ def test_run_config_replaces_the_seed_and_the_fractions(host):
     config = {"seed": 0, "fractions": {"train": 0.5, "val": 0.25, "test": 0.25}}
     shown = materialized(host.run(config=config))["d/test"].metadata
     assert (shown["seed"].value, shown["dagster/row_count"].value) == ("0", 10)
+
+
+def test_the_launchpads_form_shows_every_setting_and_runs_as_it_stands(host):
+    host.dataset(seed=5)
+    job = host.definitions().resolve_job_def("d__job")
+    schema = job.get_job_snapshot().config_schema_snapshot
+    root = schema.get_config_snap(job.run_config_schema.config_type.key)
+    form = yaml.safe_load(default_values_yaml_from_type_snap(schema, root))
+    config = form["ops"]["d__splits"]["config"]
+    assert set(config) == {"seed", "fractions", "resplit", "retire", "accept"}
+    assert materialized(host.run(config=config))["d/test"].metadata["seed"].value == "5"
 
 
 def test_only_resplit_lets_a_new_seed_move_stable_cases(host):

@@ -85,7 +85,7 @@ def test_one_split_alone_shows_all_three_and_their_checks(server, page):
 
 def test_the_launchpad_takes_a_seed_and_fractions(server, page):
     page.goto(f"{LOCATION}/jobs/configured__job/playground")
-    for field in ("resplit", "seed: null", "fractions: null"):
+    for field in ("resplit", "seed: as in the spec", "fractions: as in the spec"):
         see(page, field)
     page.locator(".CodeMirror").first.click()
     page.keyboard.press("ControlOrMeta+a")
