@@ -14,6 +14,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.samples.columns import SampleColumns
 from skynet_pipeline.cases.samples.model import Sample, samples_of
 from skynet_pipeline.cases.splits import Splits, joined
+from skynet_pipeline.scoring.graders.choices import CYRILLIC
 from skynet_pipeline.scoring.graders.model import Expected
 from skynet_pipeline.scoring.graders.numbers import is_numeric
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
@@ -24,6 +25,7 @@ from skynet_pipeline.table.column import as_text, parsed
 _OPTIONS = re.compile(
     r"(?i)choices|options|endings|(option|choice|answer|op)?[ _]?[a-j]|(option|choice)[ _]?\d"
 )
+_LETTER = f"^[A-J{CYRILLIC}]$"
 _LABELS = re.compile(r"(?i)label|tags|intents|categories|classes|topics|choices")
 _ALTERNATIVES = re.compile(r"(?i)answers|alias|accept|references|ответы|відповіді")
 #: A longer answer can be put in other words, so only a judge can call a reply wrong.
@@ -63,8 +65,12 @@ class Expectations:
     def _of_sample(self, sample: Sample, value: Any) -> Expected:
         answers, options, stated = sample.references or [], sample.choices, sample.stated
         if sample.fault:
-            answers, options, stated = [as_text(value)], [], {}
-        calls = calls_in(stated.get("expectedToolCalls")) or None
+            answers, options, stated = (
+                [as_text(value)],
+                options if value in tuple(CYRILLIC) else [],
+                {},
+            )
+        calls = calls_in(stated.get("expectedToolCalls")) or ([] if self._logs_calls else None)
         schema = stated.get("jsonSchema")
         expected = Expected(value, schema=schema if isinstance(schema, dict) else None, calls=calls)
         if sample.mode == "INSTRUCTION" and answers and not sample.fault:
@@ -116,7 +122,7 @@ class Expectations:
 
     @cached_property
     def _has_letters(self) -> bool:
-        return bool(len(self._distinct) and self._distinct.str.contains("^[A-J]$").all())
+        return bool(len(self._distinct) and self._distinct.str.contains(_LETTER).all())
 
     @cached_property
     def _has_codes(self) -> bool:
@@ -128,6 +134,11 @@ class Expectations:
     @cached_property
     def _has_calls(self) -> bool:
         return any(are_calls(parsed(each)) for each in self._distinct.sort().tail(20))
+
+    @cached_property
+    def _logs_calls(self) -> bool:
+        """In a chat log that shows calls, a reply without any shows that none is needed."""
+        return self._columns.is_chat and "expectedToolCalls" in self._columns.stated
 
     @cached_property
     def _is_blank_an_answer(self) -> bool:

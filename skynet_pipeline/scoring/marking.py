@@ -8,8 +8,10 @@ from typing import Any
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
-from skynet_pipeline.scoring.graders.structures import follows_schema, json, tool_calls
+from skynet_pipeline.scoring.graders.statements import without_thoughts
+from skynet_pipeline.scoring.graders.structures import calls_in, follows_schema, json, tool_calls
 from skynet_pipeline.scoring.results import as_number
+from skynet_pipeline.table.column import as_text
 
 #: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score, or a score and
 #: a reason.
@@ -22,6 +24,8 @@ _NOTHING = unjudged("it has no answer to compare a prediction with")
 
 def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
     """A case passes when all of its criteria do. `chosen` replaces the grader of its answer."""
+    if chosen != "exact":
+        reply = _spoken(reply, expected)
     if chosen == "tool_calls":
         return tool_calls(expected, reply)
     if expected.needs_judge and not expected.answers:
@@ -71,6 +75,24 @@ def own_mark(function: OwnGrader, case: dict[str, Any], expected: Expected, repl
         if (number := as_number(score.item() if hasattr(score, "item") else score)) is not None:
             return Mark(number, str(reason))
     raise DataError(f"the grader gave {score!r} for {case['id']!r}. Return a number.")
+
+
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("role") == "assistant"
+
+
+def _spoken(reply: Reply, expected: Expected) -> Reply:
+    """The reply without the model's thoughts, and out of the chat message that may hold it."""
+    value = reply.value
+    if _is_message(value) and not _is_message(expected.value):
+        said = value.get("content") or ""
+        if isinstance(said, list):
+            said = "".join(str(e.get("text") or "") for e in said if isinstance(e, dict))
+        reply = Reply(said, as_text(said), reply.calls or calls_in(value))
+    if isinstance(reply.value, str) and "think>" in reply.text:
+        said = without_thoughts(reply.text)
+        return reply if reply.text in expected.answers else Reply(said, said, reply.calls)
+    return reply
 
 
 @lru_cache(maxsize=1)

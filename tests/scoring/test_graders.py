@@ -8,6 +8,7 @@ import pytest
 from skynet_pipeline import load
 from skynet_pipeline.errors import DataError
 from tests.project import sentence
+from tests.scoring import wordings
 
 OPTIONS = ["copper", "granite", "helium", "New York"]
 
@@ -59,6 +60,19 @@ def test_real_replies_to_gsm8k_get_their_published_marks(project, shared):
     ]
     assert (scores.grader, len(agreeing)) == ("number", 1600)
     assert sum(agreeing) >= 0.99 * 1600
+
+
+@pytest.mark.parametrize("table", [name for name in vars(wordings) if name.isupper()])
+def test_the_wordings_of_chatty_models(project, table):
+    cases = [
+        {"expected": expected, "prediction": reply, "score": score}
+        | ({"choices": options} if options else {})
+        for expected, options, right, wrong in getattr(wordings, table)
+        for score, replies in ((1, right), (0, wrong))
+        for reply in replies
+    ]
+    scores = marks(project, cases)["score"]
+    assert [e for e, score in zip(cases, scores, strict=True) if e["score"] != score] == []
 
 
 def test_numbers(project):
@@ -220,3 +234,28 @@ def test_what_no_rule_can_judge_needs_a_score_or_a_function(project, hard):
     assert (own.results[0].mean, set(own.cases["reason"])) == (pytest.approx(0.3), {"short"})
     with pytest.raises(DataError, match="Return a number"):
         load("a").score(rows, grader=lambda wanted, said: "good")
+
+
+def test_a_chat_log_shows_where_no_call_is_needed(project):
+    said = [
+        {"role": "assistant", "content": '{"name": "Ann"}'},
+        {"role": "assistant", "content": "Done"},
+        {"role": "assistant", "content": None, "tool_calls": CALL},
+    ]
+    talks = [
+        {"id": n, "messages": [{"role": "user", "content": sentence(n)}, said[n % 3]]}
+        for n in range(30)
+    ]
+    project.run(project.write("a.json", talks), "--id-column=id", "--fractions=0/0/1")
+    texts = [{"id": n, "prediction": said[n % 3]["content"]} for n in range(30)]
+    variants = {
+        "messages": [{"id": n, "prediction": said[n % 3]} for n in range(30)],
+        "never": texts,
+        "always": [each | {"tool_calls": CALL} for each in texts],
+    }
+    assert [round(each.mean * 30) for each in load("a").score(variants).results] == [30, 20, 10]
+
+
+def test_one_call_in_a_list_may_leave_its_arguments_open(project):
+    one, two = ({"name": "get", "arguments": {"c": n}} for n in (1, 2))
+    assert_marked(project, [{"name": "get"}, one], [[one, two]], [[one], [two, two]])

@@ -15,7 +15,7 @@ from skynet_pipeline.scoring.graders.model import (
     unjudged,
     wrong,
 )
-from skynet_pipeline.scoring.graders.statements import stated
+from skynet_pipeline.scoring.graders.statements import REFUSAL, standing, stated
 from skynet_pipeline.scoring.graders.texts import loose
 
 _DECORATION = re.compile(r"\\(?:text|math)\w*|\\[()\[\]]|[*_`${}\"“”«»]")
@@ -30,35 +30,61 @@ _LETTER = re.compile(
 _ALONE = re.compile(r"(?<![\w'’.-])([A-Z])(?![\w'’-]|\.\w)")
 #: After `A` or `I`, any other word shows that the letter is a word itself.
 _AFTER_A_LETTER = re.compile(
-    r"\s*(is|was|because|since|as|and|or|seems|fits|looks)\b|\s*[^\w\s]|\s*$"
+    r"\s*(is|it|was|because|since|as|and|or|seems|fits|looks|или|або|чи|и|і)\b|\s*[^\w\s]|\s*$"
 )
 _SECOND_LETTER = re.compile(
-    r"\s*,?\s*(or|and|/|&|или|або|(?<=,))\s*\(?[A-Z]\)?([.,;]|\s*$|\s+(or|and)\b)"
+    r"\s*,?\s*(or|and|/|&|или|або|чи|и|і|(?<=,))\s*((maybe|perhaps|possibly|also) )?"
+    r"(option )?\(?[A-Z]\)?([.,;]|\s*$|\s+(or|and)\b)"
 )
-_DENIAL = re.compile(r"(?i)\b(not|no|never|neither|cannot|wrong|incorrect|ruled? out|не)\b|n't")
-_VERDICT = re.compile(r"\b([A-Z])\)? is (?:the )?(?:correct|right|best|answer)\b")
+_DENIAL = re.compile(
+    r"(?i)\b(not|no|never|neither|cannot|wrong|incorrect|(ruled?|is|right) out|except"
+    r"|anything but|eliminat\w+|не|нев[еі]рн\w*|неправильн\w*)\b|n['’]t"
+)
+#: A sentence that does no more than rule options out.
+_REJECTION = re.compile(
+    r"(?i)\W*((it's |it is )?not (option )?[a-z]\b\W*)+|.*(is|are|[-–—:(]) ?(incorrect|wrong)\W*"
+)
+_VERDICT = re.compile(
+    r"(?m)(?<!\bor )(?<!\band )(?<!\b[Ii]f )\b([A-Z])\)? is (?:the )?(?:correct|right|best|answer)"
+    r"(?: (?:answer|option|choice|one|here))?(?=[.,;:!]| *$| [-–—(]| (?:because|since|as)\b)"
+    r"|^\W*([A-Z])[.):].*[-–—:(] ?(?i:correct|верно|правильно)\W*$"
+)
 _CHOOSING = re.compile(
-    r"(?i)\b(?:choose|pick|select|go with|(?:correct|right|best) (?:option|choice) is)\b:?(.*)"
+    r"(?i)(?:\b(?:choose|pick|select|go with|(?:correct|right|best) (?:option|choice) is"
+    r"|выбираю|обираю)|(?:^\W*|\b(?:so|i think|i believe),? )it(?:['’]s| is))\b:?(.*)"
 )
+#: The letters of Russian and Ukrainian options.
+CYRILLIC = "АБВГДЕ"
+#: A Latin `B` could be the second of those letters, or the third, which looks the same.
+_BY_PLACE = str.maketrans(f"{CYRILLIC}{CYRILLIC.lower()}B", "ABCDEFabcdef?")
+_BY_LOOK = str.maketrans("АВСЕ", "ABCE")
+#: Before another word, `А`, `В` and `С` are words themselves.
+_LONE_LETTER = re.compile(r"\b(?:[БГДЕB]\b|[а-еАВС]\b(?! +(?!(?:или|або|чи|и|і)\b)\w))")
 
 
 @grader
 def choice(expected: Expected, reply: Reply) -> Mark:
     """The option that the reply settles on, by its letter or its text."""
     wanted = [each.upper() for each in expected.answers]
-    if not (wanted and all(len(each) == 1 and each in ascii_uppercase for each in wanted)):
+    alphabet = CYRILLIC if set(wanted) <= set(CYRILLIC) else ascii_uppercase
+    if not (wanted and set(wanted) <= set(alphabet)):
         return unjudged("the expected answer is not one of the case's options")
     if not reply.text.strip():
         return BLANK
-    if (letter := _settled(reply.text, expected.options)) is None:
+    latin = _BY_PLACE if alphabet == CYRILLIC else _BY_LOOK
+    said, *options = (
+        _LONE_LETTER.sub(lambda found: found[0].translate(latin), each)
+        for each in (standing(reply.text), *expected.options)
+    )
+    if (settled := _settled(said, options, ascii_uppercase[: len(alphabet)])) is None:
         return unanswered("it settles on no one option")
-    if letter in wanted:
+    if (letter := alphabet[ascii_uppercase.index(settled)]) in wanted:
         return right(f"it chooses {letter}")
     return wrong(f"it chooses {letter}, not {' or '.join(wanted)}")
 
 
-def _settled(reply: str, options: Sequence[str]) -> str | None:
-    letters = ascii_uppercase[: len(options) or None]
+def _settled(reply: str, options: Sequence[str], alphabet: str) -> str | None:
+    letters = alphabet[: len(options) or None]
     if len(reply) == 1 and reply in letters:
         return reply
     texts = {
@@ -68,16 +94,25 @@ def _settled(reply: str, options: Sequence[str]) -> str | None:
         line = _DECORATION.sub("", statement)
         return _opening(line, letters, texts) or _only_mention(line, letters, texts)
     plain = _DECORATION.sub("", reply).strip()
-    verdicts = {each for each in _VERDICT.findall(plain) if each in letters}
-    verdicts |= {_opening(each, letters, texts) for each in _CHOOSING.findall(plain)} - {None}
+    verdicts = {"".join(each) for each in _VERDICT.findall(plain)} & set(letters)
+    verdicts |= {e for each in _CHOOSING.findall(plain) if (e := _opening(each, letters, texts))}
     if len(verdicts) == 1 and not re.search(
         r"(?i)(\bnot|n't|never) (choose|pick|select|go)", plain
     ):
-        return str(verdicts.pop())
+        return verdicts.pop()
+    if REFUSAL.search(plain) and loose(plain) not in texts.values():
+        return None
+    alone = re.findall(r"(?m)^\W*?([A-Z])[.)\] ]*$", plain)
+    if len(alone) == 1 and alone[0] in letters and re.match(rf"\W*{alone[0]}[.)\] ]*\n", plain):
+        return str(alone[0])
     # A reply that goes through the options opens with the first, and has not chosen it.
-    is_list = len(set(re.findall(r"(?m)^\W*([A-Z])[.):]", plain))) > 1
+    is_list = len(set(re.findall(r"(?m)(?:^|[.;] )\W*([A-Z])[.):]", plain))) > 1
     opening = None if is_list else _opening(plain, letters, texts, is_stated=False)
-    return opening or _only_mention(plain, letters, texts)
+    sentences = re.split(r"(?<=[.;])(?<!^[A-Z]\.)\s+|\n", plain, flags=re.MULTILINE)
+    kept = "\n".join(each for each in sentences if not _REJECTION.fullmatch(each))
+    # What rejects no option by name may reject the one that is left.
+    is_clear = len(re.findall(r"\b[A-Z]\b", plain)) > len(re.findall(r"\b[A-Z]\b", kept))
+    return opening or _only_mention(kept if is_clear else plain, letters, texts)
 
 
 def _opening(line: str, letters: str, texts: dict[str, str], is_stated: bool = True) -> str | None:

@@ -4,23 +4,63 @@ import re
 
 _WORDS = "answer|ответ|відповідь|antwort|respuesta|réponse|risposta|resposta|odpowiedź"
 _LINKS = "is|was|would be|will be|should be|must be|равен|это|це|ist|lautet|es|est|è|é"
+_CUES = (*_WORDS.split("|"), "boxed", "####", "答案")
 _STATEMENT = re.compile(
     rf"(?im)\\boxed\s*\{{|^\s*####(?!#)|<answer>|答案[是为]?[:：]?"
+    rf"|^[#* ]*(?:final )?(?:{_WORDS})[* ]*$"
     rf"|\b(?:{_WORDS})\b[\s*_\"']*"
     rf"(?:[:=：—–]|-\s|(?:to (?:the|this|your) \w+ )?(?:{_LINKS})\b\s*:?)"
 )
+_SUPPOSITION = re.compile(r"(?i)\b(if|otherwise)\b[^.\n]*$")
+_RIVAL_BOX = re.compile(r"\\boxed\{(.*)\}\W*\bor\b\W*$")
+#: A `wait` that only leads to a check takes nothing back.
+_RETRACTION = re.compile(
+    r"(?i)\b(?:(?:wait|oops|стоп|подождите|зачекайте)\s*[,.!:—–-](?!\s*let(?: me|'s| us))"
+    r"|actually,? (?:no\b|(?=it(?:'s| is| should)))|no,? wait\b|i (?:meant?|misread)\b|correction:"
+    r"|scratch that|on second thoughts?|i made an? (?:mistake|error)|i was wrong"
+    r"|that(?:'s| is| was) (?:wrong|incorrect|not right)|(?:хотя|хоча) н[еі]т?\b)"
+    r"(?:\W*no\b)?[\s,.!:—–-]*?(?=\s[^\s,.!:—–]|\w|$)"
+)
+#: A reply that says this has given no answer, whatever it mentions.
+REFUSAL = re.compile(
+    r"(?i)(?:\bcannot|\bcan['’]t|\b(?:unable|impossible) to) (?:be )?"
+    r"(?:solve|answer|determine|tell|say|calculate)|\bdo(?:n['’]t| not) know"
+    r"|\bnot enough information|\bне (?:знаю|могу|можу)\b"
+)
+
+
+def without_thoughts(text: str) -> str:
+    """A reasoning model's reply follows its thoughts. If they never end, it gave none."""
+    return text.rpartition("</think>")[2].partition("<think>")[0]
+
+
+def standing(text: str) -> str:
+    """What a reply says after it last corrects itself."""
+    return _RETRACTION.split(text)[-1]
 
 
 def stated(text: str) -> str | None:
     """What the last statement of an answer says: the box, or the rest of its line."""
+    # Looking for the words is far quicker than the pattern, and most working has none.
+    lower = text.lower()
+    if not any(each in lower for each in _CUES):
+        return None
     for found in reversed(list(_STATEMENT.finditer(text))):
         rest = text[found.end() :]
         if found[0].startswith("\\"):
-            return _boxed(rest)
+            # A box that is offered beside another is no more the answer than that one.
+            rival = _RIVAL_BOX.search(text, max(0, found.start() - 80), found.start())
+            return f"{rival[1]} or {_boxed(rest)}" if rival else _boxed(rest)
+        if "would" in found[0] and _SUPPOSITION.search(
+            text, max(0, found.start() - 200), found.start()
+        ):
+            continue
         lines = (each for each in rest.partition("</answer>")[0].splitlines() if _says(each))
         line = next(lines, "")
         # A Markdown heading begins as GSM8K's mark does.
-        if line and not ("#" in found[0] and re.match(r"[\s*]*([^\W\d]|\d+[.)]\s+\w)", line)):
+        if line and not (
+            found[0].endswith("#") and re.match(r"[\s*]*([^\W\d]|\d+[.)]\s+\w)", line)
+        ):
             return line.strip()
     return None
 

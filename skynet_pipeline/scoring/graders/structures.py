@@ -51,8 +51,9 @@ def json(expected: Expected, reply: Reply) -> Mark:
 @grader
 def tool_calls(expected: Expected, reply: Reply) -> Mark:
     """The expected calls and no other, in any order. Arguments count where the case gives them."""
-    given = reply.value if reply.calls is None else reply.calls
-    made = calls_in(given)
+    # Where an answer and no call is expected, an object in the reply that has a `name` is no call.
+    are_apart = reply.calls is not None or (expected.grader and not expected.calls)
+    made = calls_in(reply.calls if are_apart else reply.value)
     if expected.calls and not made:
         return unanswered("it calls no tool")
     if reply.value is None and reply.calls is None:
@@ -137,11 +138,8 @@ def are_calls(value: Any) -> bool:
     """Whether an output is tool calls, and not some other object that has a `name`."""
     items = value if isinstance(value, list) else [value]
     marks = {"arguments", "parameters", "args", "function", "tool_calls"}
-    return bool(items) and all(
-        isinstance(each, dict)
-        and (marks & each.keys() or each.get("type") == "tool_use")
-        and calls_in(each)
-        for each in items
+    return all(isinstance(each, dict) and calls_in(each) for each in items) and any(
+        marks & each.keys() or each.get("type") == "tool_use" for each in items
     )
 
 

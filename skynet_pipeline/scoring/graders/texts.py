@@ -7,6 +7,9 @@ from skynet_pipeline.scoring.graders.model import BLANK, Expected, Mark, Reply, 
 from skynet_pipeline.table.column import as_text
 
 _FENCE = re.compile(r"(?s)```(?:[\w-]*[ \t]*\r?\n)?(.*?)```")
+#: Bold type, code type or quotation marks around a whole reply.
+_WRAPPED = re.compile(r"(?:\*\*|[`\"“«])([^*`\"“”«»]+)(?:\*\*|[`\"”»])\.?")
+_AMONG_OTHERS = wrong("it has the expected text, but with more around it")
 _SAME, _OTHER = right("it is the expected text"), wrong("it is another text")
 
 
@@ -18,8 +21,14 @@ def text(expected: Expected, reply: Reply) -> Mark:
     said = _tidy(reply.text)
     if reply.value is None or (not said and all(map(str.strip, expected.answers))):
         return BLANK
-    if loose(said) not in map(loose, expected.answers):
-        return _OTHER
+    accepted = [loose(each) for each in expected.answers]
+    if (form := loose(said)) not in accepted:
+        if wrapped := _WRAPPED.fullmatch(said):
+            return text(expected, Reply(wrapped[1], wrapped[1]))
+        is_within = any(
+            e and e in form and re.search(rf"\b{re.escape(e)}\b", form) for e in accepted
+        )
+        return _AMONG_OTHERS if is_within else _OTHER
     answers = set(map(_tidy, expected.answers))
     if expected.look_alikes and said not in answers:
         if said in expected.look_alikes:
@@ -41,7 +50,8 @@ def exact(expected: Expected, reply: Reply) -> Mark:
 
 def loose(text: str) -> str:
     """The form in which `text` compares."""
-    return unicodedata.normalize("NFC", _without_stop(_tidy(text)).casefold())
+    folded = _without_stop(_tidy(text)).casefold().replace("’", "'").replace("ʼ", "'")
+    return unicodedata.normalize("NFC", folded)
 
 
 def fenced(text: str) -> list[str]:
