@@ -93,7 +93,8 @@ def _settled(reply: str, options: Sequence[str], alphabet: str) -> str | None:
     if (statement := stated(reply)) is not None:
         line = _DECORATION.sub("", statement)
         return _opening(line, letters, texts) or _only_mention(line, letters, texts)
-    plain = _DECORATION.sub("", reply).strip()
+    # Patterns that start at each line would be slow on a reply that runs on in blank lines.
+    plain = "\n".join(filter(str.strip, _DECORATION.sub("", reply).splitlines())).strip()
     verdicts = {"".join(each) for each in _VERDICT.findall(plain)} & set(letters)
     verdicts |= {e for each in _CHOOSING.findall(plain) if (e := _opening(each, letters, texts))}
     if len(verdicts) == 1 and not re.search(

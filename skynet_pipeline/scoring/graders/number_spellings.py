@@ -61,7 +61,7 @@ def in_digits(text: str) -> str:
     if not re.search(r"\d", text):
         text = _IN_WORDS.sub(_digits_of_words, text)
     for pattern, plain in _REWRITES:
-        text = pattern.sub(plain, text)  # type: ignore[call-overload]
+        text = pattern.sub(plain, text)
     return text
 
 
