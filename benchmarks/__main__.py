@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import edits, grading, growth, intervals, leaks, suites
+from benchmarks import edits, grading, growth, intervals, leaks, page, suites
 from benchmarks.inputs import BANKING77
 
 SUITES = {
@@ -14,6 +14,7 @@ SUITES = {
     "scale": suites.scale,
     "paths": suites.paths,
     "diff": suites.diff,
+    "page": page.page,
     "crowds": suites.crowds,
     "leaks": leaks.leaks,
     "leak-cost": leaks.leak_cost,

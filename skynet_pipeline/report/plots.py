@@ -61,13 +61,14 @@ def intervals(rows: Sequence[tuple[Estimate, str]], are_shares: bool) -> Plot | 
 
 def histograms(rows: Sequence[tuple[Ints, str]]) -> Plot | None:
     """A row of equal height for each set of lengths. The last bar holds all that lie past it."""
-    if not can_draw():
-        return None
     every = np.concatenate([each for each, _ in rows])
+    if not (can_draw() and np.ptp(every)):
+        return None
     axes, ticks = _axes(0, max(float(np.quantile(every, 0.99)), _MOST_TICKS))
     axes.set_ylim(0, len(rows))
-    # Lengths are whole, so bins of a broken width would hold more and fewer of them by turns.
-    width = np.ceil(ticks[-1] / min(_MOST_BINS, 10 + len(every) ** 0.5 / 2))
+    # Freedman and Diaconis's width, made whole so that every bin spans as many lengths.
+    spread = 2 * np.ptp(np.quantile(every, [0.25, 0.75])) / len(every) ** (1 / 3)
+    width = np.ceil(max(spread, ticks[-1] / _MOST_BINS))
     edges = np.append(np.arange(0, ticks[-1], width), ticks[-1])
     for at, (lengths, kind) in enumerate(reversed(rows)):
         counts = np.histogram(lengths.clip(max=ticks[-1]), edges)[0]

@@ -69,11 +69,8 @@ def results_of(scores: Scores, screen: Screen) -> Results:
 def _rows(scores: Scores) -> list[Row]:
     rows = []
     for at, each in enumerate(scores.results):
-        is_chosen = each.variant == scores.selected and len(scores.results) > 1
         on_val = f"{sentences.figure(scores, each.on_val.mean)} on val" if each.on_val else ""
-        rows.append(
-            Row(each.variant, each, colour_of(at), on_val + ", which chooses it" * is_chosen)
-        )
+        rows.append(Row(each.variant, each, colour_of(at), on_val))
         if clean := each.without_leaks:
             rows.append(Row(each.variant, clean, f"{colour_of(at)} faint", "without leaks"))
     if baseline := scores.baseline:

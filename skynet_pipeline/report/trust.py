@@ -10,6 +10,9 @@ from skynet_pipeline.scoring.model import Comparison, Estimate, Scores
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.wording import counted
 
+#: A score that may be off by more than this share says little.
+_WIDEST_USEFUL = 0.25
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -78,20 +81,25 @@ def _history(screen: Screen) -> Answer:
 
 
 def _precision(screen: Screen, scores: Scores | None) -> Answer | None:
+    are_shares = scores is None or scores.are_shares
     if scores is None:
         version, rerun = screen.version, screen.last_run.rerun
-        margin = rerun.margin_of_error if rerun else None
-        if not (margin := margin or margin_of_error(version.splits(), screen.spec, version.table)):
+        saved = rerun.margin_of_error if rerun else None
+        if not (half := saved or margin_of_error(version.splits(), screen.spec, version.table)):
             return None
-        text = "An accuracy on this test can be that far from the true one by chance (95% margin)."
-        return Answer("note", f"Good to ±{100 * margin:.1f} points", text)
-    spans: list[Comparison | Estimate] = [*(scores.comparisons or scores.results)]
-    halves = [(e.high - e.low) / 2 for e in spans if e.high is not None and e.low is not None]
-    if len(halves) < len(spans):
-        return Answer("warning", "Its precision is unknown", "The cases are too few or too alike.")
-    size = f"{100 * max(halves):.1f} points" if scores.are_shares else f"{max(halves):.3g}"
-    if scores.comparisons:
-        text = "A smaller gap between these variants could be chance. More cases would tell."
-        return Answer("note", f"Sees a difference of about {size}", text)
-    text = "The score can be that far from the true one by chance. More cases would narrow it."
-    return Answer("note", f"Good to about ±{size}", text)
+    else:
+        spans: list[Comparison | Estimate] = [*(scores.comparisons or scores.results)]
+        halves = [(e.high - e.low) / 2 for e in spans if e.high is not None and e.low is not None]
+        if len(halves) < len(spans):
+            return Answer("warning", "The precision is unknown", "The cases are too few or alike.")
+        half = max(halves)
+    size = f"{100 * half:.1f} points" if are_shares else f"{half:.3g}"
+    if scores and scores.comparisons:
+        title = f"Sees a difference of about {size}"
+        text = "A smaller gap between these variants could be chance."
+    else:
+        title = f"Good to about ±{size}"
+        text = "A score on these cases can be that far from the true one by chance."
+    if are_shares and half > _WIDEST_USEFUL:
+        return Answer("warning", "Too few cases to be precise", f"{title}. {text}")
+    return Answer("note", title, text)

@@ -170,7 +170,8 @@ def test_a_split_by_time_shows_its_periods(project):
     ("rows", "flags", "says"),
     [
         (40, ("--fractions", "0.8/0.2/0"), "Not held out"),
-        (60, ("--leakage", "off"), "Leaks were not looked for"),
+        (120, ("--leakage", "off"), "Leaks were not looked for"),
+        (40, (), "Too few cases to be precise"),
     ],
 )
 def test_it_says_when_a_score_cannot_be_trusted(project, rows, flags, says):
