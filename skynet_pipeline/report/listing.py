@@ -1,6 +1,7 @@
 """The cases that the page lists, each with every variant's reply and mark."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +9,9 @@ import polars as pl
 from jinja2 import Template
 from markupsafe import Markup
 
+from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.report.cells import cell_of
-from skynet_pipeline.report.results import colour_of
 from skynet_pipeline.report.screen import Screen
 from skynet_pipeline.scoring.model import Scores
 
@@ -71,7 +72,7 @@ def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | 
         .sort(pl.int_range(pl.len()).over("outcome"), "outcome")
         .head(_MOST_CASES)
         .join(
-            cases.frame.select("id", "row", place=pl.int_range(pl.len())),
+            cases.frame.select("id", "row", position=pl.int_range(pl.len())),
             "id",
             "left",
             maintain_order="left",
@@ -80,42 +81,12 @@ def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | 
     texts = [e[name][chosen["at"]] for e in marks for name in ("prediction", "reason")]
     is_hidden = screen.hides(chosen["row"], texts)
     chosen = chosen.filter(~is_hidden)
-    classes = dict(
-        screen.classes.join(chosen, "row", "semi")["row", "class"].rows()
-        if screen.classes is not None
-        else ()
-    )
-
     listed, room = [], _MOST_BYTES
-    for each, place in zip(
-        chosen.to_dicts(), screen.version.places_of(chosen["row"].to_list()), strict=True
-    ):
-        own: list[dict[str, Any]] = [variant.row(each["at"], named=True) for variant in marks]
-        case, name = cases.take([each["place"]]), classes.get(each["row"])
-        html = template.render(
-            scores=scores,
-            id=each["id"],
-            place=place,
-            outcome=each["outcome"],
-            title=titles[each["outcome"]],
-            class_name=name,
-            inputs=[
-                (e.name, cell_of(e.decoded()[0], e.name in case.roles.images))
-                for e in case.fields("input")
-            ],
-            expected=cell_of(own[0]["expected"]) if own[0]["expected"] else None,
-            replies=[
-                mark
-                | {
-                    "colour": colour_of(at),
-                    "cell": None if mark["prediction"] is None else cell_of(mark["prediction"]),
-                }
-                for at, mark in enumerate(own)
-            ],
-        )
+    for case in _shown(screen, cases.take(chosen["position"]), chosen, marks):
+        html = template.render(case, scores=scores, title=titles[case["outcome"]])
         if (room := room - len(html.encode(errors="replace"))) < 0:
             break
-        listed.append((each["outcome"], name, Markup(html)))
+        listed.append((case["outcome"], case["class_name"], Markup(html)))
 
     listed.sort(key=lambda each: _OUTCOMES.index(each[0]))
     in_all, here = dict(outcomes.value_counts().rows()), Counter(each[0] for each in listed)
@@ -128,6 +99,34 @@ def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | 
         withheld=withheld,
         left_out=len(outcomes) - withheld - len(listed),
     )
+
+
+def _shown(
+    screen: Screen, cases: Cases, chosen: pl.DataFrame, marks: list[pl.DataFrame]
+) -> Iterator[dict[str, Any]]:
+    """What the template shows of each case. Images are slow, so a case is made when it is due."""
+    classes = {}
+    if screen.classes is not None:
+        classes = dict(screen.classes.join(chosen, "row", "semi")["row", "class"].rows())
+    places = screen.version.places_of(chosen["row"].to_list())
+    replies = zip(*(each[chosen["at"]].to_dicts() for each in marks), strict=True)
+    rows = zip(chosen["row", "outcome"].rows(), cases.records(), places, replies, strict=True)
+    for (row, outcome), case, place, own in rows:
+        yield {
+            "id": case["id"],
+            "place": place,
+            "outcome": outcome,
+            "class_name": classes.get(row),
+            "inputs": [
+                (name, cell_of(value, name in cases.roles.images))
+                for name, value in (case["input"] or {}).items()
+            ],
+            "expected": cell_of(own[0]["expected"]) if own[0]["expected"] else None,
+            "replies": [
+                each | {"cell": None if each["prediction"] is None else cell_of(each["prediction"])}
+                for each in own
+            ],
+        }
 
 
 def _outcomes(marks: list[pl.DataFrame], are_shares: bool) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 
 from skynet_pipeline.cases.classes import are_labels, labels_of
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.cases.shaping.paths import cells_at
+from skynet_pipeline.cases.shaping.paths import cells_at, reach
 from skynet_pipeline.cases.splits import joined, names_of
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.leakage.inputs import compared_fields
@@ -18,6 +18,7 @@ from skynet_pipeline.scoring.masking import NOT_SHOWN, Mask
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.last_run import LastRun, last_run_of, leaked_pairs
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.text.containing import contain_any
 from skynet_pipeline.text.normalising import normalised
 
 #: A shorter input can occur in a reply by chance.
@@ -68,21 +69,20 @@ class Screen:
         if self.shows_test or not len(test := self.version.split("test")):
             return pl.repeat(False, len(rows), eager=True)
         hidden = Withholding(self.version.splits(), self.spec, self.leaked_pairs).covers(rows)
-        said = [normalised([each.fill_null("")]) for each in replies]
-        longest = max(max(each.str.len_chars(), default=0) for each in said)
+        said = normalised([pl.concat(replies).fill_null("")])
+        longest, train = max(said.str.len_chars(), default=0), self.version.split("train")
         for field in compared_fields(test, self.spec):
-            if field.name not in test.roles.images:
-                inputs = normalised([field.text])
-                inputs = inputs.filter(inputs.str.len_chars().is_between(_SHORTEST_QUOTE, longest))
+            if field.name in test.roles.images:
+                continue
+            inputs = normalised([field.text])
+            inputs = inputs.filter(inputs.str.len_chars().is_between(_SHORTEST_QUOTE, longest))
+            if (is_quoting := contain_any(said, inputs)).any():
                 # What train has too, such as a shared passage, is no secret of test's.
-                inputs = inputs.filter(~inputs.is_in(self._in_train(field.name, len(inputs))))
-                for each in said if len(inputs) else ():
-                    hidden |= each.str.contains_any(inputs.to_list())
+                if shared := reach(train.fields("input"), field.name):
+                    secret = inputs.filter(~inputs.is_in(normalised([shared.text]).implode()))
+                    is_quoting = contain_any(said, secret)
+                hidden = hidden.scatter(is_quoting.arg_true() % len(rows), True)
         return hidden
-
-    def _in_train(self, name: str, needed: int) -> pl.Series:
-        train = self.version.split("train", None if needed else 0)
-        return normalised([e.text for e in train.fields("input") if e.name == name]).implode()
 
     def _message(self, text: str) -> str:
         for name in self._test_only:
