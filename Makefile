@@ -31,7 +31,7 @@ test: $(UV)  ## Run the tests that need no server
 
 test-floors: $(UV)  ## Run most of those tests with the oldest libraries that pyproject.toml allows
 	$(UV) venv --quiet --allow-existing --no-project --python .tools/bin/python .tools/floors
-	$(UV) pip compile --quiet --resolution lowest-direct --python .tools/floors pyproject.toml >.tools/floors.txt
+	$(UV) pip compile --quiet --resolution lowest-direct --all-extras --python .tools/floors pyproject.toml >.tools/floors.txt
 	$(UV) pip install --quiet --compile-bytecode --python .tools/floors --requirements .tools/floors.txt --group dev --editable .
 	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest --numprocesses auto $(addprefix --ignore=tests/,integration $(SLOW_TESTS))
 

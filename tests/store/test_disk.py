@@ -107,3 +107,9 @@ def test_a_glob_takes_files_and_links_to_files(project):
     (project.folder / "parts/b.csv").symlink_to(project.write("elsewhere.csv", pairs(5, start=5)))
     (project.folder / "parts/c.csv").mkdir()
     assert len(project.cases("parts/*.csv")) == 10
+
+
+def test_the_s3_library_can_put_a_file_only_if_there_is_none():
+    session = pytest.importorskip("botocore.session", reason="the extra s3 is not installed")
+    put = session.get_session().get_service_model("s3").operation_model("PutObject")
+    assert "IfNoneMatch" in put.input_shape.members
