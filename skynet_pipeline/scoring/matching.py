@@ -178,7 +178,7 @@ class Matcher:
             # A text of several words is no id, and may be a prompt that holds a test case.
             is_text = self.mask.is_on and len(id_.split()) > 1
             example = "the one" if is_text else repr(shortened(id_))
-            fix = "If the results are for another version, name it as NAME@VERSION"
+            fix = f"If the results are for another version, name it, as in {name}@1"
             fix += "." if self.is_partial else ", or pass --partial."
             raise DataError(
                 f"{counted(unknown.height, 'id is', 'ids are')} not in version "

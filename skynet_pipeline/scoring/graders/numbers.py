@@ -40,7 +40,7 @@ _DENIAL = re.compile(rf"(?i)(\bnot|n['’]t|\bне|\bstep)\s{_GAP}$")
 _OPERATOR = r"(?:[-+×÷/·x]|(?<!\*)\*(?!\*)|\\times|\\cdot)"
 #: A number with one of these before or after it is only a bound, or a term of an expression.
 _TERM_BEFORE = re.compile(
-    rf"(?i)(\d ?{_OPERATOR}|√|sqrt|\\frac|[<≤≥]|\b(more|less|greater|fewer) than"
+    rf"(?i)(\d ?{_OPERATOR}|√|sqrt|\\frac|[<≤≥]|(?<![-=>\w/])>|\b(more|less|greater|fewer) than"
     rf"|\bbetween( \S+ and)?)[ {_SIGNS}({{]*$"
 )
 _TERM_AFTER = re.compile(
@@ -171,7 +171,7 @@ def _settled(chosen: re.Match[str], numbers: list[re.Match[str]]) -> Amount | No
     if _follows(_TERM_BEFORE, chosen) or _TERM_AFTER.match(chosen.string, chosen.end()):
         return None
     amount = _amount(chosen)
-    for other in numbers:
+    for other in filter(lambda each: each is not chosen, numbers):
         first, second = sorted((chosen, other), key=re.Match.start)
         is_rival = _HEDGE.fullmatch(chosen.string, first.end(), second.start())
         if is_rival and not amount.equals(_amount(other)):
