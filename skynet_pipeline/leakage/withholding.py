@@ -11,6 +11,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import Splits, in_source_order
 from skynet_pipeline.leakage.inputs import Inputs, compared_fields
 from skynet_pipeline.spec import ColumnSpec, LeakSettings
+from skynet_pipeline.text.containing import contain_any
 from skynet_pipeline.text.normalising import normalised
 
 #: A shorter input can occur in another by chance.
@@ -68,6 +69,6 @@ class Withholding:
         quotable = tests["text"].filter(tests["text"].str.len_chars() >= _SHORTEST_QUOTE)
         return asked.select(
             pl.int_range(pl.len()).is_in(near.implode())
-            | pl.col("text").str.contains_any(quotable.to_list())
+            | contain_any(asked["text"], quotable)
             | ((pl.col("image") != "") & pl.col("image").is_in(tests["image"].implode()))
         ).to_series()

@@ -302,3 +302,9 @@ def test_other_commands_load_neither_the_templates_nor_the_plots():
     )
     assert "skynet_pipeline.cli.report" in loaded.stdout.split()
     assert not {"jinja2", "matplotlib"} & set(loaded.stdout.split())
+
+
+def test_inputs_too_short_to_be_quoted_are_listed(project):
+    splits = publish(project, [each | {"text": each["text"][:13]} for each in pairs(60)])
+    page = report(project, *two_variants(project, splits["val"] + splits["test"]))
+    assert ids_on(page) == {each["id"] for each in splits["val"]}
