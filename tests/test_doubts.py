@@ -90,7 +90,7 @@ def test_run_and_cases_stop_and_preview_shows_the_likeliest_reading(project, una
     assert sum(report["counts"].values()) == 12
     assert [list(each) for each in report["doubts"]] == [["name", "message", "options"]] * 2
     assert report["doubts"][0]["options"][:2] == [
-        {"says": "mend the formulas", "flags": []},
+        {"says": "mend those cells", "flags": []},
         {"says": "leave those rows out", "flags": ["--error-cells", "skip"]},
     ]
     assert sorted(map(len, project.readings(unanswered))) == [10, 11, 11, 12]

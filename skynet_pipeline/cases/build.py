@@ -122,7 +122,7 @@ def _reasons_to_skip(
         reason = reason.when(is_blank).then(pl.lit(_BLANK_OUTPUT))
     if settings.error_cells == "skip":
         cells = [columns[name] for role in ("input", "output") for name in roles.having(role)]
-        reason = reason.when(has_error(cells)).then(pl.lit(_ERROR_CELL))
+        reason = reason.when(has_error(cells, roles.output)).then(pl.lit(_ERROR_CELL))
     return pl.select(reason).to_series()
 
 

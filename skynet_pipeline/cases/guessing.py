@@ -8,13 +8,13 @@ one candidate for the output, its name or its values speak for it, and no column
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from skynet_pipeline.cases.column_names import ANSWERS, Kind, kind_of, words_of
 from skynet_pipeline.cases.column_values import Values
 from skynet_pipeline.cases.marked_rows import names_splits
 from skynet_pipeline.cases.readings import Reading, first_rows
-from skynet_pipeline.doubts import Doubt, asking, doubt
+from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.column_names import ANSWERS, Kind, kind_of, words_of
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import quoted
 
@@ -81,13 +81,16 @@ def unclear_roles(
     if not reasons:
         return None
     has_outputs = any(each.output or each.unlabelled for each in readings)
-    options = (
+    options = [
         each.as_option(
             " of the first row, as a single case"
             * (has_outputs and not (each.output or each.unlabelled))
         )
         for each in readings
-    )
+    ]
+    if table.info.is_header_assumed:
+        reasons = [*reasons, f"the names {quoted(table.names)} may be a case, and no header"]
+        options.append(option("read the names as a case", header_row=0))
     message = f"The roles of the columns are not certain: {'; '.join(reasons)}."
     return asking(message, options, first_rows(table, names))
 

@@ -2,18 +2,19 @@
 
 import polars as pl
 
-from skynet_pipeline.cases import usual_names as usual
-from skynet_pipeline.cases.column_names import Kind, is_among, kind_of, words_of
 from skynet_pipeline.cases.readings import first_rows
+from skynet_pipeline.cases.usual_names import OTHER_SPLIT_VALUES, SPLIT_VALUES
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings
+from skynet_pipeline.table import usual_names as usual
 from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.column_names import Kind, is_among, kind_of, words_of
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, quoted
 
 _MOST_MARKS, _LONGEST_MARK, _FIRST_ROWS = 20, 200, 200
-_PINS = {word for words in usual.SPLIT_VALUES for word in words.split()}
+_PINS = {word for words in SPLIT_VALUES for word in words.split()}
 
 
 def _marks(column: Column) -> list[str]:
@@ -37,7 +38,7 @@ def names_splits(column: Column) -> bool:
 
 
 def _is_split(word: str) -> bool:
-    return fold(word) in _PINS or is_among(word, usual.OTHER_SPLIT_VALUES)
+    return fold(word) in _PINS or is_among(word, OTHER_SPLIT_VALUES)
 
 
 @doubt("A column names a split for each row, and the spec does not say whether to follow it.")

@@ -1,4 +1,4 @@
-"""Cells that hold no value of the author's: a blank output, and a spreadsheet's error."""
+"""Cells that hold no value of the author's: a blank output, an error and a placeholder."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,10 @@ _ERROR = (
     r"^\s*(#(N/[ADB]!?|NV|Н/Д|YOK|GETTING_DATA|[¡¿]?\p{Lu}[\p{Lu}/0._]{2,14} ?[!?])"
     r"|Err:5\d\d)\s*$"
 )
+#: What a person or a program leaves where an answer is still to come. An input may say these.
+_PLACEHOLDER = (
+    r"^\s*((?i:tbd)|TODO|\?{2,}|\.{3}|…|\\N|\[object Object\]|(Loading|Загрузка)(\.{3}|…))\s*$"
+)
 _WORDS_FOR_NOTHING = ["na", "n/a", "nan", "nil", "none", "null"]
 
 
@@ -30,8 +34,13 @@ def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
     return lacks
 
 
-def has_error(columns: Sequence[Column]) -> pl.Series:
-    flags = pl.DataFrame({str(at): e.text.str.contains(_ERROR) for at, e in enumerate(columns)})
+def has_error(columns: Sequence[Column], output: str | None) -> pl.Series:
+    flags = pl.DataFrame(
+        {
+            str(at): e.text.str.contains(f"{_ERROR}|{_PLACEHOLDER}" if e.name == output else _ERROR)
+            for at, e in enumerate(columns)
+        }
+    )
     return flags.select(pl.any_horizontal(pl.all())).to_series()
 
 
@@ -66,18 +75,19 @@ def blank_answers(blank: SourceCases) -> Doubt | None:
 @doubt("A cell such as #N/A may be a formula that failed, or the text that is meant.")
 def error_values(cases: SourceCases) -> Doubt | None:
     columns = [*cases.fields("input"), *cases.fields("expected")]
-    if not (errors := [(e, flags) for e in columns if (flags := has_error([e])).any()]):
+    output = cases.roles.output
+    if not (errors := [(e, flags) for e in columns if (flags := has_error([e], output)).any()]):
         return None
     column, flags = errors[0]
-    count = int(has_error([each for each, _ in errors]).sum())
+    count = int(has_error([each for each, _ in errors], output).sum())
     rows = zip(cases.where(flags).head(5).places(), column.text.filter(flags), strict=False)
     return asking(
-        f"{quoted(each.name for each, _ in errors)} has a spreadsheet's error in "
+        f"{quoted(each.name for each, _ in errors)} has a spreadsheet's error or a placeholder in "
         f"{counted(count, 'row')}.",
         [
-            option("mend the formulas"),
+            option("mend those cells"),
             option("leave those rows out", error_cells="skip"),
-            option("take the errors as the text that is meant", error_cells="keep"),
+            option("take those cells as the text that is meant", error_cells="keep"),
         ],
         ({"place": place, "error": text} for place, text in rows),
     )

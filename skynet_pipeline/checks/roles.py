@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import product
 
-from skynet_pipeline.cases.column_names import ANSWERS, kind_of
 from skynet_pipeline.cases.model import PARTS, SourceCases
 from skynet_pipeline.cases.readings import Reading
 from skynet_pipeline.checks.case_facts import CaseFacts, PreviousCases
@@ -12,6 +11,7 @@ from skynet_pipeline.checks.registry import check
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.table.column_names import ANSWERS, kind_of
 from skynet_pipeline.wording import counted, quoted
 
 

@@ -61,6 +61,7 @@ def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Tab
             ),
         ),
         incidental=incidental,
+        is_header_assumed=all(info.is_header_assumed for info in infos),
         roles={name: role for info in infos for name, role in info.roles.items()},
         suggested_roles={k: role for info in infos for k, role in info.suggested_roles.items()},
         suggested_types={k: type_ for info in infos for k, type_ in info.suggested_types.items()},

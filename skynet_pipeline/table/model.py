@@ -81,6 +81,8 @@ class TableInfo(Record):
     doubts: tuple[Doubt, ...] = Field((), exclude=True)
     #: Columns that no role is guessed for, such as an unnamed index.
     incidental: tuple[str, ...] = ()
+    #: Whether nothing shows that the row which gave the names is a header, and not a case.
+    is_header_assumed: bool = Field(False, exclude=True)
     #: Roles that come with the source, as those of an ap file or a saved dataset do.
     roles: dict[str, ColumnSpec] = Field(default_factory=dict)
     #: Roles that the names of the columns suggest, for when the output has to be guessed.

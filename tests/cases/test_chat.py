@@ -315,3 +315,16 @@ def test_a_custom_call_keeps_its_text(project, reply):
     cases, _ = exported(project, [[*turns(q), reply] for q in ("So?", "And?")], "chat")
     calls = cases["chat"]["messages"][-1]["tool_calls"]
     assert calls == [{"id": "call_1", "type": "custom", "custom": CUSTOM}]
+
+
+def test_turns_that_have_parts_are_read_without_the_thoughts(project):
+    def talk(question, answer):
+        reply = [{"text": "Let me see.", "thought": True}, {"text": answer}]
+        turns = [{"role": "user", "parts": [{"text": question}]}, {"role": "model", "parts": reply}]
+        return {"systemInstruction": {"parts": [{"text": "Be brief."}]}, "contents": turns}
+
+    path = project.write("a.json", [talk("Who wrote Emma?", "Austen"), talk("Say hi.", "Hi")])
+    assert [(case["input"], case["expected"]) for case in project.cases(path)] == [
+        ({"system": "Be brief.", "question": "Who wrote Emma?"}, {"answer": "Austen"}),
+        ({"system": "Be brief.", "question": "Say hi."}, {"answer": "Hi"}),
+    ]

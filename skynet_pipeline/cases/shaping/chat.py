@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from skynet_pipeline.cases.column_names import answer_rank, is_question
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.conversation import Conversation, conversation_of
 from skynet_pipeline.cases.shaping.paths import parent_of, reach
@@ -14,6 +13,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings, Role
 from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.column_names import answer_rank, is_question
 from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, quoted
 
@@ -99,7 +99,8 @@ def _system_beside(table: Table, chat: Column, settings: CaseSettings) -> Column
         ("", "", chat.name) if chat.name in table.names else chat.name.rpartition(".")
     )
     # Only beside `input`, as in a Responses request, are `instructions` surely for the model.
-    keys = ["system", "system_prompt", *["instructions"] * (fold(key) == "input")]
+    keys = ["system", "system_prompt", "systemInstruction", "system_instruction"]
+    keys += ["instructions"] * (fold(key) == "input")
     named = {fold(name) for name in settings.columns} - {"system"}
     paths = [prefix + dot + each for each in keys if fold(prefix + dot + each) not in named]
     return next(filter(None, (reach(table.columns, path) for path in paths)), None)

@@ -1,6 +1,7 @@
 """The turns of a conversation, from any of the forms in which programs log them.
 
-The forms are those of OpenAI's Chat Completions and Responses, Anthropic, ShareGPT and LangChain.
+The forms are those of OpenAI's Chat Completions and Responses, Anthropic, ShareGPT and LangChain,
+and the text of Gemini's.
 """
 
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ _SPEAKERS = {
 }
 #: What a model thought or was offered, which is no part of what was said.
 _UNSAID = ("thinking", "redacted_thinking", "reasoning", "mcp_list_tools")
-_CONTENT_KEYS = {"content", "value", "tool_calls", "function_call", "refusal"}
+_CONTENT_KEYS = {"content", "value", "parts", "tool_calls", "function_call", "refusal"}
 _ARGUMENT_KEYS = ("arguments", "args", "input", "action", "queries", "code", "operation")
 
 
@@ -140,6 +141,7 @@ def _turns(message: Any) -> list[Turn]:
     if speaker == "user" and not message.keys() & _CONTENT_KEYS:
         raise ValueError("a turn has no `content`")
     content = _first(message, "content", "value")
+    content = message if content is None and message.get("parts") else content
     if speaker == "call":
         return [Turn("assistant", calls=_calls(content))]
     if speaker == "tool":
@@ -181,7 +183,18 @@ def _content(speaker: str, content: Any) -> list[Turn]:
 
 
 def _parts(content: Any) -> list[Any]:
+    if isinstance(content, dict) and isinstance(content.get("parts"), list):
+        return list(map(_typed, content["parts"]))
     return content if isinstance(content, list) else [] if content is None else [content]
+
+
+def _typed(part: Any) -> Any:
+    """A part of Gemini's has no `type`. Its key says what it is."""
+    if not isinstance(part, dict) or part.get("type"):
+        return part
+    keys = [key for key, value in part.items() if value is not None]
+    kind = "text" if "text" in keys else next(iter(keys), "text")
+    return part | {"type": "thinking" if part.get("thought") else kind}
 
 
 def _result(content: Any, call_id: Any) -> Turn:

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from skynet_pipeline.cases.column_names import may_be_label
 from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.table.column import Column, as_text
+from skynet_pipeline.table.column_names import may_be_label
 from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, quoted
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
 from skynet_pipeline.readers.delimited.dialect import Dialect
 from skynet_pipeline.readers.delimited.quoting import quotes_are_text
-from skynet_pipeline.readers.grid.row_words import count_names
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.column_names import count_names
 from skynet_pipeline.table.model import Note
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}

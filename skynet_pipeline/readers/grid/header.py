@@ -8,8 +8,9 @@ from statistics import median
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.grid.cells import Row, shown, usual_columns
-from skynet_pipeline.readers.grid.row_words import UNIT, count_names
+from skynet_pipeline.readers.grid.row_words import UNIT
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.column_names import count_names, words_of
 
 _MOST_WORDS_IN_A_NAME = 8
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -29,6 +30,8 @@ class Start:
     at: int
     is_header: bool = True
     doubts: tuple[Doubt, ...] = ()
+    #: Whether it is the header only because most files have one, as `cat,chat` would be.
+    is_assumed: bool = False
 
 
 def find_header(rows: Sequence[Row], settings: ReadSettings) -> Start:
@@ -43,12 +46,15 @@ def find_header(rows: Sequence[Row], settings: ReadSettings) -> Start:
         is_value = len(wanted) == 1 and named > start and rows[named].filled <= rows[start].filled
         start = start if is_value else named
     first, body = rows[start], rows[start + 1 :]
-    if matches[start] or count_names(first.texts):
+    if matches[start] or (names := count_names(first.texts)) > 1:
+        return Start(start)
+    votes = _votes(first, body)
+    # One usual name may be a value, as `gold` is beside a question like those below it.
+    if names and (min(votes) < 0 or max(votes) <= 0):
         return Start(start)
     for at in range(start + 1, min(start + 4, len(rows) - 1)):
         if _is_surely_a_header(rows[at], rows[at + 1 :]):
             return Start(at)
-    votes = _votes(first, body)
     if all(vote > 0 for vote in votes):
         is_certain = _names_by_position(first, wanted) or not _may_be_long_names(first, body)
         return Start(start, False, () if is_certain else missing_header(first, body))
@@ -61,7 +67,11 @@ def find_header(rows: Sequence[Row], settings: ReadSettings) -> Start:
         and not _holds_units(body[0], body[1:])
     ):
         return Start(start + 1, True, title_row(first, body))
-    return Start(start, not _names_by_position(first, wanted) or min(votes) < 0)
+    if min(votes) < 0:
+        return Start(start)
+    return (
+        Start(start, False) if _names_by_position(first, wanted) else Start(start, is_assumed=True)
+    )
 
 
 @doubt("The first row may be a case or the header.")
@@ -95,7 +105,8 @@ def units_row(rows: Sequence[Row]) -> Doubt | None:
     """`rows` start with the header."""
     _, second, *body = rows
     is_names = _is_surely_a_header(second, body)
-    if second.cells == rows[0].cells or not (is_names or _holds_units(second, body)):
+    is_no_case = is_names or _holds_units(second, body) or _explains(second, rows[0], body)
+    if list(map(fold, second.cells)) == list(map(fold, rows[0].cells)) or not is_no_case:
         return None
     options = [
         option("leave that row out", units_row=True),
@@ -110,9 +121,25 @@ def units_row(rows: Sequence[Row]) -> Doubt | None:
     )
 
 
-def is_like_a_case(row: Row, body: Sequence[Row]) -> bool:
+def is_like_a_case(rows: Sequence[Row]) -> bool:
+    """Whether the row under the header is. `rows` start with the header."""
+    header, row, *body = rows
     votes = _votes(row, body)
-    return (max(votes) > 0 or min(votes) == 0) and not _holds_units(row, body)
+    is_no_case = _holds_units(row, body) or _explains(row, header, body)
+    return (max(votes) > 0 or min(votes) == 0) and not is_no_case
+
+
+def _explains(row: Row, header: Row, body: Sequence[Row]) -> bool:
+    """Whether it alone names each column again, in a phrase or in another language."""
+
+    def names_again(each: Row) -> bool:
+        return len(each.filled) > 1 and all(
+            count_names([each.cells[at]])
+            or set() < set(words_of(header.cells[at])) <= set(words_of(each.cells[at]))
+            for at in each.filled
+        )
+
+    return bool(body) and names_again(row) and not any(map(names_again, body[:5]))
 
 
 def _holds_units(row: Row, body: Sequence[Row]) -> bool:
@@ -260,8 +287,16 @@ def _votes(row: Row, body: Sequence[Row]) -> list[int]:
             votes.append(1)
         elif _holds_values(below):
             votes.append(1 if _VALUE.fullmatch(cell) else -1)
+        elif (
+            words > 1 and _ends_sentence(cell) and sum(map(_ends_sentence, below)) * 2 > len(below)
+        ):
+            votes.append(1)
         elif usual_words >= 4:
             votes.append(1 if words >= 4 else -1 if words <= 2 else 0)
         else:
-            votes.append(0)
+            votes.append(1 if words == usual_words == 3 else 0)
     return votes
+
+
+def _ends_sentence(cell: str) -> bool:
+    return cell.endswith(("?", ".", "!"))

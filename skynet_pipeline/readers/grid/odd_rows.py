@@ -1,11 +1,11 @@
-"""Rows of a grid that may be no cases: totals, notes and what `footer_rows` counts.
+"""Rows of a grid that may be no cases: comments, totals, notes and what `footer_rows` counts.
 
 They stay in the table with a mark. Shaping asks about those that the spec has not settled.
 """
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -27,6 +27,9 @@ _MOST_FOOTER_ROWS = 10
 _TOTAL_COLUMNS = 4
 _TOTAL_CELL = rf"(?i)^[\s*]*{TOTAL}\s*(?:\([^)]*\))?[\s*:.\uff1a]*$"
 _AMOUNT = re.compile(r"=.*|\W{0,3}\d[\d\s.,:/]*\D{0,12}|[-\u2013\u2014]")
+#: The numbers of the rows that `comment` would leave out, if it were this text.
+LinesStarting = Callable[[str], set[int]]
+_MARKS: dict[str, Oddity] = {"#": "hash_comment", "//": "slash_comment"}
 
 
 def odd_rows(
@@ -80,8 +83,10 @@ def _notes(last: Sequence[Row], usual: set[int], body: pl.DataFrame) -> list[int
     found = []
     for row in reversed(last[1:]):
         first = row.texts[0]
-        is_caption = first.endswith(":") and len(row.filled) == 2
-        if not (NOTE.match(first) and (_is_sparse(row, usual) or is_caption)):
+        is_dated = NOTE.fullmatch(first) and row.texts[-1][0].isdigit()
+        is_caption = len(row.filled) == 2 and (first.endswith(":") or is_dated)
+        says_one_thing = _is_sparse(row, usual) or (len(row.texts) > 1 and {*row.texts} == {first})
+        if not (NOTE.match(first) and (says_one_thing or is_caption)):
             break
         found.append(row.number)
     return found
@@ -135,3 +140,44 @@ def _count_scattered_rows(body: pl.DataFrame) -> int:
     is_sparse = (filled.tail(count) * 2 < filled[0]).all()
     is_scattered = len({min(row.filled) for row in rows_of(body.tail(count))}) > 1
     return count if is_sparse and is_scattered else 0
+
+
+def comment_marks(body: pl.DataFrame, lines_starting: LinesStarting | None) -> dict[int, Oddity]:
+    """A sheet has no lines, and so no `lines_starting`."""
+    marks: dict[int, Oddity] = {}
+    for sign, mark in _MARKS.items():
+        if not (rows := _rows_like_comments(body, sign, is_sheet=lines_starting is None)):
+            continue
+        is_exact = False
+        if lines_starting:
+            # The grid does not show which cells were quoted, and those are no comments.
+            rows &= lines_starting(sign)
+            is_exact = rows == {n for n in lines_starting(f"{sign} ") if n >= body["line"][0] - 1}
+        marks.update(dict.fromkeys(rows, mark if is_exact else "comment"))
+    return marks
+
+
+def _rows_like_comments(body: pl.DataFrame, sign: str, is_sheet: bool) -> set[int]:
+    name, *others = body.select(CELLS).columns
+    first = pl.col(name)
+    if not body[name].str.starts_with(sign).any():
+        return set()
+    has_others = pl.any_horizontal(pl.lit(False), *(is_filled(pl.col(at)) for at in others))
+    # A hashtag, "#1" and "# of legs" start cases. A space or a ruled line starts a comment.
+    is_spaced = first.str.contains(rf"^{sign}+(\s|[-=*]{{3}})")
+    is_spaced &= ~first.str.contains(r"^# (of |\d)")
+    is_bare = pl.lit(bool(others)) & ~has_others & first.str.contains(rf"^{sign}(\D|$)")
+    # In a line, a comma of the comment makes a second cell. It is followed by a space, and is no
+    # value that other rows have.
+    is_case = pl.lit(False)
+    if others:
+        second = pl.col(others[0])
+        is_case = has_others & (pl.lit(is_sheet) | (is_filled(second) & second.is_duplicated()))
+        is_case &= ~second.str.starts_with(" ").fill_null(False)
+    suspects = body.filter((is_spaced | is_bare) & ~is_case).select(
+        "line", is_full=has_others | pl.lit(not others)
+    )
+    # Where most whole rows start so, they are cases of Markdown or code.
+    if suspects["is_full"].sum() * 2 >= body.height:
+        suspects = suspects.filter(~pl.col("is_full"))
+    return set(suspects["line"])

@@ -1,23 +1,10 @@
-"""The words by which a header, a row of units, a total and a note are known.
+"""The words by which a row of units, a total and a note are known.
 
 `TOTAL` is text, because both Python and polars use it.
 """
 
 import re
-from collections.abc import Iterable
 
-from skynet_pipeline.names import fold
-
-_COLUMN_NAMES = re.compile(
-    r"(?:(?:expected|correct|gold|user|правильный|правильна) )?"
-    r"(?:(?:question|answer|input|output|prompt|response|completion|text|label|message|sentence"
-    r"|intent|target|instruction|context|id|note|comment|utterance|solution)s?|query|category"
-    r"|expected|class|sentiment|q|вопрос|ответ|запрос|текст|метка|категория|сообщение|комментарий"
-    r"|питання|запитання|відповідь|запит|мітка|категорія|повідомлення|коментар|frage|antwort"
-    r"|kategorie|réponse|texte|catégorie|pregunta|respuesta|texto|etiqueta|pergunta|resposta"
-    r"|domanda|risposta|pytanie|odpowiedź|vraag|antwoord|soru|cevap|问题|問題|答案|回答|文本|标签"
-    r"|質問|질문|답변|سؤال|السؤال|جواب|الجواب|प्रश्न|उत्तर)"
-)
 UNIT = re.compile(
     r"(?i)(?:in |в )?(?:[mk]?g|t|[mck]?m[23²³]?|m?l|m?s|sec|seconds|min|minutes|h|hours|days|years"
     r"|lbs?|oz|ft|pcs|km/h|m/s|kwh?|%|°[cf]?|[$€£₽₴¥]|usd|eur|gbp|rub|uah|units?|-{3,}"
@@ -40,10 +27,5 @@ NOTE = re.compile(
     r"|(?:checked|prepared|exported|generated|created|compiled|reviewed|approved|(?:last )?updated)"
     r"(?: (?:by|on|at|from)\b|:|$)|(?:проверил|составил|подготовил|перевірив|склав|підготував)"
     r"|(?:erstellt|geprüft) (?:von|am)\b|end of (?:file|report|table|data)|page \d+ of \d+"
-    r"|\(?\d+ rows?(?: affected| selected)?\)?$"
+    r"|\(?\d+ rows?(?: affected| selected)?\)?$|(?:end|eof|ende|конец|кінець)$"
 )
-
-
-def count_names(cells: Iterable[str]) -> int:
-    """How many of the cells are usual names of columns."""
-    return sum(bool(_COLUMN_NAMES.fullmatch(fold(cell.replace("_", " ")))) for cell in cells)

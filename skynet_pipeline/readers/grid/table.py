@@ -7,9 +7,8 @@ import polars as pl
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.grid.cells import CELLS, SAMPLE_ROWS, is_filled, rows_of
-from skynet_pipeline.readers.grid.comments import LinesStarting, comment_marks
 from skynet_pipeline.readers.grid.header import Start, find_header, is_like_a_case, units_row
-from skynet_pipeline.readers.grid.odd_rows import odd_rows
+from skynet_pipeline.readers.grid.odd_rows import LinesStarting, comment_marks, odd_rows
 from skynet_pipeline.readers.grid.repeated_names import with_repeats_judged
 from skynet_pipeline.readers.grid.row_names import (
     ROW_NAMES,
@@ -50,7 +49,7 @@ def table_of_grid(
         top = rows_of(grid.slice(start.at, SAMPLE_ROWS))
         if settings.units_row is None and top[1].number not in marks:
             doubts += units_row(top)
-        if settings.units_row and is_like_a_case(top[1], top[2:]):
+        if settings.units_row and is_like_a_case(top):
             marks[top[1].number] = "case_as_units"
         elif settings.units_row or doubts:
             body = body.slice(1)
@@ -107,6 +106,7 @@ def table_of_grid(
         skipped=sorted(skipped, key=lambda each: each.case),
         incidental=incidental,
         doubts=doubts,
+        is_header_assumed=start.is_assumed,
     )
     return with_repeats_judged(_marked(table, marks), list(headers.values()), settings)
 
@@ -138,7 +138,9 @@ def _repeats(header: pl.DataFrame | None) -> pl.Expr:
         return pl.lit(False)
     # Files that were joined end to end each bring their byte-order mark.
     return pl.all_horizontal(
-        pl.col(at).fill_null("").is_in([name or "", f"\ufeff{name}", f'\ufeff"{name}"'])
+        pl.col(at)
+        .fill_null("")
+        .str.contains(rf'(?i)^(\x{{feff}}"?)?\s*{pl.escape_regex((name or "").strip())}"?\s*$')
         for at, name in names.items()
     )
 

@@ -29,11 +29,20 @@ def has_header_of(first: Table, grid: pl.DataFrame, settings: ReadSettings) -> b
 
 
 def goes_on_without_header(first: Table, grid: pl.DataFrame) -> bool:
-    """Whether it is as wide as the table, and has the table's classes from its first row on."""
+    """Whether it is as wide as the table, and has its classes or questions from the first row."""
     columns = [e.str.strip_chars() for e in _filled(grid) if e.str.contains(r"\S").any()]
     if len(columns) != len(first.columns) or len(columns) < 2:
         return False
-    return any(map(_has_classes_of, first.columns, columns))
+    return any(
+        _has_classes_of(column, cells) or (_are_questions(column.text) and _are_questions(cells))
+        for column, cells in zip(first.columns, columns, strict=True)
+    )
+
+
+def _are_questions(cells: pl.Series) -> bool:
+    """The first may be a task such as "Name a river.", but not a name, as a header has."""
+    asks = cells.str.contains(r"[?\uff1f\u061f]$")
+    return asks.sum() * 2 > len(cells) and bool(asks[0] or len(cells[0].split()) > 3)
 
 
 def _has_classes_of(column: Column, cells: pl.Series) -> bool:

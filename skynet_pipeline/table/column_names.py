@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache
 
-from skynet_pipeline.cases import usual_names as usual
+from skynet_pipeline.table import usual_names as usual
 
 
 class Kind(Enum):
@@ -105,6 +106,21 @@ def _numbered_kind(stem: Kind, mark: str) -> Kind:
     if stem not in ANSWERS:
         return stem
     return Kind.MENTION if mark.isdigit() or stem is Kind.EXPECTED else Kind.CONTEXT
+
+
+def count_names(cells: Iterable[str]) -> int:
+    """How many of the cells are usual names of a question, an answer or an id, as in a header."""
+    return sum(map(_is_usual_name, cells))
+
+
+def _is_usual_name(cell: str) -> bool:
+    """A sentence or a caption may have such a name in it, and is none."""
+    words = words_of(cell)
+    if not 0 < len(words) <= 2 or re.search(r"[\d:?!.,#]", cell):
+        return False
+    if len(words) == 2 and (words[0] == "user" or is_among(words[0], usual.RIGHT + usual.EXPECTED)):
+        words = words[1:]
+    return _listed_kind("".join(words)) in (Kind.QUESTION, *ANSWERS, Kind.OUTCOME, Kind.ID)
 
 
 def answer_rank(name: str) -> int | None:
