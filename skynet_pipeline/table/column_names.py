@@ -114,9 +114,9 @@ def count_names(cells: Iterable[str]) -> int:
 
 
 def _is_usual_name(cell: str) -> bool:
-    """A sentence or a caption may have such a name in it, and is none."""
+    """A sentence or a caption may have such a name in it, and `x` is more often a value."""
     words = words_of(cell)
-    if not 0 < len(words) <= 2 or re.search(r"[\d:?!.,#]", cell):
+    if not 0 < len(words) <= 2 or words == ["x"] or re.search(r"[\d:?!.,#]", cell):
         return False
     if len(words) == 2 and (words[0] == "user" or is_among(words[0], usual.RIGHT + usual.EXPECTED)):
         words = words[1:]
