@@ -55,7 +55,12 @@ def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled
     metadata = tuple(name for name in free if has_layout and suggested.get(name) == "metadata")
     free = [name for name in free if name not in metadata]
     if not free or (len(free) == 1 and not (output or table.info.chat)):
-        return Guess(Reading(tuple(free), metadata=metadata))
+        single = Reading(tuple(free), metadata=metadata)
+        if not free or unlabelled or table.height < 2:
+            return Guess(single)
+        readings = [replace(single, unlabelled=True), single]
+        reasons = ["no column is left for an answer"]
+        return Guess(readings[0], unclear_roles(table, readings, reasons, free))
 
     every = [_candidate(table, at, each) for at, each in enumerate(table.columns)]
     named = next((each for each in every if output and fold(each.name) == fold(output)), None)

@@ -3,7 +3,6 @@
 import polars as pl
 
 from skynet_pipeline.cases.readings import first_rows
-from skynet_pipeline.cases.usual_names import OTHER_SPLIT_VALUES, SPLIT_VALUES
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings
@@ -11,6 +10,7 @@ from skynet_pipeline.table import usual_names as usual
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.column_names import Kind, is_among, kind_of, words_of
 from skynet_pipeline.table.model import Table
+from skynet_pipeline.table.usual_names import OTHER_SPLIT_VALUES, SPLIT_VALUES
 from skynet_pipeline.wording import counted, quoted
 
 _MOST_MARKS, _LONGEST_MARK, _FIRST_ROWS = 20, 200, 200

@@ -15,7 +15,7 @@ from skynet_pipeline.cases.split_sets import (
     sole_split,
 )
 from skynet_pipeline.cases.splits import TEST, TRAIN, UNPLACED, VAL, with_train_filled
-from skynet_pipeline.cases.usual_names import SPLIT_VALUES
+from skynet_pipeline.table.usual_names import SPLIT_VALUES
 
 _NAMES = {
     name: split

@@ -98,7 +98,7 @@ REMARK = """
 note notes remark remarks explanation explanations rationale reasoning justification reason cot
 reviewer annotator author labeler labeller rater owner assignee created updated modified reviewed
 checked annotated labeled labelled verified timestamp metadata meta todo tokens latency confidence
-length len duration
+length len duration partition
 примечание примечания заметка заметки замечание пояснение объяснение обоснование автор проверил
 проверяющий разметчик рецензент примітка примітки нотатка нотатки зауваження пояснення
 обґрунтування перевірив
@@ -132,6 +132,17 @@ SPLIT = """
 split splits data_split dataset_split сплит выборка разбиение спліт вибірка розбиття Aufteilung
 partición partição podział 划分 数据集划分 分割 분할
 """
+
+#: The words that pin a row to train, val and test.
+SPLIT_VALUES = (
+    "train training обучение обучающая трейн навчання навчальна entraînement entrenamiento treino "
+    "训练 训练集 訓練 학습",
+    "val valid validation dev валидация валидационная валідація валідаційна validierung validación "
+    "validação 验证 验证集 検証 검증",
+    "test testing holdout held_out тест тестовая тестова prueba teste 测试 测试集 テスト 테스트",
+)
+#: Words that may mean val or test, and so pin no row.
+OTHER_SPLIT_VALUES = "eval evaluation"
 
 STATUS = """
 status state статус состояние стан Zustand statut état estado stato stan durum 状态 狀態 状態

@@ -62,7 +62,6 @@ def roles_in(cases):
         ("Reponse,Question,Remarque", "TTT", "Question>Reponse"),
         ("编号,答案,问题,备注", "NTTT", "问题>答案"),
         ("उत्तर,प्रश्न", "TT", "प्रश्न>उत्तर"),
-        ("anything", "T", "anything>"),
     ],
 )
 def test_roles_that_names_and_values_make_certain_need_no_flag(project, header, values, roles):

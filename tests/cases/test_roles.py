@@ -34,7 +34,7 @@ def test_metadata_travels_outside_input_and_expected(project):
         (("--input=message", "--output=label"), "input output skip"),
         (("--id-column=id",), "input output skip"),
         (("--group-by=id", "--output=label"), "input output skip"),
-        (("--skip=id", "--skip=label"), "input skip skip"),
+        (("--skip=id", "--skip=label", "--unlabelled"), "input skip skip"),
     ],
 )
 def test_roles_that_are_not_named_are_guessed(project, flags, expected):
@@ -146,7 +146,7 @@ def test_a_column_that_only_a_later_source_has_is_not_guessed_as_the_output(proj
 def test_losing_the_output_column_does_not_publish_a_single_case(project):
     project.run(project.write("a.csv", pairs(20)))
     path = project.write("a.csv", [{"text": row["text"]} for row in pairs(20)])
-    assert "no output, but it was 'label'" in project.refusal("run", path)
+    assert "no column is left for an answer" in project.refusal("run", path)
     assert project.run(path, "--input=text", "--accept")["mode"] == "single"
 
 
@@ -187,3 +187,9 @@ def test_naming_only_the_input_does_not_drop_the_answers_in_silence(project):
     both, single = project.readings(path, "--input=message")
     assert [each["expected"] for each in both] == [{"label": "billing"}, {"label": "delivery"}]
     assert single == [{"input": {"message": "I was charged twice"}, "expected": None}]
+
+
+def test_a_list_of_prompts_is_not_cut_to_its_first_in_silence(project):
+    path = project.write("a.csv", "prompt\nWrite a poem\nExplain rain\nList three fruits\n")
+    assert list(project.doubts(path)) == ["unclear_roles"]
+    assert [len(each) for each in project.readings(path)] == [3, 1]
