@@ -126,8 +126,9 @@ class Matching:
         waiting = waiting.hstack(sketches_of(texts, self.shares))
         pairs = pair_by_likeness(waiting, texts, vacant, self.shares)
         possible = min(waiting.height, vacant.filter("present").height or vacant.height)
+        new, old = waiting.select("time", "output"), vacant.select("time", "output")
         pairs = pairs.filter(
-            _agree_in_time(waiting[pairs["arrival"]], vacant[pairs["departure"]], pairs["score"])
+            _agree_in_time(new[pairs["arrival"]], old[pairs["departure"]], pairs["score"])
         )
         return (
             vacant.select("case", "present")[pairs["departure"]]

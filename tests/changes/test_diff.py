@@ -122,7 +122,7 @@ def test_markdown_leaves_out_test_cases_unless_asked(author):
     "text", ["**b** <img src=x> [l](u) @all #1", "a ``` b ` | c \\", "`x`", "x\n\n# title\n- item"]
 )
 def test_cell_text_stays_text_in_markdown(author, text):
-    author.save([*pairs(90), {"text": text, "label": text}])
+    author.save([*pairs(45), {"text": text, "label": text}, *pairs(45, start=45)])
     comment = author.cli("diff", SPEC, "--markdown", "--show-test").stdout
     blocks = MarkdownIt("commonmark").enable("table").parse(comment)
     spans = [span for block in blocks for span in block.children or ()]

@@ -6,7 +6,7 @@ import random
 import textwrap
 
 import pytest
-from tests.splits.test_overlap import COUNT, INSTRUCTION, IS_TEST, SPEC, cases_of, chinese, texts
+from tests.leakage.test_overlap import COUNT, INSTRUCTION, IS_TEST, SPEC, cases_of, chinese, texts
 
 from skynet_pipeline.leakage.artifact import in_artifact
 
