@@ -7,6 +7,7 @@ locks, so there a run writes its marker again and again, and a marker that has g
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from itertools import takewhile
 from secrets import token_hex
 from threading import Event, Thread
@@ -43,7 +44,8 @@ def dead_markers(dataset: SavedDataset) -> list[UPath]:
 
 
 def _markers(dataset: SavedDataset) -> list[UPath]:
-    return [each for each in files.children(dataset.folder) if each.match(f"{_PREFIX}*.lease")]
+    children = files.children(dataset.folder)
+    return [each for each in children if fnmatchcase(each.name, f"{_PREFIX}*.lease")]
 
 
 @contextmanager

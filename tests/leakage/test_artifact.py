@@ -6,9 +6,9 @@ import random
 import textwrap
 
 import pytest
-from tests.leakage.test_overlap import COUNT, INSTRUCTION, IS_TEST, SPEC, cases_of, chinese, texts
 
 from skynet_pipeline.leakage.artifact import in_artifact
+from tests.leakage.test_overlap import COUNT, INSTRUCTION, IS_TEST, SPEC, cases_of, chinese, texts
 
 QUESTION = 'Zoë said "it\'s late" 😀\nand left the café at nine. How long did she stay there?'
 

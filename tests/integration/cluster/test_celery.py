@@ -1,6 +1,5 @@
 """Workers that share nothing but the three servers: each has its own folder and its own specs."""
 
-import json
 import os
 import shutil
 import signal
@@ -13,6 +12,7 @@ import pytest
 
 from deploy import stack
 from skynet_pipeline.store import files
+from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import split_file
 from tests.integration.cluster.runs import prune_until_clean
@@ -97,12 +97,11 @@ def cluster(project, servers, s3):
 
 
 def exports_and_findings(version):
-    """All but the digest of what the run read, which covers the path of each machine's lock."""
+    """What is saved for a rerun is left out, since it covers the path of each machine's lock."""
     exports = contents(version.exports_folder)
-    last_run = json.loads(exports.pop("last-run.json"))
-    del last_run["rerun"]["basis"]
+    exports.pop("last-run.json", None)
     assert exports
-    return exports, last_run
+    return exports, last_run_of(version).checks
 
 
 def test_twenty_datasets_on_two_workers_give_the_bytes_of_a_local_run(project, cluster, s3):
