@@ -1,5 +1,6 @@
 """What the history knows of each case, once it has been matched with an earlier one."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,13 +25,14 @@ from skynet_pipeline.history.sketches import (
     sketches_of,
 )
 from skynet_pipeline.names import fold
+from skynet_pipeline.threads import in_background
 from skynet_pipeline.wording import quoted
 
 
 @dataclass(frozen=True)
 class Recognition:
-    #: A row for each case: its `MARKS`.
-    marks: pl.DataFrame
+    #: A row for each case: its `MARKS`. Their sketches are made while the cases are placed.
+    marks: Future[pl.DataFrame]
     #: A row for each case: its row of `History.by_case`, in which `case` is null for a new one.
     #: `had_crossed` is `crossed` as the history has it, before this run looked at what has left.
     earlier: pl.DataFrame
@@ -80,7 +82,7 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
     left = found.vacant().filter(pl.col("present") | (pl.col("size") == 0))["case"].n_unique()
     arrived = int((is_new & (originals == NONE)).sum())
     return Recognition(
-        marks=_with_sketches(found, marks, needs_sketches).select(*MARKS),
+        marks=in_background(lambda: _with_sketches(found, marks, needs_sketches).select(*MARKS)),
         earlier=_earlier(found, outdated, originals),
         suggested=_suggested(found, originals),
         input_was_trained=marks["input"].is_in(trained["input"].implode()).to_numpy(),

@@ -14,7 +14,7 @@ import polars as pl
 
 from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.text.grams import in_chunks, lengths_of, sorted_distinct
+from skynet_pipeline.text.grams import hashed_grams, in_chunks, padded, sorted_rows
 from skynet_pipeline.text.normalising import normalised
 
 Grams = npt.NDArray[np.uint32]
@@ -62,7 +62,8 @@ class InputTexts:
 
     def grams(self) -> tuple[Grams, Grams]:
         """Every gram of every input, repeats included, after the position of its case."""
-        owners, grams = zip(*map(_grams_of, self.fields), strict=True)
+        grams, offsets = zip(*map(_grams_of, self.fields), strict=True)
+        owners = [np.repeat(np.arange(len(self), dtype=np.uint32), np.diff(e)) for e in offsets]
         return np.concatenate(owners), np.concatenate(grams)
 
 
@@ -73,7 +74,7 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
     that a long passage does not crowd out the question beside it.
     """
     # A gram's tier is 2 if most cases have it, as they do a shared prompt, and 1 if many do.
-    tier = (shares > 0.1).astype(np.int64) + (shares > SHARED)
+    tier = (shares > 0.1).astype(np.int16) + (shares > SHARED)
     by_rarity = np.argsort(shares, kind="stable").astype(np.uint32)
     rank_of = np.argsort(by_rarity).astype(np.uint32)
     tier_by_rank = tier[by_rarity]
@@ -81,19 +82,17 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
 
     def of_chunk(chunk: slice) -> tuple[Grams, Ints]:
         part = texts.take(chunk)
-        cases = np.arange(len(part) + 1, dtype=np.uint32)
-        starts = cases << np.uint32(GRAM_BITS)
         turns, sizes, choices = np.arange(SKETCH_GRAMS), np.zeros(len(part), np.int64), []
         for field in part.fields:
-            owners, grams = _grams_of(field)
-            keys = owners << np.uint32(GRAM_BITS) | rank_of.take(grams)
-            keys = sorted_distinct(keys, np.searchsorted(owners, cases[:-1]))
-            bounds = np.searchsorted(keys, starts)
-            sizes += np.searchsorted(keys, starts[:-1] + np.uint32(first_shared_rank)) - bounds[:-1]
-            at = bounds[:-1, np.newaxis] + turns
-            ranks = keys[at.clip(max=len(keys) - 1)] % GRAM_SPACE
-            tiers = np.where(at < bounds[1:, np.newaxis], tier_by_rank[ranks], 3)
-            choices.append((tiers * SKETCH_GRAMS + turns) * GRAM_SPACE + ranks)
+            grams, offsets = _grams_of(field)
+            choices.append(choice := np.empty((len(part), SKETCH_GRAMS), np.int32))
+            for cases, rows, is_first in sorted_rows(rank_of.take(grams), offsets):
+                sizes[cases] += (is_first & (rows < first_shared_rank)).sum(1)
+                counts = is_first.sum(1, keepdims=True)
+                firsts = np.cumsum(counts, axis=0) - counts
+                ranks = rows[is_first].take(firsts + turns, mode="clip")
+                tiers = np.where(turns < counts, tier_by_rank.take(ranks), 3)
+                choice[cases] = (tiers * SKETCH_GRAMS + turns) * GRAM_SPACE + ranks
         best = np.sort(np.hstack(choices))[:, :SKETCH_GRAMS]
         tiers = best // GRAM_SPACE // SKETCH_GRAMS
         # Shared grams serve only a case that has no others, and a short case repeats its grams.
@@ -127,18 +126,8 @@ def gram_shares(cases: Cases) -> Floats:
     return np.asarray((counts - 1).clip(0) / len(sample))
 
 
-def _grams_of(texts: pl.Series) -> tuple[Grams, Grams]:
+def _grams_of(texts: pl.Series) -> tuple[Grams, Ints]:
     # The spaces make the first and last words look as they would in the middle of a text.
-    texts = (" " + texts + " ").str.pad_end(_GRAM_LENGTH)
-    lengths = lengths_of(texts)
-    points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4")
-    count = len(points) - _GRAM_LENGTH + 1
-    hashes = points[:count] * _MULTIPLIERS[0]
-    for at in range(1, _GRAM_LENGTH):
-        hashes += points[at : at + count] * _MULTIPLIERS[at]
+    hashes, offsets = hashed_grams(padded(" " + texts + " ", _GRAM_LENGTH, " "), _MULTIPLIERS)
     hashes >>= np.uint32(32 - GRAM_BITS)
-    # A gram that runs into the next text becomes a repeat of the last one that does not.
-    ends = np.cumsum(lengths)[:-1]
-    for back in range(1, _GRAM_LENGTH):
-        hashes[ends - back] = hashes[ends - _GRAM_LENGTH]
-    return np.repeat(np.arange(len(texts), dtype=np.uint32), lengths)[:count], hashes
+    return hashes, offsets

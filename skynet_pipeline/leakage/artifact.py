@@ -11,9 +11,8 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.question import Question, written_fields
 from skynet_pipeline.readers.text import choose_encoding
 from skynet_pipeline.spec import LeakSettings
-from skynet_pipeline.text.quotes import MOST_SHOWN, Quotable
+from skynet_pipeline.text.quotes import MOST_SHOWN, Hosts, Quotable
 from skynet_pipeline.text.template import Template
-from skynet_pipeline.text.words import plain
 
 _FEWEST_WORDS = 3
 #: A shorter input may be part of a sentence by chance, so it counts only where it stands alone.
@@ -40,12 +39,14 @@ def in_artifact(
     if question is None or not is_test.any():
         return _FOUND.to_frame()
     text = _text_of(artifact)
-    readings = plain(pl.Series(list(dict.fromkeys([text, _SEAM.sub("", text)]))))
+    readings = Hosts.of(pl.Series(list(dict.fromkeys([text, _SEAM.sub("", text)]))), _FEWEST_WORDS)
     texts, owners = question.distinct(is_test)
-    quotable = Quotable.of(plain(texts), Template.of(question.field.text), _FEWEST_WORDS)
-    found = quotable.found_in(readings, np.zeros(len(texts)))
+    quotable = Quotable.of(texts, Template.of(question.field.text), _FEWEST_WORDS)
+    found = quotable.found_in(
+        readings, np.ones(len(readings.texts), np.bool_), np.zeros(len(texts))
+    )
 
-    hosts, cells = readings.to_list(), texts.to_list()
+    hosts, cells = readings.texts.to_list(), texts.to_list()
     places = found.select("text", "host", "start", "end", "length").iter_rows()
     counts = [
         length >= _SURE_WORDS or _stands_alone(cells[at], hosts[host], start, end)

@@ -13,7 +13,7 @@ from skynet_pipeline.leakage.question import Question, is_option, numbered, writ
 from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.text.components import first_equal
-from skynet_pipeline.text.quotes import MOST_SHOWN, Quotable, excerpts
+from skynet_pipeline.text.quotes import MOST_SHOWN, Hosts, Quotable, excerpts
 from skynet_pipeline.text.template import Template
 from skynet_pipeline.text.words import Words, plain
 
@@ -74,9 +74,42 @@ class Overlaps:
     def quotations(self, seekers: Flags, sought: Flags) -> pl.DataFrame:
         if self.question is None or not (seekers.any() and sought.any()):
             return _PAIRS.to_frame()
-        images = self.cases.roles.images
-        hosts = [each for each in self.cases.fields("input") if each.name not in images]
-        return _quotations(self.question, hosts, seekers, sought)
+        question = self.question
+        texts, owners = question.distinct(seekers)
+        quotable = Quotable.of(texts, Template.of(question.field.text), _FEWEST_QUOTED_WORDS)
+        if quotable.anchors.is_empty():
+            return _PAIRS.to_frame()
+        cells, hosts = self._hosts
+        cells = cells.filter(sought[cells["sought"].to_numpy()])
+        cells = cells.filter(pl.col("host").is_first_distinct())
+        among = np.zeros(len(hosts.texts), np.bool_)
+        among[cells["host"].to_numpy()] = True
+
+        # A host that adds less than this is the same text reworded, not a quotation of it.
+        least = quotable.lengths + np.maximum(5, quotable.lengths / 5)
+        found = quotable.found_in(hosts, among, least)
+        found = found.filter(found["host_length"].to_numpy() >= least[found["text"].to_numpy()])
+        found = found.unique(["text", "host"], keep="first", maintain_order=True)
+        found = found.group_by("text").head(_MOST_PAIRS).join(cells, on="host")
+        whole, around = found["cell"], excerpts(hosts.texts[found["host"]], found, 300)
+        found = found.with_columns(
+            kind=pl.lit("quotation"),
+            sought_text=whole.zip_with(whole.str.len_chars() <= MOST_SHOWN, around),
+        )
+        pairs = owners.join(found, on="text").sort(
+            "seeker", "similarity", "sought", "host", descending=[False, True, False, False]
+        )
+        shown = question.field.text[pairs["seeker"]].str.head(MOST_SHOWN)
+        return pairs.with_columns(seeker_text=shown).select(_PAIRS.names())
+
+    @cached_property
+    def _hosts(self) -> tuple[pl.DataFrame, Hosts]:
+        """Each input `cell` with its case and its `host`, which equal cells share."""
+        rows, images = pl.Series("sought", np.arange(len(self.cases))), self.cases.roles.images
+        fields = [each for each in self.cases.fields("input") if each.name not in images]
+        cells = pl.concat(pl.DataFrame([rows, each.text.alias("cell")]) for each in fields)
+        firsts, host = np.unique(first_equal(cells["cell"].hash()), return_inverse=True)
+        return cells.with_columns(host=host), Hosts.of(cells["cell"][firsts], _FEWEST_QUOTED_WORDS)
 
     def _repeated(self, question: Question, seekers: Flags, sought: Flags) -> pl.DataFrame:
         rows = pl.DataFrame({"first": self.repeats, "seeker": np.arange(len(seekers))})
@@ -89,34 +122,3 @@ class Overlaps:
             seeker_text=texts[pairs["seeker"]].str.head(MOST_SHOWN),
             sought_text=texts[pairs["sought"]].str.head(MOST_SHOWN),
         )
-
-
-def _quotations(
-    question: Question, fields: list[Column], seekers: Flags, sought: Flags
-) -> pl.DataFrame:
-    texts, owners = question.distinct(seekers)
-    quotable = Quotable.of(plain(texts), Template.of(question.field.text), _FEWEST_QUOTED_WORDS)
-    if quotable.anchors.is_empty():
-        return _PAIRS.to_frame()
-    rows = pl.Series("sought", np.flatnonzero(sought))
-    cells = pl.concat(pl.DataFrame([rows, each.text[rows].alias("cell")]) for each in fields)
-    cells = cells.filter(pl.col("cell").hash().is_first_distinct())
-    hosts = plain(cells["cell"])
-
-    # A host that adds less than this is the same text reworded, not a quotation of it.
-    least = quotable.lengths + np.maximum(5, quotable.lengths / 5)
-    found = quotable.found_in(hosts, least)
-    found = found.filter(found["host_length"].to_numpy() >= least[found["text"].to_numpy()])
-    found = found.unique(["text", "host"], keep="first", maintain_order=True)
-    found = found.group_by("text").head(_MOST_PAIRS)
-    whole, around = cells["cell"][found["host"]], excerpts(hosts[found["host"]], found, 300)
-    found = found.with_columns(
-        sought=cells["sought"][found["host"]],
-        kind=pl.lit("quotation"),
-        sought_text=whole.zip_with(whole.str.len_chars() <= MOST_SHOWN, around),
-    )
-    pairs = owners.join(found, on="text").sort(
-        "seeker", "similarity", "sought", "host", descending=[False, True, False, False]
-    )
-    shown = question.field.text[pairs["seeker"]].str.head(MOST_SHOWN)
-    return pairs.with_columns(seeker_text=shown).select(_PAIRS.names())

@@ -13,7 +13,6 @@ from skynet_pipeline.pipeline.reruns import rerun_after
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.splitting import CheckedSplit
 from skynet_pipeline.store.last_run import save_last_run, save_rerun
-from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.manifest import ChangeRecord, TableRecord
 from skynet_pipeline.store.publishing import NewVersion, publish, table_file
 from skynet_pipeline.store.version import Version
@@ -45,9 +44,9 @@ def published(
 ) -> Publication | None:
     """The latest version if it is the same, else a new one. None if another run took its number."""
     run.progress("publishing")
-    facts, latest, lock_text = split.facts, split.previous.latest, split.lock_text.result()
+    facts, latest, lock_text = split.facts, split.previous.latest, split.lock_text
     if run.options.frozen:
-        require_unchanged_lock(split.history.lock, facts.split, lock_text)
+        require_unchanged_lock(split.history.lock, facts.split, lock_text.result())
     new = NewVersion(
         result.applied or run.spec,
         facts.table,
@@ -60,7 +59,7 @@ def published(
             since=result.since,
             accepted=facts.accepts_change,
         ),
-        digest_of(lock_text) if lock_text else None,
+        lock_text,
     )
     if latest and new.equals(latest):
         return Publication(new, latest.holding(facts.splits), "unchanged")

@@ -13,7 +13,7 @@ from skynet_pipeline.checks.finding import Finding, without_values
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.roles import mode_rules
-from skynet_pipeline.checks.splits import SplitFacts, test_isolation
+from skynet_pipeline.checks.splits import ChangesSince, SplitFacts, test_isolation
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
@@ -22,7 +22,8 @@ from skynet_pipeline.pipeline.options import Run, RunOptions
 from skynet_pipeline.pipeline.overruling import overruled_settings
 from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.splits.assign import split_cases
+from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.splits.assign import SplitResult, split_cases
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of
@@ -48,27 +49,35 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
         history = PreviousHistory.of(spec, store, previous, options)
     if previous.conflict and run.may_write:
         raise StoreError(previous.conflict)
-    facts = _split_facts(table, cases, artifact, history, options)
-    split = facts.split
+    split, comparison, loss = _compared_split(table, cases, artifact, history, options)
     lock_text = in_background(lambda: lock_text_of(history, split) if run.may_write else None)
-    dataset = store.dataset(spec.key)
-    leaks = with_paraphrases(facts.leaks, facts.splits, spec, dataset, run.may_write, run.progress)
-    facts = replace(facts, leaks=leaks)
+    leaks, dataset = split.placement.leaks, store.dataset(spec.key)
+    leaks = with_paraphrases(leaks, split.splits, spec, dataset, run.may_write, run.progress)
 
     run.progress("checking the splits")
+    facts = SplitFacts(
+        spec=spec,
+        table=table,
+        splits=split.splits,
+        leaks=leaks,
+        cases=cases,
+        split=split,
+        comparison=comparison,
+        margin_of_error=margin_of_error(split.splits, spec, lambda: table),
+        is_resplit=options.resplit or history.lock_lead > 0,
+        loss=loss,
+        accepts_change=_accepts(comparison, spec, options),
+    )
     # The split can skip cases too, and a racing run may have published other roles.
-    again = CaseFacts(spec, replace(cases, info=facts.splits["train"].info), previous.cases)
+    again = CaseFacts(spec, replace(cases, info=split.splits["train"].info), previous.cases)
     findings = [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
     return CheckedSplit(previous, history, facts, findings, lock_text)
 
 
-def _split_facts(
-    table: Table,
-    cases: SourceCases,
-    artifact: bytes,
-    history: PreviousHistory,
-    options: RunOptions,
-) -> SplitFacts:
+def _compared_split(
+    table: Table, cases: SourceCases, artifact: bytes, history: PreviousHistory, options: RunOptions
+) -> tuple[SplitResult, ChangesSince, str | None]:
+    """The split, how it differs from the previous one, and why history is missing, if it is."""
     spec = history.spec
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
         split = split_cases(
@@ -77,22 +86,12 @@ def _split_facts(
     with test_history.failed_by_errors():
         loss = history.unexplained_loss(split, options)
     comparison = compared_with(history, split, options)
-    is_accepted = options.accept and bool(comparison.turnover.excesses(spec.max_change))
-    header = comparison.turnover.noted_in(split.history.header, is_accepted)
-    split = replace(split, history=replace(split.history, header=header))
-    return SplitFacts(
-        spec=spec,
-        table=table,
-        splits=split.splits,
-        leaks=split.placement.leaks,
-        cases=cases,
-        split=split,
-        comparison=comparison,
-        margin_of_error=margin_of_error(split.splits, spec, lambda: table),
-        is_resplit=options.resplit or history.lock_lead > 0,
-        loss=loss,
-        accepts_change=is_accepted,
-    )
+    header = comparison.turnover.noted_in(split.history.header, _accepts(comparison, spec, options))
+    return replace(split, history=replace(split.history, header=header)), comparison, loss
+
+
+def _accepts(comparison: ChangesSince, spec: DatasetSpec, options: RunOptions) -> bool:
+    return options.accept and bool(comparison.turnover.excesses(spec.max_change))
 
 
 def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> BuildResult:

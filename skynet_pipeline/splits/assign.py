@@ -184,19 +184,17 @@ def _present_lines(
 
     A case that stays keeps its place, and the others join the end in the order of the shuffle.
     """
-    numbers = known.column("case", for_new=-1).copy()
+    marks, numbers = known.marks.result(), known.column("case", for_new=-1).copy()
     is_new = numbers == -1
-    numbers[is_new] = new_case_numbers(known.marks["input"].filter(is_new), history.lines)
+    numbers[is_new] = new_case_numbers(marks["input"].filter(is_new), history.lines)
     stays = is_bound & ~is_new & (known.column("split") == split)
     ends = np.zeros(len(SPLITS), np.int64)
     if is_bound:
         current = history.lines.filter(pl.col("resplits") == history.header.resplits)
         np.maximum.at(ends, current["split"].to_numpy(), current["position"].to_numpy() + 1)
     # A case that ages counts as retired here, so that a merge can tell which line is the later.
-    has_aged = (
-        is_bound & (known.marks["time"] != 0).any() & (known.column("claimed") & ~only(split) != 0)
-    )
-    lines = known.marks.with_row_index("at").with_columns(
+    has_aged = is_bound & (marks["time"] != 0).any() & (known.column("claimed") & ~only(split) != 0)
+    lines = marks.with_row_index("at").with_columns(
         case=numbers,
         present=True,
         split=split,

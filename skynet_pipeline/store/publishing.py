@@ -5,6 +5,7 @@ dies before it leaves no version, and of two racing runs only one takes the numb
 """
 
 import io
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -21,6 +22,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
+from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest, TableRecord
 from skynet_pipeline.store.tables import packed
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
@@ -43,7 +45,8 @@ class NewVersion:
     leakage: pl.DataFrame
     findings: tuple[Finding, ...]
     change: ChangeRecord
-    lock_digest: str | None
+    #: It is spelt out while the files are written.
+    lock_text: Future[bytes | None]
 
     @cached_property
     def content(self) -> dict[str, str]:
@@ -146,7 +149,7 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         content=content.result(),
         history=new.split.history.header,
         change=new.change,
-        lock_digest=new.lock_digest,
+        lock_digest=digest_of(text) if (text := new.lock_text.result()) else None,
         checks=new.findings,
         files=records,
     )

@@ -23,8 +23,6 @@ _AS_GIVEN = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 #: How many values leave polars at a time, where a Python loop over them is needed.
 BATCH = 5_000
-#: How many are joined at a time. So few stay in the processor's cache.
-_JOINED = 1_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ class Column:
     @cached_property
     def blank(self) -> pl.Series:
         """Null or white space. `0`, `false` and `[]` are values."""
-        return self.text.str.strip_chars_start().str.len_bytes() == 0
+        return ~self.text.str.contains(r"\S")
 
     def digests(self) -> pl.Series:
         """64 bits of the SHA-256 of each value's text, salted with the column's name.
@@ -108,8 +106,8 @@ class Column:
         texts = self.values if self.values.dtype == pl.String else self.text
         lengths = texts.str.len_bytes().cast(pl.Int64).fill_null(-1)
         digest.update(lengths.to_numpy().astype("<i8").tobytes())
-        for at in range(0, len(texts), _JOINED):
-            digest.update(texts[at : at + _JOINED].str.join().cast(pl.Binary).item())
+        for at in range(0, len(texts), BATCH):
+            digest.update(texts[at : at + BATCH].str.join().cast(pl.Binary).item())
         return digest.digest()
 
 

@@ -17,7 +17,14 @@ import polars as pl
 from rensa import RMinHash
 
 from skynet_pipeline.arrays import Flags, Hashes, Ints
-from skynet_pipeline.text.grams import HASH_BITS, GramSets, in_chunks, lengths_of
+from skynet_pipeline.text.grams import (
+    HASH_BITS,
+    GramSets,
+    all_grams,
+    in_chunks,
+    lengths_of,
+    sorted_rows,
+)
 from skynet_pipeline.threads import in_threads
 
 TOKEN_BITS = 40
@@ -28,6 +35,7 @@ _PERMUTATIONS = 96
 _MOST_MISSED = 0.002
 _COUNTERS = 2**22
 _SAMPLE = 32
+_LISTS = 128
 
 
 @dataclass(frozen=True)
@@ -58,41 +66,22 @@ class Signatures:
         self.words = _words_for(sample.sizes.mean())
         self._width = _words_for(self.lengths.mean())
         self._rows = _rows_per_band(threshold)
-        rows = self._signed(texts)
-        self.sizes = rows[:, 0].astype(np.int64)
-        self._bitmaps = np.ascontiguousarray(rows[:, 1 : 1 + self._width])
-        self._bands = rows[:, 1 + self._width :].T
+        self.sizes = np.empty(len(texts), np.int64)
+        self._bitmaps = np.empty((len(texts), self._width), np.uint64)
+        self._bands = np.empty((_PERMUTATIONS // self._rows, len(texts)), np.uint64)
+        in_chunks(self.lengths + 16 * self._width, self._sign)
 
-    def _signed(self, texts: pl.Series) -> Hashes:
-        """A row for each text: its size, the words of its bitmap, and its bands."""
-        band_count, bits = _PERMUTATIONS // self._rows, self._width * 64
-        used = band_count * self._rows
-        multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
-        signatures = np.empty((len(texts), 1 + self._width + band_count), np.uint64)
-
-        def sign(chunk: slice) -> None:
-            grams = GramSets.of(texts[chunk])
-            hashes, count = grams.hashes, len(grams.sizes)
-            parity = np.zeros(count * bits, np.uint8)
-            np.add.at(parity, grams.owners * bits + (hashes.view(np.int64) & bits - 1), np.uint8(1))
-            bitmaps = np.packbits(parity & 1).view(np.uint64).reshape(count, -1)
-
-            offsets = grams.offsets.astype(np.uint64)
-            rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, offsets, used, 1).to_rows()
-            # rensa gives only lists, and `struct` reads them in less than half of numpy's time.
-            minima = np.frombuffer(b"".join(starmap(Struct(f"={used}I").pack, rows)), np.uint32)
-            bands = np.einsum(
-                "tbr,br->tb",
-                minima.reshape(count, band_count, -1),
-                multipliers.reshape(band_count, -1),
-            )
-            sizes = grams.sizes.astype(np.uint64)
-            signatures[chunk] = np.column_stack(
-                [sizes, bitmaps, bands >> np.uint64(64 - TOKEN_BITS)]
-            )
-
-        in_chunks(lengths_of(texts) + 16 * self._width, sign)
-        return signatures
+    def _sign(self, chunk: slice) -> None:
+        hashes, offsets = all_grams(self.texts[chunk])
+        self._bands[:, chunk] = _bands(hashes, offsets, self._rows)
+        bits = self._width * 64
+        # Half of each hash is enough to count by, and is sorted twice as fast.
+        for texts, rows, is_first in sorted_rows(hashes.astype(np.uint32), offsets):
+            parity = np.zeros(len(texts) * bits, np.uint8)
+            places = (rows & bits - 1) + np.arange(0, len(parity), bits)[:, np.newaxis]
+            np.add.at(parity, places.ravel(), is_first.view(np.uint8).ravel())
+            bitmaps = np.packbits(parity & 1).view(np.uint64).reshape(len(texts), -1)
+            self._bitmaps[chunk][texts], self.sizes[chunk][texts] = bitmaps, is_first.sum(1)
 
     def may_match(self, left: Ints, right: Ints) -> Flags:
         """False only where a match is impossible: each unshared gram flips at most one bit."""
@@ -106,15 +95,15 @@ class Signatures:
         return np.asarray(flips <= most + SLACK)
 
     def by_band(self) -> Postings:
-        shared = in_threads(
-            lambda band: pl.Series(band.copy()).is_duplicated().arg_true().to_numpy(), self._bands
-        )
-        return Postings.joined(
-            [
-                Postings(band[texts], texts.astype(np.int64), self._reach(texts))
-                for band, texts in zip(self._bands, shared, strict=True)
-            ]
-        )
+        def shared(band: Hashes) -> Postings:
+            order = np.argsort(band)
+            repeats = np.flatnonzero(np.diff(band[order]) == 0)
+            is_shared = np.zeros(len(band), np.bool_)
+            is_shared[order[repeats]] = is_shared[order[repeats + 1]] = True
+            texts = np.flatnonzero(is_shared)
+            return Postings(band[texts], texts, self._reach(texts))
+
+        return Postings.joined(list(in_threads(shared, self._bands)))
 
     def as_one(self, crowd: Ints) -> Postings:
         """Everyone under one token, for when comparing every pair is the least work."""
@@ -146,7 +135,23 @@ class Signatures:
                 ranked[posted] & token_mask, crowd[chunk][owners[posted]], reach[posted]
             )
 
-        return Postings.joined(in_chunks(lengths, of_chunk))
+        return Postings.joined(in_chunks(4 * lengths, of_chunk))
+
+
+def _bands(hashes: Hashes, offsets: Ints, rows: int) -> Hashes:
+    """A row for each band, with each text's token."""
+    used = _PERMUTATIONS // rows * rows
+    pack, packed = Struct(f"={used}I").pack, list[bytes]()
+    # rensa gives only lists. A few at a time stay in the cache, and `struct` reads them fast.
+    for at in range(0, len(offsets) - 1, _LISTS):
+        ends = offsets[at : at + _LISTS + 1].astype(np.uint64)
+        own = hashes[ends[0] : ends[-1]]
+        matrix = RMinHash.digest_matrix_from_flat_token_hashes(own, ends - ends[0], used, 1)
+        packed += starmap(pack, matrix.to_rows())
+    minima = np.frombuffer(b"".join(packed), np.uint32).reshape(len(packed), -1, rows)
+    multipliers = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, used + 1, dtype=np.uint64)
+    tokens: Hashes = np.einsum("tbr,br->bt", minima, multipliers.reshape(-1, rows))
+    return tokens >> np.uint64(64 - TOKEN_BITS)
 
 
 def _words_for(grams: float) -> int:

@@ -1,6 +1,6 @@
 """Texts as sets of character 5-grams, and the exact Jaccard similarity of two sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self, TypeVar
@@ -10,7 +10,7 @@ import numpy.typing as npt
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from skynet_pipeline.arrays import Floats, Hashes, Ints
+from skynet_pipeline.arrays import Flags, Floats, Hashes, Ints
 from skynet_pipeline.threads import in_threads
 
 T = TypeVar("T")
@@ -29,8 +29,10 @@ _MULTIPLIERS = np.array(
     ],
     dtype=np.uint64,
 )
-#: Large enough that threads seldom wait for each other, and small enough for the processor's cache.
-_CHUNK_CHARACTERS = 2**19
+#: Large enough that threads seldom wait for each other.
+_CHUNK_CHARACTERS = 2**21
+#: So many hashes stay in the processor's cache.
+_BLOCK = 2**17
 #: So a text's number within its chunk fits in 13 bits.
 _MOST_IN_CHUNK = 2**13
 #: Texts are sorted in rows whose widths are multiples of this.
@@ -46,22 +48,14 @@ class GramSets:
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
-        """Each text has at least GRAM characters."""
-        lengths = lengths_of(texts)
-        points = np.frombuffer(texts.str.join().item().encode("utf-32-le"), "<u4")
-        starts = len(points) - GRAM + 1
-        keys = points[:starts] * _MULTIPLIERS[0]
-        term = np.empty_like(keys)
-        for at in range(1, GRAM):
-            keys += np.multiply(points[at : at + starts], _MULTIPLIERS[at], out=term)
-        keys >>= np.uint64(64 - HASH_BITS)
+        hashes, offsets = all_grams(texts)
         firsts = np.arange(len(texts) + 1, dtype=np.uint64) << np.uint64(HASH_BITS)
-        keys |= np.repeat(firsts[:-1], lengths)[:starts]
-        # A gram that runs into the next text becomes a repeat of the last one that does not.
-        ends = np.cumsum(lengths)[:-1]
-        for back in range(1, GRAM):
-            keys[ends - back] = keys[ends - GRAM]
-        keys = sorted_distinct(keys, np.cumsum(lengths) - lengths)
+        parts = [
+            (rows | firsts[these, np.newaxis])[is_first]
+            for these, rows, is_first in sorted_rows(hashes, offsets)
+        ]
+        # The parts are in order already, and a stable sort only merges them.
+        keys = np.sort(np.concatenate(parts), kind="stable")
         return cls(keys, np.searchsorted(keys, firsts))
 
     @property
@@ -77,9 +71,40 @@ class GramSets:
         return np.diff(self.offsets)
 
 
-def padded(texts: pl.Series) -> pl.Series:
+def all_grams(texts: pl.Series) -> tuple[Hashes, Ints]:
+    hashes, offsets = hashed_grams(texts, _MULTIPLIERS)
+    hashes >>= np.uint64(64 - HASH_BITS)
+    return hashes, offsets
+
+
+def hashed_grams(texts: pl.Series, multipliers: npt.NDArray[N]) -> tuple[npt.NDArray[N], Ints]:
+    """A hash of each gram of some `padded` texts, repeats included, and where each text's begin.
+
+    A gram has a character for each multiplier.
+    """
+    size, offsets = len(multipliers), np.append(0, np.cumsum(lengths_of(texts)))
+    points = np.frombuffer((texts.str.join().item() + " " * size).encode("utf-32-le"), "<u4")
+    hashes = np.empty(offsets[-1], multipliers.dtype)
+    for start in range(0, len(hashes), _BLOCK):
+        block = hashes[start : start + _BLOCK]
+        own = points[start : start + len(block) + size].astype(hashes.dtype, copy=False)
+        np.multiply(own[: len(block)], multipliers[0], out=block)
+        for at in range(1, size):
+            block += own[at : at + len(block)] * multipliers[at]
+    # A gram that runs into the next text becomes a repeat of the last one that does not.
+    for back in range(1, size):
+        hashes[offsets[1:] - back] = hashes[offsets[1:] - size]
+    return hashes, offsets
+
+
+def padded(texts: pl.Series, size: int = GRAM, filler: str = "\U0010ffff") -> pl.Series:
     """A text shorter than a gram is its own gram."""
-    return texts.str.pad_end(GRAM, "\U0010ffff")
+    short = (texts.str.len_chars() < size).arg_true()
+    return (
+        texts.clone().scatter(short, texts[short].str.pad_end(size, filler))
+        if len(short)
+        else texts
+    )
 
 
 def in_chunks(lengths: Ints, work: Callable[[slice], T]) -> list[T]:
@@ -89,26 +114,27 @@ def in_chunks(lengths: Ints, work: Callable[[slice], T]) -> list[T]:
     return list(in_threads(work, (slice(*ends) for ends in pairwise(bounds))))
 
 
-def sorted_distinct(keys: npt.NDArray[N], starts: Ints) -> npt.NDArray[N]:
-    """The distinct keys, in order. Each text's keys begin at a start, and exceed all before it.
+def sorted_rows(
+    values: npt.NDArray[N], offsets: Ints
+) -> Iterator[tuple[Ints, npt.NDArray[N], Flags]]:
+    """Texts of about one length, a sorted row of the values of each, and which are no repeats.
 
     Each text is sorted as a row of its own, because numpy sorts short rows in registers. One long
     sort takes three to seven times as long on AMD's Zen 4, and gains little elsewhere.
     """
-    lengths = np.diff(starts, append=len(keys))
+    lengths = np.diff(offsets)
     widths = -(-lengths // _ROW_STEP) * _ROW_STEP
-    places = np.cumsum(widths) - widths
-    keys = np.concatenate((keys, np.full(_ROW_STEP, np.iinfo(keys.dtype).max, keys.dtype)))
-    ordered = np.empty(widths.sum(), keys.dtype)
+    values = np.append(values, np.zeros(_ROW_STEP, values.dtype))
     for width in set(widths.tolist()):
         texts = np.flatnonzero(widths == width)
-        rows = sliding_window_view(keys, width)[starts[texts]]
+        rows = sliding_window_view(values, width)[offsets[texts]]
+        # A row ends with values of later texts, which become repeats of its first.
+        is_beyond = np.arange(width - _ROW_STEP, width) >= lengths[texts, np.newaxis]
+        np.copyto(rows[:, -_ROW_STEP:], rows[:, :1].copy(), where=is_beyond)
         rows.sort()
-        # A row ends with keys of later texts, which become repeats of its own largest key.
-        largest = rows[np.arange(len(texts)), lengths[texts] - 1]
-        np.minimum(rows, largest[:, np.newaxis], out=rows)
-        sliding_window_view(ordered, width, writeable=True)[places[texts]] = rows
-    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+        is_first = np.ones(rows.shape, np.bool_)
+        np.not_equal(rows[:, 1:], rows[:, :-1], out=is_first[:, 1:])
+        yield texts, rows, is_first
 
 
 def lengths_of(texts: pl.Series) -> Ints:

@@ -8,27 +8,77 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from skynet_pipeline.arrays import Flags, Floats, Hashes, Ints
 from skynet_pipeline.text.grams import in_chunks, lengths_of
 from skynet_pipeline.text.template import Template
-from skynet_pipeline.text.words import MIX, Words
+from skynet_pipeline.text.words import MIX, Words, plain
+from skynet_pipeline.threads import in_threads
 
 MOST_SHOWN = 2_000
 _GRAM = 3
-_ANCHORS = 3
+_ANCHORS, _ANCHOR_WORDS = 3, 5
 _MOST_HITS = 32
 _MOST_CANDIDATES = 6
 #: A tenth of the trigrams may be missing, up to this many. With more, a long passage would make
 #: up for a different question.
 _MOST_MISSING = 3
 _TABLE_BITS = 22
-_TABLE_SHIFT = np.uint64(64 - _TABLE_BITS)
+_TABLE_SHIFT = 32 - _TABLE_BITS
 _FOUND = pl.Schema(
     dict.fromkeys(("text", "host", "start", "end"), pl.Int64)
     | dict.fromkeys(("similarity", "length", "host_length"), pl.Float64)
 )
+
+
+Runs = npt.NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Hosts:
+    """Texts to look in. Their words are read once, however often they are searched."""
+
+    #: They are `plain`.
+    texts: pl.Series
+    #: For each chunk of the texts: its first text, its runs of words, and where each text's begin.
+    chunks: list[tuple[int, Runs, Ints]]
+
+    @classmethod
+    def of(cls, texts: pl.Series, fewest_words: int) -> Self:
+        """They can be searched for a `Quotable` that has the same `fewest_words`."""
+
+        def read(chunk: slice) -> tuple[int, Runs, Ints]:
+            words = Words.of(texts[chunk])
+            runs = words.runs(min(fewest_words, _ANCHOR_WORDS))
+            return chunk.start, _halved(runs), words.offsets
+
+        texts = plain(texts)
+        return cls(texts, in_chunks(lengths_of(texts), read))
+
+    def hits(self, hashes: Runs, among: Flags) -> pl.DataFrame:
+        """The first places of each `hash`: its `host`, the word that it is `at`, and the host's
+        `size` in words. Some other hashes may be listed too."""
+        table = np.zeros(2**_TABLE_BITS, np.bool_)
+        table[hashes >> _TABLE_SHIFT] = True
+
+        def hits_in(chunk: tuple[int, Runs, Ints]) -> pl.DataFrame:
+            first, runs, offsets = chunk
+            sizes = np.diff(offsets)
+            is_searched = np.repeat(among[first : first + len(sizes)], sizes)
+            at = np.flatnonzero(table.take(runs >> _TABLE_SHIFT) & is_searched)
+            host = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(at, offsets)))
+            return pl.DataFrame(
+                {
+                    "hash": runs[at],
+                    "host": host + first,
+                    "at": at - offsets[host],
+                    "size": sizes[host],
+                }
+            )
+
+        return pl.concat(in_threads(hits_in, self.chunks)).group_by("hash").head(_MOST_HITS)
 
 
 @dataclass(frozen=True)
@@ -43,50 +93,37 @@ class Quotable:
     lengths: Floats
     #: `text`, `hash`, and how many words the text reaches `before` and `after` the anchor's start.
     anchors: pl.DataFrame
-    width: int
 
     @classmethod
     def of(cls, texts: pl.Series, template: Template, fewest_words: int) -> Self:
-        """The texts are `plain`. Those with fewer words of their own are never found."""
-        words, width = Words.of(texts), min(fewest_words, 5)
+        """The texts with fewer words of their own are never found."""
+        words, width = Words.of(plain(texts)), min(fewest_words, _ANCHOR_WORDS)
         own = template.own(words)
         lengths = words.lengths(own)
         own &= (lengths >= fewest_words)[words.owners]
         grams, gram_at = words.runs_among(own, _GRAM)
         offsets = np.searchsorted(gram_at, words.offsets)
-        return cls(template, grams, offsets, lengths, _anchors(words, own, width), width)
+        return cls(template, grams, offsets, lengths, _anchors(words, own, width))
 
-    def found_in(self, hosts: pl.Series, least_lengths: Floats) -> pl.DataFrame:
+    def found_in(self, hosts: Hosts, among: Flags, least_lengths: Floats) -> pl.DataFrame:
         """Each `text` and `host` that holds it from character `start` to `end`, with their lengths
-        in own words. The hosts are `plain`. One of fewer than a text's least length is skipped."""
-        if self.anchors.is_empty() or hosts.is_empty():
+        in own words. A host of fewer than a text's least length is skipped."""
+        if self.anchors.is_empty() or not among.any():
             return _FOUND.to_frame()
-        candidates = self._candidates(hosts, least_lengths)
-        host_sizes = lengths_of(hosts)[candidates["host"].to_numpy()]
+        candidates = self._candidates(
+            hosts.hits(self.anchors["hash"].to_numpy(), among), least_lengths
+        )
+        host_sizes = lengths_of(hosts.texts[candidates["host"]])
         costs = host_sizes * candidates["host"].is_first_distinct().to_numpy()
         costs += (candidates["last"] - candidates["first"]).to_numpy()
-        parts = in_chunks(costs // 4, lambda part: self._checked(hosts, candidates[part]))
+        parts = in_chunks(costs, lambda part: self._checked(hosts.texts, candidates[part]))
         return pl.concat([_FOUND.to_frame(), *parts]).sort(
             "text", "similarity", "host", "start", descending=[False, True, False, False]
         )
 
-    def _candidates(self, hosts: pl.Series, least_lengths: Floats) -> pl.DataFrame:
+    def _candidates(self, hits: pl.DataFrame, least_lengths: Floats) -> pl.DataFrame:
         """The `first` and `last` word of the parts of hosts that are worth checking."""
-        table = np.zeros(2**_TABLE_BITS, np.bool_)
-        table[self.anchors["hash"].to_numpy() >> _TABLE_SHIFT] = True
-
-        def hits_in(part: slice) -> pl.DataFrame:
-            words = Words.of(hosts[part])
-            runs = words.runs(self.width)
-            at = np.flatnonzero(table.take((runs >> _TABLE_SHIFT).view(np.int64)))
-            host = np.searchsorted(words.offsets, at, "right") - 1
-            place, size = at - words.offsets[host], np.diff(words.offsets)[host]
-            return pl.DataFrame(
-                {"hash": runs[at], "host": host + part.start, "at": place, "size": size}
-            )
-
-        hits = pl.concat(in_chunks(lengths_of(hosts) // 4, hits_in))
-        hits = hits.group_by("hash").head(_MOST_HITS).join(self.anchors, on="hash")
+        hits = hits.join(self.anchors, on="hash")
         hits = hits.filter(hits["size"].to_numpy() >= least_lengths[hits["text"].to_numpy()])
         # Anchors that agree on where the text starts are the best sign of a quotation.
         places = hits.group_by(
@@ -129,13 +166,19 @@ def _anchors(words: Words, own: Flags, width: int) -> pl.DataFrame:
     text, bounds = words.owners[at], np.searchsorted(at, words.offsets)
     order = np.arange(len(at))
     third = text * _ANCHORS + (order - bounds[text]) * _ANCHORS // np.diff(bounds)[text]
-    slots = (runs >> _TABLE_SHIFT).view(np.int64)
+    hashes = _halved(runs)
+    slots = hashes >> _TABLE_SHIFT
     ranks = np.bincount(slots)[slots] * len(at) + order
     best = np.minimum.reduceat(ranks, np.flatnonzero(np.diff(third, prepend=-1))) % max(1, len(at))
     text = text[best]
     before = at[best] - at[bounds[text]]
     after = at[bounds[text + 1] - 1] + width - at[best]
-    return pl.DataFrame({"text": text, "hash": runs[best], "before": before, "after": after})
+    return pl.DataFrame({"text": text, "hash": hashes[best], "before": before, "after": after})
+
+
+def _halved(runs: Hashes) -> Runs:
+    """Half the bits are enough to find a candidate by, and take half the memory."""
+    return (runs >> np.uint64(32)).astype(np.uint32)
 
 
 def _ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:

@@ -86,14 +86,15 @@ class Words:
             hashes, worth = _hashed(data, starts, ends), np.broadcast_to(1.0, len(starts))
         else:
             points = np.minimum(np.frombuffer(joined.encode("utf-32-le"), "<u4"), 2**16 - 1)
-            letters, shares = (table.take(points) for table in _alphabet())
-            inside, alone = letters > 0, shares > 0
+            letter_of, worth_of = _alphabet()
+            letters, alone = letter_of.take(points), (worth_of > 0).take(points)
+            inside = letters > 0
             breaks = (inside[1:] != inside[:-1]) | alone[1:] | alone[:-1]
             starts = np.flatnonzero(breaks & inside[1:]) + 1
             ends = np.flatnonzero(breaks & inside[:-1]) + 1
             hashes = _hashed(letters.tobytes(), starts, ends)
             hashes += points[starts] * alone[starts] * _OTHER_MIX
-            worth = np.where(alone[starts], shares[starts], 1.0)
+            worth = np.where(alone[starts], worth_of[points[starts]], 1.0)
         text_starts = np.cumsum(np.append(0, texts.str.len_chars().to_numpy()) + 1, dtype=np.int64)
         return cls(hashes, worth, starts, ends, text_starts, np.searchsorted(starts, text_starts))
 
