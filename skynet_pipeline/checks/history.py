@@ -62,11 +62,6 @@ def _judged(facts: SplitFacts) -> Finding:
     return asked_for(moves) if moves else passed(_all_that_is_known(split, spec))
 
 
-def unchanged_history(split: SplitResult) -> Finding:
-    """What a check that passed says when the same cases are run again."""
-    return passed(_standing(split, is_sure=True))
-
-
 def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
     """The cases retired since the previous version, and where each went `from` and `to`."""
     cases = joined(list(split.splits.values()))
@@ -121,10 +116,10 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
             "There is no history here, so it cannot be told whether a run elsewhere has trained on "
             "these test cases." + " The history begins now." * spec.stable
         )
-    return _standing(split, is_sure=not (known.left and known.arrived)) + _doubt(split, spec)
+    return history_so_far(split, is_sure=not (known.left and known.arrived)) + _doubt(split, spec)
 
 
-def _standing(split: SplitResult, is_sure: bool) -> str:
+def history_so_far(split: SplitResult, is_sure: bool = True) -> str:
     header, others = split.history.header, joined([split.splits["train"], split.splits["val"]])
     spent = len(_with(others, "ever_in", IN_TEST))
     sentences = []

@@ -25,7 +25,8 @@ from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
 from skynet_pipeline.leakage.withholding import Withholding
-from skynet_pipeline.pipeline.build import Goal, build
+from skynet_pipeline.pipeline.build import build
+from skynet_pipeline.pipeline.options import Goal
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.targets import Target
 from skynet_pipeline.spec import DatasetSpec

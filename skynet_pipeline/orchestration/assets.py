@@ -24,8 +24,9 @@ from skynet_pipeline.orchestration.recorded import last_published, version_tags
 from skynet_pipeline.orchestration.resource import StoreResource
 from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
 from skynet_pipeline.orchestration.upstream import load_upstream
-from skynet_pipeline.pipeline.build import Goal, build
+from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
+from skynet_pipeline.pipeline.options import Goal
 from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import content_digest, find_sources, save_upstream

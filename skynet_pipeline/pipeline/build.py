@@ -1,21 +1,18 @@
 """A run from top to bottom, up to the exports. The commands, `split` and the assets all call it."""
 
 from dataclasses import replace
-from typing import Literal
 
-from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import PipelineError, StoreError
-from skynet_pipeline.pipeline.options import Progress, Run, RunOptions
+from skynet_pipeline.pipeline.gathering import gather
+from skynet_pipeline.pipeline.options import Goal, Progress, Run, RunOptions
 from skynet_pipeline.pipeline.publishing import finished, published, start_packing
 from skynet_pipeline.pipeline.reading import made_cases, read_table
 from skynet_pipeline.pipeline.reruns import note_rerun, unchanged_result
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.pipeline.splitting import checked_split, with_checked_split
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 
-Goal = Literal["table", "cases", "splits", "version"]
 _MOST_LOST_RACES = 100
 
 
@@ -27,17 +24,14 @@ def build(
     progress: Progress = lambda work: None,
 ) -> BuildResult:
     """Works towards the goal until a check blocks or an error occurs. Only `version` writes."""
-    run = Run(spec, store, options, progress, may_write=goal == "version")
-    if run.may_write and (same := unchanged_result(spec, store, options)):
-        note_rerun(same)
-        return same
-
-    result = BuildResult(spec.name)
+    run, result = Run(spec, store, options, progress, goal), BuildResult(spec.name)
     try:
-        with source_limits.failed_by_errors():
-            artifact = b"" if goal in ("table", "cases") else read_artifact(spec)
+        gathered = gather(run)
+        if run.may_write and (same := unchanged_result(run, gathered)):
+            note_rerun(same)
+            return same
 
-        read = read_table(run)
+        read = read_table(run, gathered)
         result = replace(result, table=read.table, sources=read.digests)
         result = result.with_findings(read.findings)
         # A doubt does not stop the likeliest reading yet, so that all are asked at once.
@@ -54,14 +48,14 @@ def build(
         with_cases = result
         # A run that loses its version number to another run splits again, after the winner.
         for _ in range(_MOST_LOST_RACES):
-            split = checked_split(run, read.table, made.cases, artifact)
+            split = checked_split(run, read.table, made.cases, gathered.artifact)
             result = with_checked_split(with_cases, split, run)
             if result.failure or packing is None:
                 return result
 
             if publication := published(run, split, result, packing):
                 result = replace(result, version=publication.version, status=publication.status)
-                return finished(run, split, result, publication, artifact)
+                return finished(run, gathered, split, result, publication)
         raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
     except PipelineError as error:
         return result.stopped_by(error)

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 
 #: Is told of each piece of work as it starts.
 Progress = Callable[[str], None]
+#: How far a run goes. `splits` is a preview.
+Goal = Literal["table", "cases", "splits", "version"]
 
 
 @dataclass(frozen=True)
@@ -50,5 +53,8 @@ class Run:
     store: Store
     options: RunOptions
     progress: Progress
-    #: False for a preview.
-    may_write: bool
+    goal: Goal
+
+    @property
+    def may_write(self) -> bool:
+        return self.goal == "version"

@@ -58,13 +58,6 @@ class PreviousVersion:
         return PreviousCases(version.manifest.cases, lambda: in_source_order(version.splits()))
 
 
-def previous_cases(spec: DatasetSpec, store: Store, options: RunOptions) -> PreviousCases | None:
-    """Damage is passed over here. It is reported where the history is needed."""
-    with suppress(DamageError):
-        return PreviousVersion.of(spec, store, options).cases
-    return None
-
-
 @dataclass(frozen=True)
 class PreviousHistory:
     """The history of the store and that of the lock, each of which may be missing."""

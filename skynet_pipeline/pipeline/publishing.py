@@ -6,6 +6,7 @@ from typing import Literal
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.errors import StoreError
+from skynet_pipeline.pipeline.gathering import Gathered
 from skynet_pipeline.pipeline.locking import require_unchanged_lock, save_lock
 from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.outlining import outlines_of
@@ -68,7 +69,7 @@ def published(
 
 
 def finished(
-    run: Run, split: CheckedSplit, result: BuildResult, done: Publication, artifact: bytes
+    run: Run, gathered: Gathered, split: CheckedSplit, result: BuildResult, done: Publication
 ) -> BuildResult:
     """Saves the lock, and what the next run needs. The version stands, whatever fails here."""
     version, facts = done.version, split.facts
@@ -78,10 +79,7 @@ def finished(
             result, split.history, facts.split, split.lock_text.result(), run.options
         )
         result = replace(result, outlines=outlines_of(result))
-        # A search that could not be made is tried again by the next run.
-        if not facts.leaks.paraphrase_error:
-            rerun = rerun_after(result, run.spec, run.options, artifact, split.history)
-            save_rerun(version, last_run, rerun)
+        save_rerun(version, last_run, rerun_after(run, gathered, split, result))
     except Exception as error:
         raise StoreError(
             f"version {version.number} is in the store, but the run could not finish: "

@@ -1,4 +1,4 @@
-"""The first two stages of a run: the sources become a table, and the table becomes cases."""
+"""Two stages of a run: the sources become a table, and the table becomes cases."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,11 +14,11 @@ from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.inputs import compared_fields
+from skynet_pipeline.pipeline.gathering import Gathered
 from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
 from skynet_pipeline.pipeline.line_breaks import read_as_before
 from skynet_pipeline.pipeline.options import Run
-from skynet_pipeline.pipeline.previous import previous_cases
-from skynet_pipeline.pipeline.sources import find_sources, source_digests
+from skynet_pipeline.pipeline.sources import source_digests
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.table.model import Table
 
@@ -41,12 +41,11 @@ class MadeCases:
     findings: Sequence[Finding]
 
 
-def read_table(run: Run) -> ReadTable:
+def read_table(run: Run, gathered: Gathered) -> ReadTable:
     run.progress("reading")
-    spec, store = run.spec, run.store
-    previous = previous_cases(spec, store, run.options)
+    spec, store, sources = run.spec, run.store, gathered.sources
+    previous = gathered.previous.cases if gathered.previous else None
     with source_limits.failed_by_errors():
-        sources = find_sources(spec, store)
         table = read_as_before(sources, spec, store, run.options, _roles_of(previous))
         digests = source_digests(sources, table)
     # Trouble in a column that is not used is no doubt, so the table's checks need the roles.

@@ -1,70 +1,75 @@
-"""A run that has nothing new to read reports what the last one saved for it.
+"""A run that has nothing new to read reports what the last one found.
 
-All that a build reads goes into one digest, its basis. A run saves its findings with the basis that
-it leaves behind, and a later run that comes to the same basis has no work to do.
+A run saves its findings with the digest of what it leaves behind. A later run that comes to the
+same digest has no work to do.
 """
 
-import json
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from hashlib import sha256
 
 from skynet_pipeline.checks.change import large_change, no_large_change
-from skynet_pipeline.checks.history import test_history, unchanged_history
+from skynet_pipeline.checks.finding import passed
+from skynet_pipeline.checks.history import history_so_far, test_history
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.changes import NO_CHANGES
-from skynet_pipeline.paraphrases.model_files import digest_of_folder
-from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
+from skynet_pipeline.pipeline.gathering import Gathered, run_digest
+from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
-from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.outlining import outlines_of
-from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion, lost_version
+from skynet_pipeline.pipeline.options import Run
+from skynet_pipeline.pipeline.previous import lost_version
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
-from skynet_pipeline.pipeline.sources import find_sources, read_artifact, source_digests
-from skynet_pipeline.release import libraries, release_digest
-from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.pipeline.sources import source_digests
+from skynet_pipeline.pipeline.splitting import CheckedSplit
 from skynet_pipeline.store import files
 from skynet_pipeline.store.last_run import Rerun, last_run_of, leaked_pairs, write_last_run
-from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.lock_file import clear_drafts_beside, digest_at, digest_of
+from skynet_pipeline.store.version import Version
 
 
-def unchanged_result(spec: DatasetSpec, store: Store, options: RunOptions) -> BuildResult | None:
-    """What a build would give, if that is known. Any fault is left for the build to report."""
-    if options.resplit or options.retire:
+def unchanged_result(run: Run, gathered: Gathered) -> BuildResult | None:
+    """The result, if the digest is the same. Any fault is left for the build to report."""
+    spec, store, options = run.spec, run.store, run.options
+    version = gathered.previous.version if gathered.previous else None
+    if version is None or options.resplit or options.retire:
         return None
     with suppress(PipelineError):
-        version = PreviousVersion.of(spec, store, options).version
-        if version is None or (rerun := last_run_of(version).rerun) is None:
+        rerun = last_run_of(version).rerun
+        if rerun is None or lost_version(store.dataset(spec.key), options.recorded):
             return None
-        if lost_version(store.dataset(spec.key), options.recorded) or (
-            options.frozen and not rerun.keeps_lock
-        ):
+        if options.frozen and not rerun.keeps_lock:
             return None
         path = options.lock_path if spec.lock else None
         lock = digest_at(path) if path else None
-        sources, images = source_digests(find_sources(spec, store)), ImageFiles(spec, store)
         privacy = LockPrivacy.of(spec, store, path) if path else None
-        digests, artifact = images.digests_of(rerun.images), read_artifact(spec)
-        basis = _basis(spec, options, sources, digests, artifact, lock, privacy)
-        if basis != rerun.basis or version.damage():
+        sources = source_digests(gathered.sources)
+        images = ImageFiles(spec, store).digests_of(rerun.images)
+        digest = run_digest(run, gathered.artifact, sources, images, lock, privacy)
+        if digest != rerun.digest or version.damage():
             return None
         leaked_pairs(version)
-        return BuildResult(
-            spec.name,
-            findings=rerun.checks,
-            notes=rerun.notes,
-            margin_of_error=rerun.margin_of_error,
-            history="continued",
-            changes=rerun.changes,
-            since=rerun.since,
-            version=version,
-            status="unchanged",
-            lock=SavedLock(path, lock, "unchanged") if path and lock and rerun.keeps_lock else None,
-            outlines=rerun.outlines,
-        )
+        kept = SavedLock(path, lock, "unchanged") if path and lock and rerun.keeps_lock else None
+        return _unchanged(run, version, rerun, kept)
     return None
+
+
+def _unchanged(run: Run, version: Version, rerun: Rerun, lock: SavedLock | None) -> BuildResult:
+    """Two checks speak of what has changed, so they are answered anew: nothing has."""
+    since = f"version {version.number}"
+    answered = [large_change.named(no_large_change(since))]
+    if rerun.history_so_far:
+        answered.append(test_history.named(passed(rerun.history_so_far)))
+    return BuildResult(
+        run.spec.name,
+        findings=rerun.checks,
+        notes=rerun.notes,
+        margin_of_error=rerun.margin_of_error,
+        history="continued",
+        changes=NO_CHANGES,
+        since=since,
+        version=version,
+        status="unchanged",
+        lock=lock,
+        outlines=rerun.outlines,
+    ).with_findings(each.under(run.spec) for each in answered)
 
 
 def note_rerun(result: BuildResult) -> None:
@@ -77,72 +82,35 @@ def note_rerun(result: BuildResult) -> None:
 
 
 def rerun_after(
-    result: BuildResult,
-    spec: DatasetSpec,
-    options: RunOptions,
-    artifact: bytes,
-    earlier: PreviousHistory,
+    run: Run, gathered: Gathered, split: CheckedSplit, result: BuildResult
 ) -> Rerun | None:
-    """What the same run would report next time, unless only doing the work again can tell."""
-    lock = result.lock
-    if options.resplit or options.retire or earlier.loss or (lock and lock.state == "not written"):
+    """What this run found, unless only doing the work again can tell whether that still holds."""
+    options, previous, lock = run.options, split.history, result.lock
+    history_passed = any(e.name == test_history.name and e.passed for e in result.findings)
+    has_written = result.status == "published" or (lock is not None and lock.state == "changed")
+    if (
+        options.resplit
+        or options.retire
+        or previous.loss
+        or split.facts.leaks.paraphrase_error
+        or (lock and lock.state == "not written")
+        # --frozen leaves a seal as it is, where the next run might change it.
+        or (options.frozen and (not lock or (previous.lock and previous.lock.keys)))
+        # A remark may have been about the change that this run made.
+        or (has_written and (result.notes or not history_passed))
+    ):
         return None
-    # --frozen leaves a seal as it is, where the next run might change it.
-    if options.frozen and (not lock or (earlier.lock and earlier.lock.keys)):
-        return None
-    if (again := _as_next_time(result, earlier.spec)) is None:
-        return None
-    found = earlier.lock.text if earlier.lock else None
-    lock_digest = lock.digest if lock else None if found is None else digest_of(found)
+    found = previous.lock.text if previous.lock else None
+    left = lock.digest if lock else None if found is None else digest_of(found)
     return Rerun(
-        basis=_basis(
-            spec, options, result.sources, result.images, artifact, lock_digest, earlier.privacy
+        digest=run_digest(
+            run, gathered.artifact, result.sources, result.images, left, previous.privacy
         ),
         images=tuple(result.images),
         keeps_lock=lock is not None,
-        checks=again.findings,
-        notes=again.notes,
-        margin_of_error=again.margin_of_error,
-        changes=again.changes,
-        since=again.since,
-        outlines=dict(outlines_of(result)),
+        checks=result.findings,
+        notes=result.notes,
+        margin_of_error=result.margin_of_error,
+        history_so_far=history_so_far(split.facts.split) if history_passed else None,
+        outlines=dict(result.outlines),
     )
-
-
-def _as_next_time(result: BuildResult, spec: DatasetSpec) -> BuildResult | None:
-    """Two checks speak of what has changed, and by the next run nothing has."""
-    if result.version is None or result.split is None:
-        return None
-    findings = {each.name: each for each in result.findings}
-    wrote_nothing = result.status == "unchanged" and not (
-        result.lock and result.lock.state == "changed"
-    )
-    if wrote_nothing and findings[large_change.name].passed:
-        return result
-    if result.notes or not findings[test_history.name].passed:
-        return None
-    since = f"version {result.version.number}"
-    settled = (
-        test_history.named(unchanged_history(result.split)).under(spec),
-        large_change.named(no_large_change(since)).under(spec),
-    )
-    return replace(result, changes=NO_CHANGES, since=since).with_findings(settled)
-
-
-def _basis(
-    spec: DatasetSpec,
-    options: RunOptions,
-    sources: Iterable[str],
-    images: Mapping[ImageName, str],
-    artifact: bytes,
-    lock_digest: str | None,
-    privacy: LockPrivacy | None,
-) -> str:
-    parts = [
-        [release_digest(), libraries()],
-        [spec.model_dump(mode="json"), options.allows_few, options.borrows_lock],
-        [list(sources), list(images.values()), sha256(artifact).hexdigest()],
-        [str(options.lock_path), lock_digest, privacy.data_in_git if privacy else None],
-        digest_of_folder(spec.paraphrase_model) if spec.paraphrases else None,
-    ]
-    return sha256(json.dumps(parts).encode()).hexdigest()

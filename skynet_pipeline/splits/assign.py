@@ -60,15 +60,17 @@ def split_cases(
     cases: SourceCases,
     settings: SplitSettings,
     artifact: bytes,
-    earlier: History | None,
+    previous: History | None,
     resplit: bool = False,
     retire: bool = False,
     accepts: bool = False,
 ) -> SplitResult:
-    history = with_marks_renewed(earlier or History(HistoryHeader(seed=0), LINES.to_frame()), cases)
+    history = with_marks_renewed(
+        previous or History(HistoryHeader(seed=0), LINES.to_frame()), cases
+    )
     history = history.restarted() if resplit else history
     known = recognise(cases, history, needs_sketches=settings.stable)
-    is_bound = earlier is not None and settings.stable and not resplit
+    is_bound = previous is not None and settings.stable and not resplit
     seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, settings.seed)
     if (seed := next((each for each in seeds if each is not None), None)) is None:
         seed = derived_seed(cases, settings.objective, artifact)
@@ -112,7 +114,7 @@ def split_cases(
         splits={name: cases.take(order[split[order] == at]) for at, name in enumerate(SPLITS)},
         seed=seed,
         history=history.followed_by(header, lines),
-        recognition=known if earlier else None,
+        recognition=known if previous else None,
         placer=placer,
         placement=placed,
         left_out=lines.filter(~pl.col("present"))["case"].to_list(),
@@ -140,8 +142,8 @@ def _past(
     # A move is reported by the run that makes it, and once by each store that finds it in the lock.
     last = known.column("last_split", UNPLACED)
     is_news = (last != UNPLACED) & (known.column("was_in_before_resplit") == 0)
-    earlier = np.where(retired_now, known.column("claimed"), np.where(is_news, only(last), 0))
-    elsewhere = earlier & ~only(split) if is_bound else np.zeros(len(cases), np.int64)
+    was_in = np.where(retired_now, known.column("claimed"), np.where(is_news, only(last), 0))
+    elsewhere = was_in & ~only(split) if is_bound else np.zeros(len(cases), np.int64)
     # The gravest move is the one that is reported.
     moved_from = first_held(elsewhere, (TEST, TRAIN, VAL), UNPLACED)
     return pl.DataFrame(
@@ -157,7 +159,7 @@ def _past(
 
 
 def _header(
-    earlier: HistoryHeader,
+    previous: HistoryHeader,
     cases: SourceCases,
     past: pl.DataFrame,
     split: Ints,
@@ -169,7 +171,7 @@ def _header(
         changes["seed"] = seed
         if (before := past["ever_in_before_resplit"].to_numpy()).any():
             changes["crossed_at_resplit"] = int(crosses(before, split).sum())
-    return earlier.model_copy(update=changes)
+    return previous.model_copy(update=changes)
 
 
 def _present_lines(

@@ -7,6 +7,7 @@ In a split by time, a case is not held in the split that it was given. Its time 
 say only how far towards test it may go, so it ages with no contradiction. A pin goes before a time.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +53,15 @@ class Ties:
 
 
 @dataclass(frozen=True)
+class Demand:
+    """The splits that one cause leaves open to each case."""
+
+    allowed: SplitSets
+    #: What it asks of the case at a position, in words. It is empty where it asks nothing.
+    reason: Callable[[int], str]
+
+
+@dataclass(frozen=True)
 class Constraints:
     #: The set of splits that each case may go to. None is empty.
     allowed: SplitSets
@@ -67,7 +77,7 @@ def constraints_of(
     cases: SourceCases, known: Recognition | None, ties: Ties, retire: bool, due: Ints | None
 ) -> Constraints:
     """`due` has the split that each case's time gives it, if the cases are split by time."""
-    pins, is_barred = pinned(cases), ties.is_barred
+    pins, is_spent = pinned(cases), np.zeros(len(cases), np.bool_)
     groups = np.arange(len(cases))
     if "group_by" in cases.frame:
         groups = first_equal(cases.frame["group_by"].replace("", None))
@@ -77,35 +87,44 @@ def constraints_of(
     if known:
         is_out = (known.column("retirements") > 0) & (claimed & IN_TEST == 0)
         pins = np.where(is_out & (pins == IN_TEST), IN_TRAIN_OR_VAL, pins)
-        is_barred = is_barred | (known.was_trained & (claimed == IN_TEST) & retire)
+        is_spent = known.was_trained & (claimed == IN_TEST) & retire
 
-    def allowed_by(pins: SplitSets, claimed: SplitSets) -> SplitSets:
+    def demands_of(pins: SplitSets, claimed: SplitSets) -> list[Demand]:
         settled = np.select([claimed == 0, np.bitwise_count(claimed) == 1], [ANY, claimed], 0)
         if due is not None:
             is_pinned = np.isin(groups, groups[np.bitwise_count(pins) == 1])
             is_pinned |= np.isin(units, units[pins == IN_TEST])
             furthest = np.minimum(due, furthest_by_history(known, len(cases)))
             settled = np.where(is_pinned, settled, up_to(furthest))
-        own = pins & settled & np.where(is_barred, IN_TRAIN_OR_VAL, ANY)
+        return [
+            Demand(settled, lambda at: _where_it_was(claimed[at])),
+            Demand(pins, lambda at: _where_it_must_go(pins[at])),
+            _kept_out_of_test(ties.is_barred, "is quoted in the artifact or a case"),
+            _kept_out_of_test(is_spent, "has been trained or selected on"),
+        ]
+
+    def allowed_by(demands: list[Demand]) -> SplitSets:
+        own = np.bitwise_and.reduce([each.allowed for each in demands])
         of_group = _combined(np.bitwise_and, own, groups)
         sides = of_group & IN_TEST | (of_group & IN_TRAIN_OR_VAL != 0) * IN_TRAIN_OR_VAL
         return np.asarray(of_group & _combined(np.bitwise_and, sides, units))
 
-    allowed = allowed_by(pins, claimed)
+    allowed = allowed_by(demands := demands_of(pins, claimed))
     if not (is_torn := allowed == 0).any():
         return Constraints(allowed, groups, units, is_torn)
 
     outside_test = np.where(pins == IN_TEST, IN_TRAIN_OR_VAL, pins & IN_TRAIN_OR_VAL)
     open_to = _combined(np.bitwise_and, outside_test, groups)
     if not (retire and open_to[is_torn].all()):
-        raise _contradiction(cases, np.where(is_torn, units, -1), pins, claimed, ties)
+        raise _contradiction(cases, np.where(is_torn, units, -1), demands, ties)
     # What was trained on would flatter the selection too, so train goes before val.
     was_in = _combined(np.bitwise_or, claimed, groups)
     to_val = (open_to == IN_VAL) | (open_to & was_in == IN_VAL)
     target = np.where(to_val, IN_VAL, IN_TRAIN)
     is_bound = is_torn & ((claimed != 0) | (pins == IN_TEST))
-    allowed = allowed_by(np.where(is_torn, outside_test, pins), np.where(is_bound, target, claimed))
-    return Constraints(allowed, groups, units, is_bound & ((claimed != target) | (pins == IN_TEST)))
+    demands = demands_of(np.where(is_torn, outside_test, pins), np.where(is_bound, target, claimed))
+    is_retired = is_bound & ((claimed != target) | (pins == IN_TEST))
+    return Constraints(allowed_by(demands), groups, units, is_retired)
 
 
 def furthest_by_history(known: Recognition | None, count: int) -> Ints:
@@ -133,16 +152,17 @@ def _combined(combine: np.ufunc, sets: Ints, firsts: Ints) -> Ints:
 
 
 def _contradiction(
-    cases: SourceCases, torn_units: Ints, pins: SplitSets, claimed: SplitSets, ties: Ties
+    cases: SourceCases, torn_units: Ints, demands: list[Demand], ties: Ties
 ) -> ContradictionError:
     """`torn_units` has the unit of each case that no split suits, and -1 for the others."""
 
-    def demands(unit: int) -> str:
-        members = np.flatnonzero(torn_units == unit)
-        kinds = (pins * 16 + claimed * 2 + ties.is_barred)[members]
-        firsts = members[np.sort(np.unique(kinds, return_index=True)[1])]
-        said = ((at, _demand(pins[at], claimed[at], ties.is_barred[at])) for at in firsts)
-        return ", but ".join(f"{cases.take([at]).places()[0]} {text}" for at, text in said if text)
+    def reasons(unit: int) -> str:
+        first_with: dict[str, int] = {}
+        for at in np.flatnonzero(torn_units == unit).tolist():
+            if text := " yet ".join(filter(None, (each.reason(at) for each in demands))):
+                first_with.setdefault(text, at)
+        places = cases.take(list(first_with.values())).places()
+        return ", but ".join(map(" ".join, zip(places, first_with, strict=True)))
 
     is_torn = torn_units >= 0
     units = np.unique(torn_units[is_torn])
@@ -152,18 +172,20 @@ def _contradiction(
         why = ["repeat or quote each other"] * int(is_leak)
         why += ["share a `group_by` value"] * ("group_by" in cases.frame)
         what = f"{counted(len(units), 'set')} of cases that {' or '.join(why)}"
-    return ContradictionError(f"no split suits {what}: {'; '.join(map(demands, units[:5]))}.")
+    return ContradictionError(f"no split suits {what}: {'; '.join(map(reasons, units[:5]))}.")
 
 
-def _demand(pins: int, claimed: int, is_barred: bool) -> str:
-    demands = []
-    if len(names_in(claimed)) > 1:
-        demands.append(
-            f"was put in {' and in '.join(names_in(claimed))} by different branches or clones"
-        )
-    elif claimed:
-        demands.append(f"was in {names_in(claimed)[0]} before")
-    if pins != ANY:
-        against = "has a pin against `test_source`"
-        demands.append(f"must go to {' or '.join(names_in(pins))}" if pins else against)
-    return " yet ".join(demands + ["is quoted in the artifact or a case"] * int(is_barred))
+def _kept_out_of_test(these: Flags, reason: str) -> Demand:
+    return Demand(np.where(these, IN_TRAIN_OR_VAL, ANY), lambda at: reason if these[at] else "")
+
+
+def _where_it_was(claimed: int) -> str:
+    if len(names := names_in(claimed)) > 1:
+        return f"was put in {' and in '.join(names)} by different branches or clones"
+    return f"was in {names[0]} before" if names else ""
+
+
+def _where_it_must_go(pins: int) -> str:
+    if not pins:
+        return "has a pin against `test_source`"
+    return "" if pins == ANY else f"must go to {' or '.join(names_in(pins))}"

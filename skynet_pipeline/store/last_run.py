@@ -14,7 +14,6 @@ from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.history.changes import Changes
 from skynet_pipeline.leakage.audit import with_kinds
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
@@ -25,17 +24,17 @@ from skynet_pipeline.store.version import LEAKAGE, Version
 
 
 class Rerun(Record):
-    """What a run reports if all that it reads gives this `basis`."""
+    """What a run found. It holds for as long as all that a run reads gives this `digest`."""
 
-    basis: str
+    digest: str
     #: The source and the cell that named each image file.
     images: tuple[tuple[str, str], ...]
     keeps_lock: bool
     checks: tuple[Finding, ...]
     notes: tuple[str, ...]
     margin_of_error: float | None
-    changes: Changes | None
-    since: str | None
+    #: What `test_history` said of the versions so far, if it passed.
+    history_so_far: str | None
     outlines: dict[str, Outline]
 
 
@@ -44,7 +43,7 @@ class LastRun(Record):
     checks: tuple[Finding, ...]
     #: The name of the file with its leaked pairs, unless those are the version's own.
     leakage: str | None = None
-    #: One that another release saved may have another shape. Its basis would not match anyway.
+    #: One that another release saved may have another shape. Its digest would not match anyway.
     rerun: Rerun | None = None
 
     @field_validator("rerun", mode="wrap")

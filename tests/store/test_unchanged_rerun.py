@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from skynet_pipeline import release
-from skynet_pipeline.pipeline import reruns
+from skynet_pipeline.pipeline import gathering
 from skynet_pipeline.pipeline.sources import FileSource
 from skynet_pipeline.store import publishing
 from tests.project import pairs, sentence
@@ -169,7 +169,7 @@ def test_an_unchanged_rerun_parses_no_file_even_if_it_was_saved_again(project, r
 
 
 def test_another_release_does_the_work_once(project, reads, monkeypatch):
-    monkeypatch.setattr(reruns, "release_digest", lambda: release.release_digest()[::-1])
+    monkeypatch.setattr(gathering, "release_digest", lambda: release.release_digest()[::-1])
     project.run(DATASET)
     project.run(DATASET)
     assert reads == ["part-1.csv"]

@@ -1,0 +1,54 @@
+"""The first stage of a run: what it is about to read, and one digest that stands for all of it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+from skynet_pipeline.checks.table import source_limits
+from skynet_pipeline.errors import DamageError
+from skynet_pipeline.paraphrases.model_files import digest_of_folder
+from skynet_pipeline.pipeline.image_files import ImageName
+from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
+from skynet_pipeline.pipeline.options import Run
+from skynet_pipeline.pipeline.previous import PreviousVersion
+from skynet_pipeline.pipeline.sources import FileSource, SavedSource, find_sources, read_artifact
+from skynet_pipeline.release import libraries, release_digest
+
+
+@dataclass(frozen=True)
+class Gathered:
+    sources: list[FileSource | SavedSource]
+    artifact: bytes
+    #: None if it is damaged. That is reported where its history is needed.
+    previous: PreviousVersion | None
+
+
+def gather(run: Run) -> Gathered:
+    previous = None
+    with suppress(DamageError):
+        previous = PreviousVersion.of(run.spec, run.store, run.options)
+    with source_limits.failed_by_errors():
+        artifact = b"" if run.goal in ("table", "cases") else read_artifact(run.spec)
+        return Gathered(find_sources(run.spec, run.store), artifact, previous)
+
+
+def run_digest(
+    run: Run,
+    artifact: bytes,
+    sources: Iterable[str],
+    images: Mapping[ImageName, str],
+    lock: str | None,
+    privacy: LockPrivacy | None,
+) -> str:
+    """Of all that a run depends on but the previous version. The files are given as digests."""
+    spec, options = run.spec, run.options
+    parts = [
+        [release_digest(), libraries()],
+        [spec.model_dump(mode="json"), options.allows_few, options.borrows_lock],
+        [list(sources), list(images.values()), sha256(artifact).hexdigest()],
+        [str(options.lock_path), lock, privacy.data_in_git if privacy else None],
+        digest_of_folder(spec.paraphrase_model) if spec.paraphrases else None,
+    ]
+    return sha256(json.dumps(parts).encode()).hexdigest()
