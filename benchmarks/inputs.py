@@ -56,6 +56,18 @@ def long(count: int) -> Rows:
         yield {"text": " ".join(dice.choices(sentences, k=1800))[:100_000], "label": "a"}
 
 
+def passages(count: int) -> Rows:
+    """Questions on contexts of 5 kB, each of which about 20 questions share."""
+    dice, known = random.Random(0), banking77()
+    contexts = [
+        " ".join(row["text"] for row in dice.choices(known, k=120))[:5_000]
+        for _ in range(count // 20)
+    ]
+    for first, second in (dice.choices(known, k=2) for _ in range(count)):
+        question = f"{first['text']} {second['text']}"
+        yield {"question": question, "context": dice.choice(contexts), "label": first["category"]}
+
+
 KINDS: dict[str, Callable[[int], Rows]] = {
     "tickets": tickets,
     "reworked": reworked,
@@ -65,6 +77,7 @@ KINDS: dict[str, Callable[[int], Rows]] = {
     # Every pair is about 0.7 alike: a candidate, but no near-duplicate.
     "template-apart": lambda count: _from_template(count, slot=42),
     "long": long,
+    "passages": passages,
 }
 
 

@@ -4,13 +4,26 @@ import gc
 import io
 import os
 import sys
+from collections import UserDict
+from importlib import import_module
 from typing import Any
 
 import click
 
-from skynet_pipeline.cli import ap, diff, export, init, library, report, run, score, views
 from skynet_pipeline.cli.output import exit_code, print_error
 from skynet_pipeline.errors import PipelineError
+
+#: Each command, and the module that has a function of its name.
+_MODULES = {"preview": "views", "cases": "views"} | {
+    name: name for name in ("run", "diff", "init", "export", "score", "report", "library", "ap")
+}
+
+
+class _ImportedOnUse(UserDict[str, Any]):
+    """No command waits for the imports of the others."""
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(import_module(f"{__package__}.{self.data[name]}"), name)
 
 
 class _Commands(click.Group):
@@ -25,25 +38,14 @@ class _Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=_ImportedOnUse(_MODULES),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="skynet-pipeline")
 def cli() -> None:
     """Turn a spreadsheet of evaluation cases into checked train, val and test splits."""
-
-
-for command in (
-    run.run,
-    views.preview,
-    views.cases,
-    diff.diff,
-    init.init,
-    export.export,
-    score.score,
-    report.report,
-    library.library,
-    ap.ap,
-):
-    cli.add_command(command)
 
 
 def main() -> None:

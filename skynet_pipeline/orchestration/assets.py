@@ -23,13 +23,13 @@ from skynet_pipeline.orchestration.lone_checks import LoneChecks
 from skynet_pipeline.orchestration.recorded import last_published, version_tags
 from skynet_pipeline.orchestration.resource import StoreResource
 from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
-from skynet_pipeline.orchestration.upstream import load_upstream
+from skynet_pipeline.orchestration.upstream import save_upstream
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
 from skynet_pipeline.pipeline.options import Goal
 from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sources import content_digest, find_sources, save_upstream
+from skynet_pipeline.pipeline.sources import content_digest, find_sources
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.outlines import Outline
 
@@ -49,7 +49,7 @@ def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
     def source(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource, source_limits.failed_by_errors():
             if setup.upstream:
-                save_upstream(load_upstream(context, setup.upstream), setup.spec, resource.store)
+                save_upstream(context, setup.upstream, resource.store.dataset(setup.spec.key))
             sources = find_sources(setup.spec, resource.store)
             shown = metadata.of_sources([each.location for each in sources])
             yield _materialized(context, setup, "source", content_digest(sources), shown)

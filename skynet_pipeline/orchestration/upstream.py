@@ -16,15 +16,28 @@ import polars as pl
 
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.orchestration.recorded import recorded_partitions
-from skynet_pipeline.readers.frames import FRAMES, as_polars, kind_of
+from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, kind_of
+from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
+from skynet_pipeline.store.library import SavedDataset
 
 PARTITION = "partition"
 # Dagster makes up an asset with this mark for a dependency that nothing defines.
 _IS_STUB = "dagster/auto_created_stub_asset"
 
 
-def load_upstream(context: dg.AssetExecutionContext, key: dg.AssetKey) -> pl.DataFrame:
+def save_upstream(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, dataset: SavedDataset
+) -> None:
+    """Keeps the asset's rows in the store, where they are read as a file is."""
+    frame = _load_upstream(context, key)
+    with errors_prefixed_with(f"asset:{key.to_user_string()}"):
+        data = frame_bytes(frame)
+    with files.explaining_errors(dataset.upstream_path):
+        files.replace(dataset.upstream_path, data)
+
+
+def _load_upstream(context: dg.AssetExecutionContext, key: dg.AssetKey) -> pl.DataFrame:
     """The asset's rows. If it has partitions, they are those of each one that has been made."""
     name = f"asset:{key.to_user_string()}"
     graph: Any = context.job_def.asset_layer.asset_graph

@@ -17,7 +17,6 @@ from skynet_pipeline.cases.splits import joined, names_of
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, kind_of, read_frame
 from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
@@ -68,7 +67,7 @@ class FileSource:
                 name=self.name, location=self.location, sha256=digest, is_test=self.is_test
             )
             if self.location.startswith(ASSET):
-                return read_frame(data, source, spec)
+                return _frame_table(data, source, spec)
             return read_table(data, source, spec, self.line_break)
 
 
@@ -89,7 +88,14 @@ class FrameSource(FileSource):
             name=self.name, location=self.location, sha256=self.digest(), is_test=self.is_test
         )
         with errors_prefixed_with(self.name):
-            return read_frame(self.data, source, spec)
+            return _frame_table(self.data, source, spec)
+
+
+def _frame_table(data: bytes, source: Source, spec: DatasetSpec) -> Table:
+    # A run on a CSV file need not wait for pyarrow.
+    from skynet_pipeline.readers.frames import read_frame
+
+    return read_frame(data, source, spec)
 
 
 @contextmanager
@@ -132,18 +138,6 @@ class SavedSource:
         homes = joined([*splits.values()]).frame.select("row", saved_split=names_of(splits))
         places = places.join(homes, "row", "left", maintain_order="left")
         return replace(table, places=places).with_info(**saved, saved_seed=manifest.seed)
-
-
-def save_upstream(frame: object, spec: DatasetSpec, store: Store) -> None:
-    """Keeps the frame of an `asset:` source in the store, where it is read as a file is."""
-    name = next(each for each in spec.source + spec.test_source if each.startswith(ASSET))
-    with errors_prefixed_with(name):
-        rows = as_polars(frame)
-        data = None if rows is None else frame_bytes(rows)
-    if data is None:
-        raise DataError(f"{name} gives a {kind_of(frame)}. Make it return {FRAMES}.")
-    with files.explaining_errors(path := store.dataset(spec.key).upstream_path):
-        files.replace(path, data)
 
 
 def find_sources(

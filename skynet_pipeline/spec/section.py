@@ -30,7 +30,9 @@ class Flag:
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
+    )
     #: The heading under which `--help` lists the flags of the keys that this class declares.
     topic: ClassVar[str]
 

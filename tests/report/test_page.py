@@ -296,7 +296,7 @@ def test_scores_of_another_version_are_refused(project):
 
 
 def test_other_commands_load_neither_the_templates_nor_the_plots():
-    code = "import sys, skynet_pipeline.cli.main; print(*sys.modules)"
+    code = "from skynet_pipeline.cli.main import cli, sys; dict(cli.commands); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

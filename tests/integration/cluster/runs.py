@@ -21,6 +21,7 @@ PROCESSES.set_forkserver_preload(
         "pytest",
         "s3fs",
         "skynet_pipeline.cli.main",
+        "skynet_pipeline.cli.run",
     ]
 )
 
