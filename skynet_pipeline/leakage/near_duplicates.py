@@ -6,9 +6,10 @@ nothing but spelling.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import takewhile
 from typing import Self
 from zlib import crc32
@@ -137,13 +138,28 @@ def _without_templates(texts: pl.Series, families: Ints, answers: Ints) -> tuple
     return texts, positions
 
 
+def _words(text: str) -> list[str]:
+    return " ".join(map(_spaced, text.split())).split()
+
+
+@lru_cache(2**13)
+def _spaced(piece: str) -> str:
+    """The pattern is slow, and the texts that are compared repeat most of their words."""
+    return " ".join(_WORD.findall(piece))
+
+
 def _shared_words(texts: list[str]) -> Counter[str]:
     """The words that most of the texts have, unless those are the lesser part of a usual text."""
     # The sample goes by the texts themselves, so that sorting the rows does not change it.
     sample = sorted(texts, key=lambda text: crc32(text.encode()))[:_SAMPLE]
-    bags = [Counter(_WORD.findall(text)) for text in sample]
-    holders = Counter((word, nth) for bag in bags for word in bag for nth in range(bag[word]))
-    shared = Counter(word for (word, _), count in holders.items() if count > _MOST * len(bags))
+    bags = [Counter(_words(text)) for text in sample]
+    counts = defaultdict[str, list[int]](list)
+    for bag in bags:
+        for word, count in bag.items():
+            counts[word].append(count)
+    # A word is shared as many times as the poorest of a majority of the texts has it.
+    most = int(_MOST * len(bags)) + 1
+    shared = Counter({word: sorted(e)[-most] for word, e in counts.items() if len(e) >= most})
 
     def size(bag: Counter[str]) -> int:
         return sum(len(word) * count for word, count in bag.items())
@@ -153,7 +169,7 @@ def _shared_words(texts: list[str]) -> Counter[str]:
 
 def _own_words(text: str, shared: Counter[str]) -> str | None:
     """None for a text that lacks most of the shared words."""
-    words, left, own = _WORD.findall(text), dict(shared), []
+    words, left, own = _words(text), dict(shared), []
     for word in words:
         if left.get(word):
             left[word] -= 1
@@ -176,7 +192,7 @@ def _is_template(answers: Ints, all_texts: int) -> bool:
 
 
 def _differ_in_spelling_only(one: str, other: str) -> bool:
-    left, right = _WORD.findall(one), _WORD.findall(other)
+    left, right = _words(one), _words(other)
     # Long texts often differ in one place, and difflib is slow on their equal ends.
     for _ in range(2):
         same = sum(takewhile(bool, map(str.__eq__, left, right)))
