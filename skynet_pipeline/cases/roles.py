@@ -62,8 +62,8 @@ class _Named:
     column: ColumnSpec
 
 
-def assign_roles(table: Table, settings: CaseSettings, earlier: Roles | None = None) -> Roles:
-    """`earlier` are the roles of the previous version, which a guess must agree with."""
+def assign_roles(table: Table, settings: CaseSettings, previous: Roles | None = None) -> Roles:
+    """`previous` are the roles of the last version, which a guess must agree with."""
     for name in settings.columns:
         require(table, name, "`columns`")
     for setting, name in settings.controls.items():
@@ -80,7 +80,7 @@ def assign_roles(table: Table, settings: CaseSettings, earlier: Roles | None = N
         candidates = [name for name in unnamed if fold(name) not in steering]
         output = next((e.name for e in named.values() if e.column.role == "output"), None)
         guess = guess_roles(table, candidates, output, settings.unlabelled)
-        if earlier and (published := _as_published(earlier, table, candidates, output, settings)):
+        if previous and (published := _as_published(previous, table, candidates, output, settings)):
             changed = changed_roles(table, published, guess)
             guess = Guess(published, changed) if changed else guess
     guessed = guess.reading.roles
@@ -114,10 +114,10 @@ def assign_roles(table: Table, settings: CaseSettings, earlier: Roles | None = N
 
 
 def _as_published(
-    earlier: Roles, table: Table, candidates: list[str], output: str | None, settings: CaseSettings
+    previous: Roles, table: Table, candidates: list[str], output: str | None, settings: CaseSettings
 ) -> Reading | None:
     """The roles that the candidates had, if every column that was used is still there."""
-    before = {fold(name): earlier.columns[name].role for name in earlier.used}
+    before = {fold(name): previous.columns[name].role for name in previous.used}
     if not before.keys() <= set(map(fold, table.names)):
         return None
     inputs, outputs, metadata = (
@@ -127,7 +127,9 @@ def _as_published(
     if output or settings.unlabelled:
         return Reading(inputs, None, metadata) if inputs else None
     return (
-        Reading(inputs, next(iter(outputs), None), metadata, earlier.unlabelled) if inputs else None
+        Reading(inputs, next(iter(outputs), None), metadata, previous.unlabelled)
+        if inputs
+        else None
     )
 
 
@@ -186,7 +188,7 @@ def _doubts_on_marks(
 
 
 def displaced_outputs(settings: CaseSettings) -> list[str]:
-    """Only one column is the output: naming another turns the earlier one to skip."""
+    """Only one column is the output: naming another turns the first one to skip."""
     return [name for name, column in settings.columns.items() if column.role == "output"][:-1]
 
 

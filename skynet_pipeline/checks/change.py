@@ -35,7 +35,7 @@ def large_change(facts: SplitFacts) -> Finding:
     look = f"See it with `{command}`" if command else "Compare the data with its last commit"
     sentences.append(f"{look}. If it is meant, run once with --accept.")
 
-    here = turnover.earlier.filter(pl.col("case").is_in(at_fault), ~pl.col("removed"))
+    here = turnover.previous.filter(pl.col("case").is_in(at_fault), ~pl.col("removed"))
     relabelled = facts.cases.where(facts.cases.frame["row"].is_in(here["row"].implode()))
     still_here = set(here["case"])
     rows = [

@@ -66,12 +66,12 @@ def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
     """The cases retired since the previous version, and where each went `from` and `to`."""
     cases = joined(list(split.splits.values()))
     moves = cases.frame.select("row", "moved_from", "retired_now", to=names_of(split.splits))
-    earlier = pl.col("moved_from").replace_strict(range(len(SPLITS)), SPLITS, default=None)
+    origin = pl.col("moved_from").replace_strict(range(len(SPLITS)), SPLITS, default=None)
     moves = (
         moves.with_row_index("at")
         .filter((pl.col("moved_from") != UNPLACED) | pl.col("retired_now"))
         .sort("row")
-        .with_columns(earlier.alias("from"))
+        .with_columns(origin.alias("from"))
     )
     return cases.take(moves["at"]), moves.select("from", "to")
 

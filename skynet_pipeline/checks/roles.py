@@ -58,13 +58,13 @@ def unused_answers(cases: SourceCases, spec: DatasetSpec) -> Doubt | None:
 def changed_columns(cases: SourceCases, previous: PreviousCases) -> Doubt | None:
     """A column that was only renamed keeps its role, and is no doubt."""
     now, before = cases.roles, previous.info.roles
-    earlier = {fold(name): column.role for name, column in before.columns.items()}
-    earlier |= {fold(new): earlier[fold(old)] for old, new in _renamed_columns(cases, previous)}
+    had = {fold(name): column.role for name, column in before.columns.items()}
+    had |= {fold(new): had[fold(old)] for old, new in _renamed_columns(cases, previous)}
     changes = [
         f"{name!r} would be guessed as {role}, but was "
-        f"{earlier.get(fold(name), 'absent')} in the previous version"
+        f"{had.get(fold(name), 'absent')} in the previous version"
         for name in now.guessed
-        if (role := now.columns[name].role) != earlier.get(fold(name))
+        if (role := now.columns[name].role) != had.get(fold(name))
     ]
     if now.guessed and before.output and now.mode == "single":
         changes.append(f"There would be no output, but it was {before.output!r} before")
@@ -99,10 +99,10 @@ def _renamed_columns(cases: SourceCases, previous: PreviousCases) -> Iterator[tu
     vanished = known - set(map(fold, cases.roles.columns))
     if not (unknown and vanished):
         return
-    earlier = previous.read()
+    published = previous.read()
     for part in PARTS:
-        for old, new in product(earlier.fields(part), cases.fields(part)):
+        for old, new in product(published.fields(part), cases.fields(part)):
             if fold(old.name) in vanished and new.name in unknown:
                 kept = int(old.text.is_in(new.text.implode()).sum())
-                if 2 * kept > min(len(earlier), len(cases)):
+                if 2 * kept > min(len(published), len(cases)):
                     yield old.name, new.name

@@ -46,22 +46,22 @@ class Excess:
 @dataclass(frozen=True)
 class Turnover:
     #: The rows of a pairing for the cases that were there before this run.
-    earlier: pl.DataFrame
+    previous: pl.DataFrame
     #: The test cases that earlier runs have lost since a change was last accepted.
     lost_before: list[int]
 
     @property
     def lost_now(self) -> list[int]:
-        return self.earlier.filter("removed", split_before=TEST)["case"].to_list()
+        return self.previous.filter("removed", split_before=TEST)["case"].to_list()
 
     def excesses(self, most: float) -> list[Excess]:
         """A change to one case is never too much."""
-        count = self.earlier.height
-        in_test = self.earlier.filter(split_before=TEST).height + len(self.lost_before)
+        count = self.previous.height
+        in_test = self.previous.filter(split_before=TEST).height + len(self.lost_before)
         # Losses from test add up, so that a few in each run do not pass for ever.
         lost = self.lost_now and self.lost_now + self.lost_before
-        removed = self.earlier.filter("removed")["case"].to_list()
-        relabelled = self.earlier.filter("relabelled")["case"].to_list()
+        removed = self.previous.filter("removed")["case"].to_list()
+        relabelled = self.previous.filter("relabelled")["case"].to_list()
         limits = (
             (Excess("lost from test", lost, in_test), in_test),
             (Excess("removed", removed, count), count),

@@ -25,11 +25,11 @@ from skynet_pipeline.store.version import Version
 
 
 def compared_with(
-    earlier: PreviousHistory, split: SplitResult, options: RunOptions
+    previous: PreviousHistory, split: SplitResult, options: RunOptions
 ) -> ChangesSince:
     """What has changed since the store's version or, where there is none, since the lock."""
-    now, merged, version = split.history.lines, earlier.merged, earlier.version
-    if merged is None or earlier.stored is None or version is None:
+    now, merged, version = split.history.lines, previous.merged, previous.version
+    if merged is None or previous.stored is None or version is None:
         pairing = Pairing.of(merged.lines if merged else LINES.to_frame(), now)
         since, unaccepted = "the lock" if merged else None, pairing.frame
     else:
@@ -41,8 +41,8 @@ def compared_with(
                 cases = (in_source_order(version.splits()), joined([*split.splits.values()]))
         pairing, since = Pairing.of(before, now, cases), f"version {version.number}"
         unaccepted = pairing.frame
-        if earlier.locked and earlier.locked is not earlier.stored:
-            unaccepted = _less_what_the_lock_has(pairing.frame, earlier.locked, now)
+        if previous.locked and previous.locked is not previous.stored:
+            unaccepted = _less_what_the_lock_has(pairing.frame, previous.locked, now)
 
     # Leaving a leak out and filling in a blank lose nothing.
     unaccepted = unaccepted.filter(~pl.col("added")).with_columns(
@@ -67,7 +67,7 @@ def compared_with(
         since,
         Turnover(unaccepted, lost.to_list()),
         partial(_rows_of_gone, version, split.history),
-        partial(_diff_command, version, earlier.spec, options),
+        partial(_diff_command, version, previous.spec, options),
     )
 
 

@@ -52,9 +52,9 @@ def export_to_folder(
             receipt = write_export(version, name, spec, Path(draft), excerpt)
             if receipt.check.under(spec).blocks:
                 raise DataError(receipt.check.message)
-            earlier = _entries(files.read_if_there(UPath(file_list)) or b"")
+            written = _entries(files.read_if_there(UPath(file_list)) or b"")
             current = {(record.sha256, file) for file, record in receipt.files.items()}
-            known = earlier | current
+            known = written | current
             names = {file for _, file in known}
             there = sorted(path for path in folder.iterdir() if path.name in names)
             for path in there:

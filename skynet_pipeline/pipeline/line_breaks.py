@@ -32,7 +32,7 @@ Sources = list[FileSource | SavedSource]
 def read_as_before(
     sources: Sources, spec: DatasetSpec, store: Store, options: RunOptions, roles: Roles | None
 ) -> Table:
-    """The table, with the line breaks that fit the history best. `roles` are the earlier ones."""
+    """The table, with the line breaks that fit the history best. `roles` are the previous ones."""
     table = read_sources(sources, spec, roles)
     has_csv = any(isinstance(each, FileSource) and may_be_delimited(each.name) for each in sources)
     if not has_csv or (texts := _texts_with_breaks(table)).is_empty():
@@ -41,16 +41,17 @@ def read_as_before(
     if texts.str.contains("\r\n").any() and not cells.str.contains("(^|[^\r])\n").any():
         table = read_sources(_with_line_break(sources, "\n"), spec, roles)
     try:
-        earlier = PreviousHistory.of(spec, store, PreviousVersion.of(spec, store, options), options)
-        saved = _texts_with_breaks(earlier.version.table() if earlier.version else None)
+        last = PreviousVersion.of(spec, store, options)
+        previous = PreviousHistory.of(spec, store, last, options)
+        saved = _texts_with_breaks(previous.version.table() if previous.version else None)
     except PipelineError:
         # Damage is reported where the history is needed.
         return table
     # The lock goes first, since it is what all the clones have in common.
-    history = earlier.locked or earlier.stored
+    history = previous.locked or previous.stored
     is_saved_with_lf = len(saved) and not saved.str.contains(r"\r\n|\\r\\n").any()
     is_lf = not _texts_with_breaks(table).str.contains("\r\n").any()
-    if history is None or (history is earlier.stored and is_saved_with_lf and is_lf):
+    if history is None or (history is previous.stored and is_saved_with_lf and is_lf):
         return table
 
     def fit(reading: Table) -> tuple[int, ...]:

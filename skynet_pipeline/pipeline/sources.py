@@ -163,9 +163,9 @@ def find_sources(
 
 
 def read_sources(
-    sources: list[FileSource | SavedSource], spec: DatasetSpec, earlier: Roles | None
+    sources: list[FileSource | SavedSource], spec: DatasetSpec, previous: Roles | None
 ) -> Table:
-    """`earlier` are the roles of the previous version."""
+    """`previous` are the roles of the last version."""
     tables: list[Table] = []
     tests = sum(source.is_test for source in sources)
     for source in sources:
@@ -179,7 +179,7 @@ def read_sources(
             limits.check_records(rows, spec)
             limits.check_shape(rows, len({name for table in tables for name in table.names}))
     with errors_prefixed_with(listed((source.name for source in sources), 1)):
-        return shaped(tables, spec, earlier)
+        return shaped(tables, spec, previous)
 
 
 def _holds_test_source(table: Table) -> bool:

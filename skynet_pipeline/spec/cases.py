@@ -98,11 +98,11 @@ class CaseSettings(Controls):
     @property
     def header_names(self) -> list[set[str]]:
         """For each column that is named, the folded names that a header may give it."""
-        earlier = {fold(new): old for new, old in self.rename.items()}
+        old_names = {fold(new): old for new, old in self.rename.items()}
         return [
             {
                 fold(spelling)
-                for each in (name, *earlier.get(fold(name), ()))
+                for each in (name, *old_names.get(fold(name), ()))
                 for spelling in (each, re.split(r"[.\[]", each)[0] or each)
             }
             for name in ([self.chat] if self.chat else self.named_columns)

@@ -88,11 +88,11 @@ def absent_column(
         known = {fold(each) for table in having for each in table.names}
         others = [each for each in lacking[0].names if fold(each) not in known]
         new = next((each for each in settings.rename if fold(each) == fold(name)), name)
-        earlier = settings.rename.get(new, (name,))
+        old_names = settings.rename.get(new, (name,))
         options += [
-            option(f"read {other!r} as {name!r}", rename={new: [*earlier, other]})
+            option(f"read {other!r} as {name!r}", rename={new: [*old_names, other]})
             for other in others[:5]
-            if other not in earlier
+            if other not in old_names
         ]
     return asking(
         f"The column {name!r} is in {listed((each.info.title for each in having), 2)}, but not "

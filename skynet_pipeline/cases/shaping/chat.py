@@ -23,15 +23,15 @@ _MOST_STRAYS, _MOST_STRAY_SHARE = 2, 0.1
 _ROLES: dict[str, Role] = {"answer": "output", "expectedToolCalls": "metadata"}
 
 
-def with_chat_read(table: Table, settings: CaseSettings, earlier: Roles | None) -> Table:
-    """The table of one source. `earlier` are the roles of the previous version."""
+def with_chat_read(table: Table, settings: CaseSettings, previous: Roles | None) -> Table:
+    """The table of one source. `previous` are the roles of the last version."""
     if settings.chat:
         column = reach(table.columns, settings.chat)
         return table if column is None else _expanded(table, column, settings)
     found = _unclaimed_chat_columns(table, settings)
     if not found:
         return table
-    published = {fold(each) for each in earlier.used} if earlier else set()
+    published = {fold(each) for each in previous.used} if previous else set()
     if kept := [each.name for each in found if fold(each.name) in published]:
         text = f"{kept[0]!r} is kept whole, as it was published (`chat: {kept[0]}` reads its turns)"
         return table.with_notes(Note(text=text))

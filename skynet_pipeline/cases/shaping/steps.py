@@ -16,15 +16,15 @@ from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import Table
 
 
-def shaped(sources: Sequence[Table], settings: ReadSettings, earlier: Roles | None) -> Table:
-    """The sources as one table. `earlier` are the roles of the previous version."""
+def shaped(sources: Sequence[Table], settings: ReadSettings, previous: Roles | None) -> Table:
+    """The sources as one table. `previous` are the roles of the last version."""
     # The cases of a review workbook were renamed, read and chosen before they were exported.
     tables = [_with_paths(each, settings) for each in sources if each.info.is_review]
     if others := [each for each in sources if not each.info.is_review]:
-        tables.append(_selected(others, settings, earlier))
+        tables.append(_selected(others, settings, previous))
     table = append(tables)
     table = _with_unsent_columns(table, settings) if table.info.is_review else table
-    return with_types_read(table, settings, earlier)
+    return with_types_read(table, settings, previous)
 
 
 def _with_unsent_columns(table: Table, settings: ReadSettings) -> Table:
@@ -39,11 +39,11 @@ def _with_unsent_columns(table: Table, settings: ReadSettings) -> Table:
     return table.with_columns(unsent)
 
 
-def _selected(sources: Sequence[Table], settings: ReadSettings, earlier: Roles | None) -> Table:
+def _selected(sources: Sequence[Table], settings: ReadSettings, previous: Roles | None) -> Table:
     renamed = [_renamed(each, settings) for each in sources]
     # A row that is left out need not be a conversation.
     chosen = (without_left_out(each, settings) for each in renamed)
-    table = append([with_chat_read(each, settings, earlier) for each in chosen], settings)
+    table = append([with_chat_read(each, settings, previous) for each in chosen], settings)
     for new, old in settings.rename.items():
         if not any(find(each.columns, new) for each in renamed):
             raise missing(table, old[0], "`rename`")

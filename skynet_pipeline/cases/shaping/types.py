@@ -17,12 +17,12 @@ from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, listed
 
 
-def with_types_read(table: Table, settings: CaseSettings, earlier: Roles | None) -> Table:
+def with_types_read(table: Table, settings: CaseSettings, previous: Roles | None) -> Table:
     stated = {
         fold(name): each.type for name, each in settings.columns.items() if each.role != "skip"
     }
     published = (
-        {fold(name) for name in earlier.used if name not in earlier.images} if earlier else ()
+        {fold(name) for name in previous.used if name not in previous.images} if previous else ()
     )
     for name in table.names:
         column = table.columns[table.names.index(name)]
