@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import Splits, in_source_order
 from skynet_pipeline.leakage.inputs import Inputs, compared_fields
-from skynet_pipeline.spec import ColumnSpec, LeakSettings
+from skynet_pipeline.spec import LeakSettings
+from skynet_pipeline.table.column import Column
 from skynet_pipeline.text.containing import contain_any
 from skynet_pipeline.text.normalising import normalised
 
@@ -58,13 +58,9 @@ class Withholding:
     def _resembles(self, asked: pl.DataFrame, tests: pl.DataFrame) -> pl.Series:
         tests = tests.unique(["text", "image"], maintain_order=True)
         both = pl.concat([asked, tests])
-        # These cases have no output: a row shows a test input even if its answer is another.
-        frame = both.select("row", id=pl.col("row").cast(pl.String), input=pl.struct("text"))
-        info = self.splits["test"].info
-        roles = info.roles.model_copy(update={"columns": {"text": ColumnSpec(role="input")}})
-        cases = Cases(frame, info.model_copy(update={"roles": roles, "json_fields": ()}))
         is_test = np.asarray(both["is_test"])
-        inputs = Inputs.of_cases(cases, self.settings.model_copy(update={"compare": ()}))
+        # The output plays no part: a row shows a test input even if its answer is another.
+        inputs = Inputs.of([Column("text", both["text"])], (), self.settings.similarity)
         near = inputs.matches(~is_test, is_test, 1).pairs["seeker"]
         quotable = tests["text"].filter(tests["text"].str.len_chars() >= _SHORTEST_QUOTE)
         return asked.select(

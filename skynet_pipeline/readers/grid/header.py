@@ -34,9 +34,9 @@ class Start:
     is_assumed: bool = False
 
 
-def find_header(rows: Sequence[Row], settings: ReadSettings) -> Start:
+def find_header(rows: Sequence[Row], settings: ReadSettings, added: str) -> Start:
     """A row that has every column that the spec names is the header."""
-    wanted = settings.header_names
+    wanted = [spellings for spellings in settings.header_names if spellings != {added}]
     start = _after_titles(rows)
     folded = [set(map(fold, row.cells)) for row in rows[:_MOST_TITLE_ROWS]]
     matches = [sum(bool(spellings & cells) for spellings in wanted) for cells in folded]

@@ -30,15 +30,18 @@ def table_of_grid(
     notes: Iterable[Note],
     comment_rows: Sequence[int] = (),
     lines_starting: LinesStarting | None = None,
+    has_header: bool = True,
+    added: str = "",
 ) -> Table:
     """`grid` has the file's rows from its first. A cell past the end of a short row is null.
 
     `comment_rows` numbers, in order, the rows that are empty because they were comments.
+    `added` is a column that the caller adds, so no header has it even if the spec names it.
     """
     grid = grid.with_row_index("line", offset=1).filter(pl.any_horizontal(is_filled(CELLS)))
     if grid.is_empty():
         raise DataError("it is empty. Add a header and at least one row.")
-    start = _start(grid, settings, comment_rows)
+    start = _start(grid, settings, comment_rows, added) if has_header else Start(0, is_header=False)
     header = grid.slice(start.at, 1) if start.is_header else None
     body, doubts = grid.slice(start.at + start.is_header), list(start.doubts)
     decided = [f"header in row {grid['line'][start.at]}" if start.is_header else "no header"]
@@ -111,9 +114,11 @@ def table_of_grid(
     return with_repeats_judged(_marked(table, marks), list(headers.values()), settings)
 
 
-def _start(grid: pl.DataFrame, settings: ReadSettings, comment_rows: Sequence[int]) -> Start:
+def _start(
+    grid: pl.DataFrame, settings: ReadSettings, comment_rows: Sequence[int], added: str
+) -> Start:
     if settings.header_row is None:
-        return find_header(rows_of(grid.head(SAMPLE_ROWS), comment_rows), settings)
+        return find_header(rows_of(grid.head(SAMPLE_ROWS), comment_rows), settings, added)
     if settings.header_row == 0:
         return Start(0, is_header=False)
     if (at := grid["line"].index_of(settings.header_row)) is None:

@@ -34,12 +34,11 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     book = Book(data)
     if RECORD_SHEET in book.sheets:
         return review.read(book, source, settings)
-    in_header = _without_origin(settings)
 
-    def one_of_several(name: str, settings: ReadSettings = in_header) -> Table:
+    def one_of_several(name: str, has_header: bool = True) -> Table:
         """Each sheet counts as a source, so that a place names its sheet."""
         own = source.model_copy(update={"name": f"{source.name} ({name})"})
-        return table_of_sheet(_choose_sheet(book, name, set()), own, settings)
+        return table_of_sheet(_choose_sheet(book, name, set()), own, settings, has_header, _ORIGIN)
 
     if isinstance(settings.sheet, tuple) and settings.sheets != (EVERY_SHEET,):
         names = dict.fromkeys(map(book.named, settings.sheets))
@@ -49,13 +48,13 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     if wanted is None and _is_review_without_record(book, sheet):
         raise DoubtError(*review_without_record(sheet))
     if settings.sheets == (EVERY_SHEET,):
-        return _joined(_with_sequels(sheet.name, book, in_header, one_of_several), book, settings)
+        return _joined(_with_sequels(sheet.name, book, settings, one_of_several), book, settings)
     table = table_of_sheet(sheet, source, settings)
     table = table.with_info(notes=(_note_on_sheets([sheet.name], book), *table.info.notes))
     if wanted is not None or len(book.visible) == 1:
         return table
     try:
-        tables = _with_sequels(sheet.name, book, in_header, one_of_several)
+        tables = _with_sequels(sheet.name, book, settings, one_of_several)
     except DataError as error:
         return table.with_doubts(*unreadable_sheet(sheet.name, error))
     if len(tables) == 1:
@@ -115,18 +114,18 @@ def review_without_record(sheet: Sheet) -> Doubt:
 
 
 def _with_sequels(
-    name: str, book: Book, settings: ReadSettings, table_of: Callable[[str, ReadSettings], Table]
+    name: str, book: Book, settings: ReadSettings, table_of: Callable[..., Table]
 ) -> dict[str, Table]:
     """The table of that sheet and of each in which its cases go on, in the workbook's order."""
-    first, tables = table_of(name, settings), {}
+    first, tables = table_of(name), {}
     for other in book.visible:
         grid = book.sheet(other).grid
         if other == name:
             tables[other] = first
         elif has_header_of(first, grid, settings):
-            tables[other] = table_of(other, settings)
+            tables[other] = table_of(other)
         elif goes_on_without_header(first, grid):
-            table = table_of(other, settings.model_copy(update={"header_row": 0}))
+            table = table_of(other, has_header=False)
             tables[other] = table.with_renamed(dict(zip(table.names, first.names, strict=False)))
     return tables
 
@@ -139,19 +138,6 @@ def _joined(tables: dict[str, Table], book: Book, settings: ReadSettings) -> Tab
     names = list(tables)
     table = append(parts).with_notes(_note_on_sheets(names, book))
     return table.with_doubts(*split_sheets(names, settings))
-
-
-def _without_origin(settings: ReadSettings) -> ReadSettings:
-    """The header is found by the columns that the spec names, and no header has ours."""
-    return settings.model_copy(
-        update={key: None for key, name in settings.controls.items() if fold(name) == _ORIGIN}
-        | {
-            key: {
-                name: each for name, each in getattr(settings, key).items() if fold(name) != _ORIGIN
-            }
-            for key in ("columns", "where", "leave_out", "keep")
-        }
-    )
 
 
 def _note_on_sheets(names: list[str], book: Book) -> Note:

@@ -1,6 +1,7 @@
 """One sheet as a table, with the doubts about what it hides or shows as something else."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import zip_longest
 
 import polars as pl
@@ -18,13 +19,18 @@ from skynet_pipeline.wording import counted, listed, quoted
 _EXAMPLES = 5
 
 
-def table_of_sheet(sheet: Sheet, source: Source, settings: ReadSettings) -> Table:
+def table_of_sheet(
+    sheet: Sheet, source: Source, settings: ReadSettings, has_header: bool = True, added: str = ""
+) -> Table:
     survey = sheet.survey
     if survey.uncalculated and not sheet.has_text:
         raise DoubtError(*uncalculated_formulas(survey.uncalculated, {}))
     source = source.model_copy(update={"sheet": sheet.name})
+    read = partial(
+        table_of_grid, source=source, settings=settings, has_header=has_header, added=added
+    )
     shown = survey.shown if settings.numbers == "shown" else {}
-    table, names = _table_showing(shown, sheet, source, settings)
+    table, names = _table_showing(shown, sheet, read, settings)
     rows = _rows_of_cases(table, settings)
     formatted = [cell for cell in survey.shown if cell[0] in rows and cell[1] in names]
     if formatted and settings.numbers:
@@ -32,7 +38,7 @@ def table_of_sheet(sheet: Sheet, source: Source, settings: ReadSettings) -> Tabl
     elif doubts := number_formats(formatted, sheet, names):
         in_doubt = {at for at, name in names.items() if name in doubts[0].columns}
         shown = {cell: text for cell, text in survey.shown.items() if cell[1] in in_doubt}
-        table = _table_showing(shown, sheet, source, settings)[0].with_doubts(*doubts)
+        table = _table_showing(shown, sheet, read, settings)[0].with_doubts(*doubts)
     if survey.uncalculated:
         # A row of nothing but such formulas looks blank, and may be a case all the same.
         rows |= {row for row, _ in survey.uncalculated} - sheet.filled_rows - {*survey.hidden_rows}
@@ -54,11 +60,11 @@ def _rows_of_cases(table: Table, settings: ReadSettings) -> set[int]:
 
 
 def _table_showing(
-    numbers: Mapping[Cell, str], sheet: Sheet, source: Source, settings: ReadSettings
+    numbers: Mapping[Cell, str], sheet: Sheet, read: Callable[..., Table], settings: ReadSettings
 ) -> tuple[Table, dict[int, str]]:
     """With the table comes the name of each of its columns, by its position in the sheet."""
     grid, survey = sheet.filled(numbers), sheet.survey
-    table = table_of_grid(grid, source, settings, [])
+    table = read(grid, notes=[])
     names = _names_by_position(table, grid)
     rows = set(table.places["line"] - 1)
     if merged := [f"{address(a)}:{address(b)}" for a, b in survey.merged if a[0] in rows]:
