@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -11,13 +12,13 @@ import polars as pl
 from skynet_pipeline import html_tables
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
-from skynet_pipeline.errors import PipelineWarning, StoreError
+from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.pipeline.flattening import flattened
-from skynet_pipeline.pipeline.python_words import errors_in_python_words, in_python_words
 from skynet_pipeline.scoring.model import Scores
 from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.wording import worded
 
 if TYPE_CHECKING:
     from skynet_pipeline.report import Page
@@ -164,7 +165,7 @@ class Dataset:
         with errors_in_python_words():
             rows = [(name, with_ids(e, self._version, scored, others)) for name, e in variants]
             scores = score_results(self._version, rows, options)
-        return replace(scores, warnings=list(map(in_python_words, scores.warnings)))
+        return replace(scores, warnings=[worded(each, "python") for each in scores.warnings])
 
     def page(self, *results: Any, show_test: bool = False, **options: Any) -> "Page":
         """The page that `report` writes. A notebook shows it, and `save(path)` writes it.
@@ -187,6 +188,15 @@ class Dataset:
         counts = self._version.manifest.counts
         alike = [each for each in SPLITS if each != split and counts[each] == counts[split]]
         return [each for each in alike if each in self._given or split not in self._given]
+
+
+@contextmanager
+def errors_in_python_words() -> Iterator[None]:
+    try:
+        yield
+    except PipelineError as error:
+        error.args = (worded(error.message, "python"),)
+        raise
 
 
 def load(name: str, version: int | None = None, store: StoreLocation | None = None) -> Dataset:

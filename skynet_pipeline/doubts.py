@@ -36,6 +36,11 @@ class Doubt(Record):
     #: If it names any columns, the doubt stands only where one of them is used.
     columns: tuple[str, ...] = ()
 
+    @property
+    def shown_rows(self) -> list[str]:
+        rows = map(dict.values, self.rows)
+        return [f"    {place}" + f": {' | '.join(cells)}" * bool(cells) for place, *cells in rows]
+
 
 class DoubtError(DataError):
     """For a doubt that leaves no reading to go on with."""

@@ -4,6 +4,11 @@
 class PipelineError(Exception):
     """A fault in what the user gave us. It is shown without a traceback."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        #: Unlike `str(error)`, it keeps the wordings of an `Advice`.
+        self.message = message
+
 
 class SpecError(PipelineError):
     """A spec or a flag is wrong, whatever the data holds."""

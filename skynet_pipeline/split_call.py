@@ -6,13 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from skynet_pipeline.dataset import Dataset
+from skynet_pipeline.dataset import Dataset, errors_in_python_words
+from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError, PipelineWarning, SpecError
-from skynet_pipeline.pipeline.python_words import (
-    doubt_in_python_words,
-    errors_in_python_words,
-    in_python_words,
-)
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import FRAME, holding_frames
 from skynet_pipeline.pipeline.targets import COLUMN_SETTINGS, Settings, resolve
@@ -22,7 +18,8 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.locations import from_home
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store, StoreLocation
-from skynet_pipeline.wording import nearest
+from skynet_pipeline.text_tables import printable
+from skynet_pipeline.wording import nearest, worded
 
 #: What scikit-learn calls some settings. The nearest spelling would be another setting.
 _OF_SCIKIT_LEARN = {
@@ -98,9 +95,9 @@ def split(
             raise result.error
     if result.failure or result.version is None:
         raise DataError("\n".join(_refusals(result)))
-    weak = (f"{each.name}: {each.message}" for each in result.findings if not each.passed)
+    weak = (f"{each.name}: " + each.message for each in result.findings if not each.passed)
     for note in (*notes, *weak, *result.notes):
-        warnings.warn(f"{spec.name}: {in_python_words(note)}", PipelineWarning, stacklevel=2)
+        warnings.warn(f"{spec.name}: {worded(note, 'python')}", PipelineWarning, stacklevel=2)
     return Dataset(result.version)
 
 
@@ -147,8 +144,20 @@ def _refusals(result: BuildResult) -> Iterator[str]:
     if result.version:
         yield f"version {result.version.number} is published, but an export was refused."
     for finding in result.findings:
-        yield from map(doubt_in_python_words, finding.doubts)
+        yield from (printable(line) for each in finding.doubts for line in _lines_of(each))
         if finding.blocks and not finding.doubts:
-            yield f"{finding.name}: {in_python_words(finding.message)}"
+            yield f"{finding.name}: {worded(finding.message, 'python')}"
     if result.error:
-        yield in_python_words(str(result.error))
+        yield worded(result.error.message, "python")
+
+
+def _lines_of(doubt: Doubt) -> Iterator[str]:
+    yield f"{doubt.name}: {doubt.message}"
+    yield from doubt.shown_rows
+    for each in doubt.options:
+        by_role: dict[str, list[str]] = {}
+        for name, role in each.keys.get("columns", {}).items():
+            by_role.setdefault(role, []).append(name)
+        keys = {role: names if names[1:] else names[0] for role, names in by_role.items()}
+        arguments = ", ".join(f"{k}={v!r}" for k, v in (keys | each.keys).items() if k != "columns")
+        yield f"  To {each.says}: {arguments}" if arguments else f"  You can {each.says}."

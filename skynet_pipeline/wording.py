@@ -1,10 +1,76 @@
-"""The phrases that messages share."""
+"""The phrases that messages share, and advice, which each place words in its own way."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from operator import add
+from typing import Literal, Self
 
 from pydantic import ValidationError
+
+
+class Advice(str):
+    """A text in the command line's words, with its `wordings` for `python` and `dagster`.
+
+    `+` and `composed` keep those. An f-string or `join` keeps only the command line's.
+    """
+
+    wordings: dict[str, str]
+
+    def __new__(cls, text: str, **wordings: str) -> Self:
+        advice = super().__new__(cls, text)
+        advice.wordings = wordings
+        return advice
+
+    def __add__(self, other: str) -> str:
+        return composed(add, self, other)
+
+    def __radd__(self, other: str) -> str:
+        return composed(add, other, self)
+
+
+def wordings_of(text: str) -> dict[str, str]:
+    return text.wordings if isinstance(text, Advice) else {}
+
+
+def worded(text: str, reader: Literal["python", "dagster"]) -> str:
+    return wordings_of(text).get(reader, str(text))
+
+
+def composed(write: Callable[..., str], *parts: str) -> str:
+    """What `write` makes of the parts, in each wording."""
+    readers = sorted({reader for each in parts for reader in wordings_of(each)})
+    wordings = {at: write(*(wordings_of(e).get(at, str(e)) for e in parts)) for at in readers}
+    return Advice(write(*map(str, parts)), **wordings)
+
+
+def argument(name: str, value: object = None) -> str:
+    """A flag, which is an argument in Python."""
+    flag = f"--{name.replace('_', '-')}" + f" {value}" * isinstance(value, str)
+    return Advice(flag, python=f"`{name}={'' if value is None else repr(value)}`")
+
+
+def switch(*names: str) -> str:
+    """Flags that count for one run. Several are worded to follow `with`."""
+    return Advice(
+        " and with ".join(f"--{name}" for name in names),
+        python=" and with ".join(f"`{name}=True`" for name in names),
+        dagster=" and ".join(f"`{name}: true`" for name in names) + " in the Launchpad",
+    )
+
+
+def spec_key(name: str, value: object) -> str:
+    return Advice(f"`{name}: {str(value).lower()}`", python=f"`{name}={value!r}`")
+
+
+def setting(name: str, value: object = None, where: str = " in the spec") -> str:
+    """A key of the spec, with its flag."""
+    key = f"`{name}`" if value is None else spec_key(name, value)
+    return key + Advice(f"{where} ({argument(name, value)})", python="", dagster=where)
+
+
+def command(words: str) -> str:
+    return Advice(f"`{words}`", python=f"`skynet-pipeline {words}`")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

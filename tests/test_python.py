@@ -1,6 +1,5 @@
 """`split`, and what a Python user does with its result."""
 
-import ast
 import datetime
 import re
 import subprocess
@@ -16,8 +15,7 @@ import pytest
 
 import skynet_pipeline as sp
 from skynet_pipeline.errors import PipelineError, PipelineWarning
-from skynet_pipeline.pipeline.python_words import in_python_words
-from tests.project import REPOSITORY, pairs, sentence
+from tests.project import REPOSITORY, check, pairs, sentence
 
 pytestmark = [
     pytest.mark.usefixtures("project"),
@@ -309,38 +307,34 @@ def test_a_notebook_shows_tables_with_no_markup_and_no_test_case():
     assert not [text for text in (*test["<i>"], *test["label"]) if text[:13] in shown]
 
 
-def texts_in(path):
-    """Each string of a module but the docstrings, with X for what an f-string fills in."""
-    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
-    passed_over = [each.value for each in nodes if isinstance(each, ast.Expr)]
-    passed_over += [part for e in nodes if isinstance(e, ast.JoinedStr) for part in e.values]
-    for node in set(nodes) - set(passed_over):
-        if isinstance(node, ast.JoinedStr):
-            yield "".join(e.value if isinstance(e, ast.Constant) else "X" for e in node.values)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
+def test_the_users_text_is_left_alone():
+    typed = "use --accept and `leakage: warn` in the spec (--x) {0}"
+    rows = [{"text": sentence(n), typed: "a"} for n in range(9)]
+    with pytest.raises(PipelineError) as caught:
+        sp.split(rows, name="d", output="text", skip=typed)
+    assert str(caught.value).endswith(f"The columns are 'text', {typed!r}; name one with `input=`.")
 
 
-def test_no_message_keeps_a_flag():
-    # These serve only a command, or Dagster, or build the arguments of git and `diff`.
-    elsewhere = "cli/|orchestration/|export_folder|details|repository|comparing|python_words"
-    package = REPOSITORY / "skynet_pipeline"
-    texts = [
-        text
-        for path in package.rglob("*.py")
-        if not re.search(elsewhere, path.relative_to(package).as_posix())
-        for text in texts_in(path)
-        if re.search(r"(^|[ (])--[a-z]", text)
-    ]
-    assert len(texts) > 30
-    # A whole command for the shell keeps its flags.
-    worded = (re.sub(r"`skynet-pipeline [^`]*`", "", in_python_words(text)) for text in texts)
-    assert [text for text in worded if re.search("--[a-z]", text)] == []
+def test_a_saved_finding_is_worded_for_whoever_reads_it(project):
+    path = project.write("a.csv", pairs(40))
+    sp.split(path, stable=False, seed=1)
+    with pytest.warns(PipelineWarning, match="Take `stable=False` out"):
+        data = sp.split(path, stable=False, seed=2)
+    assert "Take `stable=False` out" in " ".join(
+        data.score(data.flat("test")["label"], split="test").warnings
+    )
+    (shown,) = project.lines("library", "show", "a", "--json")
+    assert "Take `stable: false` out" in check(shown, "test_history")["message"]
 
 
-def test_rewording_leaves_the_users_text_alone():
-    said = "it has no column 'use --accept in the spec'. Or set `leakage: warn` in the spec (--x)"
-    assert in_python_words(said) == said.split("`")[0] + "`leakage='warn'`"
+def test_a_rerun_words_the_notes_of_the_commands_run(project):
+    project.write("a.csv", pairs(40))
+    project.cli("run", project.spec("a", source="../a.csv"))
+    spec = project.spec("a", source="../a.csv", seed=5)
+    for _ in range(2):
+        assert "in the spec and run once with --resplit," in project.cli("run", spec).stderr
+    with pytest.warns(PipelineWarning, match="in every call, and run once with `resplit=True`,"):
+        sp.split(spec)
 
 
 def test_split_imports_neither_dagster_nor_pandas(project):

@@ -19,7 +19,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings, Role
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import Source, Table
-from skynet_pipeline.wording import listed, shortened
+from skynet_pipeline.wording import listed, setting, shortened
 
 _BLANK_OUTPUT, _ERROR_CELL = "its output is blank", "it has an error cell"
 _NO_TIME = "it has no time that can be read"
@@ -102,11 +102,11 @@ def _require_output_in_each_source(table: Table, roles: Roles, columns: dict[str
         is_absent &= mode.values.is_null()
     having = set(table.places["source"].filter(~is_absent).unique())
     if having and (lacking := sorted(set(table.places["source"].unique()) - having)):
+        skip = ". To leave those rows out, set " + setting("skip_blank_outputs", where="") + "."
         raise DataError(
             f"the output {roles.output!r} is not in "
             f"{listed(table.info.sources[at].name for at in lacking)}. If it has another name "
-            "there, give both one name with `rename` (--rename). To leave those rows out, set "
-            "`skip_blank_outputs` (--skip-blank-outputs)."
+            "there, give both one name with " + setting("rename", where="") + skip
         )
 
 

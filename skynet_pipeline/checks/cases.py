@@ -24,7 +24,7 @@ from skynet_pipeline.checks.finding import (
 )
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.spec import SKYNET_MAX_CASES
-from skynet_pipeline.wording import counted, listed
+from skynet_pipeline.wording import counted, listed, setting
 
 
 @check("cases", "There are at least `min_pairs` cases.", blocks=True)
@@ -66,9 +66,8 @@ def case_limit(facts: CaseFacts) -> Finding:
     cases, spec = facts.cases, facts.spec
     found = f"{cases.info.table.title} gives {counted(len(cases), 'case')}"
     if len(cases) > spec.max_cases:
-        fix = "Remove rows, or raise `max_cases` (--max-cases)."
-        message = f"{found}, past the limit of {spec.max_cases:,}. {fix}"
-        return failed(message, len(cases))
+        fix = "Remove rows, or raise " + setting("max_cases", where="") + "."
+        return failed(f"{found}, past the limit of {spec.max_cases:,}. " + fix, len(cases))
     if len(cases) > SKYNET_MAX_CASES:
         message = f"{found}. Skynet would refuse more than {SKYNET_MAX_CASES:,} in one run."
         return only_warning(failed(message, len(cases)))
@@ -108,8 +107,8 @@ def blank_outputs(facts: CaseFacts) -> Finding:
     said = f"{output.name!r} is blank in {counted(len(blank), 'case')}"
     if is_meant:
         return passed(f"{said}, and that is taken as the answer.", len(blank))
-    fix = "Fill it in, or set `skip_blank_outputs` in the spec (--skip-blank-outputs)."
-    return only_warning(failed(f"{said}: {places_of(blank)}. {fix}", len(blank), rows_of(blank)))
+    fix = "Fill it in, or set " + setting("skip_blank_outputs") + "."
+    return only_warning(failed(f"{said}: {places_of(blank)}. " + fix, len(blank), rows_of(blank)))
 
 
 @check("cases", "No input has two different outputs.")

@@ -6,7 +6,7 @@ from skynet_pipeline.checks.finding import Finding, failed, passed, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.history.turnover import Excess
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, setting, switch
 
 
 @check(
@@ -20,20 +20,19 @@ def large_change(facts: SplitFacts) -> Finding:
         return no_large_change(comparison.since)
 
     phrases = "; ".join(_phrase(each, len(turnover.lost_before)) for each in excesses)
-    sentences = [f"Since {comparison.since}, {phrases}. `max_change` is {spec.max_change:g}."]
+    message = f"Since {comparison.since}, {phrases}. `max_change` is {spec.max_change:g}."
     at_fault = list(dict.fromkeys(case for each in excesses for case in each.cases))
     if facts.accepts_change:
-        return passed(f"{sentences[0]} It was accepted.", len(at_fault))
+        return passed(f"{message} It was accepted.", len(at_fault))
 
     counts = comparison.pairing.counts
     if excesses[0].kind != "relabelled" and 2 * counts.added >= counts.removed > 0:
         fix = "check that the ids in `id_column` were kept"
-        fix = fix if spec.id_column else "`id_column` in the spec (--id-column) would tell"
+        fix = fix if spec.id_column else setting("id_column") + " would tell"
         arrived = counted(counts.added, "case")
-        sentences.append(f"{arrived} arrived unrecognised, so this may be a rewrite: {fix}.")
-    command = comparison.diff_command()
-    look = f"See it with `{command}`" if command else "Compare the data with its last commit"
-    sentences.append(f"{look}. If it is meant, run once with --accept.")
+        message += f" {arrived} arrived unrecognised, so this may be a rewrite: " + fix + "."
+    look = comparison.how_to_see()
+    message += " " + look + ". If it is meant, run once with " + switch("accept") + "."
 
     here = turnover.previous.filter(pl.col("case").is_in(at_fault), ~pl.col("removed"))
     relabelled = facts.cases.where(facts.cases.frame["row"].is_in(here["row"].implode()))
@@ -42,7 +41,7 @@ def large_change(facts: SplitFacts) -> Finding:
         *comparison.rows_of_gone([case for case in at_fault if case not in still_here]),
         *(row | {"change": "relabelled"} for row in rows_of(relabelled)),
     ]
-    return failed(" ".join(sentences), len(at_fault), rows)
+    return failed(message, len(at_fault), rows)
 
 
 def no_large_change(since: str) -> Finding:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Self
+from typing import Annotated, Self
 
 import polars as pl
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.doubts import Doubt, Option
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import as_yaml
-from skynet_pipeline.wording import listed, shortened
+from skynet_pipeline.wording import Advice, listed, shortened, wordings_of
 
 MOST_ROWS = 20
 HIDDEN = "(not shown)"
@@ -24,13 +24,17 @@ class Finding(Record):
     #: Whether a failure stops the run.
     blocking: bool
     count: int
-    message: str
+    #: The message for Python and Dagster, if it differs. A saved finding may be shown in either.
+    wordings: dict[str, str] = Field({}, exclude_if=lambda wordings: not wordings)
+    message: Annotated[str, AfterValidator(lambda e, at: Advice(e, **at.data.get("wordings", {})))]
     #: The first rows at fault, as text.
     rows: tuple[dict[str, str], ...] = ()
     #: How many rows there are in all.
     all_rows: int = 0
     #: The failure only reports what a person asked for. `fail_on` would leave no way forward.
     is_asked_for: bool = False
+    #: It passed on what is known, and says what cannot be told.
+    is_unsure: bool = Field(False, exclude_if=lambda is_unsure: not is_unsure)
     #: The doubts that it stands for. Data that has one is never published, so none is saved.
     doubts: tuple[Doubt, ...] = Field((), exclude=True)
     #: Where the message quotes labels: one that does not, and the `row` of each case that has them.
@@ -48,7 +52,8 @@ class Finding(Record):
 
 def passed(message: str, count: int = 0) -> Finding:
     """The registry adds the name, and whether the check blocks."""
-    return Finding(name="", passed=True, blocking=True, count=count, message=message)
+    said = {"message": message, "wordings": wordings_of(message)}
+    return Finding(name="", passed=True, blocking=True, count=count, **said)
 
 
 def failed(

@@ -19,10 +19,11 @@ from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.refusals import RESPLIT, one_of, retiring, size_after_retiring
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, spec_key
 
 _AFTER_RESPLIT = "A resplit exposes these, and the history begins again from here."
-_WITHOUT_STABLE = "Take `stable: false` out of the spec to keep every case in its split."
+_UNSTABLE = spec_key("stable", False)
+_WITHOUT_STABLE = "Take " + _UNSTABLE + " out of the spec to keep every case in its split."
 
 
 @check("splits", "No earlier version has trained or selected on a test case.", blocks=True)
@@ -59,7 +60,7 @@ def _judged(facts: SplitFacts) -> Finding:
         )
         message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
         return failed(message, len(exposed), rows_of(exposed))
-    return asked_for(moves) if moves else passed(_all_that_is_known(split, spec))
+    return asked_for(moves) if moves else _all_that_is_known(split, spec)
 
 
 def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
@@ -84,7 +85,7 @@ def _crossings(split: SplitResult, column: str, advice: str) -> Finding | None:
     now = pl.Series(["test"] * len(exposed) + ["train or val"] * len(spent))
     message = (
         f"An earlier version trained or selected on {counted(len(exposed), 'test case')}, and "
-        f"train or val now holds {counted(len(spent), 'earlier test case')}. {advice}"
+        f"train or val now holds {counted(len(spent), 'earlier test case')}. " + advice
     )
     return failed(message, len(at_fault), rows_of(at_fault, now_in=now))
 
@@ -109,14 +110,17 @@ def _moves(split: SplitResult) -> Finding | None:
     return failed(f"Retired: {'; '.join(parts)}.{scores}", len(cases), rows)
 
 
-def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> str:
-    known = split.recognition
-    if known is None:
-        return (
+def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> Finding:
+    if split.recognition is None:
+        message = (
             "There is no history here, so it cannot be told whether a run elsewhere has trained on "
             "these test cases." + " The history begins now." * spec.stable
         )
-    return history_so_far(split, is_sure=not (known.left and known.arrived)) + _doubt(split, spec)
+    elif doubt := _doubt(split, spec):
+        message = history_so_far(split, is_sure=False) + doubt
+    else:
+        return passed(history_so_far(split))
+    return passed(message).model_copy(update={"is_unsure": True})
 
 
 def history_so_far(split: SplitResult, is_sure: bool = True) -> str:

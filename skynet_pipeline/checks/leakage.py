@@ -7,7 +7,7 @@ from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.leakage.audit import side_by_side
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, setting, spec_key
 
 _NO_LEAK = "No test case has a near-duplicate in train or val."
 _NO_OVERLAP = "No test case is repeated in part, or quoted, in train or val."
@@ -22,11 +22,11 @@ def leakage(facts: AuditFacts) -> Finding:
         return passed(_OFF)
     unsure = (
         f"{counted(leaks.unsure, 'test case')} resemble too many cases to be compared with them "
-        "all. Name the inputs that tell cases apart with `compare` in the spec (--compare)."
+        "all. Name the inputs that tell cases apart with " + setting("compare") + "."
     )
     if pairs.is_empty():
         return failed(unsure, 0) if leaks.unsure else passed(_NO_LEAK)
-    advice = _preventing(spec) + f" {unsure}" * bool(leaks.unsure)
+    advice = _preventing(spec) + (" " + unsure if leaks.unsure else "")
     return _leaking(facts, pairs, ("has", "have"), "a near-duplicate in train or val", advice)
 
 
@@ -52,7 +52,7 @@ def artifact_leakage(facts: AuditFacts) -> Finding:
         return passed("Not audited: the spec names no `artifact`.")
     if (pairs := facts.leaks.of_kind("artifact")).is_empty():
         return passed(_NONE_IN_ARTIFACT)
-    advice = f"Take examples for a prompt from train only. {_preventing(facts.spec)}"
+    advice = "Take examples for a prompt from train only. " + _preventing(facts.spec)
     return _leaking(facts, pairs, ("appears", "appear"), "in the artifact", advice)
 
 
@@ -83,7 +83,7 @@ def _leaking(
     example = " and ".join(each for each in places if each != "the artifact")
     message = (
         f"{count:,} of {counted(len(facts.splits['test']), 'test case')} {verbs[count != 1]} "
-        f"{what}{f', such as {example}' * bool(rows)}. {advice}"
+        f"{what}{f', such as {example}' * bool(rows)}. " + advice
     )
     # The texts are those of test cases, which `library show --leakage` gives when it is asked.
     keys = ("kind", "similarity", "test case", "found in")
@@ -91,7 +91,5 @@ def _leaking(
 
 
 def _preventing(spec: DatasetSpec) -> str:
-    return (
-        f"Take `leakage: {spec.leakage}` out of the spec, and a run prevents this, or stops and "
-        "gives the choices."
-    )
+    take = "Take " + spec_key("leakage", spec.leakage)
+    return take + " out of the spec, and a run prevents this, or stops and gives the choices."

@@ -46,7 +46,8 @@ class Check(Generic[F]):
         try:
             yield
         except (DataError, DamageError) as error:
-            found = in_doubt([error.doubt]) if isinstance(error, DoubtError) else failed(str(error))
+            doubts = [error.doubt] if isinstance(error, DoubtError) else []
+            found = in_doubt(doubts) if doubts else failed(error.message)
             raise CheckError(found.model_copy(update={"name": self.name})) from None
 
 

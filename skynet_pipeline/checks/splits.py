@@ -29,7 +29,7 @@ from skynet_pipeline.splits.precision import wilson_interval
 from skynet_pipeline.splits.refusals import RESPLIT
 from skynet_pipeline.splits.timeline import Timeline
 from skynet_pipeline.table.model import Table
-from skynet_pipeline.wording import counted, listed, shortened
+from skynet_pipeline.wording import counted, listed, setting, shortened
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class ChangesSince:
     turnover: Turnover
     #: Where a person finds the first of some cases that have left, by their numbers.
     rows_of_gone: Callable[[list[int]], list[dict[str, str]]]
-    #: A command that shows the change, if there is a version to compare with.
-    diff_command: Callable[[], str | None]
+    #: A sentence on how to see the change, without its full stop.
+    how_to_see: Callable[[], str]
 
 
 @dataclass(frozen=True)
@@ -149,17 +149,15 @@ def held_out(facts: SplitFacts) -> Finding:
             f"±{100 * margin:.1f} points (95% margin of error).{why}",
         )
     if splits["train"].mode == "single":
-        fix = (
-            "Single mode has one case. To get a test split, name an output column, or set "
-            "`unlabelled: true` (--unlabelled) if a judge scores the cases."
-        )
+        fix = "Single mode has one case. To get a test split, name an output column, or set "
+        fix += setting("unlabelled", True, where="") + " if a judge scores the cases."
     elif sum(sizes.counts.values()) < MIN_PAIRS_FOR_TEST:
         fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."
     elif facts.spec.windows:
         fix = "Test needs newer cases that no pin, group or repeat keeps out of it."
     else:
         fix = "Test needs a fraction above 0, and new cases that no pin or group keeps out of it."
-    return failed(f"The score is reported on {sizes.reports_on}, so it is not held out. {fix}")
+    return failed(f"The score is reported on {sizes.reports_on}, so it is not held out. " + fix)
 
 
 @check("splits", "Every class is in every split, if the splits are large enough for that.")
@@ -196,16 +194,12 @@ def class_coverage(facts: SplitFacts) -> Finding:
     name = pl.when(is_open).then("class").otherwise(pl.lit(HIDDEN)).alias("class")
     first = gaps.head(MOST_ROWS).with_columns(name)
     named = [f"{shortened(name, 40)!r} from {at}" for name, at in first["class", "missing"].rows()]
-    fix = (
-        ""
-        if spec.stratify_by or spec.time_column
-        else ", or set `stratify_by` in the spec (--stratify-by)"
-    )
+    fix = "" if spec.stratify_by or spec.time_column else ", or set " + setting("stratify_by")
     if fix and spec.stable:
-        fix += f". Once a version is published, that moves no case unless you {RESPLIT}"
+        fix += ". Once a version is published, that moves no case unless you " + RESPLIT
     return failed(
         f"{gaps.height:,} of {counted(counts.height, 'class', 'classes')} missing from a split: "
-        f"{listed(named[:3])}{' and others' * (gaps.height > 3)}. Add cases of them{fix}.",
+        f"{listed(named[:3])}{' and others' * (gaps.height > 3)}. Add cases of them" + fix + ".",
         gaps.height,
         first.select("class", *SPLITS).to_dicts(),
     )

@@ -22,9 +22,8 @@ def print_doubt(dataset: str, doubt: Doubt, is_numbered: bool = False) -> None:
         click.secho(printable(f"{dataset}: {doubt.message}"), bold=True, err=True)
     else:
         print_error(f"{dataset}: {doubt.name}: {doubt.message}")
-    for row in doubt.rows:
-        place, *values = row.values()
-        _print(f"    {place}" + f": {' | '.join(values)}" * bool(values), dim=True)
+    for row in doubt.shown_rows:
+        _print(row, dim=True)
     for number, each in enumerate(doubt.options, 1):
         if is_numbered:
             _print(f"  {number}. {each.says[0].upper()}{each.says[1:]}")

@@ -18,7 +18,6 @@ from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import DataError, PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
 from skynet_pipeline.orchestration.config import RUN_SWITCHES, SPLIT_CONFIG, with_config
-from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.orchestration.lone_checks import LoneChecks
 from skynet_pipeline.orchestration.recorded import last_published, version_tags
 from skynet_pipeline.orchestration.resource import StoreResource
@@ -32,6 +31,7 @@ from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import content_digest, find_sources
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.outlines import Outline
+from skynet_pipeline.wording import worded
 
 Events = Iterator[Any]
 
@@ -77,10 +77,10 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
         if result:
             unshown = (each for each in result.findings if CHECKS[each.name].stage not in made)
             for text in (
-                *(f"{e.name}: {e.message}" for e in unshown if not e.passed),
+                *(f"{e.name}: " + e.message for e in unshown if not e.passed),
                 *result.notes,
             ):
-                context.log.warning(in_launchpad_words(text))
+                context.log.warning(worded(text, "dagster"))
             if result.failure:
                 raise _failure(result.error or DataError(result.failure))
 
@@ -182,7 +182,7 @@ def _store_for(context: dg.AssetExecutionContext, setup: DatasetSetup) -> Iterat
 def _failure(error: PipelineError) -> dg.Failure:
     # Running again cannot mend refused data or settings, but it may find the store reachable.
     may_pass = not isinstance(error, DataError | SpecError)
-    return dg.Failure(in_launchpad_words(str(error)), allow_retries=may_pass)
+    return dg.Failure(worded(error.message, "dagster"), allow_retries=may_pass)
 
 
 def _materialized(

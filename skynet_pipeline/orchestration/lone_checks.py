@@ -46,10 +46,11 @@ class LoneChecks:
                 f"the source has changed since `{stage}` was materialised. Materialise it again."
             )
         findings = {each.name: each for each in shown or ()} | blocking
-        unreached = failed(f"Not judged, because a run stops before it: {self._now.failure}", 0)
+        failure = self._now.failure or ""
+        unreached = failed("Not judged, because a run stops before it: " + failure, 0)
         for check in checks:
             verdict = check.named(unreached).under(spec)
-            if verdict.blocks and self._now.failure and check.name not in now:
+            if verdict.blocks and failure and check.name not in now:
                 findings[check.name] = verdict
         return [findings[each.name] for each in checks if each.name in findings]
 

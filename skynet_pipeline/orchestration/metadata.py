@@ -13,11 +13,10 @@ from upath import UPath
 from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
-from skynet_pipeline.orchestration.launchpad_words import in_launchpad_words
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.store.outlines import LONGEST_CELL, Outline
 from skynet_pipeline.store.version import Version, split_file
-from skynet_pipeline.wording import shortened
+from skynet_pipeline.wording import shortened, worded
 
 Metadata = dict[str, Any]
 
@@ -32,7 +31,7 @@ _CASE_COLUMNS = [
 
 def of_finding(finding: Finding, dataset_key: str) -> Metadata:
     shown: Metadata = {
-        "message": dg.MetadataValue.text(in_launchpad_words(finding.message)),
+        "message": dg.MetadataValue.text(worded(finding.message, "dagster")),
         "count": dg.MetadataValue.int(finding.count),
     }
     rows, notes = finding.rows, []

@@ -22,6 +22,7 @@ from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
+from skynet_pipeline.wording import Advice
 
 
 def compared_with(
@@ -67,7 +68,7 @@ def compared_with(
         since,
         Turnover(unaccepted, lost.to_list()),
         partial(_rows_of_gone, version, split.history),
-        partial(_diff_command, version, previous.spec, options),
+        partial(_how_to_see, version, previous.spec, options),
     )
 
 
@@ -122,9 +123,9 @@ def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list
     ]
 
 
-def _diff_command(latest: Version | None, spec: DatasetSpec, options: RunOptions) -> str | None:
+def _how_to_see(latest: Version | None, spec: DatasetSpec, options: RunOptions) -> str:
     if latest is None or not (versions := list(_back_to_accepted(latest))):
-        return None
+        return "Compare the data with " + Advice("its last commit", python="what was split before")
     dataset, root = LIBRARY + latest.dataset_folder.name, latest.dataset_folder.parent
     old = f"{dataset}@{versions[-1].number}"
     if options.spec_path:
@@ -135,4 +136,7 @@ def _diff_command(latest: Version | None, spec: DatasetSpec, options: RunOptions
     else:
         words = [dataset]
     store = [] if root == Store.at().root else ["--store", str(root)]
-    return shlex.join(["skynet-pipeline", "diff", *words, *store])
+    load = f"{latest.dataset_folder.name!r}, version={versions[-1].number}"
+    load += f", store={str(root)!r}" * bool(store)
+    diff = shlex.join(["skynet-pipeline", "diff", *words, *store])
+    return Advice(f"See it with `{diff}`", python=f"Compare it with `load({load})`")

@@ -18,7 +18,7 @@ from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside, digest_of
 from skynet_pipeline.store.lock_keys import SECRET_VARIABLE
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import Advice, counted, switch
 
 
 def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
@@ -32,7 +32,7 @@ def require_unchanged_lock(lock: Lock | None, split: SplitResult, text: bytes | 
     if lock and text is not None and text != lock.text:
         raise DataError(
             f"{lock.path} {_how_it_would_change(lock, split, text)}. "
-            "Run without --frozen, and commit the lock."
+            "Run without " + switch("frozen") + ", and commit the lock."
         )
 
 
@@ -106,7 +106,9 @@ def notes_on_lock(previous: PreviousHistory, options: RunOptions) -> Iterator[st
                 "the store (`skynet-pipeline library delete`) and run again."
             )
     if options.frozen and not (previous.lock and spec.stable):
-        yield "there is no lock for --frozen to check. Only a stable spec file has one."
+        in_python = "Give its path with `lock=`, and leave `stable` on."
+        fix = Advice("Only a stable spec file has one.", python=in_python)
+        yield "there is no lock for " + switch("frozen") + " to check. " + fix
 
 
 def _how_it_would_change(lock: Lock, split: SplitResult, text: bytes) -> str:

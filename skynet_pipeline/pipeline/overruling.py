@@ -12,7 +12,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.refusals import RESPLIT, tried
 from skynet_pipeline.text.components import first_equal
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import Advice, counted, spec_key
 
 #: Half a step of the fractions.
 _NOTICEABLE = 0.025
@@ -39,11 +39,13 @@ def overruled_settings(
     why, remedy = "Each case keeps the split that it was first given", RESPLIT
     if is_saved:
         why = "The cases keep the splits of their `library:` source"
-        remedy = "set `stable: false` there (--no-stable)"
+        remedy = "set " + spec_key("stable", False) + " there"
+        remedy += Advice(" (--no-stable)", python="", dagster="")
 
     def overrule(key: str, kept: Any, what: str) -> None:
-        lasting = f"To apply `{key}` for good, put it in the spec and {remedy}."
-        found.append(Overruled(key, kept, f"{what}. {why}. {lasting}"))
+        lasting = Advice("put it in the spec and ", python="pass it in every call, and ") + remedy
+        note = f"{what}. {why}. To apply `{key}` for good, " + lasting + "."
+        found.append(Overruled(key, kept, note))
 
     if spec.seed not in (None, split.seed):
         overrule("seed", None, f"the seed {spec.seed} moves no case, and {split.seed} is kept")

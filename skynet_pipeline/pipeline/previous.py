@@ -19,7 +19,9 @@ from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.lock_file import Lock, digest_of
 from skynet_pipeline.store.lock_keys import MissingKeyError
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import listed
+from skynet_pipeline.wording import Advice, argument, command, listed, switch
+
+_RESPLIT = switch("resplit")
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,12 @@ class PreviousHistory:
             lock = Lock.read(privacy.keyring, digest, stored)
         except MissingKeyError as error:
             if spec.stable and not options.resplit:
-                raise MissingKeyError(
-                    f"{error} If nobody has it, start over with --resplit, which may put cases "
-                    "that were trained on in test."
-                ) from None
+                fix = (
+                    "start over with "
+                    + _RESPLIT
+                    + ", which may put cases that were trained on in test."
+                )
+                raise MissingKeyError(f"{error} If nobody has it, " + fix) from None
             lock = Lock.unopened(privacy.path)
         return cls(spec, stored, lock, loss, version, privacy, options.frozen)
 
@@ -131,9 +135,8 @@ class PreviousHistory:
         """The loss, unless the lock makes up for it. It blocks a stable dataset."""
         must_follow = self.spec.stable and not options.resplit
         if must_follow and split.recognition and (cause := split.recognition.lost):
-            raise DataError(
-                f"{cause}. Name the earlier inputs again, or start over with --resplit."
-            )
+            fix = "Name the earlier inputs again, or start over with " + _RESPLIT
+            raise DataError(f"{cause}. " + fix + ".")
         if self.loss is None or (self.lock and _accounts_for(self.lock, split, options.recorded)):
             return None
         if must_follow:
@@ -141,7 +144,7 @@ class PreviousHistory:
             raise DataError(
                 f"{self.loss} Cases that it trained on could now be put in test. Restore the "
                 f"store{commit * (self.lock is not None)}. Keep the store on a disk or in a bucket "
-                "that outlasts a run. To give up the history instead, run with --resplit."
+                "that outlasts a run. To give up the history instead, run with " + _RESPLIT + "."
             )
         return self.loss
 
@@ -173,7 +176,7 @@ def lost_version(dataset: SavedDataset, recorded: RecordedVersion | None) -> str
 def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:
     return DamageError(
         f"{error} The history of {spec.name!r} cannot be read without it. "
-        "Restore the file from a backup, or start over with --resplit."
+        "Restore the file from a backup, or start over with " + _RESPLIT + "."
     )
 
 
@@ -181,14 +184,15 @@ def _conflict(spec: DatasetSpec, version: Version, store: Store, anonymous: bool
     saved = version.spec
     origins = {each.location for each in version.manifest.table.info.sources}
     if anonymous and spec.source != saved.source and set(spec.source) != origins:
+        this = Advice(f"--name {saved.name!r}", python=f"`name={saved.name!r}`")
+        fix = "Pass another " + argument("name") + ", or " + this
         return (
-            f"the dataset {saved.name!r} in {store.root} came from "
-            f"{listed(saved.source)}, not from {listed(spec.source)}. Pass another --name, or "
-            f"--name {saved.name!r} to make this file its next version."
+            f"the dataset {saved.name!r} in {store.root} came from {listed(saved.source)}, "
+            f"not from {listed(spec.source)}. " + fix + " to make this file its next version."
         )
     if spec.key == slug(spec.name) == slug(saved.name) and fold(spec.name) != fold(saved.name):
         return (
-            f"{spec.name!r} has the key {spec.key!r}, as the saved {saved.name!r} does. "
-            "Use that name, rename it with `library rename`, or set another name or `key`."
+            f"{spec.name!r} has the key {spec.key!r}, as the saved {saved.name!r} does. Use that "
+            "name, rename it with " + command("library rename") + ", or set another name or `key`."
         )
     return None

@@ -22,6 +22,7 @@ from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.model import Table
+from skynet_pipeline.wording import composed
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,9 @@ class BuildResult:
     @property
     def failure(self) -> str | None:
         """Why the build stopped, if it did."""
-        causes = [str(self.error)] if self.error else []
-        return " ".join(causes + [each.message for each in self.findings if each.blocks]) or None
+        causes = [self.error.message] if self.error else []
+        causes += [each.message for each in self.findings if each.blocks]
+        return composed(lambda *each: " ".join(each), *causes) or None
 
     @property
     def doubts(self) -> list[Doubt]:

@@ -28,27 +28,18 @@ def unpublished_side(
     follows: Side | None = None,
 ) -> Side:
     """No warning, large change or leak stops it. With no history, it follows the other side."""
-    spec = spec.model_copy(update={"fail_on": (), "paraphrases": False})
-    options = replace(options, accept=True)
+
+    def side_of(spec: DatasetSpec) -> Side:
+        result = build(spec, store, replace(options, accept=True), "splits", progress)
+        if result.doubts or result.split is None or result.table is None or result.cases is None:
+            raise result.error or DataError(f"{name}: {result.failure}")
+        split = result.split
+        if follows and spec.stable and result.history == "new":
+            history = replace(follows.history, latest_cases=lambda: follows.cases)
+            split = split_cases(result.cases, spec, read_artifact(spec), history)
+        return Side(name, split.splits, split.history, result.table.places_of)
+
+    lenient = spec.model_copy(update={"fail_on": (), "paraphrases": False})
     with suppress(DataError):
-        return _side(name, spec, store, options, progress, follows)
-    spec = spec.model_copy(update={"leakage": "off"})
-    return _side(name, spec, store, options, progress, follows)
-
-
-def _side(
-    name: str,
-    spec: DatasetSpec,
-    store: Store,
-    options: RunOptions,
-    progress: Progress,
-    follows: Side | None,
-) -> Side:
-    result = build(spec, store, options, "splits", progress)
-    if result.doubts or result.split is None or result.table is None or result.cases is None:
-        raise result.error or DataError(f"{name}: {result.failure}")
-    split = result.split
-    if follows and spec.stable and result.history == "new":
-        history = replace(follows.history, latest_cases=lambda: follows.cases)
-        split = split_cases(result.cases, spec, read_artifact(spec), history)
-    return Side(name, split.splits, split.history, result.table.places_of)
+        return side_of(lenient)
+    return side_of(lenient.model_copy(update={"leakage": "off"}))

@@ -29,6 +29,7 @@ from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background
+from skynet_pipeline.wording import spec_key
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> Bu
     overruled = overruled_settings(spec, facts.split, last)
     notes = [*notes_on_lock(history, options), *(each.note for each in overruled)]
     if options.retire and not spec.stable:
-        notes.append("nothing is retired with `stable: false`, as no case keeps its split.")
+        unstable = spec_key("stable", False)
+        notes.append("nothing is retired with " + unstable + ", as no case keeps its split.")
     return replace(
         _with_test_hidden(result.with_findings(split.findings), facts),
         split=facts.split,

@@ -22,7 +22,7 @@ from skynet_pipeline.spec.files import (
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import quoted
+from skynet_pipeline.wording import argument, quoted
 
 #: Keys of the spec, and those of `COLUMN_SETTINGS`. A mapping replaces only the entries it names.
 Settings = dict[str, Any]
@@ -112,10 +112,8 @@ def _owner_of(
     for path, spec in read_specs(spec_files(datasets_folder())).items():
         if isinstance(spec, BrokenSpec):
             if spec.stand_in.key.lower() == bare.key.lower():
-                raise SpecError(
-                    f"{target} may belong to a spec that cannot be used. Fix the spec, or pass "
-                    f"another --name. {spec.error}"
-                )
+                fix = "Fix the spec, or pass another " + argument("name") + f". {spec.error}"
+                raise SpecError(f"{target} may belong to a spec that cannot be used. " + fix)
             continue
         if spec.key.lower() == bare.key.lower() and spec.source == bare.source:
             return path, spec

@@ -14,7 +14,7 @@ from skynet_pipeline.readers import limits
 from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Note, Skipped, Source, Table, name_columns
-from skynet_pipeline.wording import quoted, shortened
+from skynet_pipeline.wording import quoted, shortened, spec_key
 
 _MARKER = re.compile(rb'"format"\s*:\s*"%s"' % ap_format.FORMAT.encode())
 _FIELDS = tuple(ap_format.Case.model_fields)
@@ -60,8 +60,8 @@ def parse(document: Any, size: int, name: str) -> ApFile:
         if (given := fields.get(key)) != right or isinstance(given, bool):
             state = shortened(repr(given)) if key in fields else "missing"
             raise DataError(
-                f"`{key}` is {state}, and must be {right!r} in an {ap_format.FORMAT} file. "
-                "Correct it, or read the file as plain JSON with `records: cases`."
+                f"`{key}` is {state}, and must be {right!r} in an {ap_format.FORMAT} file. Correct "
+                "it, or read the file as plain JSON with " + spec_key("records", "cases") + "."
             )
     if not isinstance(fields.get("cases"), list):
         raise DataError("it has no `cases` array. Add one; `ap template` writes an example.")

@@ -8,13 +8,14 @@ import chardet
 from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.table.model import Note
+from skynet_pipeline.wording import setting
 
 # These two spell other letters in plain ASCII, so a case with `~{ab~}` in it would pass for one.
 _NEVER_GUESSED = ("hz", "utf-7")
 # The library's confidence says how much the text is like a language that it knows. It gives right
 # guesses for short tables as little as 0.02, and bytes that fit no encoding less than 0.01.
 _LEAST_CONFIDENCE = 0.015
-_FIX = "Save it as UTF-8, or set `encoding` (--encoding)."
+_FIX = "Save it as UTF-8, or set " + setting("encoding", where="") + "."
 
 
 def choose_encoding(data: bytes, given: str | None) -> tuple[str, Note]:
@@ -33,7 +34,7 @@ def _detected(data: bytes) -> str:
         no_match_encoding=None,
     )
     if guess["encoding"] is None:
-        raise DataError(f"it does not look like text in any encoding. {_FIX}")
+        raise DataError("it does not look like text in any encoding. " + _FIX)
     encoding = codecs.lookup(guess["encoding"]).name
     if guess["confidence"] < _LEAST_CONFIDENCE:
         likeliest = [name for each in (guess, *others[:3]) if (name := each["encoding"])]
@@ -65,4 +66,4 @@ def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
 
 def undecodable(error: UnicodeError) -> DataError:
     encoding = getattr(error, "encoding", "in the given encoding")
-    return DataError(f"it is not valid {encoding} text. {_FIX}")
+    return DataError(f"it is not valid {encoding} text. " + _FIX)

@@ -85,6 +85,7 @@ class Screen:
         return hidden
 
     def _message(self, text: str) -> str:
+        """A saved message is text, so it is searched for what must not show."""
         for name in self._test_only:
             text = text.replace(repr(name), NOT_SHOWN)
         return self._mask.message(text)

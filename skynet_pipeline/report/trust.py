@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skynet_pipeline.checks.history import test_history
-from skynet_pipeline.checks.leakage import AUDITS
+from skynet_pipeline.checks.leakage import AUDITS, artifact_leakage, paraphrases
 from skynet_pipeline.report.screen import Screen
 from skynet_pipeline.scoring.model import Comparison, Estimate, Scores
 from skynet_pipeline.splits.precision import margin_of_error
@@ -63,7 +63,8 @@ def _leaks(screen: Screen) -> Answer:
         return Answer("warning", counted(leaked, "test case leaks", "test cases leak"), faults)
     if faults:
         return Answer("warning", "The search for leaks is incomplete", faults)
-    found = (each.message for each in audits if not each.message.startswith("Not audited"))
+    is_on = {artifact_leakage.name: screen.spec.artifact, paraphrases.name: screen.spec.paraphrases}
+    found = (each.message for each in audits if is_on.get(each.name, True))
     return Answer("good", "No leak found", " ".join(found))
 
 
@@ -76,8 +77,7 @@ def _history(screen: Screen) -> Answer:
         return Answer(state, f"{counted(retired, 'case')} retired", finding.message)
     if not finding.passed:
         return Answer("warning", "Earlier versions cast doubt on test", finding.message)
-    is_known = "cannot be told" not in finding.message
-    return Answer("good" if is_known else "note", "Nothing was retired", finding.message)
+    return Answer("note" if finding.is_unsure else "good", "Nothing was retired", finding.message)
 
 
 def _precision(screen: Screen, scores: Scores | None) -> Answer | None:

@@ -18,6 +18,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.last_run import leaked_pairs
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.text.normalising import normalised
+from skynet_pipeline.wording import argument
 
 NOT_SHOWN = "(not shown)"
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
@@ -38,7 +39,7 @@ class Mask:
             return values
         rows, every = cases.frame["row"], self._every_case()
         withholding = Withholding(self.version.splits(), self.spec, leaked_pairs(self.version))
-        cells = cells_at(self.version.table(), column, "--by", every.frame["row"])
+        cells = cells_at(self.version.table(), column, argument("by"), every.frame["row"])
         secret = cells.tail(self.version.manifest.counts["test"])
         if are_labels(cells) and not _is_input(column, cells, every):
             secret = secret.filter(~secret.is_in(_repeated(cells).implode()))

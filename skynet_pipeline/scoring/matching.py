@@ -17,8 +17,9 @@ from skynet_pipeline.scoring.moved_on import note_on_later_version, results_of_e
 from skynet_pipeline.scoring.results import Results, as_number
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import Column, as_text
-from skynet_pipeline.wording import counted, listed, quoted, shortened
+from skynet_pipeline.wording import argument, counted, listed, quoted, shortened
 
+_PARTIAL = "pass " + argument("partial", True)
 _OWN_SCORE = "the result's own score"
 _MARKS = pl.Schema({"score": pl.Float64, "reason": pl.String, "is_answered": pl.Boolean})
 
@@ -138,11 +139,10 @@ class Matcher:
         except ValueError:
             # It may be a prediction, and so the label of the case beside it.
             said = "no number" if self.mask.is_on else repr(shortened(as_text(cell)))
-            raise DataError(
-                f"the score in {results.place(at)} is {said}. "
-                "Write a number, true or false; name another column with --score-column; or "
-                "pass --prediction-column if these are answers."
-            ) from None
+            scores, answers = argument("score_column"), argument("prediction_column")
+            fix = "Write a number, true or false; name another column with " + scores
+            fix += "; or pass " + answers + " if these are answers."
+            raise DataError(f"the score in {results.place(at)} is {said}. " + fix) from None
 
     def _require_a_score_for_each(
         self, results: Results, own: pl.DataFrame, marks: list[Mark]
@@ -162,13 +162,13 @@ class Matcher:
             ids = results.ids[failed].unique(maintain_order=True)
             raise DataError(
                 f"its tool gave no score for {counted(len(ids), 'case')} ({quoted(ids, 5)}), "
-                f"first in {results.place(failed[0])}. Run the tool again, or pass --partial to "
-                "leave those results out."
+                f"first in {results.place(failed[0])}. Run the tool "
+                "again, or " + _PARTIAL + " to leave those results out."
             )
         if lacking and not self.is_partial:
             raise DataError(
                 f"{results.place(lacking[0][0])} has no score. Give a run that failed the score 0, "
-                "or pass --partial to leave it out."
+                "or " + _PARTIAL + " to leave it out."
             )
 
     def _on_strangers(self, results: Results, rows: pl.DataFrame) -> list[str]:
@@ -179,12 +179,12 @@ class Matcher:
             is_text = self.mask.is_on and len(id_.split()) > 1
             example = "the one" if is_text else repr(shortened(id_))
             fix = f"If the results are for another version, name it, as in {name}@1"
-            fix += "." if self.is_partial else ", or pass --partial."
+            fix += "." if self.is_partial else ", or " + _PARTIAL + "."
             raise DataError(
                 f"{counted(unknown.height, 'id is', 'ids are')} not in version "
                 f"{self.version.number} of {name!r}, such as {example} in "
                 f"{results.place(at)}. Use the ids that the exports give, such as "
-                f"{self._splits['id'][0]!r}. {fix}"
+                f"{self._splits['id'][0]!r}. " + fix
             )
         is_unused = ~pl.col("split").is_in([self.split, *self.others_used])
         others = rows.filter(is_unused)["split"].value_counts().sort("split")
@@ -196,13 +196,12 @@ class Matcher:
         ids = self.version.split(self.split).frame["id"]
         if scored.is_empty() and (others := rows.filter(pl.col("split") != self.split)).height:
             other = others["split"].mode().sort()[0]
-            raise DataError(
-                f"it has no result for {self.split}. To score {other}, pass --split {other}."
-            )
+            fix = f"To score {other}, pass " + argument("split", other)
+            raise DataError(f"it has no result for {self.split}. " + fix + ".")
         missing = ids.filter(~ids.is_in(scored.implode()))
         if len(missing) and not self.is_partial:
             raise DataError(
                 f"it has no result for {len(missing):,} of the {len(ids):,} {self.split} cases "
-                f"({quoted(missing, 3)}). A score without them could flatter. Run them too, or "
-                "pass --partial to score the cases that every file has."
+                f"({quoted(missing, 3)}). A score without them could flatter. Run them too, "
+                "or " + _PARTIAL + " to score the cases that every file has."
             )

@@ -23,7 +23,7 @@ from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.store import files
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import Source, Table
-from skynet_pipeline.wording import counted, quoted
+from skynet_pipeline.wording import argument, counted, quoted
 
 ResultsLike = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Iterable[Mapping[str, Any]]
 
@@ -138,18 +138,18 @@ def _results(
 ) -> Results:
     """`client` is what the table was made from, if a tool has scored the cases itself."""
     columns = quoted(table.names)
-    ids = require(table, names.id, "--id-column") if names.id else find(table.columns, "id")
+    ids = require(table, names.id, argument("id_column")) if names.id else find(table.columns, "id")
     if ids is None:
         raise DataError(
             f"it has no column `id`. Its columns are {columns}. Name the one that holds each "
-            "case's id with --id-column."
+            "case's id with " + argument("id_column") + "."
         )
     layout = None if client else dspy.layout_of(table)
     predictions = find(table.columns, "prediction") or (layout.prediction if layout else None)
     if names.prediction:
-        predictions = require(table, names.prediction, "--prediction-column")
+        predictions = require(table, names.prediction, argument("prediction_column"))
     if names.score:
-        scores: Column | None = require(table, names.score, "--score-column")
+        scores: Column | None = require(table, names.score, argument("score_column"))
     elif client:
         scores = _only_metric(table, client, is_needed=not names.prediction)
     else:
@@ -159,8 +159,8 @@ def _results(
     calls = find(table.columns, "tool_calls")
     if scores is None and predictions is None and calls is None:
         raise DataError(
-            f"it has no column `score` or `prediction`. Its columns are {columns}. Name one with "
-            "--score-column or --prediction-column."
+            f"it has no column `score` or `prediction`. Its columns are {columns}. Name one "
+            "with " + argument("score_column") + " or " + argument("prediction_column") + "."
         )
     results = Results(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
     if layout:
@@ -184,9 +184,8 @@ def _only_metric(table: Table, client: ClientRows, is_needed: bool) -> Column | 
     if not is_needed:
         return None
     if client.metrics:
-        raise DataError(
-            f"it has the metrics {quoted(client.metrics)}. Choose one with --score-column."
-        )
+        fix = "Choose one with " + argument("score_column")
+        raise DataError(f"it has the metrics {quoted(client.metrics)}. " + fix + ".")
     if why := next(iter(client.failures.values()), None):
         raise DataError(f"its tool has scored no case, and for the first {why}. Run it again.")
     raise DataError("its tool has scored no case. Run the tool again with a scorer.")

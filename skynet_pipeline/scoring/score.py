@@ -36,17 +36,15 @@ from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of, leaked_pairs
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import as_text
-from skynet_pipeline.wording import shortened
+from skynet_pipeline.wording import argument, command, composed, shortened
 
 #: A part with fewer independent cases is marked as small.
 FEWEST_UNITS = 10
 _MOST_CONFUSIONS = 5
 #: Of at least this many graded replies, fewer than this share is almost nothing.
 _FEWEST_REPLIES, _ALMOST_NOTHING = 5, 0.03
-_MASKED = (
-    "Values of {!r} that would give a test case away are named by a row that has them. "
-    "--show-test shows them."
-)
+_MASKED = " that would give a test case away are named by a row that has them. "
+_MASKED += argument("show_test", True) + " shows them."
 #: A variant's name, if it has one, and its results.
 Variant = tuple[str | None, ResultsLike]
 
@@ -73,7 +71,8 @@ def score_results(
     version, saved = version.loaded(), last_spec_of(version)
     mask = Mask(version, saved, not options.shows_test)
     if not version.manifest.counts[name := version.sizes.split_for(options.split)]:
-        raise DataError(f"{version.name!r} has no {name} cases. Name another --split.")
+        fix = "Name another " + argument("split")
+        raise DataError(f"{version.name!r} has no {name} cases. " + fix + ".")
     columns = options.columns
     matcher = Matcher(
         version,
@@ -94,7 +93,7 @@ def score_results(
         matcher = replace(matcher, others_used=frozenset({"val"} if on_val else ()))
         return _scores(_Marked.of(matcher, variants), on_val, options.by)
     except DataError as error:
-        raise DataError(mask.message(str(error))) from None
+        raise DataError(composed(mask.message, error.message)) from None
 
 
 @dataclass(frozen=True)
@@ -169,7 +168,7 @@ def _scores(found: _Marked, on_val: _Marked | None, by: str | None) -> Scores:
     for at, (variant, matched) in enumerate(zip(found.variants, found.matched, strict=True)):
         values, marks = scores[at], matched.marks
         classes, hidden_column = _classes(found, variant, marks, by)
-        masked += [_MASKED.format(hidden_column)] if hidden_column else []
+        masked += [f"Values of {hidden_column!r}" + _MASKED] if hidden_column else []
         clean = estimate(values[~is_leaked], units[~is_leaked], values) if has_both else None
         results.append(
             Result(
@@ -226,7 +225,7 @@ def _classes(
         written = own.text[marks["at"]]
         shown = mask.results_values(written, cases)
     else:
-        written = cells_at(table, column, "--by", cases.frame["row"])
+        written = cells_at(table, column, argument("by"), cases.frame["row"])
         shown = mask.parts(column, written, cases)
     return shown, column if (shown != written).any() else None
 
@@ -320,7 +319,7 @@ def _caveats(
     if leaked:
         yield (
             f"The audit found {leaked:,} of these test cases in train, val or the artifact, in "
-            "some form. `library show --leakage` lists them."
+            "some form. " + command("library show --leakage") + " lists them."
         )
     if spec.leakage == "off":
         yield "`leakage` is off, so no one has looked for these test cases in train or val."

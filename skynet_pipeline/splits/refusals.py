@@ -12,13 +12,12 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.splits.constraints import ContradictionError, furthest_by_history
 from skynet_pipeline.splits.placing import Placement, Placer
 from skynet_pipeline.splits.timeline import Timeline
-from skynet_pipeline.wording import counted, listed, shortened
+from skynet_pipeline.wording import composed, counted, listed, setting, shortened, switch
 
-RESPLIT = (
-    "run once with --resplit, which splits every case anew, so discard whatever was tuned on the "
-    "old split"
-)
-_WARN = "set `leakage: warn` in the spec (--leakage warn), which publishes the leak"
+RESPLIT = "run once with " + switch("resplit")
+RESPLIT += ", which splits every case anew, so discard whatever was tuned on the old split"
+_WARN = "set " + setting("leakage", "warn") + ", which publishes the leak"
+_RETIRE, _ACCEPT = "run once with " + switch("retire"), "run with " + switch("accept")
 #: Test may be this many times smaller or larger than was asked. Growth is given more room.
 _NEAR_AT_FIRST, _NEAR_LATER = 1.5, 3
 
@@ -34,17 +33,14 @@ def sound_placement(placer: Placer, can_retire: bool, accepts: bool) -> Placemen
         placed = placer.placement()
     except ContradictionError as error:
         choices = [*_ways_out(placer, can_retire), "correct these rows or the setting"]
-        raise ContradictionError(f"{error} {one_of(choices)}") from None
+        raise ContradictionError(f"{error} " + one_of(choices)) from None
     if placed.constraints.is_retired.any():
         if not placer.retire:
             raise _newly_by_time(placer, placed)
         if not (placed.test_size or accepts) and placed.targets[TEST]:
-            choices = [
-                "add new cases first",
-                RESPLIT,
-                "run with --retire and with --accept, to empty test",
-            ]
-            raise DataError(f"retiring would leave no test case. {one_of(choices)}")
+            both = switch("retire", "accept")
+            choices = ["add new cases first", RESPLIT, "run with " + both + ", to empty test"]
+            raise DataError("retiring would leave no test case. " + one_of(choices))
     elif placer.timeline:
         had_test = placer.known is None or (placer.known.column("claimed") & IN_TEST).any()
         if had_test and placed.targets[TEST] and not (placed.test_size or accepts):
@@ -64,26 +60,22 @@ def size_after_retiring(placer: Placer) -> int | None:
 
 def retiring(left: int) -> str:
     if not left:
-        return "add new cases and then run once with --retire, which would now leave test empty"
-    return (
-        "run once with --retire, which moves cases out of test for good and leaves it "
-        + counted(left, "case")
-    )
+        return "add new cases and then " + _RETIRE + ", which would now leave test empty"
+    leaves = f"leaves it {counted(left, 'case')}"
+    return _RETIRE + f", which moves cases out of test for good and {leaves}"
 
 
 def one_of(choices: list[str]) -> str:
-    text = ". Or ".join(choices)
-    return f"{text[0].upper()}{text[1:]}."
+    text = composed(lambda *each: ". Or ".join(each), *choices)
+    return composed(lambda each: f"{each[0].upper()}{each[1:]}.", text)
 
 
 def _ways_out(placer: Placer, can_retire: bool) -> Iterator[str]:
     if can_retire and (left := size_after_retiring(placer)) is not None:
         yield retiring(left)
     if placer.leakage == "prevent" and (dropping := tried(replace(placer, leakage="drop"))):
-        yield (
-            "set `leakage: drop` in the spec (--leakage drop), which keeps test as it is and "
-            f"leaves {counted(len(dropping.dropped), 'case')} out of train and val"
-        )
+        leaves = f"leaves {counted(len(dropping.dropped), 'case')} out of train and val"
+        yield "set " + setting("leakage", "drop") + f", which keeps test as it is and {leaves}"
     if placer.leakage in ("prevent", "drop") and tried(replace(placer, leakage="off")):
         yield _WARN
     if placer.known and tried(replace(placer, known=None, retire=False)):
@@ -110,9 +102,7 @@ def _refuse_strays(placer: Placer, timeline: Timeline) -> None:
         f"{counted(len(strays), 'case is', 'cases are')} far newer than all others ({named}; the "
         f"next newest is {shortened(newest)!r}). The windows are counted back from the newest "
         f"case, so this would put {counted(pushed, 'case')} out of test for good. "
-        + one_of(
-            ["correct the times", "if they are right, wait for more cases or run with --accept"]
-        )
+        + one_of(["correct the times", "if they are right, wait for more cases or " + _ACCEPT])
     )
 
 
@@ -120,10 +110,10 @@ def _newly_by_time(placer: Placer, placed: Placement) -> DataError:
     leaving = counted(int(placed.constraints.is_retired.sum()), "test case")
     choices = [retiring(placed.test_size)]
     if fresh := tried(replace(placer, known=None)):
-        choices.append(f"{RESPLIT}. Test then has {counted(fresh.test_size, 'case')}")
+        choices.append(RESPLIT + f". Test then has {counted(fresh.test_size, 'case')}")
     return DataError(
         f"the cases were not split by time before. Doing so moves {leaving} to train or val, and "
-        f"no case that has been there can take their place. {one_of(choices)}"
+        "no case that has been there can take their place. " + one_of(choices)
     )
 
 
@@ -136,7 +126,7 @@ def _nothing_new(placer: Placer, placed: Placement) -> DataError:
     return DataError(
         f"test would be empty, because each of the {counted(placed.targets[TEST], 'newest case')} "
         "has been in train or val, is pinned there, or repeats or shares a group with a case that "
-        f"is there. {one_of([*choices, 'run with --accept, to empty test'])}"
+        "is there. " + one_of([*choices, _ACCEPT + ", to empty test"])
     )
 
 
@@ -161,12 +151,9 @@ def _far_from_counts(placer: Placer, placed: Placement) -> DataError:
     for is_so, what in ((audit.is_in_artifact, "in the artifact"), (audit.is_quoted, "quoted")):
         if count := int(is_so.sum()):
             causes.append(f"{counted(count, 'case is', 'cases are')} {what}")
-    choices = [
-        "add other cases",
-        "name the inputs that tell cases apart with `compare` in the spec (--compare)",
-        _WARN,
-    ]
+    compare = "name the inputs that tell cases apart with " + setting("compare")
     return DataError(
         f"a test with no leak would have {counted(placed.test_size, 'case')}, and the fractions "
-        f"ask for {placed.targets[TEST]:,}, because {' and '.join(causes)}. {one_of(choices)}"
+        f"ask for {placed.targets[TEST]:,}, because {' and '.join(causes)}. "
+        + one_of(["add other cases", compare, _WARN])
     )

@@ -17,6 +17,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.counts import target_counts
+from skynet_pipeline.wording import setting
 
 #: Times are microseconds since 1970. This stands for that of a case which has none.
 NO_TIME = -(2**62)
@@ -58,8 +59,8 @@ class Timeline:
         """None unless the cases are split by time."""
         if settings.windows and not settings.time_column:
             raise DataError(
-                "`windows` needs the time of each case. Name the column that holds it with "
-                "`time_column` in the spec (--time-column)."
+                "`windows` needs the time of each case. Name the column that holds it "
+                "with " + setting("time_column") + "."
             )
         if "time" not in cases.frame or cases.mode == "single":
             return None
@@ -68,9 +69,8 @@ class Timeline:
         times = np.where(is_given, NO_TIME, times)
         if (times == NO_TIME).all():
             raise DataError(
-                f"no case has a time in {settings.time_column!r}. "
-                "Write times such as 2026-04-03, or "
-                "name another column with `time_column` in the spec (--time-column)."
+                f"no case has a time in {settings.time_column!r}. Write times such as 2026-04-03, "
+                "or name another column with " + setting("time_column") + "."
             )
         if settings.windows is None:
             counts = target_counts(len(cases), settings.fractions, int(is_given.sum()))

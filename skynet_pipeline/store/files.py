@@ -86,7 +86,7 @@ def errors_prefixed_with(location: str) -> Iterator[None]:
             error.doubt.model_copy(update={"message": f"{location}: {error}"})
         ) from None
     except DataError as error:
-        raise type(error)(f"{location}: {error}") from None
+        raise type(error)(f"{location}: " + error.message) from None
     except FileNotFoundError:
         raise DataError(f"{location}: the file is not found. Check its path.") from None
     except Exception as error:

@@ -6,10 +6,10 @@ the manifest, which never changes. They are kept beside the version's exports.
 
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
-from pydantic import ValidationError, ValidatorFunctionWrapHandler, field_validator
+from pydantic import PlainSerializer, PlainValidator, ValidatorFunctionWrapHandler, field_validator
 from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
@@ -21,6 +21,13 @@ from skynet_pipeline.store import files
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.publishing import NewVersion, parquet_bytes
 from skynet_pipeline.store.version import LEAKAGE, Version
+from skynet_pipeline.wording import Advice, wordings_of
+
+_Note = Annotated[
+    str,
+    PlainValidator(lambda note: note if isinstance(note, str) else Advice(**note)),
+    PlainSerializer(lambda note: {"text": note} | wordings_of(note)),
+]
 
 
 class Rerun(Record):
@@ -31,7 +38,7 @@ class Rerun(Record):
     images: tuple[tuple[str, str], ...]
     keeps_lock: bool
     checks: tuple[Finding, ...]
-    notes: tuple[str, ...]
+    notes: tuple[_Note, ...]
     margin_of_error: float | None
     #: What `test_history` said of the versions so far, if it passed.
     history_so_far: str | None
@@ -49,7 +56,7 @@ class LastRun(Record):
     @field_validator("rerun", mode="wrap")
     @classmethod
     def _if_readable(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        with suppress(ValidationError):
+        with suppress(ValueError, TypeError):
             return validate(given)
         return None
 

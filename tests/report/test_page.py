@@ -13,6 +13,8 @@ from PIL import Image
 from skynet_pipeline.dataset import load
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.report import page_of
+from skynet_pipeline.report.screen import Screen
+from skynet_pipeline.report.trust import trust_in
 from skynet_pipeline.store.library import Store
 from tests.project import pairs, sentence
 from tests.report.pages import PICTURE, label, parsed, publish, report, results, two_variants
@@ -308,3 +310,15 @@ def test_inputs_too_short_to_be_quoted_are_listed(project):
     splits = publish(project, [each | {"text": each["text"][:13]} for each in pairs(60)])
     page = report(project, *two_variants(project, splits["val"] + splits["test"]))
     assert ids_on(page) == {each["id"] for each in splits["val"]}
+
+
+def test_only_what_was_audited_or_can_be_told_is_vouched_for(project):
+    def answers():
+        project.run(project.write("a.csv", pairs(40)))
+        screen = Screen.of(Store.at(project.store).open("library:a"), shows_test=False)
+        return {each.title: each for each in trust_in(screen, None).answers}
+
+    first = answers()
+    assert "Not audited" not in first["No leak found"].text
+    assert first["Nothing was retired"].state == "note"
+    assert answers()["Nothing was retired"].state == "good"

@@ -65,11 +65,11 @@ def cells_at(table: Table, name: str, named_by: str, rows: pl.Series) -> pl.Seri
 def missing(table: Table, name: str, named_by: str) -> DataError:
     if (parent := parent_of(table.columns, name)) and (paths := paths_in(parent)):
         return DataError(
-            f"{named_by} names the path {name!r}, and no row has a value there."
+            named_by + f" names the path {name!r}, and no row has a value there."
             f"{nearest(name, paths)} The paths in {parent.name!r} are {quoted(paths)}."
         )
     return DataError(
-        f"{named_by} names the column {name!r}, which is not there."
+        named_by + f" names the column {name!r}, which is not there."
         f"{nearest(name, table.names)} The columns are {quoted(table.names)}. "
         "Name one of them, or check `header_row` and `sheet`."
     )

@@ -18,7 +18,7 @@ from skynet_pipeline.readers.grid.table import table_of_grid
 from skynet_pipeline.readers.text import choose_encoding, open_text
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.model import Note, Source, Table
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, spec_key
 
 _BATCH_ROWS = 500
 
@@ -74,8 +74,8 @@ def _dialect(lines: Lines, separator: str, settings: ReadSettings) -> Dialect:
     dialect = Dialect(separator, settings.quoting or "double", settings.comment)
     if dialect.is_ambiguous:
         raise DataError(
-            f"`quoting: {settings.quoting}` needs the character that is also the separator. "
-            "Change `quoting` or `separator`."
+            spec_key("quoting", settings.quoting)
+            + " needs the character that is also the separator. Change `quoting` or `separator`."
         )
     if settings.quoting is None and quotes_are_text(lines, dialect):
         dialect = replace(dialect, quoting="none")

@@ -16,7 +16,7 @@ from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.appending import append
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Note, Source, Table
-from skynet_pipeline.wording import counted, quoted
+from skynet_pipeline.wording import counted, quoted, setting
 
 #: As `sheet`, every visible sheet that has the columns of the first. No sheet can have this name.
 EVERY_SHEET = "*"
@@ -167,4 +167,5 @@ def _choose_sheet(book: Book, wanted: str | None, columns: set[str]) -> Sheet:
         # With nothing but sheets that look like instructions, a table among them is the data.
         return next((guide for guide in guides if guide.grid.width > 1), guides[0])
     empty = f"sheet {wanted!r} is empty" if wanted else "no visible sheet has data"
-    raise DataError(f"{empty}. Its sheets are {quoted(book.sheets)}; set `sheet` (--sheet).")
+    fix = "set " + setting("sheet", where="") + "."
+    raise DataError(f"{empty}. Its sheets are {quoted(book.sheets)}; " + fix)
