@@ -75,8 +75,10 @@ def _stands_alone(cell: str, host: str, start: int, end: int) -> bool:
 
 def _text_of(artifact: bytes) -> str:
     try:
-        encoding, _ = choose_encoding(artifact, None)
-    except DataError:
-        # It is no text file, but a pickle or the like holds its strings in UTF-8.
-        encoding = "utf-8"
-    return artifact.decode(encoding, errors="replace")
+        return artifact.decode(choose_encoding(artifact, None)[0])
+    except (DataError, UnicodeError):
+        # The reader's own refusal offers `encoding`, which is that of the sources.
+        raise DataError(
+            "the `artifact` cannot be searched for test cases, as it is not text in an encoding "
+            "that can be told. Save it as UTF-8 text, such as JSON."
+        ) from None
