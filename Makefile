@@ -35,8 +35,9 @@ test-floors: $(UV)  ## Run most of those tests with the oldest libraries that py
 	$(UV) pip install --quiet --compile-bytecode --python .tools/floors --requirements .tools/floors.txt --group dev --editable .
 	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest --numprocesses auto $(addprefix --ignore=tests/,integration $(SLOW_TESTS))
 
+# These wait more than they compute, so they get more processes than there are cores.
 test-integration: $(UV)  ## Run the tests that use real servers, a browser and the evaluation tools
-	$(RUN) --all-extras --group integration pytest tests/integration
+	$(RUN) --all-extras --group integration pytest --numprocesses 3 --dist loadfile tests/integration
 
 lint: $(UV)  ## Check style, types and the direction of imports
 	$(RUN) ruff check .
