@@ -11,6 +11,7 @@ from benchmarks.inputs import BANKING77
 
 SUITES = {
     "speed": suites.speed,
+    "floors": suites.floors,
     "scale": suites.scale,
     "paths": suites.paths,
     "diff": suites.diff,

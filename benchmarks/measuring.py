@@ -38,9 +38,8 @@ def cost_of(command: list[object]) -> Cost:
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
-        # That refusal is the right end of a run on a crowd, and comes after all of the search.
-        if process.returncode and "would leave test empty" not in (said := log.read().decode()):
-            raise SystemExit(f"{command} failed:\n{said}")
+        if process.returncode:
+            raise SystemExit(f"{command} failed:\n{log.read().decode()}")
     return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 

@@ -1,5 +1,6 @@
 """What is measured. Each suite prints its costs and says whether each target is met."""
 
+import compileall
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from benchmarks.measuring import Command, Cost, compare, cost_of, judge, pipeline, run_of
 
 CASES = 200_000
+LAST_RELEASE = "7f3c26d"
 JSONL = "--export=jsonl"
 NO_AUDIT = "--leakage=off"
 PLAIN = (JSONL, NO_AUDIT, "--no-stable")
@@ -44,58 +46,63 @@ def speed(bench: Bench) -> list[bool]:
             "pandas with scikit-learn": peer("pandas"),
             "Hugging Face datasets": peer("datasets"),
             "skynet-pipeline, stable and leakage off": run_of(source, *PLAIN),
-            "skynet-pipeline, with the audits": run_of(
-                source, JSONL, "--no-stable", "--leakage=warn"
-            ),
             "skynet-pipeline, the default run": _default_run(source),
-            "skynet-pipeline, an unchanged rerun": _default_run(source, after=source),
-            "a rerun after 1% more rows": _default_run(
-                source, after=bench.file(CASES * 100 // 101)
-            ),
-            "20 rows, leakage off": run_of(bench.file(20), *PLAIN),
-            "20 rows, the default run": _default_run(bench.file(20)),
+            "skynet-pipeline, an unchanged rerun": _default_run(source, is_rerun=True),
+            "20 rows, stable and leakage off": run_of(bench.file(20), *PLAIN),
+            "20 rows, no flags": run_of(bench.file(20)),
+            f"20 rows, no flags, at {LAST_RELEASE}": _run_of_last_release(bench, bench.file(20)),
         }
     )
     if bench.chart:
-        bars = [f"{name}={cost.seconds}={cost.megabytes}" for name, cost in costs.items()][:7]
+        bars = [f"{name}={cost.seconds}={cost.megabytes}" for name, cost in costs.items()][:6]
         subprocess.run([sys.executable, "-m", "benchmarks.chart", bench.chart, *bars], check=True)
-    polars, pandas, datasets, off, audits, default, same, grown, start_up, small = (
+    polars, pandas, datasets, off, default, same, start_up, small, small_before = (
         cost.seconds for cost in costs.values()
     )
-    _, with_pandas, _, _, with_audits, by_default, *_ = (cost.megabytes for cost in costs.values())
+    _, with_pandas, _, _, by_default, *_ = (cost.megabytes for cost in costs.values())
     return [
-        judge("time, leakage off / Hugging Face datasets", off / datasets, 0.5),
-        judge("time, leakage off / pandas", off / pandas, 0.75),
-        judge("the same less a 20-row run / bare polars", (off - start_up) / polars, 2),
-        judge("time with the audits / Hugging Face datasets", audits / datasets, 0.75),
         judge("the default run / Hugging Face datasets", default / datasets, 0.8),
-        judge("an unchanged rerun / a 20-row run", same / small, 1.3),
-        judge("a rerun after 1% more rows / the first run", grown / default, 0.7),
-        judge("memory with the audits / pandas", with_audits / with_pandas, 1),
+        judge("stable and leakage off / Hugging Face datasets", off / datasets, 0.5),
+        judge("stable and leakage off / pandas", off / pandas, 0.75),
+        judge("the same less a 20-row run / bare polars", (off - start_up) / polars, 2),
+        judge("an unchanged rerun / the first run", same / default, 0.15),
+        judge(f"a 20-row run / that of {LAST_RELEASE}", small / small_before, 0.45),
         judge("memory of the default run / pandas", by_default / with_pandas, 1),
     ]
 
 
-def _default_run(source: Path, after: Path | None = None) -> Command:
-    """A spec such as `init` writes: stable, with a lock, the audits and ap files.
+def floors(bench: Bench) -> list[bool]:
+    """Processor seconds of the library calls that such a run cannot do without."""
+    subprocess.run([sys.executable, "-m", "benchmarks.floors", bench.file(CASES)], check=True)
+    return []
 
-    With `after`, that file has been run in its place just before, which is not timed.
-    """
+
+def _run_of_last_release(bench: Bench, source: Path) -> Command:
+    """Its code comes from git, and runs on today's libraries."""
+    archive, folder = bench.scratch / "release.zip", bench.scratch / "release"
+    cost_of(["git", "archive", "--output", archive, LAST_RELEASE, "skynet_pipeline"])
+    shutil.unpack_archive(archive, folder)
+    compileall.compile_dir(folder, quiet=1)
+    code = f"import sys; sys.path[0] = {str(folder)!r}; import skynet_pipeline.cli.__main__"
+    return lambda out: [sys.executable, "-c", code, "run", source, "--store", out]
+
+
+def _default_run(source: Path, is_rerun: bool = False) -> Command:
+    """A spec such as `init` writes: stable, with a lock, leaks prevented, and ap files."""
 
     def command(out: Path) -> list[object]:
         (spec := out / "cases.yaml").write_text("source: cases.csv\n")
-        run = pipeline("run", spec, "--store", out / "store")
-        if after:
-            shutil.copyfile(after, out / "cases.csv")
-            cost_of(run)
         shutil.copyfile(source, out / "cases.csv")
+        run = pipeline("run", spec, "--store", out / "store")
+        if is_rerun:
+            cost_of(run)
         return run
 
     return command
 
 
 def scale(bench: Bench) -> list[bool]:
-    """Tenfold steps, with the audit on."""
+    """Tenfold steps, stable and with leaks prevented."""
     sizes = (CASES // 10, CASES, CASES * 10)
     runs = {f"{n:,} cases": run_of(bench.file(n), JSONL, f"--max-cases={n}") for n in sizes}
     return _steps(bench.compare(runs, once=True), most=12)
@@ -104,14 +111,13 @@ def scale(bench: Bench) -> list[bool]:
 def crowds(bench: Bench) -> list[bool]:
     """Inputs that make a search for duplicates quadratic. Four times the cases would cost 16×."""
     verdicts = []
-    for kind in ("identical", "template-alike", "template-apart", "long"):
+    sizes = {"long": 1_000, "passages": 20_000}
+    for kind in ("identical", "template-alike", "template-apart", *sizes):
         # Identical cases cannot be divided, so `prevent` refuses them.
-        for mode in ("warn",) if kind == "identical" else ("warn", "prevent"):
-            runs = {
-                f"{n:,} {kind}, {mode}": run_of(bench.file(n, kind), JSONL, f"--leakage={mode}")
-                for n in ((250, 1000) if kind == "long" else (CASES // 4, CASES))
-            }
-            verdicts += _steps(bench.compare(runs, once=True), most=6)
+        flags = (JSONL, "--leakage=warn" if kind == "identical" else "--leakage=prevent")
+        most = sizes.get(kind, CASES)
+        runs = {f"{n:,} {kind}": run_of(bench.file(n, kind), *flags) for n in (most // 4, most)}
+        verdicts += _steps(bench.compare(runs, once=True), most=6)
     return verdicts
 
 
