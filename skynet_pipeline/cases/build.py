@@ -8,7 +8,7 @@ import polars as pl
 
 from skynet_pipeline.cases.ids import combined, derived_ids, with_kept_ids
 from skynet_pipeline.cases.images import image_value
-from skynet_pipeline.cases.model import PARTS, CaseInfo, SourceCases, as_struct
+from skynet_pipeline.cases.model import CaseInfo, SourceCases, as_struct
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.cases.time_doubts import needs_time
@@ -52,8 +52,8 @@ def build_cases(
         reasons = reasons.head(first).extend_constant(None, unused + 1)
 
     parts = {
-        part: [columns[name].where(keep) for name in roles.having(_ROLE_OF_PART[part])]
-        for part in PARTS
+        part: [columns[name].where(keep) for name in roles.having(role)]
+        for part, role in _ROLE_OF_PART.items()
     }
     digests = [Column(fold(each.name), each.digests()) for each in parts["input"]]
     steering = {

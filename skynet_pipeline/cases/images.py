@@ -1,15 +1,11 @@
 """The three forms of image: a URL, a data URI, and the path of a file, which is embedded."""
 
 import base64
-import binascii
 import re
 from collections.abc import Callable
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.wording import shortened
-
-#: Gives the bytes at a path written in a source, or raises DataError with the reason it cannot.
-ReadFile = Callable[[str], bytes]
 
 _URL = re.compile(r"(?i)https?://[^\s/]+.*")
 _DATA_URI = re.compile(r"(?is)data:image/[\w.+-]+(?:;[\w-]+=[^;,]*)*;base64,(.+)")
@@ -21,15 +17,15 @@ _SIGNATURES = {
 }
 
 
-def image_value(cell: str, read_file: ReadFile) -> str:
-    """The cell as a URL or a data URI. A URL is never fetched."""
+def image_value(cell: str, read_file: Callable[[str], bytes]) -> str:
+    """The cell as a URL or a data URI. A URL is never fetched. `read_file` may raise DataError."""
     cell = cell.strip()
     if _URL.fullmatch(cell):
         return cell
     if uri := _DATA_URI.fullmatch(cell):
         try:
             base64.b64decode("".join(uri[1].split()), validate=True)
-        except (binascii.Error, ValueError):
+        except ValueError:
             raise DataError("the data URI is not valid base64") from None
         return cell
     if cell.lower().startswith("data:"):

@@ -1,7 +1,6 @@
 """Which column plays which role."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -56,12 +55,6 @@ class Roles(Record):
         return "single" if self.output is None else "pairs"
 
 
-@dataclass(frozen=True)
-class _Named:
-    name: str
-    column: ColumnSpec
-
-
 def assign_roles(table: Table, settings: CaseSettings, previous: Roles | None = None) -> Roles:
     """`previous` are the roles of the last version, which a guess must agree with."""
     for name in settings.columns:
@@ -69,32 +62,27 @@ def assign_roles(table: Table, settings: CaseSettings, previous: Roles | None = 
     for setting, name in settings.controls.items():
         require(table, name, f"`{setting}`")
 
-    named = {
-        fold(name): _Named(name, column) for name, column in _declared(table, settings).items()
-    }
-    given = {each.column.role for each in named.values()}
+    declared = _declared(table, settings)
+    named = {fold(name): column for name, column in declared.items()}
+    spelled = {fold(name): name for name in (*table.names, *declared)}
     unnamed = [name for name in table.names if fold(name) not in named]
     guess = Guess(Reading())
-    if "input" not in given:
+    if not any(column.role == "input" for column in named.values()):
         steering = {fold(name) for key, name in settings.controls.items() if key != "stratify_by"}
         candidates = [name for name in unnamed if fold(name) not in steering]
-        output = next((e.name for e in named.values() if e.column.role == "output"), None)
+        output = next((spelled[key] for key, e in named.items() if e.role == "output"), None)
         guess = guess_roles(table, candidates, output, settings.unlabelled)
         if previous and (published := _as_published(previous, table, candidates, output, settings)):
             changed = changed_roles(table, published, guess)
             guess = Guess(published, changed) if changed else guess
     guessed = guess.reading.roles
-    named |= {
-        fold(name): _Named(name, ColumnSpec(role=guessed.get(name, "skip"))) for name in unnamed
-    }
 
     types = {fold(name): type_ for name, type_ in table.info.suggested_types.items()}
     columns = {}
-    for each in (named[fold(name)] for name in table.names):
-        type_ = (
-            types.get(fold(each.name), "text") if each.column.type == "text" else each.column.type
-        )
-        columns[each.name] = ColumnSpec(role=each.column.role, type=type_)
+    for key in map(fold, table.names):
+        column = named.get(key) or ColumnSpec(role=guessed.get(spelled[key], "skip"))
+        type_ = types.get(key, "text") if column.type == "text" else column.type
+        columns[spelled[key]] = ColumnSpec(role=column.role, type=type_)
     roles = Roles(
         columns=columns,
         guessed=tuple(name for name in table.names if name in guessed),
@@ -123,13 +111,11 @@ def _as_published(
         tuple(name for name in candidates if before.get(fold(name)) == role)
         for role in ("input", "output", "metadata")
     )
+    if not inputs:
+        return None
     if output or settings.unlabelled:
-        return Reading(inputs, None, metadata) if inputs else None
-    return (
-        Reading(inputs, next(iter(outputs), None), metadata, previous.unlabelled)
-        if inputs
-        else None
-    )
+        return Reading(inputs, None, metadata)
+    return Reading(inputs, next(iter(outputs), None), metadata, previous.unlabelled)
 
 
 @doubt("The roles would be guessed otherwise than the previous version has them.")

@@ -35,13 +35,11 @@ def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
 
 
 def has_error(columns: Sequence[Column], output: str | None) -> pl.Series:
-    flags = pl.DataFrame(
-        {
-            str(at): e.text.str.contains(f"{_ERROR}|{_PLACEHOLDER}" if e.name == output else _ERROR)
-            for at, e in enumerate(columns)
-        }
-    )
-    return flags.select(pl.any_horizontal(pl.all())).to_series()
+    flags = [
+        each.text.str.contains(f"{_ERROR}|{_PLACEHOLDER}" if each.name == output else _ERROR)
+        for each in columns
+    ]
+    return pl.select(pl.any_horizontal(flags)).to_series()
 
 
 def is_blank_an_answer(output: Column) -> bool:

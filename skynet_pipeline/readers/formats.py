@@ -4,7 +4,6 @@ import gzip
 import io
 import re
 import zlib
-from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
 
@@ -51,8 +50,7 @@ def read_table(
         raise undecodable(error) from None
     if not table.columns:
         raise DataError("it has no columns. Add a header and at least one row.")
-    roles = ap_format.roles_of_layout(table.names)
-    return replace(table, info=table.info.model_copy(update={"suggested_roles": roles}))
+    return table.with_info(suggested_roles=ap_format.roles_of_layout(table.names))
 
 
 def may_be_delimited(name: str) -> bool:

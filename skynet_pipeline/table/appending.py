@@ -19,7 +19,7 @@ _PARTICULARS = re.compile(r"'[^']*'|\([^)]*\)|\S*\d\S*|s\b")
 def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Table:
     """The tables end to end, with their columns matched by name.
 
-    `spec` is for whole sources, whose columns it has renamed and can rename further.
+    `settings` are for whole sources, whose columns they have renamed and can rename further.
     """
     if len(tables) == 1:
         return tables[0]
@@ -33,6 +33,7 @@ def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Tab
 
     infos = [table.info for table in tables]
     incidental = tuple(dict.fromkeys(name for info in infos for name in info.incidental))
+    wanted = [name for name in spellings.values() if name not in incidental]
     places, notes, sources, ap = [], [], list[Source](), None
     for table, info in zip(tables, infos, strict=True):
         rows_before = sum(source.records for source in sources)
@@ -41,25 +42,17 @@ def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Tab
         )
         sources += info.sources
         notes += [(info.title, note) for note in info.notes]
-        absent = [name for name in spellings.values() if find(table.columns, name) is None]
-        if absent := [name for name in absent if name not in incidental]:
+        if absent := [name for name in wanted if find(table.columns, name) is None]:
             notes.append((info.title, Note(text=f"has no column {quoted(absent)}")))
         if info.ap is not None:
             ap = ap.filled_from(info.ap) if ap else info.ap
 
+    absences = (each for name in wanted for each in absent_column(tables, name, settings))
     merged = TableInfo(
         sources=tuple(sources),
         notes=tuple(_each_kind_once(notes)),
         skipped=tuple(skipped for info in infos for skipped in info.skipped),
-        doubts=(
-            *_each_doubt_once(infos),
-            *(
-                each
-                for name in spellings.values()
-                if name not in incidental
-                for each in absent_column(tables, name, settings)
-            ),
-        ),
+        doubts=(*_each_doubt_once(infos), *absences),
         incidental=incidental,
         is_header_assumed=all(info.is_header_assumed for info in infos),
         roles={name: role for info in infos for name, role in info.roles.items()},

@@ -123,23 +123,5 @@ def _is_usual_name(cell: str) -> bool:
     return _listed_kind("".join(words)) in (Kind.QUESTION, *ANSWERS, Kind.OUTCOME, Kind.ID)
 
 
-def answer_rank(name: str) -> int | None:
-    """0 for the surest name of an answer, and None for a name that is not one."""
-    return ANSWERS.index(kind) if (kind := kind_of(name)) in ANSWERS else None
-
-
-def is_surely_an_answer(name: str) -> bool:
-    return kind_of(name) in (Kind.EXPECTED, Kind.ANSWER, Kind.SOLUTION)
-
-
 def may_be_label(name: str) -> bool:
     return kind_of(name) in (*ANSWERS, Kind.MENTION, Kind.OUTCOME)
-
-
-def is_question(name: str) -> bool:
-    return kind_of(name) is Kind.QUESTION
-
-
-def is_remark(name: str) -> bool:
-    """Whether it names something about a case, such as its id or source, and no part of it."""
-    return kind_of(name) in (Kind.ID, Kind.REMARK, Kind.COMMENT, Kind.GRADE, Kind.SPLIT)

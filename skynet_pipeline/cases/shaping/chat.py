@@ -13,7 +13,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings, Role
 from skynet_pipeline.table.column import Column
-from skynet_pipeline.table.column_names import answer_rank, is_question
+from skynet_pipeline.table.column_names import ANSWERS, Kind, kind_of
 from skynet_pipeline.table.model import Note, Table
 from skynet_pipeline.wording import counted, quoted
 
@@ -75,8 +75,8 @@ def unread_conversations(
 
 def _unclaimed_chat_columns(table: Table, settings: CaseSettings) -> list[Column]:
     """The columns of turns, unless the table or the spec has a question and answer without them."""
-    names = table.names
-    has_own = any(map(is_question, names)) and any(answer_rank(name) is not None for name in names)
+    kinds = set(map(kind_of, table.names))
+    has_own = Kind.QUESTION in kinds and not kinds.isdisjoint(ANSWERS)
     used = [name for name, column in settings.columns.items() if column.role != "skip"]
     parents = [parent_of(table.columns, name) for name in used]
     has_inputs = any(settings.columns[name].role == "input" for name in used) and all(parents)

@@ -55,11 +55,9 @@ def find_header(rows: Sequence[Row], settings: ReadSettings, added: str) -> Star
     for at in range(start + 1, min(start + 4, len(rows) - 1)):
         if _is_surely_a_header(rows[at], rows[at + 1 :]):
             return Start(at)
-    if all(vote > 0 for vote in votes):
-        is_certain = _names_by_position(first, wanted) or not _may_be_long_names(first, body)
-        return Start(start, False, () if is_certain else missing_header(first, body))
-    if _shares_a_value(first, votes) or _ends_in_choice(first, body):
-        is_certain = _names_by_position(first, wanted)
+    is_by_position, is_alike = _names_by_position(first, wanted), all(vote > 0 for vote in votes)
+    if is_alike or _shares_a_value(first, votes) or _ends_in_choice(first, body):
+        is_certain = is_by_position or (is_alike and not _may_be_long_names(first, body))
         return Start(start, False, () if is_certain else missing_header(first, body))
     if (
         settings.units_row is None
@@ -69,9 +67,7 @@ def find_header(rows: Sequence[Row], settings: ReadSettings, added: str) -> Star
         return Start(start + 1, True, title_row(first, body))
     if min(votes) < 0:
         return Start(start)
-    return (
-        Start(start, False) if _names_by_position(first, wanted) else Start(start, is_assumed=True)
-    )
+    return Start(start, False) if is_by_position else Start(start, is_assumed=True)
 
 
 @doubt("The first row may be a case or the header.")

@@ -23,11 +23,8 @@ _SPLIT_WORD = re.compile(
 ROWS_WORDS = {"rows", "data", "records", "cases", "examples", "items", "values"}
 _FEWEST_PLAIN_ROWS, _MOST_KEYS = 5, 100
 
-#: The rows, and a few words on how they were read.
-Found = tuple[Rows, str]
 
-
-def table_in(document: dict[str, Any], settings: ReadSettings, path: str = "") -> Found | None:
+def table_in(document: dict[str, Any], settings: ReadSettings, path: str = "") -> Rows | None:
     """The rows of the object at `path`, or None if it is one case or only holds tables."""
     named = named_keys(settings)
     if _is_split_form(document):
@@ -48,8 +45,8 @@ def table_in(document: dict[str, Any], settings: ReadSettings, path: str = "") -
         )
     if len(document) < _FEWEST_PLAIN_ROWS or any(map(_holds_objects, document.values())):
         return None
-    rows = Rows([{"value": value} for value in document.values()], keys=list(document))
-    return rows, "each key is a row"
+    rows = [{"value": value} for value in document.values()]
+    return Rows(rows, keys=list(document), form="each key is a row")
 
 
 def named_keys(settings: ReadSettings) -> set[str]:
@@ -60,9 +57,8 @@ def named_keys(settings: ReadSettings) -> set[str]:
 
 def are_splits(keys: Collection[str]) -> bool:
     """One key called `test` may be a column, as it is in sets of programming tasks."""
-    return sum(bool(_SPLIT_WORD.fullmatch(fold(key))) for key in keys) >= 2 and not _id_likeness(
-        keys
-    )
+    splits = [key for key in keys if _SPLIT_WORD.fullmatch(fold(key))]
+    return len(splits) >= 2 and not _id_likeness(keys)
 
 
 def _is_split_form(document: dict[str, Any]) -> bool:
@@ -76,21 +72,18 @@ def _is_split_form(document: dict[str, Any]) -> bool:
     )
 
 
-def _split_form(document: dict[str, Any]) -> Found:
-    names, data, index = (
-        list(map(str, document["columns"])),
-        document["data"],
-        document.get("index"),
-    )
+def _split_form(document: dict[str, Any]) -> Rows:
+    names = list(map(str, document["columns"]))
+    data, index = document["data"], document.get("index")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise DataError(f"its `columns` repeat {quoted(repeated)}. Give each its own name.")
     if index is not None and not (isinstance(index, list) and len(index) == len(data)):
         raise DataError("its `index` is not as long as its `data`. Correct it, or remove it.")
-    rows = Rows([dict(zip(names, row, strict=True)) for row in data], keys=_own_index(index or []))
-    return rows, "rows under 'data', named by 'columns'"
+    rows = [dict(zip(names, row, strict=True)) for row in data]
+    return Rows(rows, keys=_own_index(index or []), form="rows under 'data', named by 'columns'")
 
 
-def _lists(document: dict[str, list[Any]], named: set[str], path: str) -> Found | None:
+def _lists(document: dict[str, list[Any]], named: set[str], path: str) -> Rows | None:
     lengths = set(map(len, document.values()))
     if len(document) < 2 or len(lengths) > 1 or lengths == {0}:
         return None
@@ -105,7 +98,7 @@ def _lists(document: dict[str, list[Any]], named: set[str], path: str) -> Found 
     rows = [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
     is_sure = _count(document, named) or column_words(document)
     doubts = () if is_sure else columns_or_lists(document, path)
-    return Rows(rows, doubts=doubts), "an object of columns"
+    return Rows(rows, doubts=doubts, form="an object of columns")
 
 
 @doubt("The equally long lists of a JSON object may be columns, or each a list of rows.")
@@ -143,7 +136,7 @@ def which_keys_are_columns(likelier: list[str], others: list[str]) -> Doubt | No
     )
 
 
-def _objects(document: dict[str, dict[str, Any]], named: set[str]) -> Found | None:
+def _objects(document: dict[str, dict[str, Any]], named: set[str]) -> Rows | None:
     """Either the outer keys are ids and the inner ones columns, or the other way round."""
     inner = Counter(chain.from_iterable(document.values()))
     if not inner or max(inner.values()) * 2 <= len(document):
@@ -152,7 +145,8 @@ def _objects(document: dict[str, dict[str, Any]], named: set[str]) -> Found | No
     outer_ids, inner_ids = _id_likeness(document), _id_likeness(inner)
     outer_named, inner_named = _count(document, named), _count(inner, named)
     cells = [cell for each in document.values() for cell in each.values()]
-    if len(document) == 1 and (not outer_ids + inner_ids or _are_objects(cells)):
+    are_objects = all(isinstance(cell, dict) for cell in cells)
+    if len(document) == 1 and (not outer_ids + inner_ids or are_objects):
         return None
     if _wraps_rows(document, is_keyed=outer_ids > 0, named=named) and not outer_named:
         return None
@@ -172,11 +166,10 @@ def _objects(document: dict[str, dict[str, Any]], named: set[str]) -> Found | No
         limits.check_shape(len(inner), len(document))
         values = [{name: column.get(at) for name, column in document.items()} for at in inner]
         doubts = () if sign else which_keys_are_columns(list(document), list(inner))
-        return Rows(values, keys=_own_index(inner), doubts=doubts), "an object of columns"
+        return Rows(values, keys=_own_index(inner), doubts=doubts, form="an object of columns")
     doubts = () if sign else which_keys_are_columns(list(inner), list(document))
-    return Rows(
-        list(document.values()), keys=list(document), doubts=doubts
-    ), "an object keyed by id"
+    values = list(document.values())
+    return Rows(values, keys=list(document), doubts=doubts, form="an object keyed by id")
 
 
 def _wraps_rows(document: dict[str, dict[str, Any]], is_keyed: bool, named: set[str]) -> bool:
@@ -194,10 +187,6 @@ def _wraps_rows(document: dict[str, dict[str, Any]], is_keyed: bool, named: set[
     if lists == keys or _count(lists, ROWS_WORDS):
         return True
     return not is_keyed and not column_words(keys)
-
-
-def _are_objects(values: list[Any]) -> bool:
-    return all(isinstance(value, dict) for value in values)
 
 
 def _own_index(index: Collection[Any]) -> list[Any] | None:

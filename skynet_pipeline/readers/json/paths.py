@@ -34,6 +34,8 @@ class Rows:
     left_out: dict[str, None] = field(default_factory=dict)
     #: The doubts about whether these are the rows.
     doubts: tuple[Doubt, ...] = ()
+    #: A few words on how they were read, where an object was the table.
+    form: str = ""
 
 
 def values_under(mapping: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

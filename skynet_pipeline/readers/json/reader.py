@@ -95,8 +95,8 @@ def _named(document: dict[str, Any], settings: ReadSettings, notes: list[Note]) 
         if isinstance(value, list):
             arrays[path] = Rows(value)
         elif isinstance(value, dict) and (table := table_in(value, settings, path)):
-            arrays[path] = table[0]
-            notes.append(Note(text=table[1]))
+            arrays[path] = table
+            notes.append(Note(text=table.form))
         else:
             arrays[path] = _through_lists(document, path)
     return arrays
@@ -126,8 +126,8 @@ def _guessed(
         if not isinstance(inner, dict):
             break
     if table:
-        notes.append(Note(text=table[1]))
-        return {path[1:]: table[0]}
+        notes.append(Note(text=table.form))
+        return {path[1:]: table}
 
     arrays = _arrays_under(document)
     candidates = {
@@ -173,7 +173,7 @@ def _table_if_any(value: dict[str, Any], settings: ReadSettings) -> Rows | None:
     except DataError:
         return None
     is_plain = not any(isinstance(each, dict | list) for each in value.values())
-    return table[0] if table and not (table[0].doubts or is_plain) else None
+    return table if table and not (table.doubts or is_plain) else None
 
 
 def _arrays_under(document: dict[str, Any]) -> dict[str, list[Any]]:

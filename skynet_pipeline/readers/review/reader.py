@@ -1,7 +1,6 @@
 """A review workbook that has come back: the cases that were exported, with the corrections."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -35,39 +34,6 @@ from skynet_pipeline.wording import counted, listed, quoted
 _SPLITS = ("train", "val", "test")
 
 
-@dataclass(frozen=True)
-class _Values:
-    """Turns the cells of one column into values."""
-
-    at: int
-    column: ReviewColumn
-    trims: bool
-
-    def of(self, row: Row) -> Any:
-        column, exact = self.column, row.case.exact if row.case else {}
-        if column.header is None:
-            return exact.get(self.at)
-        cell, kind, before = row.cells[column.header], column.kind, ""
-        if self.at in exact:
-            if review_cells.is_unedited(cell, value := exact[self.at]):
-                return value
-            if review_cells.is_edit_of_cut_text(cell, value):
-                raise DataError(
-                    f"{row.place}: {column.header!r} was too long for a cell and was cut, so this "
-                    "edit would lose its end. Undo the edit, or replace the whole cell."
-                )
-            before = as_text(value)
-            kind = "text" if isinstance(value, str) and value else kind
-        cell = cell if "\r" in before else cell.replace("\r\n", "\n")
-        cell = cell.strip() if self.trims and before == before.strip() else cell
-        try:
-            return review_cells.value_of(cell, kind, column.blank)
-        except ValueError as error:
-            if column.spec.type == "list" and not cell.lstrip().startswith(("[", "{")):
-                return cell
-            raise DataError(f"{row.place}: {column.header!r} {error}. Correct it.") from None
-
-
 def read(book: Book, source: Source, settings: ReadSettings) -> Table:
     """Each sheet counts as a source, so that a place names its sheet."""
     grid = book.sheet(RECORD_SHEET).grid
@@ -89,7 +55,7 @@ def read(book: Book, source: Source, settings: ReadSettings) -> Table:
     rows.sort(key=lambda row: row.case.row if row.case else float("inf"))
 
     columns = [
-        Column.of(each.name, list(map(_Values(at, each, settings.trim).of, rows)))
+        Column.of(each.name, [_value(row, at, each, settings.trim) for row in rows])
         for at, each in enumerate(record.columns)
     ]
     remarks = _remarks(rows, record)
@@ -108,6 +74,32 @@ def read(book: Book, source: Source, settings: ReadSettings) -> Table:
         is_review=True,
     )
     return Table((*columns, *remarks), _places(rows), info)
+
+
+def _value(row: Row, at: int, column: ReviewColumn, trims: bool) -> Any:
+    """The row's value in the column, which is at that position in the record."""
+    exact = row.case.exact if row.case else {}
+    if column.header is None:
+        return exact.get(at)
+    cell, kind, before = row.cells[column.header], column.kind, ""
+    if at in exact:
+        if review_cells.is_unedited(cell, value := exact[at]):
+            return value
+        if review_cells.is_edit_of_cut_text(cell, value):
+            raise DataError(
+                f"{row.place}: {column.header!r} was too long for a cell and was cut, so this "
+                "edit would lose its end. Undo the edit, or replace the whole cell."
+            )
+        before = as_text(value)
+        kind = "text" if isinstance(value, str) and value else kind
+    cell = cell if "\r" in before else cell.replace("\r\n", "\n")
+    cell = cell.strip() if trims and before == before.strip() else cell
+    try:
+        return review_cells.value_of(cell, kind, column.blank)
+    except ValueError as error:
+        if column.spec.type == "list" and not cell.lstrip().startswith(("[", "{")):
+            return cell
+        raise DataError(f"{row.place}: {column.header!r} {error}. Correct it.") from None
 
 
 def _sheets_to_read(book: Book, record: ReviewRecord, settings: ReadSettings) -> list[ReviewSheet]:

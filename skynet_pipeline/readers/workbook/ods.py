@@ -85,12 +85,8 @@ class OdsBook:
             sum(len(e.rows) * len(e.columns) * len(str(e.cell.value)) for e in blocks)
         )
         texts = {column: [""] * height for column in range(first, end)}
-        survey = Survey(
-            merged=sheet.survey.merged,
-            hidden_rows=[row for rows in sheet.hidden_rows for row in rows],
-            hidden_columns=sheet.survey.hidden_columns,
-            is_filtered=sheet.survey.is_filtered,
-        )
+        survey = sheet.survey
+        survey.hidden_rows = [row for rows in sheet.hidden_rows for row in rows]
         for (rows, columns, cell), text in zip(blocks, _spellings(blocks), strict=True):
             for column in columns:
                 texts[column][rows.start : rows.stop] = [text] * len(rows)

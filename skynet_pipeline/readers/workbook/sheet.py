@@ -89,7 +89,8 @@ def _try_in_child(data: bytes, sheet: str, survey: Survey) -> None:
     command = [sys.executable, "-P", "-c", _TRIAL, sheet.encode().hex()]
     trial = subprocess.run(command, input=data, capture_output=True, check=False)
     if b"Unsupported cell error" in trial.stderr:
-        raise DataError(f"sheet {sheet!r} has error cells: {_errors(survey)}. Correct them.")
+        errors = listed((f"{address(cell)} {value}" for cell, value in survey.errors.items()), 10)
+        raise DataError(f"sheet {sheet!r} has error cells: {errors}. Correct them.")
     if trial.returncode:
         raise ValueError(f"sheet {sheet!r} does not load")
 
@@ -106,10 +107,6 @@ def _refusing_damage() -> Iterator[None]:
             f"the workbook is damaged or has a password ({shortened(str(error), 100)}). "
             "Open it in a spreadsheet program and save it again, without a password."
         ) from error
-
-
-def _errors(survey: Survey) -> str:
-    return listed((f"{address(cell)} {value}" for cell, value in survey.errors.items()), 10)
 
 
 def _with_merged_rows_filled(grid: pl.DataFrame, survey: Survey) -> pl.DataFrame:

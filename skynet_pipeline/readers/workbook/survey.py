@@ -66,8 +66,11 @@ def check_extent(sheet: str, rows: int, first_column: int, last_column: int) -> 
 def _cell(address: str) -> Cell:
     """XlsxWriter reads an address past column ZZZ as A1, which would slip past the limits."""
     letters = address.rstrip("0123456789")
-    column = sum((ord(letter) - 64) * 26**at for at, letter in enumerate(reversed(letters)))
-    return int(address[len(letters) :]) - 1, column - 1
+    return int(address[len(letters) :]) - 1, _column(letters)
+
+
+def _column(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(reversed(letters))) - 1
 
 
 def sheets_xlsx(data: bytes) -> dict[str, bool]:
@@ -98,7 +101,7 @@ def survey_xlsx(data: bytes, sheet: str) -> Survey:
             cells = _filled_cells(xml)
             if not cells.is_empty():
                 rows = max(rows, cells["row"].sort()[-1])
-                columns |= {_cell(f"{letters}1")[1] for letters in cells["letters"].unique()}
+                columns |= set(map(_column, cells["letters"].unique()))
                 check_extent(sheet, rows, min(columns), max(columns))
             errors = cells.filter(type="e").select("address", pl.col("value").fill_null("#N/A"))
             survey.errors |= {_cell(at): value for at, value in errors.iter_rows()}
@@ -109,7 +112,7 @@ def survey_xlsx(data: bytes, sheet: str) -> Survey:
                 results = _numbers(cells.filter("is_formula"))
                 zeros += map(_cell, results.filter(number=0)["address"])
                 others = results.filter(pl.col("number") != 0)["letters"].unique()
-                calculated_columns |= {_cell(f"{letters}1")[1] for letters in others}
+                calculated_columns |= set(map(_column, others))
             styled = _numbers(cells.filter(pl.col("style").is_in(number_styles)))
             for at, number, style in styled.select("address", "number", "style").iter_rows():
                 if (shown := as_shown(number, formats[style])) is not None:
@@ -182,12 +185,7 @@ def _filled_cells(xml: str) -> pl.DataFrame:
             is_formula=cell.str.contains(r"<(\w+:)?f[\s>/]"),
         )
         .drop_nulls("address")
-        .select(
-            "address",
-            "type",
-            "style",
-            "is_formula",
-            "cell",
+        .with_columns(
             row=pl.col("address")
             .str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
             .cast(pl.Int64),
