@@ -10,11 +10,9 @@ from skynet_pipeline.table import usual_names as usual
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.column_names import Kind, is_among, kind_of, words_of
 from skynet_pipeline.table.model import Table
-from skynet_pipeline.table.usual_names import OTHER_SPLIT_VALUES, SPLIT_VALUES
 from skynet_pipeline.wording import counted, quoted
 
 _MOST_MARKS, _LONGEST_MARK, _FIRST_ROWS = 20, 200, 200
-_PINS = {word for words in SPLIT_VALUES for word in words.split()}
 
 
 def _marks(column: Column) -> list[str]:
@@ -38,7 +36,7 @@ def names_splits(column: Column) -> bool:
 
 
 def _is_split(word: str) -> bool:
-    return fold(word) in _PINS or is_among(word, OTHER_SPLIT_VALUES)
+    return fold(word) in usual.PINS or is_among(word, usual.OTHER_SPLIT_VALUES)
 
 
 @doubt("A column names a split for each row, and the spec does not say whether to follow it.")
@@ -51,10 +49,10 @@ def own_splits(table: Table, column: Column) -> Doubt | None:
         return None
     marks = _marks(column)
     options = [option("split the rows anew", columns={name: "skip"})]
-    if any(fold(each) in _PINS for each in marks):
+    if any(fold(each) in usual.PINS for each in marks):
         follow = option("keep each row in the split that it names", split_column=name)
         options.insert(0 if len(marks) > 1 else 1, follow)
-    if not all(fold(each) in _PINS for each in marks):
+    if not all(fold(each) in usual.PINS for each in marks):
         options.append(option(f"write train, val or test in {name!r}"))
     message = f"{name!r} seems to give each row a split: it says {quoted(marks, 5)}."
     return asking(message, options, first_rows(table, [name]))

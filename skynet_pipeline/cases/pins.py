@@ -14,20 +14,14 @@ from skynet_pipeline.cases.split_sets import (
     only,
     sole_split,
 )
-from skynet_pipeline.cases.splits import TEST, TRAIN, UNPLACED, VAL, with_train_filled
-from skynet_pipeline.table.usual_names import SPLIT_VALUES
-
-_NAMES = {
-    name: split
-    for split, names in zip((TRAIN, VAL, TEST), SPLIT_VALUES, strict=True)
-    for name in names.split()
-}
+from skynet_pipeline.cases.splits import TRAIN, UNPLACED, with_train_filled
+from skynet_pipeline.table.usual_names import PINS
 
 
 def named_splits(cells: pl.Series) -> Ints:
     """The split that each cell of a `split_column` names, or UNPLACED."""
     names = cells.str.strip_chars().str.to_lowercase()
-    return names.replace_strict(_NAMES, default=UNPLACED, return_dtype=pl.Int64).to_numpy()
+    return names.replace_strict(PINS, default=UNPLACED, return_dtype=pl.Int64).to_numpy()
 
 
 def from_test_source(cases: SourceCases) -> Flags:

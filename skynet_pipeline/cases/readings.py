@@ -41,6 +41,6 @@ def first_rows(table: Table, names: Iterable[str]) -> Iterator[dict[str, str]]:
     """Values to show beside a doubt about these columns."""
     found = [find(table.columns, name) for name in list(names)[:_SHOWN_COLUMNS]]
     columns = [each.head(_SHOWN_ROWS) for each in found if each]
-    for at, place in enumerate(table.places_of(table.places["row"].head(_SHOWN_ROWS))):
+    for at in range(min(_SHOWN_ROWS, table.height)):
         cells = {f"column {each.name}": f"{each.name}: {each.text[at]}" for each in columns}
-        yield {"place": place, **cells}
+        yield {"place": table.place_at(at), **cells}

@@ -63,6 +63,4 @@ def missing_times(table: Table, column: Column, is_lacking: pl.Series) -> Doubt 
 
 
 def _rows(table: Table, column: Column, is_shown: pl.Series) -> Iterator[dict[str, str]]:
-    places = table.places_of(table.places["row"].filter(is_shown).head(5))
-    for place, cell in zip(places, column.text.filter(is_shown), strict=False):
-        yield {"place": place, "cell": cell}
+    return ({"place": table.place_at(at), "cell": column.text[at]} for at in is_shown.arg_true())

@@ -17,6 +17,7 @@ from skynet_pipeline.errors import SpecError
 from skynet_pipeline.spec.dagster import DagsterOptions
 from skynet_pipeline.spec.locations import from_home
 from skynet_pipeline.spec.model import DatasetSpec, ExportFormat
+from skynet_pipeline.spec.section import Section
 from skynet_pipeline.wording import first_fault, listed
 
 SUFFIXES = (".yaml", ".yml")
@@ -49,10 +50,8 @@ class BrokenSpec:
         kept = _as_meant(values, _STAND_IN_KEYS, DatasetSpec.model_fields)
         if isinstance(kept.get("name"), list | dict):
             kept["name"] = " ".join(map(str, kept["name"]))
-        words, formats = (
-            re.findall(r"\w+", str(kept.get("exports")).lower()),
-            get_args(ExportFormat),
-        )
+        words = re.findall(r"\w+", str(kept.get("exports")).lower())
+        formats = get_args(ExportFormat)
         kept["exports"] = [each for word in words for each in _nearest(word, formats)] or None
         kept["dagster"] = _lenient_dagster(kept.get("dagster"), values)
         return cls(
@@ -87,12 +86,18 @@ def lenient_spec(values: Mapping[str, Any], **defaults: Any) -> DatasetSpec:
     """A spec of the values that this release understands. The others are left out."""
     with suppress(ValidationError):
         return DatasetSpec.model_validate({**defaults, **values})
-    kept = dict(defaults)
+    return DatasetSpec.model_validate(_accepted(DatasetSpec, values, defaults))
+
+
+def _accepted(
+    section: type[Section], values: Mapping[str, Any], kept: dict[str, Any]
+) -> dict[str, Any]:
+    """`kept`, with each of the values that the section takes."""
     for key, value in values.items():
         with suppress(ValidationError):
-            DatasetSpec.model_validate(kept | {key: value})
-            kept[key] = value
-    return DatasetSpec.model_validate(kept)
+            section.model_validate(kept | {key: value})
+            kept = kept | {key: value}
+    return kept
 
 
 def read_spec(path: Path) -> DatasetSpec:
@@ -197,12 +202,7 @@ def _lenient_dagster(section: object, values: Mapping[str, Any]) -> dict[str, An
     fields = DagsterOptions.model_fields
     given = {key: values[key] for key in fields if key in values}
     given |= _as_meant(section, fields, fields) if isinstance(section, Mapping) else {}
-    kept = {}
-    for key, value in given.items():
-        with suppress(ValidationError):
-            DagsterOptions.model_validate({key: value})
-            kept[key] = value
-    return kept
+    return _accepted(DagsterOptions, given, {})
 
 
 def _as_typed(node: yaml.Node) -> Any:

@@ -155,6 +155,9 @@ class Table:
     def places_of(self, rows: pl.Series | Sequence[int]) -> list[str]:
         return self.info.places_of(rows, self.places)
 
+    def place_at(self, position: int) -> str:
+        return self.info.place(*self.places.select("source", "case", "line").row(position))
+
     def with_info(self, **changes: object) -> Self:
         return replace(self, info=self.info.model_copy(update=changes))
 

@@ -44,14 +44,13 @@ def which_conversation(table: Table, found: list[Column]) -> Doubt | None:
     if len(found) < 2:
         return None
     names = [each.name for each in found]
-    [place] = table.places_of(table.places["row"][:1])
     return asking(
         f"{quoted(names)} each hold conversations, and a case is made of one.",
         [
             *(option(f"make the cases of {name!r}", chat=name) for name in names),
             option("keep them whole, as inputs", columns=dict.fromkeys(names, "input")),
         ],
-        [{"place": place} | {each.name: each.head(1).text[0] for each in found}],
+        [{"place": table.place_at(0)} | {each.name: each.head(1).text[0] for each in found}],
     )
 
 
@@ -59,17 +58,16 @@ def which_conversation(table: Table, found: list[Column]) -> Doubt | None:
 def unread_conversations(
     table: Table, column: Column, faults: dict[int, ValueError], settings: CaseSettings
 ) -> Doubt | None:
-    """`faults` are by row. If no conversation is left, there is nothing to choose."""
+    """`faults` are by position. If no conversation is left, there is nothing to choose."""
     is_broken = not all(isinstance(each, NoCaseError) for each in faults.values())
     are_many = len(faults) > max(_MOST_STRAYS, _MOST_STRAY_SHARE * table.height)
     if settings.error_cells == "skip" or len(faults) == table.height or not (is_broken or are_many):
         return None
-    places = table.places_of(list(faults))
     return asking(
         f"No case can be made of {len(faults):,} of the {counted(table.height, 'conversation')} "
         f"in {column.name!r}.",
         [option("leave those rows out", error_cells="skip"), option("correct those conversations")],
-        ({"place": at, "fault": why} for at, why in zip(places, faults.values(), strict=True)),
+        ({"place": table.place_at(at), "fault": why} for at, why in faults.items()),
     )
 
 
@@ -110,12 +108,12 @@ def _expanded(table: Table, column: Column, settings: CaseSettings) -> Table:
     beside = _system_beside(table, column, settings)
     prompts = beside.decoded() if beside else [None] * table.height
     talks, faults = list[Conversation](), dict[int, ValueError]()
-    for row, value, prompt in zip(table.places["row"], column.decoded(), prompts, strict=True):
+    for at, (value, prompt) in enumerate(zip(column.decoded(), prompts, strict=True)):
         try:
             talks.append(conversation_of(value, prompt))
         except ValueError as error:
             talks.append(Conversation())
-            faults[row] = error
+            faults[at] = error
     images: dict[str, list[Any]] = {
         f"image_{at + 1}" if at else "image": [(*each.images[at:], None)[0] for each in talks]
         for at in range(max((len(each.images) for each in talks), default=0))
@@ -133,8 +131,8 @@ def _expanded(table: Table, column: Column, settings: CaseSettings) -> Table:
     made = [Column.of(name, each) for name, each in values.items() if name in always or any(each)]
 
     reasons = [
-        f"the conversation in {column.name!r}: {faults[row]}" if row in faults else None
-        for row in table.places["row"]
+        f"the conversation in {column.name!r}: {faults[at]}" if at in faults else None
+        for at in range(table.height)
     ]
     # The new `system` holds all of the file's own, which stays only for a spec that names it.
     is_taken_in = beside and fold(beside.name) == "system" and any(values["system"])

@@ -161,7 +161,6 @@ def _keys(key: str, table: Table, rows: pl.Series, settings: ReadSettings) -> di
 
 
 def _shown(table: Table, rows: pl.Series) -> Iterator[dict[str, str]]:
-    first = rows.arg_true().head(5)
-    for at, place in zip(first, table.places_of(table.places["row"][first]), strict=True):
+    for at in rows.arg_true():
         filled = [(n, c.text[at]) for n, c in enumerate(table.columns, 1) if not c.blank[at]]
-        yield {"place": place, **{f"cell {n}": text for n, text in filled[:8]}}
+        yield {"place": table.place_at(at), **{f"cell {n}": text for n, text in filled[:8]}}

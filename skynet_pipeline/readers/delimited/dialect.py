@@ -16,6 +16,8 @@ from skynet_pipeline.readers import limits
 from skynet_pipeline.spec import Quoting
 
 SAMPLE_ROWS = 200
+#: The usual separators, and their names.
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 #: Gives a file's lines from the first, each time that it is called.
 Lines = Callable[[], Iterable[str]]
 

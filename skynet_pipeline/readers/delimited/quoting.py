@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 import polars as pl
 
 from skynet_pipeline.doubts import Doubt, DoubtError, Option, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.delimited.dialect import Dialect, Lines, csv
-from skynet_pipeline.spec import Quoting
+from skynet_pipeline.spec import Quoting, ReadSettings
+from skynet_pipeline.wording import spec_key
 
 _WHEN: dict[Quoting, str] = {
     "double": 'a quote inside a quoted cell is doubled ("")',
@@ -27,7 +28,19 @@ _SOUND_LINE = rf"^{_SOUND_CELL}(?:\t{_SOUND_CELL})*[\r\n]*$"
 _NUMBER_OR_BLANK = re.compile(r"[-+\d.\s]*")
 
 
-def quotes_are_text(lines: Lines, dialect: Dialect) -> bool:
+def dialect_of(lines: Lines, separator: str, settings: ReadSettings) -> Dialect:
+    dialect = Dialect(separator, settings.quoting or "double", settings.comment)
+    if dialect.is_ambiguous:
+        raise DataError(
+            spec_key("quoting", settings.quoting)
+            + " needs the character that is also the separator. Change `quoting` or `separator`."
+        )
+    if settings.quoting is None and _quotes_are_text(lines, dialect):
+        return replace(dialect, quoting="none")
+    return dialect
+
+
+def _quotes_are_text(lines: Lines, dialect: Dialect) -> bool:
     """Whether tabs alone make a table of the lines, and reading their quotes would spoil it."""
     if dialect.separator != "\t":
         return False
@@ -70,7 +83,7 @@ def other_quoting(lines: Lines, dialect: Dialect, grid: pl.DataFrame) -> Doubt |
             return asking(
                 f"It looks as if {_WHEN[quoting]}.",
                 [_reading("as it stands", dialect.quoting), _reading("in that way", quoting)],
-                _lines_with(lines, "'" if quoting == "single" else "\\"),
+                shown_lines(lines(), "'" if quoting == "single" else "\\"),
             )
     # A quoted header or a doubled quote is the work of a program that does quote its cells.
     if dialect.quoting == "none" and (
@@ -83,7 +96,7 @@ def other_quoting(lines: Lines, dialect: Dialect, grid: pl.DataFrame) -> Doubt |
                 option("read every quote as text", quoting="none"),
                 option('close each quoted cell, and write a quote inside one as ""'),
             ],
-            _lines_with(lines, '"'),
+            shown_lines(lines(), '"'),
         )
     return None
 
@@ -92,8 +105,9 @@ def _reading(how: str, quoting: Quoting) -> Option:
     return option(f"read it {how}, where {_WHEN[quoting]}", quoting=quoting)
 
 
-def _lines_with(lines: Lines, sign: str) -> Iterator[dict[str, str]]:
-    numbered = enumerate(lines(), 1)
+def shown_lines(lines: Iterable[str], sign: str = "") -> Iterator[dict[str, str]]:
+    """The lines that have the sign, as a doubt shows them."""
+    numbered = enumerate(lines, 1)
     return ({"place": f"line {n}", "text": line.strip()} for n, line in numbered if sign in line)
 
 
@@ -112,7 +126,7 @@ def quoting_error(lines: Lines, dialect: Dialect, lines_before: int) -> DataErro
             good_lines = lines_read
     mark = "'" if dialect.quoting == "single" else '"'
     escaped = "\\" + mark if dialect.quoting == "backslash" else mark * 2
-    faulty = next((line for at, line in enumerate(lines()) if at == good_lines), "")
+    faulty = next(islice(lines(), good_lines, None), "")
     options = [
         _reading("in another way", quoting)
         for quoting in _WHEN

@@ -8,17 +8,16 @@ from itertools import islice, zip_longest
 import polars as pl
 
 from skynet_pipeline.doubts import Doubt
-from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.delimited.dialect import SAMPLE_ROWS, Dialect, Lines, csv
-from skynet_pipeline.readers.delimited.quoting import other_quoting, quotes_are_text, quoting_error
+from skynet_pipeline.readers.delimited.dialect import SAMPLE_ROWS, csv
+from skynet_pipeline.readers.delimited.quoting import dialect_of, other_quoting, quoting_error
 from skynet_pipeline.readers.delimited.separators import find_separator, is_padded, separator_note
 from skynet_pipeline.readers.delimited.well_formed import well_formed_grid
 from skynet_pipeline.readers.grid.table import table_of_grid
 from skynet_pipeline.readers.text import choose_encoding, open_text
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.model import Note, Source, Table
-from skynet_pipeline.wording import counted, spec_key
+from skynet_pipeline.wording import counted
 
 _BATCH_ROWS = 500
 
@@ -40,7 +39,8 @@ def read(
         by_extension = "\t" if re.search(r"(?i)\.(tsv|tab)(\.gz)?$", source.name) else None
         sample = list(islice(lines(), 50 * SAMPLE_ROWS))
         separator, doubts = find_separator(sample, by_extension, settings)
-    dialect = _dialect(lines, separator, settings)
+    dialect = dialect_of(lines, separator, settings)
+    dialect = replace(dialect, is_padded=settings.trim and is_padded(dialect.sample(lines())))
     comment_rows: list[int] = []
     grid = None if declared else well_formed_grid(data, encoding, dialect, settings)
     try:
@@ -68,18 +68,6 @@ def read(
     table = table_of_grid(grid, source, settings, notes, comment_rows, lines_starting)
     # Until it is known how the lines are cut, what the rows look like means little.
     return table.with_info(doubts=doubts) if doubts else table
-
-
-def _dialect(lines: Lines, separator: str, settings: ReadSettings) -> Dialect:
-    dialect = Dialect(separator, settings.quoting or "double", settings.comment)
-    if dialect.is_ambiguous:
-        raise DataError(
-            spec_key("quoting", settings.quoting)
-            + " needs the character that is also the separator. Change `quoting` or `separator`."
-        )
-    if settings.quoting is None and quotes_are_text(lines, dialect):
-        dialect = replace(dialect, quoting="none")
-    return replace(dialect, is_padded=settings.trim and is_padded(dialect.sample(lines())))
 
 
 def _grid(rows: Iterator[list[str]], settings: ReadSettings) -> pl.DataFrame:

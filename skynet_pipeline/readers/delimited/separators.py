@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
-from skynet_pipeline.readers.delimited.dialect import Dialect
-from skynet_pipeline.readers.delimited.quoting import quotes_are_text
+from skynet_pipeline.readers.delimited.dialect import SEPARATORS
+from skynet_pipeline.readers.delimited.quoting import dialect_of, shown_lines
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column_names import count_names
 from skynet_pipeline.table.model import Note
 
-_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 #: Stands in for the separator of a file with one column, where a comma is just text.
 _NO_SEPARATOR = "\U0010ffff"
 
@@ -20,7 +18,7 @@ def find_separator(
     lines: list[str], by_extension: str | None, settings: ReadSettings
 ) -> tuple[str, tuple[Doubt, ...]]:
     """The separator that cuts the most rows into the same number of cells as the header."""
-    fits = {separator: _fit(lines, separator, settings) for separator in _SEPARATORS}
+    fits = {separator: _fit(lines, separator, settings) for separator in SEPARATORS}
     best = max(fits.values())
     if not best:
         return _NO_SEPARATOR, one_column(lines, settings)
@@ -31,7 +29,7 @@ def find_separator(
 
 
 def separator_note(separator: str) -> Note:
-    name = _SEPARATORS.get(separator, repr(separator))
+    name = SEPARATORS.get(separator, repr(separator))
     text = "one column" if separator == _NO_SEPARATOR else f"separator {name}"
     return Note(text=text)
 
@@ -40,8 +38,10 @@ def separator_note(separator: str) -> Note:
 def two_separators(lines: list[str], leaders: list[str]) -> Doubt | None:
     if len(leaders) < 2:
         return None
-    names = " or ".join(_SEPARATORS[each] for each in leaders)
-    return asking(f"Its separator could be {names}.", map(_cutting, leaders), _shown(lines))
+    names = " or ".join(SEPARATORS[each] for each in leaders)
+    return asking(
+        f"Its separator could be {names}.", map(_cutting, leaders), shown_lines(lines[:4])
+    )
 
 
 @doubt("Many rows lack the separator, so each line may be one case.")
@@ -52,16 +52,16 @@ def uncut_rows(lines: list[str], separator: str, settings: ReadSettings) -> Doub
     if uncut < 2 or uncut * 3 < len(rows) or count_names(rows[header]):
         return None
     return asking(
-        f"{uncut} of the first {len(rows)} rows lack a {_SEPARATORS[separator]}, "
+        f"{uncut} of the first {len(rows)} rows lack a {SEPARATORS[separator]}, "
         "so it may be part of the text.",
         [_cutting(separator), _not_cutting(lines)],
-        _shown(lines),
+        shown_lines(lines[:4]),
     )
 
 
 @doubt("The first line has no separator, but most others have one.")
 def one_column(lines: list[str], settings: ReadSettings) -> Doubt | None:
-    for separator, name in _SEPARATORS.items():
+    for separator, name in SEPARATORS.items():
         rows = _sample(lines, separator, settings)
         wide = [row for row in rows if len(row) > 1]
         if not wide or (count_names(rows[0]) and is_padded(wide)):
@@ -71,24 +71,20 @@ def one_column(lines: list[str], settings: ReadSettings) -> Doubt | None:
             return asking(
                 f"It may be one column of text, or a title above columns that a {name} separates.",
                 [_not_cutting(lines), _cutting(separator)],
-                _shown(lines),
+                shown_lines(lines[:4]),
             )
     return None
 
 
 def _cutting(separator: str) -> Option:
-    name = _SEPARATORS[separator]
+    name = SEPARATORS[separator]
     return option(f"cut the rows at each {name}", separator=name)
 
 
 def _not_cutting(lines: list[str]) -> Option:
     unused = (each for each in "\t|;¦" if not any(each in line for line in lines))
     separator = next(unused, _NO_SEPARATOR)
-    return option("read each line as one cell", separator=_SEPARATORS.get(separator, separator))
-
-
-def _shown(lines: list[str]) -> list[dict[str, str]]:
-    return [{"place": f"line {n}", "text": line.strip()} for n, line in enumerate(lines[:4], 1)]
+    return option("read each line as one cell", separator=SEPARATORS.get(separator, separator))
 
 
 def is_padded(rows: list[list[str]]) -> bool:
@@ -98,10 +94,7 @@ def is_padded(rows: list[list[str]]) -> bool:
 
 
 def _sample(lines: list[str], separator: str, settings: ReadSettings) -> list[list[str]]:
-    dialect = Dialect(separator, settings.quoting or "double", settings.comment)
-    if settings.quoting is None and quotes_are_text(lambda: lines, dialect):
-        dialect = replace(dialect, quoting="none")
-    return dialect.sample(lines)
+    return dialect_of(lambda: lines, separator, settings).sample(lines)
 
 
 def _fit(lines: list[str], separator: str, settings: ReadSettings) -> float:
@@ -121,6 +114,6 @@ def _fit(lines: list[str], separator: str, settings: ReadSettings) -> float:
             return 0
     score = rows_of_width / len(rows) + (len(rows[0]) == width) / 2
     # The wrong separator leaves the quotes of the right one inside its cells.
-    others = re.escape("".join(_SEPARATORS).replace(separator, ""))
+    others = re.escape("".join(SEPARATORS).replace(separator, ""))
     leaves_quotes = any(re.search(f'"[{others}]|[{others}]"', cell) for cell in rows[start])
     return score / (2 if leaves_quotes else 1) - is_prose / 1000

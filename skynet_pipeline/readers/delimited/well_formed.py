@@ -11,12 +11,11 @@ from functools import partial
 import polars as pl
 
 from skynet_pipeline.readers import limits
-from skynet_pipeline.readers.delimited.dialect import Dialect
+from skynet_pipeline.readers.delimited.dialect import SEPARATORS, Dialect
 from skynet_pipeline.readers.text import open_text
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.threads import in_threads
 
-_SEPARATORS = (",", ";", "\t", "|")
 #: The pattern repeats for each column, and has to stay small.
 _MOST_COLUMNS = 200
 _PIECE_BYTES = 2**22
@@ -26,7 +25,7 @@ def well_formed_grid(
     data: bytes, encoding: str, dialect: Dialect, settings: ReadSettings
 ) -> pl.DataFrame | None:
     """None if the file is for the strict parser, which also refuses one that is past a limit."""
-    if dialect.separator not in _SEPARATORS or dialect != Dialect(dialect.separator):
+    if dialect.separator not in SEPARATORS or dialect != Dialect(dialect.separator):
         return None
     width = len(next(dialect.rows(open_text(data, encoding), strict=False), ()))
     if not 2 <= width <= _MOST_COLUMNS or not limits.allows(data.count(b"\n") + 1, width, settings):

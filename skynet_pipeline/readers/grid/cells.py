@@ -33,6 +33,10 @@ def is_filled(cells: pl.Expr) -> pl.Expr:
     return (cells.str.strip_chars_start().str.len_bytes() > 0).fill_null(False)
 
 
+def any_filled(columns: Sequence[str]) -> pl.Expr:
+    return pl.any_horizontal(pl.lit(False), *(is_filled(pl.col(at)) for at in columns))
+
+
 def rows_of(grid: pl.DataFrame, comment_rows: Sequence[int] = ()) -> list[Row]:
     stripped = grid.select("line", CELLS.str.strip_chars().str.head(500).fill_null(""))
     return [

@@ -14,6 +14,7 @@ from skynet_pipeline.readers.grid.cells import (
     CELLS,
     SAMPLE_ROWS,
     Row,
+    any_filled,
     is_filled,
     rows_of,
     usual_columns,
@@ -162,7 +163,7 @@ def _rows_like_comments(body: pl.DataFrame, sign: str, is_sheet: bool) -> set[in
     first = pl.col(name)
     if not body[name].str.starts_with(sign).any():
         return set()
-    has_others = pl.any_horizontal(pl.lit(False), *(is_filled(pl.col(at)) for at in others))
+    has_others = any_filled(others)
     # A hashtag, "#1" and "# of legs" start cases. A space or a ruled line starts a comment.
     is_spaced = first.str.contains(rf"^{sign}+(\s|[-=*]{{3}})")
     is_spaced &= ~first.str.contains(r"^# (of |\d)")

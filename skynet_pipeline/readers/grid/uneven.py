@@ -5,7 +5,7 @@ from itertools import pairwise
 import polars as pl
 
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
-from skynet_pipeline.readers.grid.cells import CELLS, is_filled, rows_of, shown
+from skynet_pipeline.readers.grid.cells import CELLS, any_filled, is_filled, rows_of, shown
 from skynet_pipeline.wording import counted
 
 _LENGTH = pl.sum_horizontal(CELLS.is_not_null())
@@ -23,18 +23,14 @@ def uneven_lines(body: pl.DataFrame, header: pl.DataFrame | None, width: int) ->
     cells = body.select(CELLS).columns
     named = width if header is None else max(rows_of(header)[0].filled) + 1
     lengths = body.select(_LENGTH).to_series()
-    is_uneven = _filled_among(cells[width:])
+    is_uneven = any_filled(cells[width:])
     # A cut cell shows no extra value where it pushes the others into room that most rows leave.
-    has_room = _filled_among(cells[named:width])
+    has_room = any_filled(cells[named:width])
     if lengths.n_unique() > 1:
         has_room |= max(2, lengths.sort()[len(lengths) // 10]) < _LENGTH
     if not (plain := body.filter(~has_room & ~is_uneven)).is_empty() and plain.height < body.height:
         is_uneven |= has_room & _is_moved_along(plain)
     return body.filter(is_uneven)["line"]
-
-
-def _filled_among(cells: list[str]) -> pl.Expr:
-    return pl.any_horizontal(pl.lit(False), *(is_filled(pl.col(at)) for at in cells))
 
 
 def _is_moved_along(plain: pl.DataFrame) -> pl.Expr:

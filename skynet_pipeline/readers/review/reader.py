@@ -12,6 +12,7 @@ from skynet_pipeline.readers.review import cells as review_cells
 from skynet_pipeline.readers.review.record import (
     OTHER_SHEETS,
     RECORD_SHEET,
+    SPLITS,
     ReviewColumn,
     ReviewRecord,
     ReviewSheet,
@@ -30,8 +31,6 @@ from skynet_pipeline.table.model import (
     name_columns,
 )
 from skynet_pipeline.wording import counted, listed, quoted
-
-_SPLITS = ("train", "val", "test")
 
 
 def read(book: Book, source: Source, settings: ReadSettings) -> Table:
@@ -117,7 +116,7 @@ def _sheets_to_read(book: Book, record: ReviewRecord, settings: ReadSettings) ->
 
 
 def _names_splits(settings: ReadSettings) -> bool:
-    return bool(settings.sheets) and set(map(fold, settings.sheets)) <= set(_SPLITS)
+    return bool(settings.sheets) and set(map(fold, settings.sheets)) <= set(SPLITS)
 
 
 def _splits_of(sheets: list[ReviewSheet]) -> list[str]:

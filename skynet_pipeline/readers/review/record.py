@@ -12,6 +12,7 @@ from skynet_pipeline.readers.review.cells import Kind
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ColumnSpec
 
+SPLITS = ("train", "val", "test")
 RECORD_SHEET, FINDINGS_SHEET, LEAKS_SHEET = "skynet-pipeline", "findings", "leaks"
 #: The sheets that hold no cases.
 OTHER_SHEETS = (RECORD_SHEET, FINDINGS_SHEET, LEAKS_SHEET)

@@ -80,8 +80,8 @@ def rows_of(
 def has_cases(sheet: Sheet, record: ReviewRecord) -> bool:
     """Whether it has rows under the headers of the cases' own fields."""
     wanted = set(map(_key, _headers(record)))
-    rows = sorted(sheet.filled_rows)[:-1] if sheet.has_text else []
-    return any(wanted <= set(map(_key, sheet.grid.row(at))) for at in rows)
+    rows = sheet.without_blank_rows.head(-1).iter_rows()
+    return any(wanted <= set(map(_key, row)) for row in rows)
 
 
 def _typed_in_text_columns(sheet: Sheet, record: ReviewRecord) -> dict[Cell, str]:

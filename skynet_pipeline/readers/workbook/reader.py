@@ -7,9 +7,8 @@ from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.review import reader as review
-from skynet_pipeline.readers.review.record import FINDINGS_SHEET, RECORD_SHEET
-from skynet_pipeline.readers.workbook import guides as workbook_guides
-from skynet_pipeline.readers.workbook.sequels import goes_on_without_header, has_header_of
+from skynet_pipeline.readers.review.record import FINDINGS_SHEET, RECORD_SHEET, SPLITS
+from skynet_pipeline.readers.workbook import purposes
 from skynet_pipeline.readers.workbook.sheet import Book, Sheet
 from skynet_pipeline.readers.workbook.table import table_of_sheet
 from skynet_pipeline.spec import ReadSettings
@@ -22,7 +21,6 @@ from skynet_pipeline.wording import counted, quoted, setting
 EVERY_SHEET = "*"
 #: The column that holds each row's sheet, where several may be read.
 _ORIGIN = "sheet"
-_SPLITS = ("train", "val", "test")
 #: The names of a sheet that pin its rows to test, and other names for such a sheet.
 _TEST_NAMES = {"test", "testing"}
 _OTHER_TEST_NAME = re.compile(
@@ -107,7 +105,7 @@ def review_without_record(sheet: Sheet) -> Doubt:
         "It is a review workbook without the hidden sheet by which one is read back, as an "
         "earlier release wrote them.",
         [
-            option("read its cells as text", sheet=[*_SPLITS], split_column=_ORIGIN, columns=ours),
+            option("read its cells as text", sheet=[*SPLITS], split_column=_ORIGIN, columns=ours),
             option("export it again, and paste the corrected rows into that one"),
         ],
     )
@@ -119,12 +117,12 @@ def _with_sequels(
     """The table of that sheet and of each in which its cases go on, in the workbook's order."""
     first, tables = table_of(name), {}
     for other in book.visible:
-        grid = book.sheet(other).grid
+        sheet = book.sheet(other)
         if other == name:
             tables[other] = first
-        elif has_header_of(first, grid, settings):
+        elif purposes.has_header_of(first, sheet, settings):
             tables[other] = table_of(other)
-        elif goes_on_without_header(first, grid):
+        elif purposes.goes_on_without_header(first, sheet):
             table = table_of(other, has_header=False)
             tables[other] = table.with_renamed(dict(zip(table.names, first.names, strict=False)))
     return tables
@@ -147,7 +145,7 @@ def _note_on_sheets(names: list[str], book: Book) -> Note:
 
 
 def _is_review_without_record(book: Book, sheet: Sheet) -> bool:
-    if not book.sheets.keys() >= {*_SPLITS, FINDINGS_SHEET} or not sheet.has_text:
+    if not book.sheets.keys() >= {*SPLITS, FINDINGS_SHEET} or not sheet.has_text:
         return False
     return [cell.partition("_")[0] for cell in sheet.grid.row(0)[:2]] == ["case", "id"]
 
@@ -159,9 +157,9 @@ def _choose_sheet(book: Book, wanted: str | None, columns: set[str]) -> Sheet:
         if not (sheet := book.sheet(name)).has_text:
             if sheet.survey.uncalculated:
                 return sheet
-        elif workbook_guides.is_guide(name, sheet.grid, columns):
+        elif purposes.is_guide(sheet, columns):
             guides.append(sheet)
-        elif all(workbook_guides.wins_over(guide.name, sheet.grid) for guide in guides):
+        elif all(purposes.wins_over(guide, sheet) for guide in guides):
             return sheet
     if guides:
         # With nothing but sheets that look like instructions, a table among them is the data.

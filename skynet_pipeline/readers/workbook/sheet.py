@@ -17,6 +17,7 @@ from skynet_pipeline.readers.workbook.ods import OdsBook, is_ods
 from skynet_pipeline.readers.workbook.survey import Cell, Survey, address
 from skynet_pipeline.wording import listed, quoted, shortened
 
+_HAS_TEXT = pl.any_horizontal(pl.all().str.contains(r"\S"))
 _TRIAL = """import sys, fastexcel
 book = fastexcel.read_excel(sys.stdin.buffer.read())
 book.load_sheet(bytes.fromhex(sys.argv[1]).decode(), header_row=None, n_rows=0, dtypes="string")
@@ -34,8 +35,11 @@ class Sheet(NamedTuple):
 
     @property
     def filled_rows(self) -> set[int]:
-        is_filled = self.grid.select(pl.any_horizontal(pl.all().str.contains(r"\S")))
-        return set(is_filled.to_series().arg_true())
+        return set(self.grid.select(_HAS_TEXT).to_series().arg_true())
+
+    @property
+    def without_blank_rows(self) -> pl.DataFrame:
+        return self.grid.filter(_HAS_TEXT) if self.grid.width else self.grid
 
     def filled(self, numbers: Mapping[Cell, str]) -> pl.DataFrame:
         """The grid with these texts for its numbers, and its errors and merged ranges filled in."""
