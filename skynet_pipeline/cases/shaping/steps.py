@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from skynet_pipeline.cases.roles import Roles, displaced_outputs
 from skynet_pipeline.cases.shaping.chat import with_chat_read
-from skynet_pipeline.cases.shaping.leaving_out import with_odd_rows_judged, without_left_out
 from skynet_pipeline.cases.shaping.paths import missing, parent_of, reach
+from skynet_pipeline.cases.shaping.rows import (
+    with_matching_rows,
+    with_odd_rows_judged,
+    without_left_out,
+)
 from skynet_pipeline.cases.shaping.types import with_types_read
-from skynet_pipeline.cases.shaping.where import with_matching_rows
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.appending import absent_column, append

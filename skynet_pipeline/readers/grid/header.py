@@ -8,13 +8,18 @@ from statistics import median
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.grid.cells import Row, shown, usual_columns
-from skynet_pipeline.readers.grid.row_words import UNIT
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column_names import count_names, words_of
 
 _MOST_WORDS_IN_A_NAME = 8
 _YEAR = re.compile(r"(19|20)\d\d")
 _BRACKETED = re.compile(r"[(\[<\uff08][^\"']*[)\]>\uff09]")
+_UNIT = re.compile(
+    r"(?i)(?:in |в )?(?:[mk]?g|t|[mck]?m[23²³]?|m?l|m?s|sec|seconds|min|minutes|h|hours|days|years"
+    r"|lbs?|oz|ft|pcs|km/h|m/s|kwh?|%|°[cf]?|[$€£₽₴¥]|usd|eur|gbp|rub|uah|units?|-{3,}"
+    r"|(?:free )?text|str(?:ing)?|int(?:eger)?|float|number|numeric|bool(?:ean)?|required|optional"
+    r"|[мк]?г|т|[мск]?м|м?л|сек|мин|хв|ч|шт|руб|грн|текст|число|строка|рядок)\.?"
+)
 _MOST_TITLE_ROWS = 30
 _VALUE = re.compile(r"(?i)[-+$€£]?\d[\d\s.,:/%-]*|true|false")
 _CHOICES = [
@@ -161,7 +166,7 @@ def _describes(cell: str, below: Sequence[str]) -> bool:
 
 
 def _is_unit(cell: str) -> bool:
-    return bool(_BRACKETED.fullmatch(cell) or UNIT.fullmatch(cell))
+    return bool(_BRACKETED.fullmatch(cell) or _UNIT.fullmatch(cell))
 
 
 def _is_surely_a_header(row: Row, body: Sequence[Row]) -> bool:

@@ -19,14 +19,32 @@ from skynet_pipeline.readers.grid.cells import (
     rows_of,
     usual_columns,
 )
-from skynet_pipeline.readers.grid.row_words import NOTE, TOTAL
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.model import Note, Oddity
 
 _MOST_FOOTER_ROWS = 10
+#: It is text, because both Python and polars use it.
+_TOTAL = (
+    r"(?:(?:grand |sub[- ]?|sous-)?total[es]?|total général|total general|total geral|sum|average"
+    r"|mean|overall|count|(?:общий )?итого?|всего|сумма|среднее|разом|[ув]сього|сума|середнє"
+    r"|(?:загальний )?підсумок|(?:ins)?gesamt(?:summe|ergebnis)?|(?:zwischen)?summe|durchschnitt"
+    r"|somme|moyenne|suma|promedio|soma|somma|razem|ogółem|totaal|celkem|(?:genel )?toplam"
+    r"|合计|总计|小计|合計|總計|総計|小計|平均|합계|총계|المجموع|الإجمالي|कुल)"
+)
+#: How a remark about the whole table starts.
+_NOTE = re.compile(
+    r"(?i)\*+ ?\w|©|```$"
+    r"|(?:sources?|notes?|n\.?b\.?|author|date|version|источник|примечание|джерело"
+    r"|примітка|автор|дата|quelle|hinweis|stand|remarque|fuente|fonte|nota|来源|注|备注|出典)"
+    r" ?(?:[:\uff1a]|$)"
+    r"|(?:checked|prepared|exported|generated|created|compiled|reviewed|approved|(?:last )?updated)"
+    r"(?: (?:by|on|at|from)\b|:|$)|(?:проверил|составил|подготовил|перевірив|склав|підготував)"
+    r"|(?:erstellt|geprüft) (?:von|am)\b|end of (?:file|report|table|data)|page \d+ of \d+"
+    r"|\(?\d+ rows?(?: affected| selected)?\)?$|(?:end|eof|ende|конец|кінець)$"
+)
 #: The word of a total stands in one of the first columns.
 _TOTAL_COLUMNS = 4
-_TOTAL_CELL = rf"(?i)^[\s*]*{TOTAL}\s*(?:\([^)]*\))?[\s*:.\uff1a]*$"
+_TOTAL_CELL = rf"(?i)^[\s*]*{_TOTAL}\s*(?:\([^)]*\))?[\s*:.\uff1a]*$"
 _AMOUNT = re.compile(r"=.*|\W{0,3}\d[\d\s.,:/]*\D{0,12}|[-\u2013\u2014]")
 #: The numbers of the rows that `comment` would leave out, if it were this text.
 LinesStarting = Callable[[str], set[int]]
@@ -77,17 +95,17 @@ def _notes(last: Sequence[Row], usual: set[int], body: pl.DataFrame) -> list[int
     is_spaced = int((body["line"].diff() > 1).sum()) * 2 > body.height
     for at in () if is_spaced else gaps:
         if all(
-            _is_sparse(row, usual) or NOTE.match(row.texts[0]) or row.texts[0].endswith(":")
+            _is_sparse(row, usual) or _NOTE.match(row.texts[0]) or row.texts[0].endswith(":")
             for row in last[at:]
         ):
             return [row.number for row in last[at:]]
     found = []
     for row in reversed(last[1:]):
         first = row.texts[0]
-        is_dated = NOTE.fullmatch(first) and row.texts[-1][0].isdigit()
+        is_dated = _NOTE.fullmatch(first) and row.texts[-1][0].isdigit()
         is_caption = len(row.filled) == 2 and (first.endswith(":") or is_dated)
         says_one_thing = _is_sparse(row, usual) or (len(row.texts) > 1 and {*row.texts} == {first})
-        if not (NOTE.match(first) and (says_one_thing or is_caption)):
+        if not (_NOTE.match(first) and (says_one_thing or is_caption)):
             break
         found.append(row.number)
     return found
@@ -115,7 +133,7 @@ def _ends_in_sum(body: pl.DataFrame) -> bool:
     words = [cell for cell in row.texts if not _AMOUNT.fullmatch(cell)]
     if len(words) > 1 or len("".join(words).split()) > 4:
         return False
-    is_worded = re.search(rf"(?i)\b{TOTAL}\b", "".join(words)) is not None
+    is_worded = re.search(rf"(?i)\b{_TOTAL}\b", "".join(words)) is not None
     for cells, last in zip(body.select(CELLS), row.cells, strict=True):
         if not _AMOUNT.fullmatch(last):
             continue

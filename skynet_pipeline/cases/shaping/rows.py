@@ -1,4 +1,4 @@
-"""`leave_out` and `keep`, and the doubts about rows that a reader marked as odd."""
+"""Which rows are cases: `where`, `leave_out`, `keep`, and the rows that a reader marked as odd."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,19 +6,41 @@ from typing import Any
 
 import polars as pl
 
-from skynet_pipeline.cases.shaping.paths import reach
-from skynet_pipeline.cases.shaping.where import matches
+from skynet_pipeline.cases.shaping.paths import reach, require
 from skynet_pipeline.doubts import Doubt, Option, asking, doubt, option
+from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ReadSettings
-from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.column import Column, as_text
+from skynet_pipeline.table.column_names import may_be_label
 from skynet_pipeline.table.model import ODDITY, Note, Oddity, Table
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, quoted
 
 Cells = Mapping[str, tuple[str, ...]]
 #: With the space, a later case such as `#4417 is my number` is not lost.
 _COMMENT_STARTS: dict[Oddity, str] = {"hash_comment": "# ", "slash_comment": "// "}
 _COMMENTS: tuple[Oddity, ...] = ("comment", *_COMMENT_STARTS)
+
+
+def with_matching_rows(table: Table, settings: ReadSettings) -> Table:
+    if not settings.where:
+        return table
+    before, filters = table.height, []
+    for name, wanted in settings.where.items():
+        column = require(table, name, "`where`")
+        if not (keep := _matches(column, wanted)).any():
+            others = " that the other conditions keep" * (table.height < before)
+            raise DataError(
+                f"`where` keeps no row: no row{others} has {quoted(wanted)} in {name!r}. "
+                f"Its values are {quoted(column.text.unique(maintain_order=True))}."
+            )
+        table = table.where(keep)
+        filters.append(column.name)
+    # A column that selects rows describes them, unless it is the label or too few would be left.
+    free = set(table.names) - {*table.info.incidental, *filters}
+    incidental = [name for name in filters if len(free) > 1 and not may_be_label(name)]
+    text = f"`where` keeps {table.height:,} of {counted(before, 'row')}"
+    return table.with_incidental(incidental).with_notes(Note(text=text))
 
 
 def without_left_out(table: Table, settings: ReadSettings) -> Table:
@@ -110,11 +132,21 @@ def case_as_units(table: Table, settings: ReadSettings) -> Doubt | None:
     )
 
 
+def _matches(column: Column, wanted: tuple[str, ...]) -> pl.Series:
+    """Letter case and spacing do not count, and a list matches if one of its items does."""
+    folded = set(map(fold, wanted))
+    if not column.is_json:
+        matching = [text for text in column.text.unique() if fold(text) in folded]
+        return column.text.is_in(pl.Series(matching, dtype=pl.String).implode())
+    lists = (value if isinstance(value, list) else [value] for value in column.decoded())
+    return pl.Series([any(fold(as_text(each)) in folded for each in items) for items in lists])
+
+
 def _matching(table: Table, cells: Cells) -> pl.Series:
     found = pl.repeat(False, table.height, eager=True)
     for name, values in cells.items():
         if table.height and (column := reach(table.columns, name)):
-            found |= matches(column, values)
+            found |= _matches(column, values)
     return found
 
 
