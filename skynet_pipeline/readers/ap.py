@@ -13,7 +13,7 @@ from skynet_pipeline.errors import DataError, LimitError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.table.column import Column
-from skynet_pipeline.table.model import Note, Skipped, Source, Table, name_columns
+from skynet_pipeline.table.model import Skipped, Source, Table, name_columns
 from skynet_pipeline.wording import quoted, shortened, spec_key
 
 _MARKER = re.compile(rb'"format"\s*:\s*"%s"' % ap_format.FORMAT.encode())
@@ -79,25 +79,25 @@ def parse(document: Any, size: int, name: str) -> ApFile:
     return ApFile(header, cases, skipped)
 
 
-def read(document: Any, size: int, source: Source, notes: list[Note]) -> Table:
+def read(document: Any, size: int, source: Source, notes: list[str]) -> Table:
     file = parse(document, size, source.name)
     cases = list(file.cases.values())
     # Every field is a column even where no case has it, so that ids survive its first use.
     keys = list(dict.fromkeys(chain(_FIELDS, *cases)))
     limits.check_shape(len(cases), len(keys))
     names, _ = name_columns(enumerate(keys, 1))
-    notes = [*notes, Note(text=ap_format.FORMAT)]
+    notes = [*notes, ap_format.FORMAT]
     if unknown := keys[len(_FIELDS) :]:
-        text = f"not fields of the format, kept as metadata: {quoted(unknown)}"
-        notes.append(Note(text=text))
+        notes.append(f"not fields of the format, kept as metadata: {quoted(unknown)}")
     roles = {name: ColumnSpec(role=ap_format.ROLES.get(name, "metadata")) for name in names}
     return Table.of(
-        source.model_copy(update={"records": len(document["cases"])}),
+        source,
         (
             Column.of(name, [case.get(key) for case in cases])
             for name, key in zip(names, keys, strict=True)
         ),
-        pl.Series(list(file.cases), dtype=pl.Int64),
+        records=len(document["cases"]),
+        cases=pl.Series(list(file.cases), dtype=pl.Int64),
         notes=notes,
         skipped=file.skipped,
         roles=roles,

@@ -7,7 +7,6 @@ import chardet
 
 from skynet_pipeline.doubts import Doubt, DoubtError, asking, doubt, option
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.table.model import Note
 from skynet_pipeline.wording import setting
 
 # These two spell other letters in plain ASCII, so a case with `~{ab~}` in it would pass for one.
@@ -18,10 +17,10 @@ _LEAST_CONFIDENCE = 0.015
 _FIX = "Save it as UTF-8, or set " + setting("encoding", where="") + "."
 
 
-def choose_encoding(data: bytes, given: str | None) -> tuple[str, Note]:
+def choose_encoding(data: bytes, given: str | None) -> tuple[str, str]:
     encoding = codecs.lookup(given).name if given else _detected(data)
     shown = f"Windows-{encoding[2:]} ({encoding})" if encoding.startswith("cp125") else encoding
-    return encoding, Note(text=f"encoding {shown}")
+    return encoding, f"encoding {shown}"
 
 
 def _detected(data: bytes) -> str:

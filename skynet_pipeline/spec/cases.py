@@ -24,6 +24,10 @@ def _role_alone(value: object) -> object:
     return {"role": value} if isinstance(value, str) else value
 
 
+def path_start(path: str) -> str:
+    return re.split(r"[.\[]", path)[0]
+
+
 class Controls(Section):
     """The columns that steer the split, and how their times are read."""
 
@@ -103,7 +107,7 @@ class CaseSettings(Controls):
             {
                 fold(spelling)
                 for each in (name, *old_names.get(fold(name), ()))
-                for spelling in (each, re.split(r"[.\[]", each)[0] or each)
+                for spelling in (each, path_start(each) or each)
             }
             for name in ([self.chat] if self.chat else self.named_columns)
         ]

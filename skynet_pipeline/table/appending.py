@@ -9,7 +9,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import Column, find
-from skynet_pipeline.table.model import Note, Source, Table, TableInfo
+from skynet_pipeline.table.model import Source, Table, TableInfo
 from skynet_pipeline.wording import listed, quoted
 
 #: What differs between two notes of one kind: counts and their plurals, names and addresses.
@@ -41,16 +41,15 @@ def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Tab
             table.places.with_columns(pl.col("row") + rows_before, pl.col("source") + len(sources))
         )
         sources += info.sources
-        notes += [(info.title, note) for note in info.notes]
+        notes += [(info.title, note.text) for note in info.notes]
         if absent := [name for name in wanted if find(table.columns, name) is None]:
-            notes.append((info.title, Note(text=f"has no column {quoted(absent)}")))
+            notes.append((info.title, f"has no column {quoted(absent)}"))
         if info.ap is not None:
             ap = ap.filled_from(info.ap) if ap else info.ap
 
     absences = (each for name in wanted for each in absent_column(tables, name, settings))
     merged = TableInfo(
         sources=tuple(sources),
-        notes=tuple(_each_kind_once(notes)),
         skipped=tuple(skipped for info in infos for skipped in info.skipped),
         doubts=(*_each_doubt_once(infos), *absences),
         incidental=incidental,
@@ -63,7 +62,8 @@ def append(tables: Sequence[Table], settings: ReadSettings | None = None) -> Tab
         is_review=any(info.is_review for info in infos),
         chat=next(filter(None, (info.chat for info in infos)), None),
     )
-    return Table(columns, pl.concat(places, how="diagonal"), merged)
+    joined = Table(columns, pl.concat(places, how="diagonal"), merged)
+    return joined.with_notes(*_each_kind_once(notes))
 
 
 @doubt("One of several sources lacks a column that is used.")
@@ -114,20 +114,20 @@ def _each_doubt_once(infos: Sequence[TableInfo]) -> Iterator[Doubt]:
                 yield each.model_copy(update={"message": f"{info.title}: {each.message}"})
 
 
-def _each_kind_once(notes: list[tuple[str, Note]]) -> Iterator[Note]:
+def _each_kind_once(notes: list[tuple[str, str]]) -> Iterator[str]:
     """Each note comes with the name of its file. A hundred files must not give a hundred notes."""
-    kinds: dict[str, list[tuple[str, Note]]] = {}
+    kinds: dict[str, list[tuple[str, str]]] = {}
     for file, note in notes:
-        kinds.setdefault(_PARTICULARS.sub("", note.text), []).append((file, note))
+        kinds.setdefault(_PARTICULARS.sub("", note), []).append((file, note))
     for alike in kinds.values():
         files_of: dict[str, list[str]] = {}
         for file, note in alike:
-            files_of.setdefault(note.text, []).append(file)
-        texts = [f"{listed(files, 2)}: {text}" for text, files in files_of.items()]
+            files_of.setdefault(note, []).append(file)
+        texts = [f"{listed(files, 2)}: {note}" for note, files in files_of.items()]
         if len(texts) > 3:
-            others = [file for file, note in alike if note.text != alike[0][1].text]
+            others = [file for file, note in alike if note != alike[0][1]]
             texts = [f"{texts[0]}, and the like in {listed(dict.fromkeys(others), 2)}"]
-        yield from (Note(text=text) for text in texts)
+        yield from texts
 
 
 def _column_or_nulls(table: Table, name: str) -> Column:

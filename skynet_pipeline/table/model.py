@@ -133,16 +133,21 @@ class Table:
         cls,
         source: Source,
         columns: Iterable[Column],
-        cases: pl.Series,
+        records: int,
+        cases: pl.Series | None = None,
         lines: pl.Series | None = None,
+        notes: Iterable[str] = (),
         **info: object,
     ) -> Self:
-        """The table of one source, whose rows are the records numbered `cases`."""
+        """The table of one source. `cases` numbers its rows, where not every record is one."""
+        source = source.model_copy(update={"records": records})
+        if cases is None:
+            cases = pl.int_range(1, records + 1, eager=True)
         places = pl.DataFrame({"row": cases}).select(
             "row", source=pl.lit(0), case="row", line=pl.lit(lines)
         )
         known = TableInfo.model_validate({"sources": (source,), **info})
-        return cls(tuple(columns), places.cast(PLACES), known)
+        return cls(tuple(columns), places.cast(PLACES), known).with_notes(*notes)
 
     @property
     def height(self) -> int:
@@ -161,8 +166,9 @@ class Table:
     def with_info(self, **changes: object) -> Self:
         return replace(self, info=self.info.model_copy(update=changes))
 
-    def with_notes(self, *notes: Note) -> Self:
-        return self.with_info(notes=(*self.info.notes, *notes))
+    def with_notes(self, *notes: str | Note) -> Self:
+        added = (Note(text=each) if isinstance(each, str) else each for each in notes)
+        return self.with_info(notes=(*self.info.notes, *added))
 
     def with_doubts(self, *doubts: Doubt) -> Self:
         return self.with_info(doubts=(*self.info.doubts, *doubts))
@@ -188,7 +194,7 @@ class Table:
         moved = {
             old: new for old, new in zip(holders, names[len(wanted) :], strict=True) if old != new
         }
-        notes = (Note(text=f"its own column {old!r} is now {new!r}") for old, new in moved.items())
+        notes = (f"its own column {old!r} is now {new!r}" for old, new in moved.items())
         renamed = self._renamed({**moved, **new_names})
         return renamed.with_incidental(moved.values()).with_notes(*notes)
 
@@ -235,11 +241,7 @@ class Table:
         return digest.hexdigest()
 
 
-def numbered(count: int) -> pl.Series:
-    return pl.int_range(1, count + 1, eager=True)
-
-
-def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[Note]]:
+def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[str]]:
     """Distinct names for (position, header) pairs: `name_2` for a repeat, `column_N` for none."""
     given = list(headers)
     reserved = {fold(header) for _, header in given}
@@ -251,10 +253,10 @@ def name_columns(headers: Iterable[tuple[int, str]]) -> tuple[list[str], list[No
             repeat += 1
             name = f"{stem}_{repeat}"
         if not header.strip():
-            notes.append(Note(text=f"column {position} has no name, so it is {name!r}"))
+            notes.append(f"column {position} has no name, so it is {name!r}")
         elif repeat > 1:
             text = f"the header {shortened(stem)!r} is repeated, so column {position} is {name!r}"
-            notes.append(Note(text=text))
+            notes.append(text)
         taken.add(fold(name))
         names.append(name)
     return names, notes

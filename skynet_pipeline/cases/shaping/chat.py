@@ -14,7 +14,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings, Role
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.column_names import ANSWERS, Kind, kind_of
-from skynet_pipeline.table.model import Note, Table
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, quoted
 
 _SAMPLE_ROWS = 20
@@ -34,7 +34,7 @@ def with_chat_read(table: Table, settings: CaseSettings, previous: Roles | None)
     published = {fold(each) for each in previous.used} if previous else set()
     if kept := [each.name for each in found if fold(each.name) in published]:
         text = f"{kept[0]!r} is kept whole, as it was published (`chat: {kept[0]}` reads its turns)"
-        return table.with_notes(Note(text=text))
+        return table.with_notes(text)
     found.sort(key=lambda each: "rejected" in fold(each.name))
     return _expanded(table.with_doubts(*which_conversation(table, found)), found[0], settings)
 
@@ -141,7 +141,7 @@ def _expanded(table: Table, column: Column, settings: CaseSettings) -> Table:
     table = (
         table.with_doubts(*unread_conversations(table, column, faults, settings))
         .with_columns(made)
-        .with_notes(Note(text=f"conversations in {column.name!r}"))
+        .with_notes(f"conversations in {column.name!r}")
     )
     roles = {each.name: _ROLES.get(each.name, "input") for each in made}
     return table.with_info(

@@ -13,7 +13,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import Column, as_text
 from skynet_pipeline.table.column_names import may_be_label
-from skynet_pipeline.table.model import ODDITY, Note, Oddity, Table
+from skynet_pipeline.table.model import ODDITY, Oddity, Table
 from skynet_pipeline.wording import counted, quoted
 
 Cells = Mapping[str, tuple[str, ...]]
@@ -40,7 +40,7 @@ def with_matching_rows(table: Table, settings: ReadSettings) -> Table:
     free = set(table.names) - {*table.info.incidental, *filters}
     incidental = [name for name in filters if len(free) > 1 and not may_be_label(name)]
     text = f"`where` keeps {table.height:,} of {counted(before, 'row')}"
-    return table.with_incidental(incidental).with_notes(Note(text=text))
+    return table.with_incidental(incidental).with_notes(text)
 
 
 def without_left_out(table: Table, settings: ReadSettings) -> Table:
@@ -51,7 +51,7 @@ def without_left_out(table: Table, settings: ReadSettings) -> Table:
     if not gone.any():
         return table
     text = f"`leave_out` leaves out {counted(int(gone.sum()), 'row')}"
-    return table.where(~gone).with_notes(Note(text=text))
+    return table.where(~gone).with_notes(text)
 
 
 def with_odd_rows_judged(table: Table, settings: ReadSettings) -> Table:
@@ -68,8 +68,7 @@ def with_odd_rows_judged(table: Table, settings: ReadSettings) -> Table:
         *case_as_units(table, settings),
     )
     if count := int((marks == "footer").sum()):
-        text = f"{counted(count, 'row')} under the table left out"
-        table = table.with_notes(Note(text=text))
+        table = table.with_notes(f"{counted(count, 'row')} under the table left out")
     table = table.where(marks.is_in(["", "case_in_footer", "case_as_units"]))
     return replace(table, places=table.places.drop(ODDITY)).with_doubts(*doubts)
 

@@ -13,7 +13,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.table.column import Column
-from skynet_pipeline.table.model import Note, Table
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, listed
 
 
@@ -33,7 +33,7 @@ def with_types_read(table: Table, settings: CaseSettings, previous: Roles | None
         elif _holds_image_structs(column):
             if fold(name) in published or name in table.info.roles:
                 text = f"{name!r} stays JSON, as it was published (`type: image` reads its images)"
-                table = table.with_notes(Note(text=text))
+                table = table.with_notes(text)
             else:
                 types = table.info.suggested_types | {name: "image"}
                 table = table.with_replaced(_images(column)).with_info(suggested_types=types)
@@ -83,7 +83,7 @@ def _with_lists(table: Table, column: Column, settings: CaseSettings) -> Table:
             f"{column.name!r} holds no list in {counted(len(lone), 'row')}, so each value is read "
             f"as a list of one ({listed(table.places_of(lone), 3)})"
         )
-        table = table.with_notes(Note(text=text))
+        table = table.with_notes(text)
     table = table.with_doubts(*broken_lists(table, column.name, broken, settings))
     table = table.with_replaced(Column.of(column.name, lists))
     return table.skipping(pl.Series(reasons, dtype=pl.String), settings.error_cells == "skip")

@@ -16,7 +16,7 @@ from skynet_pipeline.readers.delimited.well_formed import well_formed_grid
 from skynet_pipeline.readers.grid.table import table_of_grid
 from skynet_pipeline.readers.text import choose_encoding, open_text
 from skynet_pipeline.spec import ReadSettings
-from skynet_pipeline.table.model import Note, Source, Table
+from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import counted
 
 _BATCH_ROWS = 500
@@ -54,10 +54,9 @@ def read(
     if settings.quoting is None:
         doubts += other_quoting(lines, dialect, grid)
         if dialect.quoting == "none":
-            notes.append(Note(text="quotes read as text (`quoting: none`)"))
+            notes.append("quotes read as text (`quoting: none`)")
     if comment_rows:
-        text = f"{counted(len(comment_rows), 'comment line')} left out"
-        notes.append(Note(text=text))
+        notes.append(f"{counted(len(comment_rows), 'comment line')} left out")
 
     def lines_starting(text: str) -> set[int]:
         found: list[int] = []

@@ -8,7 +8,6 @@ from skynet_pipeline.readers.delimited.dialect import SEPARATORS
 from skynet_pipeline.readers.delimited.quoting import dialect_of, shown_lines
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column_names import count_names
-from skynet_pipeline.table.model import Note
 
 #: Stands in for the separator of a file with one column, where a comma is just text.
 _NO_SEPARATOR = "\U0010ffff"
@@ -28,10 +27,9 @@ def find_separator(
     return leaders[0], two_separators(lines, leaders) or uncut_rows(lines, leaders[0], settings)
 
 
-def separator_note(separator: str) -> Note:
+def separator_note(separator: str) -> str:
     name = SEPARATORS.get(separator, repr(separator))
-    text = "one column" if separator == _NO_SEPARATOR else f"separator {name}"
-    return Note(text=text)
+    return "one column" if separator == _NO_SEPARATOR else f"separator {name}"
 
 
 @doubt("Two separators cut the rows equally well.")

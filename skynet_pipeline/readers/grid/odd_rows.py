@@ -20,7 +20,7 @@ from skynet_pipeline.readers.grid.cells import (
     usual_columns,
 )
 from skynet_pipeline.spec import ReadSettings
-from skynet_pipeline.table.model import Note, Oddity
+from skynet_pipeline.table.model import Oddity
 
 _MOST_FOOTER_ROWS = 10
 #: It is text, because both Python and polars use it.
@@ -57,7 +57,7 @@ def odd_rows(
     has_title: bool,
     comments: dict[int, Oddity],
     comment_rows: Sequence[int],
-) -> tuple[pl.DataFrame, dict[int, Oddity], list[Note]]:
+) -> tuple[pl.DataFrame, dict[int, Oddity], list[str]]:
     """The body without a footer that is certain, and the mark of each odd row by its number."""
     if body.is_empty():
         return body, {}, []
@@ -80,8 +80,7 @@ def odd_rows(
     }
     if settings.keep or "case_in_footer" in footer.values():
         return body, marks | footer, []
-    text = f"notes from row {min(footer)} on left out"
-    return body.head(-count), marks, [Note(text=text)]
+    return body.head(-count), marks, [f"notes from row {min(footer)} on left out"]
 
 
 def _is_sparse(row: Row, usual: set[int]) -> bool:

@@ -19,7 +19,7 @@ from skynet_pipeline.readers.grid.row_names import (
 from skynet_pipeline.readers.grid.uneven import uneven_lines, uneven_rows, width_of
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import Column
-from skynet_pipeline.table.model import ODDITY, Note, Oddity, Skipped, Source, Table, name_columns
+from skynet_pipeline.table.model import ODDITY, Oddity, Skipped, Source, Table, name_columns
 from skynet_pipeline.wording import counted, listed
 
 
@@ -27,7 +27,7 @@ def table_of_grid(
     grid: pl.DataFrame,
     source: Source,
     settings: ReadSettings,
-    notes: Iterable[Note],
+    notes: Iterable[str] = (),
     comment_rows: Sequence[int] = (),
     lines_starting: LinesStarting | None = None,
     has_header: bool = True,
@@ -58,11 +58,10 @@ def table_of_grid(
             body = body.slice(1)
             decided.append(f"units in row {top[1].number} left out")
     body, marks, footer_notes = odd_rows(body, settings, start.at > 0, marks, comment_rows)
-    source = source.model_copy(update={"records": body.height})
+    records = body.height
     body = body.with_row_index("case", offset=1)
-    is_plain = ~pl.col("line").is_in(
-        [n for n, mark in marks.items() if not mark.startswith("case")]
-    )
+    odd_lines = [line for line, mark in marks.items() if not mark.startswith("case")]
+    is_plain = ~pl.col("line").is_in(odd_lines)
 
     incidental = []
     if header is not None and has_row_names(header, plain := body.filter(is_plain), settings):
@@ -74,9 +73,8 @@ def table_of_grid(
     body, skipped = _skipping(body, _repeats(header), "repeats the header", source)
     width = width_of(header, body)
     if settings.uneven_rows != "keep":
-        is_uneven = pl.col("line").is_in(
-            uneven_lines(body.filter(is_plain), header, width).implode()
-        )
+        lines = uneven_lines(body.filter(is_plain), header, width)
+        is_uneven = pl.col("line").is_in(lines.implode())
         doubts += () if settings.uneven_rows else uneven_rows(body.filter(is_uneven))
         body, uneven = _skipping(body, is_uneven, "has more cells than the others", source)
         skipped += uneven
@@ -88,11 +86,11 @@ def table_of_grid(
     trimmed = cells.select(pl.all().str.strip_chars()) if settings.trim else cells
     columns = [Column(name, values) for name, values in zip(names, trimmed, strict=True)]
 
-    notes = [*notes, *(Note(text=text) for text in decided), *footer_notes]
+    notes = [*notes, *decided, *footer_notes]
     notes += name_notes if header is not None else []
     if changed := sum(int((cells[at] != trimmed[at]).sum()) for at in headers):
         text = f"white space trimmed from {counted(changed, 'cell')} (`trim: false` keeps it)"
-        notes.append(Note(text=text))
+        notes.append(text)
     extra = body.select(CELLS).columns[width:]
     incidental += [
         column.name
@@ -103,6 +101,7 @@ def table_of_grid(
     table = Table.of(
         source,
         columns,
+        records,
         body["case"],
         body["line"],
         notes=notes,

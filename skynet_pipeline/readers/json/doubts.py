@@ -6,7 +6,7 @@ from typing import Any
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers.json.objects import ROWS_WORDS, column_words, named_keys
-from skynet_pipeline.readers.json.paths import Rows
+from skynet_pipeline.readers.json.paths import Rows, keys_beside
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import as_text
 from skynet_pipeline.table.model import Table
@@ -69,7 +69,7 @@ def which_list(lists: dict[str, Rows]) -> Doubt:
 
 @doubt("A JSON object may hold the rows under one key, or be one case itself.")
 def rows_or_one_case(document: dict[str, Any], path: str, rows: Rows) -> Doubt:
-    beside = [key for key in document if not f"{path}.".startswith(f"{key}.")]
+    beside = keys_beside(document, path)
     return asking(
         f"The file may be one case, or have its rows under {path!r}. "
         f"Then {quoted(beside, 5)} would be left out.",

@@ -12,6 +12,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.json.paths import Rows
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.spec.cases import path_start
 from skynet_pipeline.wording import quoted
 
 _COLUMN_WORD = re.compile(
@@ -52,7 +53,7 @@ def table_in(document: dict[str, Any], settings: ReadSettings, path: str = "") -
 def named_keys(settings: ReadSettings) -> set[str]:
     """The folded names of the columns that the spec names, and of those that its paths start at."""
     names = [*settings.columns, *settings.controls.values()]
-    return {fold(each) for name in names for each in (name, re.split(r"[.\[]", name)[0])}
+    return {fold(each) for name in names for each in (name, path_start(name))}
 
 
 def are_splits(keys: Collection[str]) -> bool:

@@ -47,6 +47,10 @@ def values_under(mapping: dict[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield from values_under(value, f"{prefix}{key}.")
 
 
+def keys_beside(document: dict[str, Any], path: str) -> list[str]:
+    return [key for key in document if not f"{path}.".startswith(f"{key}.")]
+
+
 def rows_through_lists(document: Any, path: str) -> Rows:
     """The rows at a path that passes through at least one list. There may be none."""
     rows = Rows()

@@ -27,6 +27,7 @@ from skynet_pipeline.readers.json.objects import (
 )
 from skynet_pipeline.readers.json.paths import (
     Rows,
+    keys_beside,
     path_to_questions,
     paths_to_objects,
     rows_through_lists,
@@ -35,8 +36,9 @@ from skynet_pipeline.readers.json.paths import (
 from skynet_pipeline.readers.json.text import check_depth, documents
 from skynet_pipeline.readers.text import choose_encoding, open_text
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.spec.cases import path_start
 from skynet_pipeline.table.column import Column, as_text
-from skynet_pipeline.table.model import Note, Source, Table, name_columns, numbered
+from skynet_pipeline.table.model import Source, Table, name_columns
 from skynet_pipeline.wording import counted, quoted, shortened
 
 #: Holds what each row is listed under in an object keyed by id.
@@ -56,37 +58,36 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     check_depth(found[0] if len(found) == 1 else found)
     if too_long:
         numbers = f"{counted(len(too_long), 'number')} such as {shortened(too_long[0])}"
-        text = f"{numbers} {'kept as text' if keeps_digits else 'rounded to 64 bits'}"
-        notes.append(Note(text=text))
+        notes.append(f"{numbers} {'kept as text' if keeps_digits else 'rounded to 64 bits'}")
 
     is_lines = len(found) > 1 or re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name)
     if len(found) == 1 and ap.is_ap(found[0], settings):
         return ap.read(found[0], len(data), source, notes)
     if is_lines and not (len(found) == 1 and (settings.records or isinstance(found[0], list))):
-        notes.append(Note(text="JSON Lines"))
+        notes.append("JSON Lines")
         arrays = _in_list(found, settings, notes)
     elif isinstance(found[0], list):
         arrays = _in_list(found[0], settings, notes)
     elif isinstance(found[0], dict):
         arrays = (_named if settings.records else _guessed)(found[0], settings, notes)
         if "" not in arrays:
-            notes.append(Note(text=f"rows under {quoted(arrays)}"))
+            notes.append(f"rows under {quoted(arrays)}")
     else:
         raise DataError("it holds a single value. Give an array of objects.")
     table = _table(arrays, source, settings, notes)
     return table.with_doubts(*long_numbers(table, too_long, settings))
 
 
-def _in_list(values: list[Any], settings: ReadSettings, notes: list[Note]) -> dict[str, Rows]:
+def _in_list(values: list[Any], settings: ReadSettings, notes: list[str]) -> dict[str, Rows]:
     """`records` may be meant for another source, so a list that lacks it is the rows itself."""
     paths = {fold(path) for path, _ in paths_to_objects(values)} if settings.records else set()
     if any(fold(path) in paths for path in settings.records):
-        notes.append(Note(text=f"rows under {quoted(settings.records)}"))
+        notes.append(f"rows under {quoted(settings.records)}")
         return {path: _through_lists(values, path) for path in settings.records}
     return _deepest(values, "", settings)
 
 
-def _named(document: dict[str, Any], settings: ReadSettings, notes: list[Note]) -> dict[str, Rows]:
+def _named(document: dict[str, Any], settings: ReadSettings, notes: list[str]) -> dict[str, Rows]:
     """The rows at each path in `records`."""
     by_name = {fold(path): (path, value) for path, value in values_under(document)}
     arrays = {}
@@ -96,7 +97,7 @@ def _named(document: dict[str, Any], settings: ReadSettings, notes: list[Note]) 
             arrays[path] = Rows(value)
         elif isinstance(value, dict) and (table := table_in(value, settings, path)):
             arrays[path] = table
-            notes.append(Note(text=table.form))
+            notes.append(table.form)
         else:
             arrays[path] = _through_lists(document, path)
     return arrays
@@ -115,9 +116,7 @@ def _through_lists(document: Any, path: str) -> Rows:
     return rows
 
 
-def _guessed(
-    document: dict[str, Any], settings: ReadSettings, notes: list[Note]
-) -> dict[str, Rows]:
+def _guessed(document: dict[str, Any], settings: ReadSettings, notes: list[str]) -> dict[str, Rows]:
     """The rows of an object when `records` is not set."""
     path, inner = "", document
     while not (table := table_in(inner, settings, path[1:])) and len(inner) == 1:
@@ -126,7 +125,7 @@ def _guessed(
         if not isinstance(inner, dict):
             break
     if table:
-        notes.append(Note(text=table.form))
+        notes.append(table.form)
         return {path[1:]: table}
 
     arrays = _arrays_under(document)
@@ -146,7 +145,7 @@ def _guessed(
     elif not lists and named_keys(settings).isdisjoint(map(fold, document)):
         lists = tables
     if not lists:
-        notes.append(Note(text="one case"))
+        notes.append("one case")
         return {"": Rows([document])}
     if len(lists) > 1:
         first, *others = likeliest_lists(lists)
@@ -160,7 +159,7 @@ def _guessed(
 
 def _may_be_one_case(document: dict[str, Any], path: str, settings: ReadSettings) -> bool:
     """Whether the keys beside a list are named as the fields of a case are."""
-    beside = [key for key in document if not f"{path}.".startswith(f"{key}.")]
+    beside = keys_beside(document, path)
     if fold(path.rpartition(".")[2]) in ROWS_WORDS:
         return False
     return bool(column_words(beside)) or not named_keys(settings).isdisjoint(map(fold, beside))
@@ -186,7 +185,7 @@ def _deepest(values: list[Any], path: str, settings: ReadSettings) -> dict[str, 
     if inner is None:
         return {path: Rows(values)}
     own = {fold(key) for each in values if isinstance(each, dict) for key in each}
-    starts = {fold(re.split(r"[.\[]", name)[0]) for name in settings.columns}
+    starts = {fold(path_start(name)) for name in settings.columns}
     has_input = any(each.role == "input" for each in settings.columns.values())
     if fold(inner.partition(".")[0]) in starts or (has_input and starts <= own):
         return {path: Rows(values)}
@@ -196,7 +195,7 @@ def _deepest(values: list[Any], path: str, settings: ReadSettings) -> dict[str, 
 
 
 def _table(
-    arrays: dict[str, Rows], source: Source, settings: ReadSettings, notes: list[Note]
+    arrays: dict[str, Rows], source: Source, settings: ReadSettings, notes: list[str]
 ) -> Table:
     rows = list(chain.from_iterable(array.values for array in arrays.values()))
     origins = [key for key, array in arrays.items() for _ in array.values]
@@ -226,7 +225,7 @@ def _table(
         pairs = zip_longest(header, zip_longest(*rows))
         named = [(name or "", values or [None] * len(rows)) for name, values in pairs]
         if not start:
-            notes.append(Note(text="rows without names"))
+            notes.append("rows without names")
     added = []
     if any(array.keys for array in arrays.values()):
         keys = [key for each in arrays.values() for key in each.keys or [None] * len(each.values)]
@@ -237,9 +236,9 @@ def _table(
 
     names, name_notes = name_columns(enumerate((name for name, _ in named), 1))
     return Table.of(
-        source.model_copy(update={"records": len(rows)}),
+        source,
         (Column.of(name, values) for name, (_, values) in zip(names, named, strict=True)),
-        numbered(len(rows)),
+        records=len(rows),
         notes=notes + (name_notes if shapes == {dict} or start else []),
         doubts=doubts,
         incidental=names[len(names) - len(added) :],
@@ -247,7 +246,7 @@ def _table(
 
 
 def _with_parents(
-    named: list[tuple[str, Any]], arrays: list[Rows], notes: list[Note]
+    named: list[tuple[str, Any]], arrays: list[Rows], notes: list[str]
 ) -> list[tuple[str, Any]]:
     """The parents' fields come first. One whose name is taken further in becomes `parent.name`."""
     if not any(array.parents for array in arrays):
@@ -262,15 +261,14 @@ def _with_parents(
         taken = {fold(name) for name, _ in named}
         renamed = {name: f"{parent}.{name}" for name, _ in gained if fold(name) in taken}
         for old, new in renamed.items():
-            notes.append(Note(text=f"the {old!r} of {parent!r} is {new!r}"))
+            notes.append(f"the {old!r} of {parent!r} is {new!r}")
         named = [(renamed.get(name, name), values) for name, values in gained] + named
         limits.check_shape(len(lineages), len(named))
         # A parent's text is copied into each of its rows.
         size += sum(len(value) for _, values in gained for value in values if type(value) is str)
         limits.check_bytes(size)
     if left_out := {key: None for array in arrays for key in array.left_out}:
-        text = f"the parents' lists and objects are left out: {quoted(left_out)}"
-        notes.append(Note(text=text))
+        notes.append(f"the parents' lists and objects are left out: {quoted(left_out)}")
     return named
 
 

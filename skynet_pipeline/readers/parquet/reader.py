@@ -17,7 +17,7 @@ from skynet_pipeline.readers.json.text import check_depth
 from skynet_pipeline.readers.parquet.nanoseconds import python_values
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import Column
-from skynet_pipeline.table.model import Source, Table, name_columns, numbered
+from skynet_pipeline.table.model import Source, Table, name_columns
 from skynet_pipeline.wording import shortened
 
 
@@ -35,9 +35,9 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
         raise DataError(f"it is not a whole Parquet file ({cause}). Write it again.") from None
     names, notes = name_columns(enumerate(arrow.column_names, 1))
     return Table.of(
-        source.model_copy(update={"records": arrow.num_rows}),
+        source,
         map(_column, names, arrow.columns),
-        numbered(arrow.num_rows),
+        records=arrow.num_rows,
         notes=notes,
         incidental=[name for name in names if name.startswith("__index_level_")],
     )

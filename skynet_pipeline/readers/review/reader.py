@@ -21,15 +21,7 @@ from skynet_pipeline.readers.review.rows import Row, has_cases, match_rows, rows
 from skynet_pipeline.readers.workbook.sheet import Book
 from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.table.column import Column, as_text
-from skynet_pipeline.table.model import (
-    PLACES,
-    REVIEWED,
-    Note,
-    Source,
-    Table,
-    TableInfo,
-    name_columns,
-)
+from skynet_pipeline.table.model import PLACES, REVIEWED, Source, Table, TableInfo, name_columns
 from skynet_pipeline.wording import counted, listed, quoted
 
 
@@ -63,7 +55,6 @@ def read(book: Book, source: Source, settings: ReadSettings) -> Table:
     roles = {each.name: each.spec for each in record.columns}
     info = TableInfo(
         sources=tuple(sources),
-        notes=tuple(notes),
         doubts=tuple(doubts),
         incidental=tuple(each.name for each in remarks),
         roles=roles | {each.name: ColumnSpec(role="skip") for each in remarks},
@@ -72,7 +63,7 @@ def read(book: Book, source: Source, settings: ReadSettings) -> Table:
         chat=record.chat,
         is_review=True,
     )
-    return Table((*columns, *remarks), _places(rows), info)
+    return Table((*columns, *remarks), _places(rows), info).with_notes(*notes)
 
 
 def _value(row: Row, at: int, column: ReviewColumn, trims: bool) -> Any:
@@ -170,12 +161,12 @@ def unlabelled_review(record: ReviewRecord, settings: ReadSettings) -> Doubt | N
 
 def _notes_on_sheets(
     record: ReviewRecord, sheets: list[ReviewSheet], added: list[str]
-) -> Iterator[Note]:
+) -> Iterator[str]:
     is_partial = record.is_partial or any(e.cases and e not in sheets for e in record.sheets)
-    text = f"the review workbook of {record.dataset!r}"
-    yield Note(text=text + ", with only some of its cases" * is_partial)
+    some = ", with only some of its cases" * is_partial
+    yield f"the review workbook of {record.dataset!r}{some}"
     if added:
-        yield Note(text=f"not read: the added sheet {quoted(added)}")
+        yield f"not read: the added sheet {quoted(added)}"
 
 
 def _remarks(rows: list[Row], record: ReviewRecord) -> list[Column]:
@@ -190,23 +181,21 @@ def _remarks(rows: list[Row], record: ReviewRecord) -> list[Column]:
     ]
 
 
-def _notes_on_edits(rows: list[Row], remarks: list[Column]) -> Iterator[Note]:
+def _notes_on_edits(rows: list[Row], remarks: list[Column]) -> Iterator[str]:
     noted = [row.place for row, blank in zip(rows, remarks[0].blank, strict=True) if not blank]
     if noted:
-        yield Note(text=f"notes in {counted(len(noted), 'row')} ({listed(noted, 3)})")
+        yield f"notes in {counted(len(noted), 'row')} ({listed(noted, 3)})"
     if added := [each.name for each in remarks[1:]]:
-        yield Note(text=f"the added column {quoted(added)} has no role of its own")
+        yield f"the added column {quoted(added)} has no role of its own"
     if moved := [row.place for row in rows if row.case and row.written_in != row.split]:
-        text = f"{counted(len(moved), 'row')} moved to another split ({listed(moved, 3)})"
-        yield Note(text=text)
+        yield f"{counted(len(moved), 'row')} moved to another split ({listed(moved, 3)})"
 
 
-def _notes_on_spec(record: ReviewRecord, settings: ReadSettings) -> Iterator[Note]:
+def _notes_on_spec(record: ReviewRecord, settings: ReadSettings) -> Iterator[str]:
     if settings.key.lower() != slug(record.dataset) and fold(settings.name) != fold(record.dataset):
-        yield Note(text=f"read as {settings.name!r}, not as a version of {record.dataset!r}")
+        yield f"read as {settings.name!r}, not as a version of {record.dataset!r}"
     if settings.split_column:
-        text = f"each row's sheet gives its split, whatever {settings.split_column!r} says"
-        yield Note(text=text)
+        yield f"each row's sheet gives its split, whatever {settings.split_column!r} says"
 
 
 def _places(rows: list[Row]) -> pl.DataFrame:

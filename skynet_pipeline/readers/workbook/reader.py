@@ -48,7 +48,8 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
     if settings.sheets == (EVERY_SHEET,):
         return _joined(_with_sequels(sheet.name, book, settings, one_of_several), book, settings)
     table = table_of_sheet(sheet, source, settings)
-    table = table.with_info(notes=(_note_on_sheets([sheet.name], book), *table.info.notes))
+    note = Note(text=_note_on_sheets([sheet.name], book))
+    table = table.with_info(notes=(note, *table.info.notes))
     if wanted is not None or len(book.visible) == 1:
         return table
     try:
@@ -138,10 +139,10 @@ def _joined(tables: dict[str, Table], book: Book, settings: ReadSettings) -> Tab
     return table.with_doubts(*split_sheets(names, settings))
 
 
-def _note_on_sheets(names: list[str], book: Book) -> Note:
+def _note_on_sheets(names: list[str], book: Book) -> str:
     others = [name for name in book.sheets if name not in names]
     unread = f" (not read: {quoted(others)})" if others else ""
-    return Note(text=f"sheet{'s' * (len(names) > 1)} {quoted(names)}{unread}")
+    return f"sheet{'s' * (len(names) > 1)} {quoted(names)}{unread}"
 
 
 def _is_review_without_record(book: Book, sheet: Sheet) -> bool:

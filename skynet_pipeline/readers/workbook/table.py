@@ -13,7 +13,7 @@ from skynet_pipeline.readers.workbook.formats import is_same_number
 from skynet_pipeline.readers.workbook.sheet import Sheet
 from skynet_pipeline.readers.workbook.survey import Cell, address
 from skynet_pipeline.spec import ReadSettings
-from skynet_pipeline.table.model import ODDITY, Note, Source, Table
+from skynet_pipeline.table.model import ODDITY, Source, Table
 from skynet_pipeline.wording import counted, listed, quoted
 
 _EXAMPLES = 5
@@ -34,7 +34,7 @@ def table_of_sheet(
     rows = _rows_of_cases(table, settings)
     formatted = [cell for cell in survey.shown if cell[0] in rows and cell[1] in names]
     if formatted and settings.numbers:
-        table = table.with_notes(Note(text=f"numbers as {settings.numbers}"))
+        table = table.with_notes(f"numbers as {settings.numbers}")
     elif doubts := number_formats(formatted, sheet, names):
         in_doubt = {at for at, name in names.items() if name in doubts[0].columns}
         shown = {cell: text for cell, text in survey.shown.items() if cell[1] in in_doubt}
@@ -45,7 +45,7 @@ def table_of_sheet(
         cells = [cell for cell in survey.uncalculated if cell[0] in rows and cell[1] in names]
         table = table.with_doubts(*uncalculated_formulas(cells, names))
     if hidden := [name for at, name in names.items() if at in survey.hidden_columns]:
-        note = Note(text=f"no role is guessed for the hidden {quoted(hidden)}")
+        note = f"no role is guessed for the hidden {quoted(hidden)}"
         table = table.with_incidental(hidden).with_notes(note)
         table = table.with_doubts(*hidden_columns(table, hidden, settings))
     return table
@@ -64,12 +64,11 @@ def _table_showing(
 ) -> tuple[Table, dict[int, str]]:
     """With the table comes the name of each of its columns, by its position in the sheet."""
     grid, survey = sheet.filled(numbers), sheet.survey
-    table = read(grid, notes=[])
+    table = read(grid)
     names = _names_by_position(table, grid)
     rows = set(table.places["line"] - 1)
     if merged := [f"{address(a)}:{address(b)}" for a, b in survey.merged if a[0] in rows]:
-        text = f"merged cells fill each of their rows ({listed(merged, 3)})"
-        table = table.with_notes(Note(text=text))
+        table = table.with_notes(f"merged cells fill each of their rows ({listed(merged, 3)})")
     is_hidden = (table.places["line"] - 1).is_in(survey.hidden_rows)
     if not is_hidden.any():
         return table, names
@@ -80,7 +79,7 @@ def _table_showing(
     )
     text = f"{counted(int(is_hidden.sum()), 'hidden row')} {'read' if is_kept else 'left out'}"
     table = table if is_kept else table.where(~is_hidden)
-    return table.with_notes(Note(text=text)), names
+    return table.with_notes(text), names
 
 
 def _names_by_position(table: Table, grid: pl.DataFrame) -> dict[int, str]:
