@@ -18,12 +18,11 @@ _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "p
 def _sheet_names(given: object) -> object:
     """One name stays text, since only a list adds a column of the sheets' names."""
     if isinstance(given, list | tuple):
-        if not given or not all(isinstance(each, str | int | float | date) for each in given):
-            raise ValueError("give the name of a sheet, or a list of names")
-        return tuple(as_texts(given))
-    if isinstance(given, bool) or not isinstance(given, str | int | float | None):
-        raise ValueError("give the name of a sheet, or a list of names")
-    return None if given is None else str(given)
+        if given and all(isinstance(each, str | int | float | date) for each in given):
+            return tuple(as_texts(given))
+    elif isinstance(given, str | int | float | None) and not isinstance(given, bool):
+        return None if given is None else str(given)
+    raise ValueError("give the name of a sheet, or a list of names")
 
 
 class Naming(Section):

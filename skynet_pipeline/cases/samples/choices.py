@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, repeat
 from string import ascii_uppercase
 from typing import Any, Self
 
@@ -103,8 +104,8 @@ def _options(cells: tuple[Any, ...] | list[Any]) -> list[Option]:
         return [Option(as_text(each).strip() and as_text(each)) for each in cells]
     value = as_list(cells[0]) or parsed(cells[0])
     if isinstance(value, dict) and isinstance(value.get("text"), list):
-        labels = value.get("label") if isinstance(value.get("label"), list) else []
-        named = zip(value["text"], [*(labels or []), *[None] * len(value["text"])], strict=False)
+        labels = value["label"] if isinstance(value.get("label"), list) else []
+        named = zip(value["text"], chain(labels, repeat(None)), strict=False)
         value = [{"text": text, "label": label} for text, label in named]
     elif isinstance(value, dict):
         value = [{"text": text, "label": label} for label, text in value.items()]

@@ -64,7 +64,7 @@ def read(
             pass
         return set(found)
 
-    table = table_of_grid(grid, source, settings, notes, comment_rows, lines_starting)
+    table, _ = table_of_grid(grid, source, settings, notes, comment_rows, lines_starting)
     # Until it is known how the lines are cut, what the rows look like means little.
     return table.with_info(doubts=doubts) if doubts else table
 

@@ -32,9 +32,10 @@ def table_of_grid(
     lines_starting: LinesStarting | None = None,
     has_header: bool = True,
     added: str = "",
-) -> Table:
-    """`grid` has the file's rows from its first. A cell past the end of a short row is null.
+) -> tuple[Table, dict[int, str]]:
+    """The table, and the name of each of its columns by its position in the grid.
 
+    `grid` has the file's rows from its first. A cell past the end of a short row is null.
     `comment_rows` numbers, in order, the rows that are empty because they were comments.
     `added` is a column that the caller adds, so no header has it even if the spec names it.
     """
@@ -110,7 +111,8 @@ def table_of_grid(
         doubts=doubts,
         is_header_assumed=start.is_assumed,
     )
-    return with_repeats_judged(_marked(table, marks), list(headers.values()), settings)
+    table = with_repeats_judged(_marked(table, marks), list(headers.values()), settings)
+    return table, dict(zip(map(int, headers), names, strict=True))
 
 
 def _start(

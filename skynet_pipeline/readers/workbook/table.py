@@ -1,7 +1,6 @@
 """One sheet as a table, with the doubts about what it hides or shows as something else."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 
 import polars as pl
@@ -11,7 +10,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.readers.grid.table import table_of_grid
 from skynet_pipeline.readers.workbook.formats import is_same_number
 from skynet_pipeline.readers.workbook.sheet import Sheet
-from skynet_pipeline.readers.workbook.survey import Cell, address
+from skynet_pipeline.readers.workbook.survey import Cell, Survey, address
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.model import ODDITY, Source, Table
 from skynet_pipeline.wording import counted, listed, quoted
@@ -26,11 +25,13 @@ def table_of_sheet(
     if survey.uncalculated and not sheet.has_text:
         raise DoubtError(*uncalculated_formulas(survey.uncalculated, {}))
     source = source.model_copy(update={"sheet": sheet.name})
-    read = partial(
-        table_of_grid, source=source, settings=settings, has_header=has_header, added=added
-    )
-    shown = survey.shown if settings.numbers == "shown" else {}
-    table, names = _table_showing(shown, sheet, read, settings)
+
+    def showing(numbers: Mapping[Cell, str]) -> tuple[Table, dict[int, str]]:
+        grid = sheet.filled(numbers)
+        table, names = table_of_grid(grid, source, settings, has_header=has_header, added=added)
+        return _with_layout_judged(table, survey, settings), names if table.height else {}
+
+    table, names = showing(survey.shown if settings.numbers == "shown" else {})
     rows = _rows_of_cases(table, settings)
     formatted = [cell for cell in survey.shown if cell[0] in rows and cell[1] in names]
     if formatted and settings.numbers:
@@ -38,7 +39,7 @@ def table_of_sheet(
     elif doubts := number_formats(formatted, sheet, names):
         in_doubt = {at for at, name in names.items() if name in doubts[0].columns}
         shown = {cell: text for cell, text in survey.shown.items() if cell[1] in in_doubt}
-        table = _table_showing(shown, sheet, read, settings)[0].with_doubts(*doubts)
+        table = showing(shown)[0].with_doubts(*doubts)
     if survey.uncalculated:
         # A row of nothing but such formulas looks blank, and may be a case all the same.
         rows |= {row for row, _ in survey.uncalculated} - sheet.filled_rows - {*survey.hidden_rows}
@@ -59,19 +60,14 @@ def _rows_of_cases(table: Table, settings: ReadSettings) -> set[int]:
     return set(places["line"] - 1)
 
 
-def _table_showing(
-    numbers: Mapping[Cell, str], sheet: Sheet, read: Callable[..., Table], settings: ReadSettings
-) -> tuple[Table, dict[int, str]]:
-    """With the table comes the name of each of its columns, by its position in the sheet."""
-    grid, survey = sheet.filled(numbers), sheet.survey
-    table = read(grid)
-    names = _names_by_position(table, grid)
+def _with_layout_judged(table: Table, survey: Survey, settings: ReadSettings) -> Table:
+    """Notes the merged cells, and keeps or leaves out the hidden rows."""
     rows = set(table.places["line"] - 1)
     if merged := [f"{address(a)}:{address(b)}" for a, b in survey.merged if a[0] in rows]:
         table = table.with_notes(f"merged cells fill each of their rows ({listed(merged, 3)})")
     is_hidden = (table.places["line"] - 1).is_in(survey.hidden_rows)
     if not is_hidden.any():
-        return table, names
+        return table
     if settings.hidden_rows is None:
         table = table.with_doubts(*hidden_rows(table.where(is_hidden), survey.is_filtered))
     is_kept = settings.hidden_rows == "keep" or (
@@ -79,27 +75,7 @@ def _table_showing(
     )
     text = f"{counted(int(is_hidden.sum()), 'hidden row')} {'read' if is_kept else 'left out'}"
     table = table if is_kept else table.where(~is_hidden)
-    return table.with_notes(text), names
-
-
-def _names_by_position(table: Table, grid: pl.DataFrame) -> dict[int, str]:
-    """A table has the grid's columns in order, but for those with neither a name nor a value."""
-    if not table.height:
-        return {}
-    rows, names, candidates = table.places["line"] - 1, {}, iter(grid)
-    for column in table.columns:
-        values = column.text.fill_null("").str.strip_chars()
-        for cells in candidates:
-            if not cells.gather(rows).str.strip_chars().equals(values):
-                continue
-            above = filter(None, map(fold, cells.head(rows[0])))
-            if not column.blank.all() or any(map(fold(column.name).startswith, above)):
-                names[int(cells.name)] = column.name
-                break
-        else:
-            # It is empty and has no header, so the search for the next starts where this one did.
-            candidates = (each for each in grid if int(each.name) > max(names, default=-1))
-    return names
+    return table.with_notes(text)
 
 
 @doubt("A sheet has cases in rows that are hidden, or that a filter leaves out.")
