@@ -14,7 +14,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.pipeline.flattening import flattened
-from skynet_pipeline.scoring.model import Scores
+from skynet_pipeline.scoring.model import ScoreOptions, Scores
 from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
@@ -143,23 +143,21 @@ class Dataset:
         """
         # scipy is slow to import, and nothing else here needs it.
         from skynet_pipeline.scoring.predictions import with_ids
-        from skynet_pipeline.scoring.results import ColumnNames
-        from skynet_pipeline.scoring.score import ScoreOptions, score_results
+        from skynet_pipeline.scoring.score import score_results
 
         variants: list[tuple[str | None, Any]] = []
         for each in results:
-            variants += (
-                [(str(k), v) for k, v in each.items()]
-                if isinstance(each, Mapping)
-                else [(None, each)]
-            )
+            if isinstance(each, Mapping):
+                variants += [(str(name), given) for name, given in each.items()]
+            else:
+                variants.append((None, each))
         if not variants:
             raise ValueError("give the results of at least one variant")
         if split not in (None, *get_args(WholeSplit)):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
         grader = known_grader(grader) if isinstance(grader, str) else grader
-        columns = ColumnNames(id_column, score_column, prediction_column)
-        options = ScoreOptions(split or "report", by, partial, columns, grader, show_test)
+        columns = (id_column, score_column, prediction_column)
+        options = ScoreOptions(split or "report", by, partial, grader, *columns, show_test)
         scored = self._version.sizes.split_for(options.split)
         others = [] if split else self._mistakable_for(scored)
         with errors_in_python_words():

@@ -13,7 +13,7 @@ from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.pipeline.targets import spec_of_key
 from skynet_pipeline.scoring.details import details_file, require_known_format
-from skynet_pipeline.scoring.model import Scores, as_json
+from skynet_pipeline.scoring.model import ScoreOptions, Scores, json_of
 from skynet_pipeline.scoring.text import as_lines, as_markdown
 from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store import files
@@ -69,6 +69,7 @@ def score(
     fail_under: float | None,
     fail_if_worse: bool,
     markdown: bool,
+    as_json: bool,
     store: str | None,
     **flags: Any,
 ) -> None:
@@ -77,7 +78,7 @@ def score(
     Each file has an `id` and a `score` or a `prediction` for every case, or was written by
     Inspect AI, promptfoo, DeepEval or DSPy. Later files are compared with the first.
     """
-    if markdown and flags["as_json"]:
+    if markdown and as_json:
         raise SpecError("give at most one of --json and --markdown.")
     version = Store.at(store).open(name)
     if details:
@@ -89,8 +90,8 @@ def score(
     if details:
         with files.explaining_errors(target := files.locate(details)):
             files.replace(target, details_file(scores.cases, details))
-    if flags["as_json"]:
-        print_json(as_json(scores))
+    if as_json:
+        print_json(json_of(scores))
     elif markdown:
         click.echo(as_markdown(scores))
     else:
@@ -106,17 +107,13 @@ def score(
 
 def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any]) -> Scores:
     # scipy is slow to import, and no other command needs it.
-    from skynet_pipeline.scoring.results import ColumnNames
-    from skynet_pipeline.scoring.score import ScoreOptions, score_results
+    from skynet_pipeline.scoring.score import score_results
 
     try:
         grader = flags["grader"] and known_grader(flags["grader"])
     except ValueError as error:
         raise SpecError(f"--grader: {error}") from None
-    columns = ColumnNames(flags["id_column"], flags["score_column"], flags["prediction_column"])
-    options = ScoreOptions(
-        flags["split"], flags["by"], flags["partial"], columns, grader, flags["show_test"]
-    )
+    options = ScoreOptions(**flags | {"grader": grader})
     variants = list(map(_variant, results))
     if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
         raise SpecError("two variants have one name. Give each its own.")

@@ -65,11 +65,8 @@ class Expectations:
     def _of_sample(self, sample: Sample, value: Any) -> Expected:
         answers, options, stated = sample.references or [], sample.choices, sample.stated
         if sample.fault:
-            answers, options, stated = (
-                [as_text(value)],
-                options if value in tuple(CYRILLIC) else [],
-                {},
-            )
+            answers, stated = [as_text(value)], {}
+            options = options if value in tuple(CYRILLIC) else []
         calls = calls_in(stated.get("expectedToolCalls")) or ([] if self._logs_calls else None)
         schema = stated.get("jsonSchema")
         expected = Expected(value, schema=schema if isinstance(schema, dict) else None, calls=calls)

@@ -55,10 +55,11 @@ def graders_of(expected: Expected, chosen: str | None) -> list[str]:
     """The names of what `marked` applies to the case."""
     if chosen in ("exact", "tool_calls"):
         return [chosen]
-    names = [chosen or expected.grader] if expected.answers else []
-    names += ["schema"] * (expected.schema is not None) + ["tool_calls"] * (
-        expected.calls is not None
-    )
+    names = [
+        (chosen or expected.grader) if expected.answers else None,
+        "schema" if expected.schema is not None else None,
+        "tool_calls" if expected.calls is not None else None,
+    ]
     return [each for each in names if each]
 
 

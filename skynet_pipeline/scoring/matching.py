@@ -1,7 +1,7 @@
 """Giving each case of a split its mark, from a variant's results."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -46,8 +46,8 @@ class Matcher:
     grader: str | OwnGrader | None
     #: Whether a result's own score counts only where the grader cannot tell.
     grades_first: bool
-    #: The splits whose results are used elsewhere.
-    others_used: frozenset[str] = field(default_factory=frozenset)
+    #: Whether the results for val are used too, and so are not left out.
+    uses_val: bool = False
 
     @cached_property
     def expected(self) -> dict[str, Expected]:
@@ -130,8 +130,8 @@ class Matcher:
             return []
         if callable(self.grader):
             return [getattr(self.grader, "__name__", "function")]
-        cases = {id(each): each for each in map(self.expected.__getitem__, ids.to_list())}
-        return sorted({name for each in cases.values() for name in graders_of(each, self.grader)})
+        distinct = {self.expected[id_] for id_ in ids.to_list()}
+        return sorted({name for each in distinct for name in graders_of(each, self.grader)})
 
     def _number(self, results: Results, at: int, cell: Any) -> float | None:
         try:
@@ -186,8 +186,8 @@ class Matcher:
                 f"{results.place(at)}. Use the ids that the exports give, such as "
                 f"{self._splits['id'][0]!r}. " + fix
             )
-        is_unused = ~pl.col("split").is_in([self.split, *self.others_used])
-        others = rows.filter(is_unused)["split"].value_counts().sort("split")
+        used = [self.split, "val"] if self.uses_val else [self.split]
+        others = rows.filter(~pl.col("split").is_in(used))["split"].value_counts().sort("split")
         parts = [f"{count:,} for {split}" for split, count in others.rows()]
         parts += [f"{unknown.height:,} for no case of this version"] * bool(unknown.height)
         return [f"results that are left out: {listed(parts)}"] if parts else []

@@ -1,13 +1,29 @@
-"""What scoring gives."""
+"""What scoring is asked for, and what it gives."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import polars as pl
 
-from skynet_pipeline.cases.splits import SplitName
+from skynet_pipeline.cases.splits import SplitName, WholeSplit
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    """The flags of `score`, which are also the arguments of `Dataset.score`."""
+
+    split: WholeSplit
+    by: str | None
+    partial: bool
+    #: It goes before the results' own scores. That of the spec only marks where there are none.
+    grader: str | Callable[..., Any] | None
+    id_column: str | None
+    score_column: str | None
+    prediction_column: str | None
+    #: Unless this is on, neither the report nor an error holds the text of a test case.
+    show_test: bool
 
 
 @dataclass(frozen=True)
@@ -112,7 +128,8 @@ class Scores:
     baseline: Baseline | None
     #: Such a variant is in no comparison.
     mismatches: list[Mismatch]
-    _cases: Callable[[SplitName], pl.DataFrame] = field(compare=False)
+    #: `cases`, variant by variant, of the scored split or, where there is `on_val`, of val.
+    cases_of: Callable[[SplitName], pl.DataFrame] = field(compare=False)
 
     def __repr__(self) -> str:
         from skynet_pipeline.scoring.text import as_lines
@@ -129,10 +146,6 @@ class Scores:
     def cases(self) -> pl.DataFrame:
         """`id`, `variant`, `input`, `expected`, `prediction`, `score` and `reason` of each case."""
         return self.cases_of(self.split)
-
-    def cases_of(self, split: SplitName) -> pl.DataFrame:
-        """`cases`, variant by variant, of the scored split or, where there is `on_val`, of val."""
-        return self._cases(split)
 
     @property
     def verdict(self) -> str:
@@ -176,6 +189,6 @@ class Scores:
         return {key: value for key, value in shown.items() if value is not None}
 
 
-def as_json(scores: Scores) -> dict[str, Any]:
-    every = asdict(replace(scores, _cases=pl.DataFrame))
-    return {each.name: every[each.name] for each in fields(scores) if each.name != "_cases"}
+def json_of(scores: Scores) -> dict[str, Any]:
+    every = asdict(replace(scores, cases_of=pl.DataFrame))
+    return {key: value for key, value in every.items() if key != "cases_of"}

@@ -19,6 +19,7 @@ from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.scoring.clients import dspy
 from skynet_pipeline.scoring.clients.files import client_rows
 from skynet_pipeline.scoring.clients.model import ClientRows
+from skynet_pipeline.scoring.model import ScoreOptions
 from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.store import files
 from skynet_pipeline.table.column import Column, find
@@ -31,15 +32,6 @@ ResultsLike = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Iterable[Ma
 _DECIMAL_COMMA = re.compile(r"-?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 _LARGEST_SCORE = 1e100
-
-
-@dataclass(frozen=True)
-class ColumnNames:
-    """The columns or paths that the user has named."""
-
-    id: str | None = None
-    score: str | None = None
-    prediction: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,27 +58,25 @@ class Results:
 
 
 def read_results(
-    given: ResultsLike, name: str | None, number: int, names: ColumnNames
+    given: ResultsLike, name: str | None, number: int, options: ScoreOptions
 ) -> list[Results]:
     """`number` names results that are in no file. One file may hold several variants."""
     is_path = isinstance(given, str | os.PathLike)
     file = str(given) if is_path else f"results {number}"
     with files.errors_prefixed_with(file if is_path else name or file):
         if not is_path:
-            return [_results(name or file, file, _table_of_rows(given), names)]
+            return [_results(name or file, file, _table_of_rows(given), options)]
         path = files.locate(file)
         limits.check_bytes(path.stat().st_size)
         data = path.read_bytes()
-        return [
-            _results(
-                (name or file) + f" ({each.label})" * bool(each.label),
-                file + f" ({each.label})" * bool(each.label),
-                _table_of_rows(each.rows),
-                names,
-                each,
-            )
-            for each in client_rows(data)
-        ] or [_results(name or file, file, _table(data, path.name, names.id or "id"), names)]
+        variants = []
+        for each in client_rows(data):
+            label, table = f" ({each.label})" if each.label else "", _table_of_rows(each.rows)
+            variants.append(_results((name or file) + label, file + label, table, options, each))
+        if variants:
+            return variants
+        table = _table(data, path.name, options.id_column or "id")
+        return [_results(name or file, file, table, options)]
 
 
 def as_number(value: Any) -> float | None:
@@ -134,11 +124,13 @@ def _plain(value: object) -> object:
 
 
 def _results(
-    name: str, file: str, table: Table, names: ColumnNames, client: ClientRows | None = None
+    name: str, file: str, table: Table, options: ScoreOptions, client: ClientRows | None = None
 ) -> Results:
     """`client` is what the table was made from, if a tool has scored the cases itself."""
-    columns = quoted(table.names)
-    ids = require(table, names.id, argument("id_column")) if names.id else find(table.columns, "id")
+    columns, ids = quoted(table.names), find(table.columns, "id")
+    score_column, prediction_column = options.score_column, options.prediction_column
+    if options.id_column:
+        ids = require(table, options.id_column, argument("id_column"))
     if ids is None:
         raise DataError(
             f"it has no column `id`. Its columns are {columns}. Name the one that holds each "
@@ -146,15 +138,15 @@ def _results(
         )
     layout = None if client else dspy.layout_of(table)
     predictions = find(table.columns, "prediction") or (layout.prediction if layout else None)
-    if names.prediction:
-        predictions = require(table, names.prediction, argument("prediction_column"))
-    if names.score:
-        scores: Column | None = require(table, names.score, argument("score_column"))
+    if prediction_column:
+        predictions = require(table, prediction_column, argument("prediction_column"))
+    if score_column:
+        scores: Column | None = require(table, score_column, argument("score_column"))
     elif client:
-        scores = _only_metric(table, client, is_needed=not names.prediction)
+        scores = _only_metric(table, client, is_needed=not prediction_column)
     else:
         scores = layout.metric if layout else find(table.columns, "score")
-        if scores and names.prediction and fold(names.prediction) == fold(scores.name):
+        if scores and prediction_column and fold(prediction_column) == fold(scores.name):
             scores = None
     calls = find(table.columns, "tool_calls")
     if scores is None and predictions is None and calls is None:
@@ -165,13 +157,13 @@ def _results(
     results = Results(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
     if layout:
         notes = []
-        if scores and not names.score and fold(scores.name) != "score":
+        if scores and not score_column and fold(scores.name) != "score":
             notes = [f"it is read as DSPy's, with {scores.name!r} as the metric"]
         return _without_failures(results, layout.failures, notes)
     if not client:
         return results
     # A reply that the tool could not score is not graded by another rule, unless the user asks.
-    needed = predictions if names.prediction and not names.score else scores
+    needed = predictions if prediction_column and not score_column else scores
     assert needed is not None
     lacking = needed.values.is_null().arg_true()
     failures = {at: client.failures.get(at, "its tool did not score it") for at in lacking}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +11,13 @@ import polars as pl
 from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.shaping.paths import cells_at, reach
-from skynet_pipeline.cases.splits import SplitName, WholeSplit
+from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.scoring.expectations import Expectations
 from skynet_pipeline.scoring.graders.model import Reply
 from skynet_pipeline.scoring.graders.texts import loose
-from skynet_pipeline.scoring.marking import OwnGrader, marked
+from skynet_pipeline.scoring.marking import marked
 from skynet_pipeline.scoring.masking import Mask
 from skynet_pipeline.scoring.matching import Matched, Matcher
 from skynet_pipeline.scoring.model import (
@@ -26,9 +26,10 @@ from skynet_pipeline.scoring.model import (
     Mismatch,
     Part,
     Result,
+    ScoreOptions,
     Scores,
 )
-from skynet_pipeline.scoring.results import ColumnNames, Results, ResultsLike, read_results
+from skynet_pipeline.scoring.results import Results, ResultsLike, read_results
 from skynet_pipeline.scoring.statistics import are_shares, compare, estimate, is_right_or_wrong
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.precision import effective_size, scoring_units
@@ -49,18 +50,6 @@ _MASKED += argument("show_test", True) + " shows them."
 Variant = tuple[str | None, ResultsLike]
 
 
-@dataclass(frozen=True)
-class ScoreOptions:
-    split: WholeSplit = "report"
-    by: str | None = None
-    is_partial: bool = False
-    columns: ColumnNames = field(default_factory=ColumnNames)
-    #: It goes before the results' own scores. That of the spec only marks where there are none.
-    grader: str | OwnGrader | None = None
-    #: Unless this is on, neither the report nor an error holds the text of a test case.
-    shows_test: bool = False
-
-
 def score_results(
     version: Version,
     given: Sequence[Variant],
@@ -69,28 +58,27 @@ def score_results(
 ) -> Scores:
     """`spec` is the dataset's spec file, whose `grader` need not wait for a run."""
     version, saved = version.loaded(), last_spec_of(version)
-    mask = Mask(version, saved, not options.shows_test)
+    mask = Mask(version, saved, not options.show_test)
     if not version.manifest.counts[name := version.sizes.split_for(options.split)]:
         fix = "Name another " + argument("split")
         raise DataError(f"{version.name!r} has no {name} cases. " + fix + ".")
-    columns = options.columns
     matcher = Matcher(
         version,
         Expectations(saved, version.splits()),
         name,
-        options.is_partial,
+        options.partial,
         mask,
         options.grader or (spec or saved).grader,
-        grades_first=not columns.score and bool(options.grader or columns.prediction),
+        grades_first=not options.score_column and bool(options.grader or options.prediction_column),
     )
     try:
         variants = [
             each
             for at, (label, results) in enumerate(given, 1)
-            for each in read_results(results, label, at, columns)
+            for each in read_results(results, label, at, options)
         ]
         on_val = _on_val(matcher, variants) if name == "test" else None
-        matcher = replace(matcher, others_used=frozenset({"val"} if on_val else ()))
+        matcher = replace(matcher, uses_val=on_val is not None)
         return _scores(_Marked.of(matcher, variants), on_val, options.by)
     except DataError as error:
         raise DataError(composed(mask.message, error.message)) from None
@@ -208,7 +196,7 @@ def _scores(found: _Marked, on_val: _Marked | None, by: str | None) -> Scores:
         selected=best.variant if on_val and not mismatches else None,
         baseline=_baseline(found),
         mismatches=list(mismatches.values()),
-        _cases=lambda split: splits[split].details(),
+        cases_of=lambda split: splits[split].details(),
     )
 
 
@@ -235,7 +223,7 @@ def _confusions(matcher: Matcher, marks: pl.DataFrame) -> list[Confusion]:
     if not matcher.expectations.has_labels or mistakes.is_empty():
         return []
     expected = matcher.expected
-    distinct = {id(each): each for each in expected.values() if each.answers}.values()
+    distinct = {each for each in expected.values() if each.answers}
     shown = matcher.mask.answer_among([*e.answers, as_text(e.value)] for e in distinct)
     pairs = Counter(
         (expected[id_].answers[0], said) for id_, said in mistakes.rows() if expected[id_].answers
@@ -283,9 +271,8 @@ def _baseline(found: _Marked) -> Baseline | None:
         return None
     answer = min(answers, key=lambda each: (-answers[each], each))
     cases = [matcher.expected[id_] for id_ in found.cases.frame["id"].to_list()]
-    distinct = {id(each): each for each in cases}
-    marks = {key: marked(e, Reply(answer, answer), matcher.grader) for key, e in distinct.items()}
-    scores = np.array([marks[id(each)].score or 0.0 for each in cases])
+    marks = {each: marked(each, Reply(answer, answer), matcher.grader) for each in set(cases)}
+    scores = np.array([marks[each].score or 0.0 for each in cases])
     return Baseline(**vars(estimate(scores, found.units)), answer=answer)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from skynet_pipeline import load
-from skynet_pipeline.scoring.results import ColumnNames, read_results
+from skynet_pipeline.scoring.model import ScoreOptions
+from skynet_pipeline.scoring.results import read_results
 from tests.exports.examples import ALL_TRAIN, export
 
 FILES = Path(__file__).parent / "tool_files"
@@ -119,7 +120,9 @@ def test_deepevals_metric_and_expectations_can_be_had_apart(project):
 def test_a_metric_that_is_turned_round_has_a_note():
     def notes(version):
         file = FILES / f"deepeval-{version}-toxicity.json"
-        return read_results(file, None, 1, ColumnNames())[0].notes
+        return read_results(
+            file, None, 1, ScoreOptions("report", None, False, None, None, None, None, False)
+        )[0].notes
 
     assert notes("4.0.10") == ["'Toxicity' is better when lower, so its score is 1 minus its value"]
     assert notes("4.3.1") == []

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Expected:
-    """What one case takes to be right."""
+    """What a case takes to be right. Cases with the same output may share one."""
 
     #: The output, as the case has it.
     value: Any = None

@@ -24,6 +24,9 @@ from skynet_pipeline.wording import listed, shortened
 
 _NO_JSON = unanswered("it holds no JSON value, or several")
 _ARGUMENT_KEYS = ("arguments", "parameters", "input", "args")
+#: What may hold a call, and what may hold a list of calls or a whole message.
+_CALL_KEYS = ("function", "custom", "function_call", "functionCall")
+_MESSAGE_KEYS = ("tool_calls", "content", "output", "message")
 _MOST_TRIES = 20
 
 
@@ -37,14 +40,11 @@ def json(expected: Expected, reply: Reply) -> Mark:
     if len(found := values_in(reply.value)) != 1:
         return _NO_JSON
     cell = parsed(expected.value)
-    accepted = [cell, *(e for each in expected.answers for e in values_in(each)[:1])]
-    if any(_difference(each, found[0]) is None for each in accepted):
+    answers = [value for each in expected.answers for value in values_in(each)[:1]]
+    if any(_difference(each, found[0]) is None for each in (cell, *answers)):
         return right("it is the expected value")
-    wanted = (
-        accepted[1]
-        if len(accepted) > 1 and isinstance(cell, list) and isinstance(accepted[1], dict)
-        else cell
-    )
+    lists_objects = answers and isinstance(cell, list) and isinstance(answers[0], dict)
+    wanted = answers[0] if lists_objects else cell
     return wrong(f"it differs at {shortened(_difference(wanted, found[0]) or '$')}")
 
 
@@ -120,17 +120,9 @@ def calls_in(given: Any) -> list[dict[str, Any]]:
         call = {"name": name.removeprefix("functions.")}
         arguments = next((given[key] for key in _ARGUMENT_KEYS if given.get(key) is not None), None)
         return [call if arguments is None else call | {"arguments": parsed(arguments)}]
-    holders = (
-        "function",
-        "custom",
-        "function_call",
-        "functionCall",
-        "tool_calls",
-        "content",
-        "output",
-        "message",
-    )
-    inner = [given[key] for key in holders if isinstance(given.get(key), list | dict)]
+    inner = [
+        given[key] for key in _CALL_KEYS + _MESSAGE_KEYS if isinstance(given.get(key), list | dict)
+    ]
     return calls_in([*inner, *(given.get("choices") or ())[:1]] if "role" not in given else inner)
 
 
