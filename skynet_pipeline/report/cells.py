@@ -69,9 +69,8 @@ def _conversation(value: list[Any]) -> Cell:
     parts = [Cell("remark", _more(len(turns) - _MOST_PARTS, "earlier turn"))]
     for turn in turns[-_MOST_PARTS:]:
         data = parsed(turn.text)
-        said = [_json(data) if isinstance(data, dict | list) else _text(turn.text)] * bool(
-            turn.text
-        )
+        text = _json(data) if isinstance(data, dict | list) else _text(turn.text)
+        said = [text] if turn.text else []
         said += map(_image, list(turn.images)[:_MOST_PARTS])
         said += (_call(each.name, each.arguments) for each in list(turn.calls)[:_MOST_PARTS])
         parts.append(Cell("turn", turn.speaker, tuple(said)))

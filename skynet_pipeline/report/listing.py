@@ -65,18 +65,14 @@ def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | 
     if not (scores.are_shares and every["score"].is_in([0.0, 1.0]).all()):
         titles = titles | _TITLES_OF_GRADES
 
+    positions = cases.frame.select("id", "row", position=pl.int_range(pl.len()))
     # Each outcome takes a case in turn, so a rare one is listed whole however common another is.
     chosen = (
         marks[0]
         .select("id", outcome=outcomes, at=pl.int_range(pl.len()))
         .sort(pl.int_range(pl.len()).over("outcome"), "outcome")
         .head(_MOST_CASES)
-        .join(
-            cases.frame.select("id", "row", position=pl.int_range(pl.len())),
-            "id",
-            "left",
-            maintain_order="left",
-        )
+        .join(positions, "id", "left", maintain_order="left")
     )
     texts = [e[name][chosen["at"]] for e in marks for name in ("prediction", "reason")]
     is_hidden = screen.hides(chosen["row"], texts)

@@ -48,6 +48,8 @@ def results_of(scores: Scores, screen: Screen) -> Results:
     values = values if values[1:] else []
     shown = values[: min(_MOST_PARTS, _MOST_PART_CELLS // len(by_value))]
     estimates = [each.estimate for each in rows] + [p for e in scores.results for p in e.by]
+    # Val's choice has a line of its own. `format` escapes the names, and the other words are ours.
+    verdict = sentences.verdict(replace(scores, selected=None), Markup("<b>{}</b>").format)
     return Results(
         rows=rows,
         plot=plots.intervals([(each.estimate, each.kind) for each in rows], scores.are_shares),
@@ -62,7 +64,7 @@ def results_of(scores: Scores, screen: Screen) -> Results:
             replace(each, expected=name(each.expected), given=name(each.given))
             for each in scores.mismatches
         ],
-        verdict=_verdict(scores),
+        verdict=Markup(verdict),
     )
 
 
@@ -77,14 +79,3 @@ def _rows(scores: Scores) -> list[Row]:
         remark = f"always “{shortened(baseline.answer, 30)}”"
         rows.append(Row("The commonest answer", baseline, "baseline", remark))
     return rows
-
-
-def _verdict(scores: Scores) -> Markup:
-    """The verdict without val's choice, which the page gives under it."""
-    text = Markup.escape(sentences.verdict(replace(scores, selected=None), _marked))
-    return text.replace("\2", Markup("<b>")).replace("\3", Markup("</b>"))
-
-
-def _marked(name: str) -> str:
-    """Between two control characters, which outlast escaping."""
-    return "\2" + name.replace("\2", "").replace("\3", "") + "\3"

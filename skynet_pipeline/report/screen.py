@@ -6,17 +6,14 @@ from typing import Self
 
 import polars as pl
 
-from skynet_pipeline.cases.classes import are_labels, labels_of
-from skynet_pipeline.cases.model import Cases
+from skynet_pipeline.cases.classes import are_labels
 from skynet_pipeline.cases.shaping.paths import cells_at, reach
-from skynet_pipeline.cases.splits import joined, names_of
+from skynet_pipeline.cases.splits import names_of
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.leakage.inputs import compared_fields
-from skynet_pipeline.leakage.withholding import Withholding
 from skynet_pipeline.names import fold
 from skynet_pipeline.scoring.masking import NOT_SHOWN, Mask
-from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.store.last_run import LastRun, last_run_of, leaked_pairs
+from skynet_pipeline.store.last_run import LastRun, last_run_of
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.text.containing import contain_any
 from skynet_pipeline.text.normalising import normalised
@@ -26,26 +23,21 @@ _SHORTEST_QUOTE = 20
 
 
 @dataclass(frozen=True)
-class Screen:
-    version: Version
+class Screen(Mask):
+    """The mask of a score, with what only the page shows: checks, classes and replies."""
+
     last_run: LastRun
-    spec: DatasetSpec
-    shows_test: bool
 
     @classmethod
     def of(cls, version: Version, shows_test: bool) -> Self:
         run = last_run_of(version)
-        return cls(version, run, version.spec_from(run.spec), shows_test)
-
-    @cached_property
-    def leaked_pairs(self) -> pl.DataFrame:
-        return leaked_pairs(self.version)
+        return cls(version, version.spec_from(run.spec), shows_test, run)
 
     @cached_property
     def checks(self) -> dict[str, Finding]:
         """By name. They have no rows, which hold cells, and their messages quote no test case."""
         return {
-            each.name: each.model_copy(update={"message": self._message(each.message), "rows": ()})
+            each.name: each.model_copy(update={"message": self._screened(each.message), "rows": ()})
             for each in self.last_run.checks
         }
 
@@ -55,10 +47,10 @@ class Screen:
         if not self._class_columns:
             return None
         column, values = self._class_columns[0]
-        is_secret = self._mask.parts(column, values, self._cases) != values
+        is_secret = self.parts(column, values, self.every_case) != values
         is_secret |= values.is_in(self._test_only)
         named = values.set(is_secret, None).alias("class")
-        return self._cases.frame.select("row", named, split=names_of(self.version.splits()))
+        return self.every_case.frame.select("row", named, split=names_of(self.version.splits()))
 
     def class_name(self, name: str) -> str:
         """A class that only test has is the answer to those cases, and to no other."""
@@ -68,7 +60,7 @@ class Screen:
         """Which of these cases nearly equal a test case, or have a reply that quotes one."""
         if self.shows_test or not len(test := self.version.split("test")):
             return pl.repeat(False, len(rows), eager=True)
-        hidden = Withholding(self.version.splits(), self.spec, self.leaked_pairs).covers(rows)
+        hidden = self.withholds(rows)
         said = normalised([pl.concat(replies).fill_null("")])
         longest, train = max(said.str.len_chars(), default=0), self.version.split("train")
         for field in compared_fields(test, self.spec):
@@ -84,36 +76,28 @@ class Screen:
                 hidden = hidden.scatter(is_quoting.arg_true() % len(rows), True)
         return hidden
 
-    def _message(self, text: str) -> str:
+    def _screened(self, text: str) -> str:
         """A saved message is text, so it is searched for what must not show."""
         for name in self._test_only:
             text = text.replace(repr(name), NOT_SHOWN)
-        return self._mask.message(text)
-
-    @cached_property
-    def _mask(self) -> Mask:
-        return Mask(self.version, self.spec, not self.shows_test)
-
-    @cached_property
-    def _cases(self) -> Cases:
-        return joined(list(self.version.splits().values()))
+        return self.message(text)
 
     @cached_property
     def _class_columns(self) -> list[tuple[str, pl.Series]]:
         """The `stratify_by` column and the output, as far as they hold labels."""
-        columns, cases = [], self._cases
+        columns, cases = [], self.every_case
         if name := self.spec.stratify_by:
             cells = cells_at(self.version.table(), name, "`stratify_by`", cases.frame["row"])
             columns += [(name, cells)] if are_labels(cells) else []
-        if cases.roles.output and (labels := labels_of(cases)) is not None:
-            columns.append((cases.roles.output, labels.str.strip_chars()))
+        if cases.roles.output and self.labels is not None:
+            columns.append((cases.roles.output, self.labels.str.strip_chars()))
         return [(name, values) for name, values in columns if (values != "").any()]
 
     @cached_property
     def _test_only(self) -> list[str]:
         if self.shows_test:
             return []
-        is_leaked = self._cases.frame["row"].is_in(self.leaked_pairs["other_row"].implode())
+        is_leaked = self.every_case.frame["row"].is_in(self.leaked_pairs["other_row"].implode())
         is_open = (names_of(self.version.splits()) != "test") & ~is_leaked
         return sorted(
             name

@@ -7,6 +7,7 @@ from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.leakage import AUDITS, artifact_leakage, paraphrases
 from skynet_pipeline.report.screen import Screen
 from skynet_pipeline.scoring.model import Comparison, Estimate, Scores
+from skynet_pipeline.scoring.sentences import NOT_AUDITED, not_held_out
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.wording import counted
 
@@ -37,17 +38,14 @@ def trust_in(screen: Screen, scores: Scores | None) -> Trust:
     if screen.version.sizes.held_out:
         answers += [_leaks(screen), _history(screen)]
     answers += filter(None, [_precision(screen, scores)])
-    said = {each.text for each in answers}
-    return Trust(
-        answers, [each for each in (scores.warnings if scores else ()) if each not in said]
-    )
+    said, warnings = {each.text for each in answers}, scores.warnings if scores else []
+    return Trust(answers, [each for each in warnings if each not in said])
 
 
 def _held_out(screen: Screen, scores: Scores | None) -> Answer:
     sizes = screen.version.sizes
     if (split := scores.split if scores else sizes.reports_on) != "test":
-        text = f"The score is on {split}, so it is not held out, and is likely too high."
-        return Answer("warning", "Not held out", text)
+        return Answer("warning", "Not held out", not_held_out(split))
     cases = counted(sizes.counts["test"], "test case is", "test cases are")
     text = f"{cases} kept apart from those that a prompt is tuned and chosen on."
     return Answer("good", "Held out", text)
@@ -55,8 +53,7 @@ def _held_out(screen: Screen, scores: Scores | None) -> Answer:
 
 def _leaks(screen: Screen) -> Answer:
     if screen.spec.leakage == "off":
-        text = "`leakage` is off, so no one has looked for these test cases in train or val."
-        return Answer("warning", "Leaks were not looked for", text)
+        return Answer("warning", "Leaks were not looked for", NOT_AUDITED)
     audits = [screen.checks[each.name] for each in AUDITS if each.name in screen.checks]
     faults = " ".join(each.message for each in audits if not each.passed)
     if leaked := screen.leaked_pairs["test_row"].n_unique():

@@ -5,6 +5,7 @@ from ast import literal_eval
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -30,21 +31,36 @@ _SHORTEST_PIECE = 20
 class Mask:
     version: Version
     spec: DatasetSpec
-    #: When it is off, every value comes back as it is.
-    is_on: bool
+    #: With this, every value comes back as it is.
+    shows_test: bool
+
+    @cached_property
+    def every_case(self) -> Cases:
+        """In the order of the splits, so test is last."""
+        return joined(list(self.version.splits().values()))
+
+    @cached_property
+    def labels(self) -> pl.Series | None:
+        return labels_of(self.every_case)
+
+    @cached_property
+    def leaked_pairs(self) -> pl.DataFrame:
+        return leaked_pairs(self.version)
+
+    def withholds(self, rows: pl.Series) -> pl.Series:
+        return Withholding(self.version.splits(), self.spec, self.leaked_pairs).covers(rows)
 
     def parts(self, column: str, values: pl.Series, cases: Cases) -> pl.Series:
         """The cases' values in a column. One that must not show is named by its first row."""
-        if not self.is_on:
+        if self.shows_test:
             return values
-        rows, every = cases.frame["row"], self._every_case()
-        withholding = Withholding(self.version.splits(), self.spec, leaked_pairs(self.version))
+        rows, every = cases.frame["row"], self.every_case
         cells = cells_at(self.version.table(), column, argument("by"), every.frame["row"])
         secret = cells.tail(self.version.manifest.counts["test"])
         if are_labels(cells) and not _is_input(column, cells, every):
             secret = secret.filter(~secret.is_in(_repeated(cells).implode()))
         else:
-            secret = pl.concat([secret, values.filter(withholding.covers(rows)).alias(secret.name)])
+            secret = pl.concat([secret, values.filter(self.withholds(rows)).alias(secret.name)])
         firsts = (
             pl.DataFrame({"value": values, "row": rows})
             .filter(pl.col("value").is_in(secret.implode()), pl.col("value") != "")
@@ -56,7 +72,7 @@ class Mask:
 
     def results_values(self, values: pl.Series, cases: Cases) -> pl.Series:
         """The cases' values in a column of the results, of which only classes may show."""
-        if not self.is_on:
+        if self.shows_test:
             return values
         own = values.filter(~values.is_in(_repeated(values).implode()))
         texts = pl.concat(each.text for each in cases.fields("input"))
@@ -65,7 +81,7 @@ class Mask:
 
     def reply(self, text: str) -> str:
         """A reply may quote the input of its test case."""
-        if not self.is_on:
+        if self.shows_test:
             return text
         said = fold(text.removesuffix("…"))
         for each in self.version.split("test").fields("input"):
@@ -79,21 +95,20 @@ class Mask:
 
         `accepted` has each case's right answers, of which the last is its label.
         """
-        if not self.is_on:
+        if self.shows_test:
             return str
-        labels = labels_of(self._every_case())
-        classes = set() if labels is None else set(_repeated(labels))
+        classes = set() if self.labels is None else set(_repeated(self.labels))
         spellings = {each[0] for each in accepted if each and each[-1] in classes}
         known = {"", *map(fold, classes | spellings)}
         return lambda answer: answer if fold(answer) in known else NOT_SHOWN
 
     def message(self, text: str) -> str:
         """A message quotes headers, ids and cells of the results, and any may be a test case's."""
-        if not self.is_on or not _QUOTED.search(text):
+        if self.shows_test or not _QUOTED.search(text):
             return text
         test = self.version.split("test")
         fields = test.fields("input")
-        if labels_of(self._every_case()) is None:
+        if self.labels is None:
             fields += test.fields("expected")
         cells = pl.concat(normalised([each.text]) for each in fields)
 
@@ -107,10 +122,6 @@ class Mask:
             return match[0]
 
         return _QUOTED.sub(masked, text)
-
-    def _every_case(self) -> Cases:
-        """In the order of the splits, so test is last."""
-        return joined(list(self.version.splits().values()))
 
 
 def _is_input(column: str, cells: pl.Series, cases: Cases) -> bool:

@@ -138,7 +138,7 @@ class Matcher:
             return as_number(cell)
         except ValueError:
             # It may be a prediction, and so the label of the case beside it.
-            said = "no number" if self.mask.is_on else repr(shortened(as_text(cell)))
+            said = repr(shortened(as_text(cell))) if self.mask.shows_test else "no number"
             scores, answers = argument("score_column"), argument("prediction_column")
             fix = "Write a number, true or false; name another column with " + scores
             fix += "; or pass " + answers + " if these are answers."
@@ -176,7 +176,7 @@ class Matcher:
         if unknown.height and (not self.is_partial or unknown.height == rows.height):
             at, id_, _ = unknown.row(0)
             # A text of several words is no id, and may be a prompt that holds a test case.
-            is_text = self.mask.is_on and len(id_.split()) > 1
+            is_text = not self.mask.shows_test and len(id_.split()) > 1
             example = "the one" if is_text else repr(shortened(id_))
             fix = f"If the results are for another version, name it, as in {name}@1"
             fix += "." if self.is_partial else ", or " + _PARTIAL + "."

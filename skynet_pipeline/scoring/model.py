@@ -138,7 +138,7 @@ class Scores:
         return "\n".join([*lines, *(f"warning {each}" for each in self.warnings)])
 
     def _repr_html_(self) -> str:
-        from skynet_pipeline.scoring.notebook import as_html
+        from skynet_pipeline.scoring.text import as_html
 
         return as_html(self)
 

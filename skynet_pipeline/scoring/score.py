@@ -30,11 +30,12 @@ from skynet_pipeline.scoring.model import (
     Scores,
 )
 from skynet_pipeline.scoring.results import Results, ResultsLike, read_results
+from skynet_pipeline.scoring.sentences import NOT_AUDITED, not_held_out
 from skynet_pipeline.scoring.statistics import are_shares, compare, estimate, is_right_or_wrong
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.precision import effective_size, scoring_units
 from skynet_pipeline.store.files import errors_prefixed_with
-from skynet_pipeline.store.last_run import last_run_of, last_spec_of, leaked_pairs
+from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import as_text
 from skynet_pipeline.wording import argument, command, composed, shortened
@@ -58,7 +59,7 @@ def score_results(
 ) -> Scores:
     """`spec` is the dataset's spec file, whose `grader` need not wait for a run."""
     version, saved = version.loaded(), last_spec_of(version)
-    mask = Mask(version, saved, not options.show_test)
+    mask = Mask(version, saved, options.show_test)
     if not version.manifest.counts[name := version.sizes.split_for(options.split)]:
         fix = "Name another " + argument("split")
         raise DataError(f"{version.name!r} has no {name} cases. " + fix + ".")
@@ -149,8 +150,8 @@ def _on_val(matcher: Matcher, variants: list[Results]) -> _Marked | None:
 
 def _scores(found: _Marked, on_val: _Marked | None, by: str | None) -> Scores:
     matcher, cases, units, scores = found.matcher, found.cases, found.units, found.scores
-    version, spec, name = matcher.version, matcher.mask.spec, matcher.split
-    is_leaked = cases.frame["row"].is_in(leaked_pairs(version)["test_row"].implode()).to_numpy()
+    version, mask, name = matcher.version, matcher.mask, matcher.split
+    is_leaked = cases.frame["row"].is_in(mask.leaked_pairs["test_row"].implode()).to_numpy()
     has_both = is_leaked.any() and not is_leaked.all()
     results, mismatches, masked = [], {}, []
     for at, (variant, matched) in enumerate(zip(found.variants, found.matched, strict=True)):
@@ -188,8 +189,8 @@ def _scores(found: _Marked, on_val: _Marked | None, by: str | None) -> Scores:
         results=results,
         comparisons=compare(names, [scores[at] for at in compared], units) if names[1:] else [],
         warnings=[
-            *_caveats(version, spec, name, len(cases), int(is_leaked.sum())),
-            *dict.fromkeys(matcher.mask.message(t) for e in found.matched for t in e.warnings),
+            *_caveats(version, mask.spec, name, len(cases), int(is_leaked.sum())),
+            *dict.fromkeys(mask.message(t) for e in found.matched for t in e.warnings),
             *dict.fromkeys(masked),
         ],
         grader=", ".join(graders) or None,
@@ -249,7 +250,7 @@ def _mismatch(matcher: Matcher, variant: Results, marks: pl.DataFrame) -> Mismat
     id_, given = graded.filter(score=0).sort(pl.col("prediction") == "")["id", "prediction"].row(0)
     case = matcher.expected[id_]
     expected = as_text(case.value or case.calls or case.schema or case.value)
-    if matcher.mask.is_on and matcher.split == "test" and not has_labels:
+    if not matcher.mask.shows_test and matcher.split == "test" and not has_labels:
         # An answer from train shows the form as well, and gives nothing away.
         expected = train.text[0] if train and len(train.text) else ""
     return Mismatch(
@@ -301,7 +302,7 @@ def _caveats(
             "only they are counted."
         )
     if split != "test":
-        yield f"The score is on {split}, so it is not held out, and is likely too high."
+        yield not_held_out(split)
         return
     if leaked:
         yield (
@@ -309,7 +310,7 @@ def _caveats(
             "some form. " + command("library show --leakage") + " lists them."
         )
     if spec.leakage == "off":
-        yield "`leakage` is off, so no one has looked for these test cases in train or val."
+        yield NOT_AUDITED
     for finding in last_run_of(version).checks:
         if finding.name == test_history.name and not finding.passed:
             yield finding.message

@@ -8,6 +8,13 @@ from skynet_pipeline.wording import counted
 #: Sets a user's text apart from ours.
 Quote = Callable[[str], str]
 
+NOT_AUDITED = "`leakage` is off, so no one has looked for these test cases in train or val."
+MISMATCH_ADVICE = "Check the form of the replies, or choose another grader."
+
+
+def not_held_out(split: str) -> str:
+    return f"The score is on {split}, so it is not held out, and is likely too high."
+
 
 def verdict(scores: Scores, quote: Quote = str) -> str:
     sentences = [on_mismatch(each, quote) for each in scores.mismatches]

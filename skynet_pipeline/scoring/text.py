@@ -1,26 +1,29 @@
-"""Scores for a person, in a terminal or as Markdown."""
+"""Scores for a person, in a terminal, as Markdown or in a notebook."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from skynet_pipeline.html_tables import block, paragraph, table
 from skynet_pipeline.scoring import sentences
 from skynet_pipeline.scoring.model import Estimate, Part, Result, Scores
-from skynet_pipeline.scoring.sentences import Quote, figure, interval
+from skynet_pipeline.scoring.sentences import MISMATCH_ADVICE, Quote, figure, interval
 from skynet_pipeline.text_tables import printable, table_text
 from skynet_pipeline.wording import as_code, counted, shortened
 
 _MOST_PARTS, _BAR_WIDTH, _LONGEST_VALUE = 10, 25, 30
-_ON_MISMATCH = "Check the form of the replies, or choose another grader."
+_HEADER = ("cases", "score", "95% interval")
+#: Each estimate, after its name.
+Rows = Sequence[tuple[str, Estimate]]
 
 
 def as_lines(scores: Scores) -> Iterator[tuple[str, bool]]:
     """Each line or table, and whether it is a heading."""
     yield printable(f"{scores.dataset}@{scores.version}: {sentences.scope(scores)}"), True
-    yield _estimates(scores, "results", _variants(scores, str)), False
+    yield _estimates(scores, "results", _variants(scores, str, _short)), False
     for line in sentences.on_unanswered(scores, printable):
         yield f"  {line}", False
     for mismatch in scores.mismatches:
-        yield f"\n{sentences.on_mismatch(mismatch, printable)} {_ON_MISMATCH}", True
+        yield f"\n{sentences.on_mismatch(mismatch, printable)} {MISMATCH_ADVICE}", True
         yield table_text(("expected", "given"), [(mismatch.expected, mismatch.given)]), False
     if selection := sentences.on_selection(scores, printable):
         yield f"\n{selection}", True
@@ -47,7 +50,7 @@ def as_markdown(scores: Scores) -> str:
     def quote(text: str) -> str:
         return as_code(printable(text))
 
-    def bullets(rows: Sequence[tuple[str, Estimate]]) -> str:
+    def bullets(rows: Rows) -> str:
         return "\n".join(
             f"- {name}: **{figure(scores, each.mean)}** ({interval(scores, each)}), "
             + counted(each.cases, "case")
@@ -57,12 +60,12 @@ def as_markdown(scores: Scores) -> str:
     blocks = [
         f"### {quote(f'{scores.dataset}@{scores.version}')}",
         f"Scores on {sentences.scope(scores)}, with 95% intervals:",
-        bullets(_variants(scores, quote)),
+        bullets(_variants(scores, quote, _short)),
         *sentences.on_unanswered(scores, quote),
     ]
     for mismatch in scores.mismatches:
         pair = f"Expected {quote(mismatch.expected)}, and given {quote(mismatch.given)}."
-        blocks.append(f"**{sentences.on_mismatch(mismatch, quote)}** {pair} {_ON_MISMATCH}")
+        blocks.append(f"**{sentences.on_mismatch(mismatch, quote)}** {pair} {MISMATCH_ADVICE}")
     if selection := sentences.on_selection(scores, quote):
         blocks.append(f"**{selection}**")
     for each in scores.comparisons:
@@ -76,14 +79,43 @@ def as_markdown(scores: Scores) -> str:
     return "\n\n".join(blocks)
 
 
-def _variants(scores: Scores, quote: Quote) -> list[tuple[str, Estimate]]:
+def as_html(scores: Scores) -> str:
+    """Confusions and mismatched replies may quote test cases, and are left out."""
+
+    def estimates(title: str, rows: Rows) -> str:
+        return table((title, *_HEADER), (_cells(scores, name, each) for name, each in rows))
+
+    blocks = [
+        paragraph(f"{scores.dataset}@{scores.version}: {sentences.scope(scores)}", bold=True),
+        estimates("variant", _variants(scores, str, shortened)),
+        *map(paragraph, sentences.on_unanswered(scores, str)),
+        *(paragraph(sentences.on_mismatch(each, str), bold=True) for each in scores.mismatches),
+    ]
+    if selection := sentences.on_selection(scores, str):
+        blocks.append(paragraph(selection, bold=True))
+    for each in scores.comparisons:
+        blocks.append(paragraph(sentences.on_comparison(each, str), bold=True))
+        blocks.append(paragraph(" ".join(sentences.evidence(scores, each))))
+    if (result := scores.results[-1]).by:
+        worst = result.by[:_MOST_PARTS]
+        title = f"{result.variant}, the worst {len(worst)} of {len(result.by):,} parts"
+        rows = [((shortened(e.value) or "(blank)") + " (small)" * e.small, e) for e in worst]
+        blocks.append(estimates(title, rows))
+    return block(*blocks, *(paragraph(f"Warning: {each}") for each in scores.warnings))
+
+
+def _cells(scores: Scores, name: str, each: Estimate) -> tuple[str, ...]:
+    return name, f"{each.cases:,}", figure(scores, each.mean), interval(scores, each)
+
+
+def _variants(scores: Scores, quote: Quote, short: Callable[[str], str]) -> Rows:
     rows: list[tuple[str, Estimate]] = []
     for each in scores.results:
         rows.append((quote(each.variant), each))
         if each.without_leaks:
             rows.append((f"{quote(each.variant)} without leaks", each.without_leaks))
     if baseline := scores.baseline:
-        rows.append((f"always {quote(_short(baseline.answer))}", baseline))
+        rows.append((f"always {quote(short(baseline.answer))}", baseline))
     return rows
 
 
@@ -104,7 +136,7 @@ def _rest(result: Result) -> str:
     return f"and {more:,} more" if more > 0 else ""
 
 
-def _estimates(scores: Scores, title: str, rows: Sequence[tuple[str, Estimate]]) -> str:
+def _estimates(scores: Scores, title: str, rows: Rows) -> str:
     ends = [end for _, each in rows for end in (each.low, each.mean, each.high) if end is not None]
     least, most = min(ends), max(ends)
     if scores.are_shares:
@@ -112,26 +144,12 @@ def _estimates(scores: Scores, title: str, rows: Sequence[tuple[str, Estimate]])
     left, right = (f"{end:.0%}" if scores.are_shares else f"{end:.3g}" for end in (least, most))
 
     def bar(each: Estimate) -> str:
-        low, mean, high = (
-            round(
-                ((each.mean if at is None else at) - least) / (most - least or 1) * (_BAR_WIDTH - 1)
-            )
-            for at in (each.low, each.mean, each.high)
-        )
+        points = (each.mean if at is None else at for at in (each.low, each.mean, each.high))
+        shares = ((at - least) / (most - least or 1) for at in points)
+        low, mean, high = (round(share * (_BAR_WIDTH - 1)) for share in shares)
         cells = ["━" if low <= at <= high else "·" for at in range(_BAR_WIDTH)]
         cells[mean] = "●"
         return "".join(cells)
 
-    return table_text(
-        (title, "cases", "score", "95% interval", left + right.rjust(_BAR_WIDTH - len(left))),
-        (
-            (
-                name,
-                f"{each.cases:,}",
-                figure(scores, each.mean),
-                interval(scores, each),
-                bar(each),
-            )
-            for name, each in rows
-        ),
-    )
+    header = (title, *_HEADER, left + right.rjust(_BAR_WIDTH - len(left)))
+    return table_text(header, ((*_cells(scores, name, each), bar(each)) for name, each in rows))
