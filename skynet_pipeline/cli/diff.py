@@ -6,8 +6,14 @@ from typing import Any
 import click
 
 from skynet_pipeline.cli.diff_report import print_markdown, print_text
-from skynet_pipeline.cli.options import json_option, markdown_option, spec_options, store_option
-from skynet_pipeline.cli.output import print_json, progress, short_path, show_test_option
+from skynet_pipeline.cli.options import (
+    json_option,
+    markdown_option,
+    show_test_option,
+    spec_options,
+    store_option,
+)
+from skynet_pipeline.cli.output import print_json, progress, short_path
 from skynet_pipeline.cli.targets import Flags, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError

@@ -16,23 +16,24 @@ def as_json(doubt: Doubt) -> dict[str, Any]:
     return {"name": doubt.name, "message": doubt.message, "options": options}
 
 
-def print_doubt(dataset: str, doubt: Doubt, is_numbered: bool = False) -> None:
-    """A numbered doubt is about to be asked, so it gives no flags."""
-    if is_numbered:
-        click.secho(printable(f"{dataset}: {doubt.message}"), bold=True, err=True)
-    else:
-        print_error(f"{dataset}: {doubt.name}: {doubt.message}")
+def print_doubt(dataset: str, doubt: Doubt) -> None:
+    print_error(f"{dataset}: {doubt.name}: {doubt.message}")
+    for row in doubt.shown_rows:
+        _print(row, dim=True)
+    for each in doubt.options:
+        flags = shlex.join(flags_of(each.keys))
+        _print(f"  To {each.says}: {flags}" if each.keys else f"  You can {each.says}.")
+    if keys := dict.fromkeys(key for each in doubt.options for key in each.keys):
+        _print(f"  A spec keeps the answer under {' or '.join(f'`{e}`' for e in keys)}.", dim=True)
+
+
+def print_question(dataset: str, doubt: Doubt) -> None:
+    """A doubt that is about to be asked has numbers in place of flags."""
+    click.secho(printable(f"{dataset}: {doubt.message}"), bold=True, err=True)
     for row in doubt.shown_rows:
         _print(row, dim=True)
     for number, each in enumerate(doubt.options, 1):
-        if is_numbered:
-            _print(f"  {number}. {each.says[0].upper()}{each.says[1:]}")
-        elif each.keys:
-            _print(f"  To {each.says}: {shlex.join(flags_of(each.keys))}")
-        else:
-            _print(f"  You can {each.says}.")
-    if not is_numbered and (keys := dict.fromkeys(key for e in doubt.options for key in e.keys)):
-        _print(f"  A spec keeps the answer under {' or '.join(f'`{e}`' for e in keys)}.", dim=True)
+        _print(f"  {number}. {each.says[0].upper()}{each.says[1:]}")
 
 
 def flags_of(keys: Mapping[str, Any]) -> list[str]:

@@ -1,11 +1,12 @@
 """`export`."""
 
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from skynet_pipeline.cases.splits import SPLITS, SplitName
-from skynet_pipeline.cli.options import FORMATS, store_option
+from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning
 from skynet_pipeline.pipeline.export_folder import excerpt_of, export_to_folder
 from skynet_pipeline.spec import ExportFormat
@@ -14,7 +15,7 @@ from skynet_pipeline.store.library import Store
 
 @click.command()
 @click.argument("name", metavar="NAME[@VERSION]")
-@click.option("--format", "format_", type=FORMATS, required=True)
+@click.option("--format", "format_", type=click.Choice(get_args(ExportFormat)), required=True)
 @click.option("--to", "folder", type=click.Path(file_okay=False, path_type=Path), required=True)
 @click.option(
     "--split", "splits", type=click.Choice(SPLITS), multiple=True, help="Only this one. Repeatable."

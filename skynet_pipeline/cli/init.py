@@ -7,11 +7,11 @@ from typing import Any
 import click
 import yaml
 
-from skynet_pipeline.cli.doubts import flags_of, print_doubt
+from skynet_pipeline.cli.doubts import flags_of, print_question
 from skynet_pipeline.cli.options import MAPPING_FLAGS, spec_options, store_option
 from skynet_pipeline.cli.output import print_line, short_path
 from skynet_pipeline.cli.summary import Summary
-from skynet_pipeline.cli.targets import Flags, given, resolve, spec_of_file
+from skynet_pipeline.cli.targets import Flags, given, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError, SpecError
@@ -51,11 +51,10 @@ def init(file: str, store: str | None, **flags: Any) -> None:
         raise SpecError(f"{file} is a spec already. Name the data file.")
     library = Store.at(store)
     while True:
-        spec = (
-            resolve(file, flags, library).spec
-            if file.startswith(LIBRARY)
-            else spec_of_file(file, flags)
-        )
+        if file.startswith(LIBRARY):
+            spec = resolve(file, flags, library).spec
+        else:
+            spec = with_flags({"source": file}, flags)
         path = datasets_folder() / f"{file_stem(spec.name)}.yaml"
         if path.exists():
             raise DataError(f"{path}: File exists. Edit that spec, or pass another --name.")
@@ -97,7 +96,7 @@ def _is_at_terminal() -> bool:
 
 def _asked(dataset: str, doubt: Doubt) -> list[str]:
     """The flags of the reading that is chosen."""
-    print_doubt(dataset, doubt, is_numbered=True)
+    print_question(dataset, doubt)
     number = 1
     if any(each.keys for each in doubt.options):
         number = click.prompt("Which", type=click.IntRange(1, len(doubt.options)), err=True)

@@ -5,12 +5,11 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import click
 
-from skynet_pipeline.spec import DatasetSpec, ExportFormat
+from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.section import Flag, Section
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-FORMATS = click.Choice(get_args(ExportFormat))
 #: The flags that become entries of `columns`.
 _COLUMN_FLAGS = {
     "input": "An input.",
@@ -40,7 +39,9 @@ store_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 markdown_option = click.option("--markdown", is_flag=True, help="Print a pull-request comment.")
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+show_test_option = click.option(
+    "--show-test", is_flag=True, help="Show test cases too, and rows that nearly equal one."
+)
 
 
 class SpecOption(click.Option):
@@ -58,12 +59,8 @@ def spec_options(command: F) -> F:
 
 def _options() -> Iterator[Callable[[Any], Any]]:
     for name, text in _COLUMN_FLAGS.items():
-        settings: dict[str, Any] = {
-            "metavar": "COLUMN",
-            "multiple": True,
-            "help": f"{text} Repeatable.",
-        }
-        yield click.option(f"--{name}", cls=SpecOption, topic="Column roles", **settings)
+        settings: dict[str, Any] = {"cls": SpecOption, "topic": "Column roles", "multiple": True}
+        yield click.option(f"--{name}", metavar="COLUMN", help=f"{text} Repeatable.", **settings)
     for key, flag in _FLAGS.items():
         name, kind = flag.name or key.replace("_", "-"), DatasetSpec.model_fields[key].annotation
         settings = {"cls": SpecOption, "topic": _topic_of(key), "help": flag.help}

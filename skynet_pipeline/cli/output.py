@@ -16,10 +16,6 @@ from skynet_pipeline.text_tables import printable, table_text
 _QUIET_SECONDS = 3
 WITHHELD_NOTE = "Test cases, and rows that nearly equal one, are shown only with --show-test."
 
-show_test_option = click.option(
-    "--show-test", is_flag=True, help="Show test cases too, and rows that nearly equal one."
-)
-
 
 def exit_code(error: PipelineError) -> int:
     return 2 if isinstance(error, SpecError) else 1

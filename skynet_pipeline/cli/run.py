@@ -115,12 +115,10 @@ def _resolved(
 
 def _print_outcome(summary: Summary, store: Store) -> None:
     result, retired = summary.result, summary.retired()
-    outcomes = {"published": "published version", "unchanged": "unchanged, still version"}
-    outcome = (
-        f"{outcomes[result.status]} {result.version.number}"
-        if result.version
-        else "refused, nothing published"
-    )
+    outcome = "refused, nothing published"
+    if result.version:
+        outcomes = {"published": "published version", "unchanged": "unchanged, still version"}
+        outcome = f"{outcomes[result.status]} {result.version.number}"
     print_line(f"{result.dataset}: {outcome}", bold=True)
     summary.print_fields()
     if result.version is None:

@@ -1,18 +1,20 @@
 """`score`."""
 
+import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
+import polars as pl
 
 from skynet_pipeline.cases.splits import WholeSplit
-from skynet_pipeline.cli.options import json_option, markdown_option, store_option
-from skynet_pipeline.cli.output import print_error, print_json, print_warning, show_test_option
+from skynet_pipeline.cli.options import json_option, markdown_option, show_test_option, store_option
+from skynet_pipeline.cli.output import print_error, print_json, print_warning
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.pipeline.targets import spec_of_key
-from skynet_pipeline.scoring.details import details_file, require_known_format
 from skynet_pipeline.scoring.model import ScoreOptions, Scores, json_of
 from skynet_pipeline.scoring.text import as_lines, as_markdown
 from skynet_pipeline.spec.model import known_grader
@@ -21,6 +23,8 @@ from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
 
 F = TypeVar("F", bound=Callable[..., Any])
+#: A spreadsheet would run a cell that begins so, unless it is only a number.
+_FORMULA, _NUMBER = r"^[=+@\t\r-]", r"^[+-][0-9.,]+$"
 _SCORING_OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--split",
@@ -82,14 +86,17 @@ def score(
         raise SpecError("give at most one of --json and --markdown.")
     version = Store.at(store).open(name)
     if details:
-        require_known_format(details)
+        if details.suffix.lower() not in (".csv", ".jsonl", ".ndjson", ".parquet"):
+            raise SpecError(
+                f"{details}: give --details a name that ends in .csv, .jsonl or .parquet."
+            )
         require_no_input(details, version, results)
     scores = scores_of(version, results, flags)
     if fail_if_worse and len(scores.results) < 2:
         raise SpecError("--fail-if-worse needs two files. Name the baseline's results first.")
     if details:
         with files.explaining_errors(target := files.locate(details)):
-            files.replace(target, details_file(scores.cases, details))
+            files.replace(target, _details_file(scores.cases, details))
     if as_json:
         print_json(json_of(scores))
     elif markdown:
@@ -113,7 +120,7 @@ def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any])
         grader = flags["grader"] and known_grader(flags["grader"])
     except ValueError as error:
         raise SpecError(f"--grader: {error}") from None
-    options = ScoreOptions(**flags | {"grader": grader})
+    options = replace(ScoreOptions(**flags), grader=grader)
     variants = list(map(_variant, results))
     if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
         raise SpecError("two variants have one name. Give each its own.")
@@ -123,9 +130,8 @@ def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any])
 
 def require_no_input(path: Path, version: Version, results: tuple[str, ...]) -> None:
     read = [each.location for each in version.manifest.table.info.sources]
-    if path.resolve() in {
-        Path(each).resolve() for each in (*read, *(_variant(e)[1] for e in results))
-    }:
+    read += [_variant(each)[1] for each in results]
+    if path.resolve() in {Path(each).resolve() for each in read}:
         raise SpecError(
             f"{path} is a source or holds results, and would be lost. Name another file."
         )
@@ -149,3 +155,21 @@ def _failures(scores: Scores, least: float | None, fail_if_worse: bool) -> Itera
         for each in scores.comparisons:
             if each.verdict == "worse":
                 yield f"{each.variant} is worse than {each.against}."
+
+
+def _details_file(cases: pl.DataFrame, path: Path) -> bytes:
+    stream = io.BytesIO()
+    if path.suffix.lower() == ".parquet":
+        cases.write_parquet(stream)
+    elif path.suffix.lower() == ".csv":
+        texts = (name for name, kind in cases.schema.items() if kind == pl.String)
+        cases.with_columns(map(_inert, texts)).write_csv(stream)
+    else:
+        cases.write_ndjson(stream)
+    return stream.getvalue()
+
+
+def _inert(name: str) -> pl.Expr:
+    text = pl.col(name)
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(is_formula).then("'" + text).otherwise(text).alias(name)

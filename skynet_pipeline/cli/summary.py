@@ -1,6 +1,6 @@
 """The outcome of a run or a preview, for a person and as JSON."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -118,12 +118,10 @@ class Summary:
             print_error(str(result.error))
 
 
-def _tally(findings: Iterable[Finding]) -> str:
-    every = list(findings)
-    parts = [f"{sum(each.passed for each in every)} passed"]
+def _tally(findings: Sequence[Finding]) -> str:
+    failed = [each for each in findings if not each.passed]
+    parts = [f"{len(findings) - len(failed)} passed"]
     for verb, is_blocking in (("warned", False), ("blocked", True)):
-        if names := [
-            each.name for each in every if not each.passed and each.blocking == is_blocking
-        ]:
+        if names := [each.name for each in failed if each.blocking == is_blocking]:
             parts.append(f"{len(names)} {verb} ({listed(names, 8)})")
     return ", ".join(parts)

@@ -21,10 +21,6 @@ def resolve(target: str, flags: Flags, store: Store) -> Target:
     return targets.resolve(target, _settings(flags), store, print_warning, short_path)
 
 
-def spec_of_file(file: str, flags: Flags) -> DatasetSpec:
-    return with_flags({"source": file}, flags)
-
-
 def with_flags(values: dict[str, Any], flags: Flags) -> DatasetSpec:
     return with_settings(values, _settings(flags))
 

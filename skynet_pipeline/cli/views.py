@@ -9,7 +9,7 @@ import click
 from skynet_pipeline.cases.model import PARTS, Cases
 from skynet_pipeline.cases.shaping.paths import paths_in
 from skynet_pipeline.cases.splits import View, in_source_order, sizes_of
-from skynet_pipeline.cli.options import json_option, spec_options, store_option
+from skynet_pipeline.cli.options import json_option, show_test_option, spec_options, store_option
 from skynet_pipeline.cli.output import (
     WITHHELD_NOTE,
     print_json,
@@ -17,7 +17,6 @@ from skynet_pipeline.cli.output import (
     print_table,
     print_warning,
     progress,
-    show_test_option,
 )
 from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import resolve
@@ -124,13 +123,8 @@ def _paths(table: Table, examples: Table) -> Iterator[tuple[str, str]]:
 def _print_columns(result: BuildResult) -> None:
     if columns := _columns(result):
         print_line()
-        print_table(
-            ("column", "role", "type"),
-            (
-                (each["name"], each["role"] + " (guessed)" * each["guessed"], each["type"])
-                for each in columns
-            ),
-        )
+        rows = ((e["name"], e["role"] + " (guessed)" * e["guessed"], e["type"]) for e in columns)
+        print_table(("column", "role", "type"), rows)
 
 
 def _open_cases(result: BuildResult, spec: DatasetSpec) -> Cases | None:

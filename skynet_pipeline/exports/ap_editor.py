@@ -47,7 +47,7 @@ class Merged:
     left_out: int
 
 
-def merge(files: Sequence[ApFile], already_there: int = 0) -> Merged:
+def merge(files: Sequence[ApFile], already_there: int) -> Merged:
     """The files' valid cases in order, up to the limit. `already_there` are never cut."""
     header = ap_format.Header()
     for file in files:

@@ -32,12 +32,12 @@ class ExportInput:
     ap: ApOptions
     findings: tuple[Finding, ...]
     #: Reads the leaked pairs, as a person is shown them.
-    leaks: Callable[[], list[dict[str, str]]] = list
+    leaks: Callable[[], list[dict[str, str]]]
+    #: The spec and a reader of the table, for the skipped columns that steer the split.
+    spec: DatasetSpec
+    table: Callable[[], Table]
     #: The cases to write, if not all.
     excerpt: Excerpt | None = None
-    #: The spec and a reader of the table, for the skipped columns that steer the split.
-    spec: DatasetSpec | None = None
-    table: Callable[[], Table] | None = None
 
     @property
     def written(self) -> Splits:

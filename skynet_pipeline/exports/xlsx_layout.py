@@ -20,12 +20,12 @@ class Layout:
         self.dataset = dataset
         self.cases = cases = joined(list(dataset.written.values()))
         used = [each.name for part in PARTS for each in cases.fields(part)]
-        controls = {} if dataset.spec is None else dataset.spec.controls
+        controls = dataset.spec.controls
         skipped = {fold(name): name for name in cases.roles.having("skip")}
         steering = {key: skipped[fold(n)] for key, n in controls.items() if fold(n) in skipped}
         self._steering: list[Column] = []
         self._rows = pl.Series(dtype=pl.Int64)
-        if steering and dataset.table:
+        if steering:
             table = dataset.table()
             found = (find(table.columns, name) for name in dict.fromkeys(steering.values()))
             self._steering, self._rows = list(filter(None, found)), table.places["row"]
@@ -89,7 +89,7 @@ class Layout:
             is_partial=len(self.cases) < sum(map(len, dataset.splits.values())),
             is_unlabelled=self.cases.roles.unlabelled,
             holds_test_source=any(each.is_test for each in table.sources),
-            source_sheets=() if dataset.spec is None else dataset.spec.sheets,
+            source_sheets=dataset.spec.sheets,
             ap=table.ap,
             chat=table.chat,
         )

@@ -1,18 +1,23 @@
 """The test cases whose nearest other case is close in meaning, and stands out from the rest."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from skynet_pipeline.arrays import Flags
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.paraphrases.embedding import Vectors, vectors_of
 from skynet_pipeline.paraphrases.model import Model
 from skynet_pipeline.paraphrases.model_files import DEFAULT_MODEL
 from skynet_pipeline.paraphrases.texts import texts_of
 from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.store.library import SavedDataset
+from skynet_pipeline.store.vectors import read_vectors, write_vectors
+
+Vectors = npt.NDArray[np.float32]
 
 _LEAST_SIMILARITY = 0.8
 # Cases on one topic are all close. A rewording is closer, by this margin, than the tenth nearest.
@@ -21,6 +26,9 @@ _CROWD = 10
 # With too few cases to have a tenth nearest, the similarity alone must be higher.
 _LEAST_SIMILARITY_ALONE = 0.85
 _SIMILARITIES_PER_BLOCK = 2**24
+_TEXTS_PER_REPORT = 250
+# So that a long first run that is stopped does not start from nothing.
+_SECONDS_PER_SAVE = 120
 
 _PAIRS = pl.Schema({"seeker": pl.Int64, "sought": pl.Int64, "similarity": pl.Float64})
 
@@ -46,7 +54,7 @@ def find_paraphrases(
     if tests.is_empty() or others.is_empty():
         return _PAIRS.to_frame()
 
-    vectors = vectors_of(texts["text"].to_list(), model, dataset, may_write, progress)
+    vectors = _vectors_of(texts["text"].to_list(), model, dataset, may_write, progress)
     progress("looking for paraphrases")
     found = _standing_out(vectors[tests["vector"].to_numpy()], vectors[others["vector"].to_numpy()])
     seekers, sought = tests["case"], others["case"]
@@ -65,3 +73,31 @@ def _standing_out(seekers: Vectors, sought: Vectors) -> Iterator[tuple[int, int,
             nearest = int(row.argmax())
             if not has_crowd or row[nearest] - np.partition(row, -_CROWD)[-_CROWD] >= _LEAST_MARGIN:
                 yield start + int(at), nearest, min(1.0, round(float(row[nearest]), 3))
+
+
+def _vectors_of(
+    texts: Sequence[str],
+    model: Model,
+    dataset: SavedDataset,
+    may_write: bool,
+    progress: Callable[[str], None],
+) -> Vectors:
+    """A row for each of the distinct texts. The store is left with these vectors and no others."""
+    digests = list(map(model.digest, texts))
+    saved = read_vectors(dataset)
+    known = {digest: saved[digest] for digest in digests if digest in saved}
+    new = [at for at, digest in enumerate(digests) if digest not in known]
+    last_save = time.monotonic()
+    # polars has worked out how many cores this process may use.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        for start in range(0, len(new), _TEXTS_PER_REPORT):
+            progress(f"embedding texts: {start:,} of {len(new):,}")
+            batch = new[start : start + _TEXTS_PER_REPORT]
+            vectors = pool.map(model.embed, (texts[at] for at in batch))
+            known.update(zip((digests[at] for at in batch), vectors, strict=True))
+            if may_write and time.monotonic() - last_save > _SECONDS_PER_SAVE:
+                write_vectors(dataset, known)
+                last_save = time.monotonic()
+    if may_write and known.keys() != saved.keys():
+        write_vectors(dataset, known)
+    return np.array([known[digest] for digest in digests], np.float32)

@@ -1,18 +1,24 @@
 """Telling what a value is, so that the page can show it as that: a conversation, calls or JSON."""
 
+import io
 import json
+import re
+from base64 import b64decode, b64encode
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from skynet_pipeline.cases.shaping.turns import holds_turns, turns_of
-from skynet_pipeline.report.pictures import embeddable
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
 from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import counted, shortened
 
 _LONGEST_TEXT, _LONGEST_LINE, _MOST_PARTS = 3_000, 60, 20
 _CALL_KEYS = {"id", "call_id", "type", "name", "function", "arguments", "args", "input"}
+_DATA_URI = re.compile(r"(?i)data:(image/[\w.+-]+)(?:;[\w-]+=[^;,]*)*;base64,([\w+/=\s]+)")
+#: In characters of base64: an image that is worth shrinking, and one that must be shrunk.
+_LARGE, _TOO_LARGE = 30_000, 150_000
+_SIZE, _MOST_PIXELS = (480, 480), 60_000_000
 
 
 @dataclass(frozen=True)
@@ -96,9 +102,33 @@ def _text(text: str, kind: Literal["text", "json"] = "text") -> Cell:
 def _image(value: str) -> Cell:
     if not value.lower().startswith("data:"):
         return Cell("text", shortened(value, 200), cut="The page does not fetch this image.")
-    uri = embeddable(value)
+    uri = _embeddable(value)
     return Cell("image", uri) if uri else Cell("remark", "An image that the page cannot hold.")
 
 
 def _more(count: int, noun: str) -> str:
     return f"{counted(count, noun)} left out." if count > 0 else ""
+
+
+def _embeddable(uri: str) -> str | None:
+    """The data URI, or that of a smaller copy. None if it is no image, or stays too large."""
+    if not (match := _DATA_URI.fullmatch(uri)):
+        return None
+    kind, data = match[1], "".join(match[2].split())
+    if len(data) > _LARGE:
+        # Pillow comes with matplotlib. Its decoders raise errors of many types on a broken file.
+        with suppress(Exception):
+            if len(small := b64encode(_shrunk(b64decode(data))).decode()) < len(data):
+                kind, data = "image/webp", small
+    return f"data:{kind};base64,{data}" if len(data) <= _TOO_LARGE else None
+
+
+def _shrunk(data: bytes) -> bytes:
+    from PIL import Image, ImageOps
+
+    with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP")) as image:
+        if image.width * image.height > _MOST_PIXELS:
+            return data
+        image.thumbnail(_SIZE)
+        ImageOps.exif_transpose(image).convert("RGBA").save(small := io.BytesIO(), "WEBP")
+    return small.getvalue()

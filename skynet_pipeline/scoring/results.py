@@ -4,20 +4,20 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from skynet_pipeline.cases.shaping.paths import reach, require
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.scoring.clients import dspy
-from skynet_pipeline.scoring.clients.files import client_rows
+from skynet_pipeline.scoring.clients import deepeval, dspy, inspect_ai, promptfoo
 from skynet_pipeline.scoring.clients.model import ClientRows
 from skynet_pipeline.scoring.model import ScoreOptions
 from skynet_pipeline.spec import ColumnSpec, ReadSettings
@@ -70,7 +70,7 @@ def read_results(
         limits.check_bytes(path.stat().st_size)
         data = path.read_bytes()
         variants = []
-        for each in client_rows(data):
+        for each in _client_rows(data):
             label, table = f" ({each.label})" if each.label else "", _table_of_rows(each.rows)
             variants.append(_results((name or file) + label, file + label, table, options, each))
         if variants:
@@ -200,3 +200,29 @@ def _without_failures(results: Results, failures: dict[int, str], notes: list[st
         failures=failures,
         notes=[*notes, f"its tool gave no score for {counted(len(failed), 'result')}"],
     )
+
+
+def _client_rows(data: bytes) -> list[ClientRows]:
+    """Nothing, unless Inspect AI, DeepEval or promptfoo wrote the file. DSPy's is a plain table."""
+    try:
+        document = inspect_ai.log_in(data) if data.startswith(b"PK") else _object_in(data)
+        document = document.get("testRunData", document)
+        if isinstance(document.get("eval"), dict):
+            return [inspect_ai.read(document)]
+        if "testCases" in document:
+            return [deepeval.read(document)]
+        if isinstance(inner := document.get("results"), dict) and "results" in inner:
+            return promptfoo.read(inner["results"])
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise DataError(
+            f"it is not laid out as its tool writes results ({error!r}). Run the tool again, or "
+            "write a table with the columns `id` and `score`."
+        ) from None
+    return []
+
+
+def _object_in(data: bytes) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(document := from_json(data.removeprefix(b"\xef\xbb\xbf")), dict):
+            return document
+    return {}

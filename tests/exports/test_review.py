@@ -6,8 +6,6 @@ import openpyxl
 import pytest
 import yaml
 
-from skynet_pipeline.exports import xlsx
-from skynet_pipeline.exports.model import Excerpt, ExportInput
 from skynet_pipeline.store.library import Store
 from tests.exports.examples import AWKWARD, PNG, RICH, ap_document, export
 from tests.project import check, pairs, sentence
@@ -258,13 +256,8 @@ def test_a_workbook_with_only_some_cases_says_so(project):
     assert "only some of its cases" in check(report, "reading_notes")["message"]
     assert review.cases() == review.before | {"test": []}
 
-    version = Store.at(None).open("library:a")
-    splits = version.splits()
-    dataset = ExportInput(
-        "a", splits, version.spec.ap, (), excerpt=Excerpt("sample", {"val": splits["val"].head(2)})
-    )
-    [file] = xlsx.render(dataset)
-    review.book = openpyxl.load_workbook(project.write("sample.xlsx", file.data))
+    sample = ("--format=xlsx", "--split=val", "--sample=2", "--to=sample")
+    review.book = openpyxl.load_workbook(project.cli("export", "a", *sample).stdout.strip())
     assert review.book.sheetnames == ["val", "findings", "skynet-pipeline"]
     assert "only some of the cases" in review.refusal()
 
@@ -285,9 +278,8 @@ def test_the_workbook_is_made_for_a_reviewer(project):
     assert (sheet.freeze_panes, str(rule.sqref)) == ("A2", "D2:D1048576")
     assert [row[0].value for row in hidden[rule.formula1.split("!")[1]]] == ["a", "b", "c"]
     assert hidden.sheet_state == "veryHidden"
-    version = Store.at(None).open("library:a")
-    dataset = ExportInput("a", version.splits(), version.spec.ap, ())
-    assert list(xlsx.render(dataset)) == list(xlsx.render(dataset))
+    [again], _ = export(project, "a", "xlsx", to="again")
+    assert again.read_bytes() == review.path.read_bytes()
 
 
 def test_sheet_takes_a_list(project):
