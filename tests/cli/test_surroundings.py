@@ -10,7 +10,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from skynet_pipeline.cli import main
 from skynet_pipeline.pipeline import splitting
 from skynet_pipeline.spec import locations
 from tests.project import pairs
@@ -48,12 +47,16 @@ def test_ctrl_c_stops_every_dataset_and_says_so_plainly(project, monkeypatch):
     assert not project.store.exists()
 
 
-def test_click_is_told_to_leave_globs_alone_on_windows(monkeypatch):
-    options = {}
-    monkeypatch.setattr(main, "cli", lambda **given: options.update(given))
-    monkeypatch.setattr(main, "gc", SimpleNamespace(set_threshold=id, freeze=tuple))
-    main.main()
-    assert options["windows_expand_args"] is False
+def test_a_glob_is_one_source_on_windows_too(project):
+    project.write("a.csv", pairs(3))
+    project.write("b.csv", pairs(3, 3))
+    # click expands a glob where it takes the system for Windows.
+    code = (
+        "import os, types, click.core; from skynet_pipeline.cli.main import main; "
+        "click.core.os = types.SimpleNamespace(**vars(os) | {'name': 'nt'}); main()"
+    )
+    words = [sys.executable, "-c", code, "cases", "*.csv", "--name=both"]
+    assert subprocess.run(words, capture_output=True, check=True).stdout.count(b"\n") == 6
 
 
 @pytest.mark.parametrize(
