@@ -62,7 +62,7 @@ class Matcher:
         if moved_on and not self.is_partial:
             raise DataError(f"{moved_on}.")
         notes = (moved_on, note_on_later_version(self.version, self.split))
-        warnings = [*filter(None, notes), *self._on_strangers(results, rows)]
+        warnings = [*results.notes, *filter(None, notes), *self._on_strangers(results, rows)]
         own = rows.filter(split=self.split).drop("split")
         marks = list(self._marks(results, own))
         self._require_a_score_for_each(results, own, marks)

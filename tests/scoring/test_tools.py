@@ -7,8 +7,6 @@ from pathlib import Path
 import pytest
 
 from skynet_pipeline import load
-from skynet_pipeline.scoring.model import ScoreOptions
-from skynet_pipeline.scoring.results import read_results
 from tests.exports.examples import ALL_TRAIN, export
 
 FILES = Path(__file__).parent / "tool_files"
@@ -117,15 +115,15 @@ def test_deepevals_metric_and_expectations_can_be_had_apart(project):
     assert marks(file, score_column="Expectations", partial=True) == [0, 0, 1, 1] + [None] * 4
 
 
-def test_a_metric_that_is_turned_round_has_a_note():
-    def notes(version):
-        file = FILES / f"deepeval-{version}-toxicity.json"
-        return read_results(
-            file, None, 1, ScoreOptions("report", None, False, None, None, None, None, False)
-        )[0].notes
+def test_a_metric_that_is_turned_round_has_a_note(project):
+    publish(project)
 
-    assert notes("4.0.10") == ["'Toxicity' is better when lower, so its score is 1 minus its value"]
-    assert notes("4.3.1") == []
+    def warnings(version):
+        return project.cli("score", "quiz", FILES / f"deepeval-{version}-toxicity.json").stderr
+
+    note = "'Toxicity' is better when lower, so its score is 1 minus its value"
+    assert note in warnings("4.0.10")
+    assert "toxicity" not in warnings("4.3.1").lower()
 
 
 def test_each_of_inspects_reducers_is_a_metric(project):
