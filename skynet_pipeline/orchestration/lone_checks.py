@@ -24,6 +24,7 @@ from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.pipeline.auditing import audit_of_saved
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
+from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.last_run import last_run_of
@@ -86,7 +87,7 @@ class LoneChecks:
         saved = [each.under(spec) for each in last_run_of(version).checks] if version else []
         if stage == "splits" and version:
             # The other checks need the history as it was. The audit's settings may have changed.
-            return [*saved, *audit_of_saved(version, spec, dataset)]
+            return [*saved, *audit_of_saved(Run(spec, self.store, self.setup.options), version)]
 
         events = materializations(self.instance, self.setup.key(stage)).values()
         shown = next(((each.tags or {}).get(DATA_VERSION_TAG) for each in events), None)

@@ -53,9 +53,9 @@ def build(
             if result.failure or packing is None:
                 return result
 
-            if publication := published(run, split, result, packing):
-                result = replace(result, version=publication.version, status=publication.status)
-                return finished(run, gathered, split, result, publication)
+            if with_version := published(run, split, result, packing):
+                result = with_version
+                return finished(run, gathered, split, result)
         raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
     except PipelineError as error:
         return result.stopped_by(error)

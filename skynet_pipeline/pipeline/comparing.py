@@ -16,20 +16,18 @@ from skynet_pipeline.history.changes import Pairing
 from skynet_pipeline.history.marks import time_marks
 from skynet_pipeline.history.model import LINES, History
 from skynet_pipeline.history.turnover import Turnover, horizon
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import PreviousHistory
-from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
+from skynet_pipeline.spec import ASSET, LIBRARY
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import Advice
 
 
-def compared_with(
-    previous: PreviousHistory, split: SplitResult, options: RunOptions
-) -> ChangesSince:
+def compared_with(previous: PreviousHistory, split: SplitResult) -> ChangesSince:
     """What has changed since the store's version or, where there is none, since the lock."""
-    now, merged, version = split.history.lines, previous.merged, previous.version
+    now, merged, version = split.history.lines, previous.merged, previous.last.version
     if merged is None or previous.stored is None or version is None:
         pairing = Pairing.of(merged.lines if merged else LINES.to_frame(), now)
         since, unaccepted = "the lock" if merged else None, pairing.frame
@@ -68,7 +66,7 @@ def compared_with(
         since,
         Turnover(unaccepted, lost.to_list()),
         partial(_rows_of_gone, version, split.history),
-        partial(_how_to_see, version, previous.spec, options),
+        partial(_how_to_see, previous.run, version),
     )
 
 
@@ -123,7 +121,8 @@ def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list
     ]
 
 
-def _how_to_see(latest: Version | None, spec: DatasetSpec, options: RunOptions) -> str:
+def _how_to_see(run: Run, latest: Version | None) -> str:
+    spec, options = run.spec, run.options
     if latest is None or not (versions := list(_back_to_accepted(latest))):
         return "Compare the data with " + Advice("its last commit", python="what was split before")
     dataset, root = LIBRARY + latest.dataset_folder.name, latest.dataset_folder.parent

@@ -13,13 +13,13 @@ from skynet_pipeline.pipeline.image_files import ImageName
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import PreviousVersion
-from skynet_pipeline.pipeline.sources import FileSource, SavedSource, find_sources, read_artifact
+from skynet_pipeline.pipeline.sources import Sources, find_sources, read_artifact
 from skynet_pipeline.release import libraries, release_digest
 
 
 @dataclass(frozen=True)
 class Gathered:
-    sources: list[FileSource | SavedSource]
+    sources: Sources
     artifact: bytes
     #: None if it is damaged. That is reported where its history is needed.
     previous: PreviousVersion | None
@@ -28,7 +28,7 @@ class Gathered:
 def gather(run: Run) -> Gathered:
     previous = None
     with suppress(DamageError):
-        previous = PreviousVersion.of(run.spec, run.store, run.options)
+        previous = PreviousVersion.of(run)
     with source_limits.failed_by_errors():
         artifact = b"" if run.goal in ("table", "cases") else read_artifact(run.spec)
         return Gathered(find_sources(run.spec, run.store), artifact, previous)

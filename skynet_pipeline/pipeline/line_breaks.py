@@ -18,32 +18,27 @@ from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.marks import marks_of
 from skynet_pipeline.history.model import History
 from skynet_pipeline.pipeline.image_files import ImageFiles
-from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
-from skynet_pipeline.pipeline.sources import FileSource, SavedSource, read_sources
+from skynet_pipeline.pipeline.options import Run
+from skynet_pipeline.pipeline.previous import PreviousHistory
+from skynet_pipeline.pipeline.sources import FileSource, Sources, read_sources
 from skynet_pipeline.readers.formats import may_be_delimited
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.store.library import Store
 from skynet_pipeline.table.model import Table
 
-Sources = list[FileSource | SavedSource]
 
-
-def read_as_before(
-    sources: Sources, spec: DatasetSpec, store: Store, options: RunOptions, roles: Roles | None
-) -> Table:
+def read_as_before(run: Run, sources: Sources, roles: Roles | None) -> Table:
     """The table, with the line breaks that fit the history best. `roles` are the previous ones."""
-    table = read_sources(sources, spec, roles)
+    table = read_sources(sources, run.spec, roles)
     has_csv = any(isinstance(each, FileSource) and may_be_delimited(each.name) for each in sources)
     if not has_csv or (texts := _texts_with_breaks(table)).is_empty():
         return table
     cells = texts.filter(~texts.is_in(table.names))
     if texts.str.contains("\r\n").any() and not cells.str.contains("(^|[^\r])\n").any():
-        table = read_sources(_with_line_break(sources, "\n"), spec, roles)
+        table = read_sources(_with_line_break(sources, "\n"), run.spec, roles)
     try:
-        last = PreviousVersion.of(spec, store, options)
-        previous = PreviousHistory.of(spec, store, last, options)
-        saved = _texts_with_breaks(previous.version.table() if previous.version else None)
+        previous = PreviousHistory.of(run)
+        version = previous.last.version
+        saved = _texts_with_breaks(version.table() if version else None)
     except PipelineError:
         # Damage is reported where the history is needed.
         return table
@@ -57,9 +52,9 @@ def read_as_before(
     def fit(reading: Table) -> tuple[int, ...]:
         # A history has no marks of metadata, so there the saved cells decide.
         as_saved = int(_texts_with_breaks(reading).is_in(saved.implode()).sum())
-        return *_known_marks(reading, history, spec, store, roles), as_saved
+        return *_known_marks(run, reading, history, roles), as_saved
 
-    return max([table, *_other_readings(table, sources, spec, roles)], key=fit)
+    return max([table, *_other_readings(table, sources, run.spec, roles)], key=fit)
 
 
 def _other_readings(
@@ -78,12 +73,10 @@ def _with_line_break(sources: Sources, line_break: str | None) -> Sources:
     return [replace(e, line_break=line_break) if isinstance(e, FileSource) else e for e in sources]
 
 
-def _known_marks(
-    table: Table, history: History, spec: DatasetSpec, store: Store, roles: Roles | None
-) -> tuple[int, int]:
+def _known_marks(run: Run, table: Table, history: History, roles: Roles | None) -> tuple[int, int]:
     """How many of the table's marks the history's current cases have, and how many any has had."""
     try:
-        read_image = ImageFiles(spec, store).read
+        spec, read_image = run.spec, ImageFiles(run.spec, run.store).read
         marks = marks_of(build_cases(table, assign_roles(table, spec, roles), spec, read_image))
     except PipelineError:
         return 0, 0

@@ -11,9 +11,10 @@ from typing import Literal, Self
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.model import History
 from skynet_pipeline.history.sealing import Key, key_from
+from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.repository import GitError, Repository
 from skynet_pipeline.pipeline.sources import find_sources
-from skynet_pipeline.spec import ASSET, LIBRARY, DatasetSpec
+from skynet_pipeline.spec import ASSET, LIBRARY
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.lock_file import Lock
@@ -37,9 +38,13 @@ class LockPrivacy:
     data_in_git: DataInGit
 
     @classmethod
-    def of(cls, spec: DatasetSpec, store: Store, path: Path) -> Self:
+    def of(cls, run: Run) -> Self | None:
+        """None if the run keeps no lock."""
+        spec, store, path = run.spec, run.store, run.lock_path
+        if path is None:
+            return None
         locations = spec.source + spec.test_source
-        if all(_is_own_version(each, spec, store) for each in locations):
+        if all(_is_own_version(each, run) for each in locations):
             return cls(store, path, (), "unknown")
         are_files = not any(
             each.startswith((ASSET, LIBRARY)) or "://" in each for each in locations
@@ -108,11 +113,11 @@ def _data_in_git(lock: Path, sources: tuple[Path, ...]) -> DataInGit:
     return "no" if ignored or tracked == {lock} else "not yet"
 
 
-def _is_own_version(location: str, spec: DatasetSpec, store: Store) -> bool:
+def _is_own_version(location: str, run: Run) -> bool:
     """A dataset that is run again from its saved table tells its lock nothing new."""
     if location.startswith(LIBRARY):
         with suppress(PipelineError):
-            return store.open(location).folder.parent == store.dataset(spec.key).data
+            return run.store.open(location).folder.parent == run.dataset.data
     return False
 
 

@@ -12,7 +12,6 @@ from skynet_pipeline.history.changes import KINDS, Pairing
 from skynet_pipeline.history.lock_text import keys_named_in, to_text
 from skynet_pipeline.history.sealing import Key
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
-from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
@@ -23,7 +22,7 @@ from skynet_pipeline.wording import Advice, counted, switch
 
 def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
     """What the lock should hold. None if the dataset keeps no lock."""
-    if not (previous.lock and previous.spec.stable):
+    if not (previous.lock and previous.run.spec.stable):
         return None
     return to_text(split.history, previous.key_for(split.history))
 
@@ -37,17 +36,14 @@ def require_unchanged_lock(lock: Lock | None, split: SplitResult, text: bytes | 
 
 
 def save_lock(
-    result: BuildResult,
-    previous: PreviousHistory,
-    split: SplitResult,
-    text: bytes | None,
-    options: RunOptions,
+    result: BuildResult, previous: PreviousHistory, split: SplitResult, text: bytes | None
 ) -> BuildResult:
     """A lock that cannot be written is no error, because the store has the history too."""
-    lock, is_behind_resplit = previous.lock, previous.lock_lead < 0 and not options.resplit
-    if lock is None or (privacy := previous.privacy) is None:
+    lock, privacy, options = previous.lock, previous.privacy, previous.run.options
+    if lock is None or privacy is None:
         return result
     clear_drafts_beside(lock.path)
+    is_behind_resplit = previous.lock_lead < 0 and not options.resplit
     if text is None or options.borrows_lock or is_behind_resplit:
         return result
     key = previous.key_for(split.history)
@@ -91,10 +87,10 @@ def _notes_on_seal(before: Lock, key: Key | None, privacy: LockPrivacy) -> Itera
         )
 
 
-def notes_on_lock(previous: PreviousHistory, options: RunOptions) -> Iterator[str]:
+def notes_on_lock(previous: PreviousHistory) -> Iterator[str]:
     """What a person might expect this run to do with the lock, but it does not."""
-    spec = previous.spec
-    if previous.lock and previous.lock_lead and spec.stable and not options.resplit:
+    run = previous.run
+    if previous.lock and previous.lock_lead and run.must_follow_history:
         name = previous.lock.path.name
         if previous.lock_lead > 0:
             yield f"{name} has been resplit since this store's last version, and is followed."
@@ -105,7 +101,7 @@ def notes_on_lock(previous: PreviousHistory, options: RunOptions) -> Iterator[st
                 "delete the lock and run again. To go back to the lock's, delete this dataset from "
                 "the store (`skynet-pipeline library delete`) and run again."
             )
-    if options.frozen and not (previous.lock and spec.stable):
+    if run.options.frozen and not (previous.lock and run.spec.stable):
         in_python = "Give its path with `lock=`, and leave `stable` on."
         fix = Advice("Only a stable spec file has one.", python=in_python)
         yield "there is no lock for " + switch("frozen") + " to check. " + fix

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.store.library import Store
+from skynet_pipeline.store.library import SavedDataset, Store
 
 #: Is told of each piece of work as it starts.
 Progress = Callable[[str], None]
@@ -52,8 +52,21 @@ class Run:
     spec: DatasetSpec
     store: Store
     options: RunOptions
-    progress: Progress
-    goal: Goal
+    progress: Progress = lambda work: None
+    goal: Goal = "version"
+
+    @property
+    def dataset(self) -> SavedDataset:
+        return self.store.dataset(self.spec.key)
+
+    @property
+    def lock_path(self) -> Path | None:
+        """None where the spec has no place for a lock, or turns it off."""
+        return self.options.lock_path if self.spec.lock else None
+
+    @property
+    def must_follow_history(self) -> bool:
+        return self.spec.stable and not self.options.resplit
 
     @property
     def may_write(self) -> bool:

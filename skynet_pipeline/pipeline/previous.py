@@ -12,11 +12,10 @@ from skynet_pipeline.history.model import History
 from skynet_pipeline.history.sealing import Key
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
-from skynet_pipeline.pipeline.options import RecordedVersion, RunOptions
+from skynet_pipeline.pipeline.options import RecordedVersion, Run
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.store.library import SavedDataset, Store
-from skynet_pipeline.store.lock_file import Lock, digest_of
+from skynet_pipeline.store.lock_file import Lock
 from skynet_pipeline.store.lock_keys import MissingKeyError
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import Advice, argument, command, listed, switch
@@ -36,17 +35,15 @@ class PreviousVersion:
     conflict: str | None
 
     @classmethod
-    def of(cls, spec: DatasetSpec, store: Store, options: RunOptions) -> Self:
-        dataset = store.dataset(spec.key)
-        number = dataset.last_number()
+    def of(cls, run: Run) -> Self:
+        number = run.dataset.last_number()
         try:
-            latest = dataset.version(number) if number else None
+            latest = run.dataset.version(number) if number else None
         except DamageError as error:
-            if not options.resplit:
-                raise _without_history(spec, error) from None
+            if not run.options.resplit:
+                raise _without_history(run.spec, error) from None
             latest = None
-        conflict = _conflict(spec, latest, store, options.anonymous) if latest else None
-        return cls(number, latest, conflict)
+        return cls(number, latest, _conflict(run, latest) if latest else None)
 
     @property
     def version(self) -> Version | None:
@@ -64,53 +61,43 @@ class PreviousVersion:
 class PreviousHistory:
     """The history of the store and that of the lock, each of which may be missing."""
 
-    spec: DatasetSpec
+    run: Run
+    #: Its `version` is the one that `stored` comes from.
+    last: PreviousVersion
     stored: History | None
-    #: None where the spec has no place for a lock, or turns it off.
-    lock: Lock | None
     #: Why the store's history is missing or incomplete, if it is.
     loss: str | None
-    #: The version that `stored` comes from.
-    version: Version | None
-    #: None where `lock` is.
+    #: Both are None where the run has no `lock_path`.
+    lock: Lock | None = None
     privacy: LockPrivacy | None = None
-    #: The run must not change the lock.
-    is_frozen: bool = False
 
     @classmethod
-    def of(
-        cls, spec: DatasetSpec, store: Store, previous: PreviousVersion, options: RunOptions
-    ) -> Self:
-        version = previous.version
-        loss = lost_version(store.dataset(spec.key), options.recorded)
+    def of(cls, run: Run) -> Self:
+        last = PreviousVersion.of(run)
+        version, loss = last.version, lost_version(run)
         try:
             stored = version.history() if version else None
         except DamageError as error:
-            if spec.stable and not options.resplit:
-                raise _without_history(spec, error) from None
+            if run.must_follow_history:
+                raise _without_history(run.spec, error) from None
             stored, loss = None, str(error)
-        if not spec.lock or options.lock_path is None:
-            return cls(spec, stored, None, loss, version)
-        privacy = LockPrivacy.of(spec, store, options.lock_path)
+        if (privacy := LockPrivacy.of(run)) is None:
+            return cls(run, last, stored, loss)
         digest = version.manifest.lock_digest if version else None
         try:
             lock = Lock.read(privacy.keyring, digest, stored)
         except MissingKeyError as error:
-            if spec.stable and not options.resplit:
-                fix = (
-                    "start over with "
-                    + _RESPLIT
-                    + ", which may put cases that were trained on in test."
-                )
-                raise MissingKeyError(f"{error} If nobody has it, " + fix) from None
+            if run.must_follow_history:
+                fix = _RESPLIT + ", which may put cases that were trained on in test."
+                raise MissingKeyError(f"{error} If nobody has it, start over with " + fix) from None
             lock = Lock.unopened(privacy.path)
-        return cls(spec, stored, lock, loss, version, privacy, options.frozen)
+        return cls(run, last, stored, loss, lock, privacy)
 
     def key_for(self, history: History) -> Key | None:
         """What the lock is to be sealed with. Under --frozen, a sealed lock keeps its key."""
         if self.lock is None or self.privacy is None:
             return None
-        if self.is_frozen and self.lock.keys:
+        if self.run.options.frozen and self.lock.keys:
             return self.lock.keys[0]
         return self.privacy.key_for(self.lock, history)
 
@@ -131,13 +118,13 @@ class PreviousHistory:
             return 0
         return self.locked.header.resplits - self.stored.header.resplits
 
-    def unexplained_loss(self, split: SplitResult, options: RunOptions) -> str | None:
+    def unexplained_loss(self, split: SplitResult) -> str | None:
         """The loss, unless the lock makes up for it. It blocks a stable dataset."""
-        must_follow = self.spec.stable and not options.resplit
+        must_follow, recorded = self.run.must_follow_history, self.run.options.recorded
         if must_follow and split.recognition and (cause := split.recognition.lost):
             fix = "Name the earlier inputs again, or start over with " + _RESPLIT
             raise DataError(f"{cause}. " + fix + ".")
-        if self.loss is None or (self.lock and _accounts_for(self.lock, split, options.recorded)):
+        if self.loss is None or (self.lock and _accounts_for(self.lock, split, recorded)):
             return None
         if must_follow:
             commit = ", or run this data where its lock is kept and deploy that lock"
@@ -151,15 +138,16 @@ class PreviousHistory:
 
 def _accounts_for(lock: Lock, split: SplitResult, recorded: RecordedVersion | None) -> bool:
     """Whether the lock is that of the lost version, or knows every case that is here now."""
-    if lock.text is None or lock.history is None:
+    if lock.history is None:
         return False
+    if recorded and recorded.lock_digest == lock.digest:
+        return True
     numbers = split.history.lines.filter("present")["case"]
-    return (recorded is not None and recorded.lock_digest == digest_of(lock.text)) or bool(
-        numbers.is_in(lock.history.lines["case"].implode()).all()
-    )
+    return numbers.is_in(lock.history.lines["case"].implode()).all()
 
 
-def lost_version(dataset: SavedDataset, recorded: RecordedVersion | None) -> str | None:
+def lost_version(run: Run) -> str | None:
+    dataset, recorded = run.dataset, run.options.recorded
     if recorded is None:
         return None
     if recorded.number <= dataset.last_number():
@@ -180,14 +168,14 @@ def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:
     )
 
 
-def _conflict(spec: DatasetSpec, version: Version, store: Store, anonymous: bool) -> str | None:
-    saved = version.spec
+def _conflict(run: Run, version: Version) -> str | None:
+    spec, saved = run.spec, version.spec
     origins = {each.location for each in version.manifest.table.info.sources}
-    if anonymous and spec.source != saved.source and set(spec.source) != origins:
+    if run.options.anonymous and spec.source != saved.source and set(spec.source) != origins:
         this = Advice(f"--name {saved.name!r}", python=f"`name={saved.name!r}`")
         fix = "Pass another " + argument("name") + ", or " + this
         return (
-            f"the dataset {saved.name!r} in {store.root} came from {listed(saved.source)}, "
+            f"the dataset {saved.name!r} in {run.store.root} came from {listed(saved.source)}, "
             f"not from {listed(spec.source)}. " + fix + " to make this file its next version."
         )
     if spec.key == slug(spec.name) == slug(saved.name) and fold(spec.name) != fold(saved.name):

@@ -1,8 +1,7 @@
 """The last stage of a build: a checked split becomes a version, and the lock follows it."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.errors import StoreError
@@ -16,18 +15,10 @@ from skynet_pipeline.pipeline.splitting import CheckedSplit
 from skynet_pipeline.store.last_run import save_last_run, save_rerun
 from skynet_pipeline.store.manifest import ChangeRecord, TableRecord
 from skynet_pipeline.store.publishing import NewVersion, publish, table_file
-from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background
 
 Packing = Future[tuple[bytes, TableRecord]]
-
-
-@dataclass(frozen=True)
-class Publication:
-    new: NewVersion
-    version: Version
-    status: Literal["published", "unchanged"]
 
 
 def start_packing(table: Table, cases: SourceCases) -> Packing:
@@ -42,12 +33,12 @@ def start_packing(table: Table, cases: SourceCases) -> Packing:
 
 def published(
     run: Run, split: CheckedSplit, result: BuildResult, packing: Packing
-) -> Publication | None:
+) -> BuildResult | None:
     """The latest version if it is the same, else a new one. None if another run took its number."""
     run.progress("publishing")
-    facts, latest, lock_text = split.facts, split.previous.latest, split.lock_text
+    facts, last, lock_text = split.facts, split.previous.last, split.lock_text
     if run.options.frozen:
-        require_unchanged_lock(split.history.lock, facts.split, lock_text.result())
+        require_unchanged_lock(split.previous.lock, facts.split, lock_text.result())
     new = NewVersion(
         result.applied or run.spec,
         facts.table,
@@ -62,22 +53,22 @@ def published(
         ),
         lock_text,
     )
-    if latest and new.equals(latest):
-        return Publication(new, latest.holding(facts.splits), "unchanged")
-    version = publish(run.store.dataset(run.spec.key), new, split.previous.number + 1)
-    return Publication(new, version.holding(facts.splits), "published") if version else None
+    if last.latest and new.equals(last.latest):
+        return replace(result, version=last.latest.holding(facts.splits), status="unchanged")
+    if version := publish(run.dataset, new, last.number + 1):
+        return replace(result, version=version.holding(facts.splits), status="published")
+    return None
 
 
-def finished(
-    run: Run, gathered: Gathered, split: CheckedSplit, result: BuildResult, done: Publication
-) -> BuildResult:
+def finished(run: Run, gathered: Gathered, split: CheckedSplit, result: BuildResult) -> BuildResult:
     """Saves the lock, and what the next run needs. The version stands, whatever fails here."""
-    version, facts = done.version, split.facts
+    version, facts, last_run = result.version, split.facts, None
+    assert version is not None
     try:
-        last_run = save_last_run(version, done.new) if done.status == "unchanged" else None
-        result = save_lock(
-            result, split.history, facts.split, split.lock_text.result(), run.options
-        )
+        if result.status == "unchanged":
+            spec = result.applied or run.spec
+            last_run = save_last_run(version, spec, result.findings, facts.leaks.pairs)
+        result = save_lock(result, split.previous, facts.split, split.lock_text.result())
         result = replace(result, outlines=outlines_of(result))
         save_rerun(version, last_run, rerun_after(run, gathered, split, result))
     except Exception as error:

@@ -43,10 +43,10 @@ class MadeCases:
 
 def read_table(run: Run, gathered: Gathered) -> ReadTable:
     run.progress("reading")
-    spec, store, sources = run.spec, run.store, gathered.sources
+    spec, sources = run.spec, gathered.sources
     previous = gathered.previous.cases if gathered.previous else None
     with source_limits.failed_by_errors():
-        table = read_as_before(sources, spec, store, run.options, _roles_of(previous))
+        table = read_as_before(run, sources, _roles_of(previous))
         digests = source_digests(sources, table)
     # Trouble in a column that is not used is no doubt, so the table's checks need the roles.
     roles = None

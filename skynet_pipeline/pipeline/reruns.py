@@ -21,27 +21,26 @@ from skynet_pipeline.pipeline.sources import source_digests
 from skynet_pipeline.pipeline.splitting import CheckedSplit
 from skynet_pipeline.store import files
 from skynet_pipeline.store.last_run import Rerun, last_run_of, leaked_pairs, write_last_run
-from skynet_pipeline.store.lock_file import clear_drafts_beside, digest_at, digest_of
+from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside
 from skynet_pipeline.store.version import Version
 
 
 def unchanged_result(run: Run, gathered: Gathered) -> BuildResult | None:
     """The result, if the digest is the same. Any fault is left for the build to report."""
-    spec, store, options = run.spec, run.store, run.options
+    options, path = run.options, run.lock_path
     version = gathered.previous.version if gathered.previous else None
     if version is None or options.resplit or options.retire:
         return None
     with suppress(PipelineError):
         rerun = last_run_of(version).rerun
-        if rerun is None or lost_version(store.dataset(spec.key), options.recorded):
+        if rerun is None or lost_version(run):
             return None
         if options.frozen and not rerun.keeps_lock:
             return None
-        path = options.lock_path if spec.lock else None
-        lock = digest_at(path) if path else None
-        privacy = LockPrivacy.of(spec, store, path) if path else None
+        lock = Lock.unopened(path).digest if path else None
+        privacy = LockPrivacy.of(run)
         sources = source_digests(gathered.sources)
-        images = ImageFiles(spec, store).digests_of(rerun.images)
+        images = ImageFiles(run.spec, run.store).digests_of(rerun.images)
         digest = run_digest(run, gathered.artifact, sources, images, lock, privacy)
         if digest != rerun.digest or version.damage():
             return None
@@ -85,7 +84,7 @@ def rerun_after(
     run: Run, gathered: Gathered, split: CheckedSplit, result: BuildResult
 ) -> Rerun | None:
     """What this run found, unless only doing the work again can tell whether that still holds."""
-    options, previous, lock = run.options, split.history, result.lock
+    options, previous, lock = run.options, split.previous, result.lock
     history_passed = any(e.name == test_history.name and e.passed for e in result.findings)
     has_written = result.status == "published" or (lock is not None and lock.state == "changed")
     if (
@@ -100,11 +99,11 @@ def rerun_after(
         or (has_written and (result.notes or not history_passed))
     ):
         return None
-    found = previous.lock.text if previous.lock else None
-    left = lock.digest if lock else None if found is None else digest_of(found)
+    left = lock or previous.lock
+    lock_digest = left.digest if left else None
     return Rerun(
         digest=run_digest(
-            run, gathered.artifact, result.sources, result.images, left, previous.privacy
+            run, gathered.artifact, result.sources, result.images, lock_digest, previous.privacy
         ),
         images=tuple(result.images),
         keeps_lock=lock is not None,

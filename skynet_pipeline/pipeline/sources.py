@@ -2,11 +2,11 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 
 from upath import UPath
@@ -47,11 +47,8 @@ class FileSource:
     def digest(self) -> str:
         with errors_prefixed_with(self.location):
             limits.check_bytes(self.path.stat().st_size)
-            digest = sha256()
             with self.path.open("rb") as stream:
-                while chunk := stream.read(2**22):
-                    digest.update(chunk)
-            return digest.hexdigest()
+                return file_digest(stream, sha256).hexdigest()  # type: ignore[arg-type]
 
     def table(self, spec: DatasetSpec) -> Table:
         stamp = self.stamp()
@@ -140,9 +137,10 @@ class SavedSource:
         return replace(table, places=places).with_info(**saved, saved_seed=manifest.seed)
 
 
-def find_sources(
-    spec: DatasetSpec, store: Store, with_upstream: bool = True
-) -> list[FileSource | SavedSource]:
+Sources = list[FileSource | SavedSource]
+
+
+def find_sources(spec: DatasetSpec, store: Store, with_upstream: bool = True) -> Sources:
     """In order, with the test sources last."""
     upstream = store.dataset(spec.key).upstream_path if with_upstream else None
 
@@ -162,9 +160,7 @@ def find_sources(
     ]
 
 
-def read_sources(
-    sources: list[FileSource | SavedSource], spec: DatasetSpec, previous: Roles | None
-) -> Table:
+def read_sources(sources: Sources, spec: DatasetSpec, previous: Roles | None) -> Table:
     """`previous` are the roles of the last version."""
     tables: list[Table] = []
     tests = sum(source.is_test for source in sources)
@@ -186,13 +182,11 @@ def _holds_test_source(table: Table) -> bool:
     return table.info.is_review and any(each.is_test for each in table.info.sources)
 
 
-def content_digest(sources: list[FileSource | SavedSource]) -> str:
+def content_digest(sources: Sources) -> str:
     return sha256(" ".join(each.digest() for each in sources).encode()).hexdigest()
 
 
-def source_digests(
-    sources: list[FileSource | SavedSource], table: Table | None = None
-) -> tuple[str, ...]:
+def source_digests(sources: Sources, table: Table | None = None) -> tuple[str, ...]:
     """Each source's place and content. Given the table, a file counts as it was when read."""
     read = {each.location: each.sha256 for each in (table.info.sources if table else ())}
     return tuple(
@@ -210,9 +204,7 @@ def read_artifact(spec: DatasetSpec) -> bytes:
         return files.locate(spec.artifact).read_bytes()
 
 
-def _found(
-    location: str, store: Store, upstream: UPath | None, is_test: bool
-) -> Sequence[FileSource | SavedSource]:
+def _found(location: str, store: Store, upstream: UPath | None, is_test: bool) -> Sources:
     if location.startswith(LIBRARY):
         return [SavedSource(location, location, store.open(location), is_test)]
     if location.startswith(FRAME):

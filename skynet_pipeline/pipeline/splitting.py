@@ -13,17 +13,16 @@ from skynet_pipeline.checks.finding import Finding, without_values
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.roles import mode_rules
-from skynet_pipeline.checks.splits import ChangesSince, SplitFacts, test_isolation
+from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
 from skynet_pipeline.pipeline.locking import lock_text_of, notes_on_lock
-from skynet_pipeline.pipeline.options import Run, RunOptions
+from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.overruling import overruled_settings
-from skynet_pipeline.pipeline.previous import PreviousHistory, PreviousVersion
+from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.assign import SplitResult, split_cases
+from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of
@@ -34,8 +33,7 @@ from skynet_pipeline.wording import spec_key
 
 @dataclass(frozen=True)
 class CheckedSplit:
-    previous: PreviousVersion
-    history: PreviousHistory
+    previous: PreviousHistory
     facts: SplitFacts
     findings: Sequence[Finding]
     #: What the lock should hold, if there is one to write. It is spelt out while the checks run.
@@ -43,17 +41,25 @@ class CheckedSplit:
 
 
 def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -> CheckedSplit:
-    spec, store, options = run.spec, run.store, run.options
+    spec, options = run.spec, run.options
     run.progress("splitting")
     with test_history.failed_by_errors():
-        previous = PreviousVersion.of(spec, store, options)
-        history = PreviousHistory.of(spec, store, previous, options)
-    if previous.conflict and run.may_write:
-        raise StoreError(previous.conflict)
-    split, comparison, loss = _compared_split(table, cases, artifact, history, options)
-    lock_text = in_background(lambda: lock_text_of(history, split) if run.may_write else None)
-    leaks, dataset = split.placement.leaks, store.dataset(spec.key)
-    leaks = with_paraphrases(leaks, split.splits, spec, dataset, run.may_write, run.progress)
+        previous = PreviousHistory.of(run)
+    if previous.last.conflict and run.may_write:
+        raise StoreError(previous.last.conflict)
+    with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
+        split = split_cases(
+            cases, spec, artifact, previous.merged, options.resplit, options.retire, options.accept
+        )
+    with test_history.failed_by_errors():
+        loss = previous.unexplained_loss(split)
+
+    comparison = compared_with(previous, split)
+    accepts_change = options.accept and bool(comparison.turnover.excesses(spec.max_change))
+    header = comparison.turnover.noted_in(split.history.header, accepts_change)
+    split = replace(split, history=replace(split.history, header=header))
+    lock_text = in_background(lambda: lock_text_of(previous, split) if run.may_write else None)
+    leaks = with_paraphrases(run, split.placement.leaks, split.splits)
 
     run.progress("checking the splits")
     facts = SplitFacts(
@@ -65,41 +71,20 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
         split=split,
         comparison=comparison,
         margin_of_error=margin_of_error(split.splits, spec, lambda: table),
-        is_resplit=options.resplit or history.lock_lead > 0,
+        is_resplit=options.resplit or previous.lock_lead > 0,
         loss=loss,
-        accepts_change=_accepts(comparison, spec, options),
+        accepts_change=accepts_change,
     )
     # The split can skip cases too, and a racing run may have published other roles.
-    again = CaseFacts(spec, replace(cases, info=split.splits["train"].info), previous.cases)
+    again = CaseFacts(spec, replace(cases, info=split.splits["train"].info), previous.last.cases)
     findings = [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
-    return CheckedSplit(previous, history, facts, findings, lock_text)
-
-
-def _compared_split(
-    table: Table, cases: SourceCases, artifact: bytes, history: PreviousHistory, options: RunOptions
-) -> tuple[SplitResult, ChangesSince, str | None]:
-    """The split, how it differs from the previous one, and why history is missing, if it is."""
-    spec = history.spec
-    with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
-        split = split_cases(
-            cases, spec, artifact, history.merged, options.resplit, options.retire, options.accept
-        )
-    with test_history.failed_by_errors():
-        loss = history.unexplained_loss(split, options)
-    comparison = compared_with(history, split, options)
-    header = comparison.turnover.noted_in(split.history.header, _accepts(comparison, spec, options))
-    return replace(split, history=replace(split.history, header=header)), comparison, loss
-
-
-def _accepts(comparison: ChangesSince, spec: DatasetSpec, options: RunOptions) -> bool:
-    return options.accept and bool(comparison.turnover.excesses(spec.max_change))
+    return CheckedSplit(previous, facts, findings, lock_text)
 
 
 def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> BuildResult:
-    spec, options, facts, history = run.spec, run.options, split.facts, split.history
-    last = last_spec_of(history.version) if history.version else None
-    overruled = overruled_settings(spec, facts.split, last)
-    notes = [*notes_on_lock(history, options), *(each.note for each in overruled)]
+    spec, options, facts, version = run.spec, run.options, split.facts, split.previous.last.version
+    overruled = overruled_settings(spec, facts.split, last_spec_of(version) if version else None)
+    notes = [*notes_on_lock(split.previous), *(each.note for each in overruled)]
     if options.retire and not spec.stable:
         unstable = spec_key("stable", False)
         notes.append("nothing is retired with " + unstable + ", as no case keeps its split.")

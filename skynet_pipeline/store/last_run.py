@@ -19,7 +19,7 @@ from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.outlines import Outline
-from skynet_pipeline.store.publishing import NewVersion, parquet_bytes
+from skynet_pipeline.store.publishing import as_saved, parquet_bytes
 from skynet_pipeline.store.version import LEAKAGE, Version
 from skynet_pipeline.wording import Advice, wordings_of
 
@@ -92,11 +92,13 @@ def leaked_pairs(version: Version) -> pl.DataFrame:
     return pl.read_parquet(data)
 
 
-def save_last_run(version: Version, same: NewVersion) -> LastRun:
-    pairs = parquet_bytes(same.leakage)
+def save_last_run(
+    version: Version, spec: DatasetSpec, checks: tuple[Finding, ...], leakage: pl.DataFrame
+) -> LastRun:
+    pairs = parquet_bytes(leakage)
     is_own = sha256(pairs).hexdigest() == version.manifest.files[LEAKAGE].sha256
     name = None if is_own else _name_for(pairs)
-    run = LastRun(spec=same.saved_spec, checks=same.findings, leakage=name)
+    run = LastRun(spec=as_saved(spec), checks=checks, leakage=name)
     with files.explaining_errors(version.exports_folder):
         if name and _read(version.exports_folder / name) != pairs:
             files.replace(version.exports_folder / name, pairs)

@@ -46,8 +46,12 @@ class Lock:
 
     @classmethod
     def unopened(cls, path: Path) -> Self:
-        """A sealed lock whose history a run does without."""
+        """For a run that does without its history, and so needs no key."""
         return cls(path, _text_at(path), None)
+
+    @property
+    def digest(self) -> str | None:
+        return None if self.text is None else digest_of(self.text)
 
     @property
     def is_plain(self) -> bool:
@@ -82,10 +86,6 @@ def clear_drafts_beside(path: Path) -> None:
 
 def digest_of(text: bytes) -> str:
     return sha256(text).hexdigest()[:16]
-
-
-def digest_at(path: Path) -> str | None:
-    return None if (text := _text_at(path)) is None else digest_of(text)
 
 
 def _text_at(path: Path) -> bytes | None:

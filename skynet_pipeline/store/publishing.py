@@ -53,10 +53,6 @@ class NewVersion:
         splits = {name: each.fingerprint for name, each in self.split.splits.items()}
         return {"table": self.table.fingerprint} | splits
 
-    @property
-    def saved_spec(self) -> dict[str, Any]:
-        return self.spec.model_dump(mode="json", exclude_defaults=True)
-
     def equals(self, version: Version) -> bool:
         """A resplit or a retirement makes a new version even where it moves no case."""
         resplits = version.manifest.history.resplits if version.manifest.history else 0
@@ -102,6 +98,10 @@ def publish(dataset: SavedDataset, new: NewVersion, number: int) -> Version | No
     return Version(manifest.name, manifest, dataset.folder)
 
 
+def as_saved(spec: DatasetSpec) -> dict[str, Any]:
+    return spec.model_dump(mode="json", exclude_defaults=True)
+
+
 def parquet_bytes(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     frame.rechunk().write_parquet(buffer, row_group_size=_ROW_GROUP, compression_level=1)
@@ -140,7 +140,7 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         version=number,
         created_at=datetime.now(UTC),
         folder=folder.name,
-        spec=new.saved_spec,
+        spec=as_saved(new.spec),
         seed=new.split.seed,
         counts=dict(sizes_of(splits).counts),
         periods=new.split.periods,
