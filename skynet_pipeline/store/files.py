@@ -169,6 +169,11 @@ def read_if_there(path: UPath) -> bytes | None:
         return None
 
 
+def read_or_explain(path: UPath) -> bytes | None:
+    with explaining_errors(path):
+        return read_if_there(path)
+
+
 def children(folder: UPath) -> list[UPath]:
     try:
         names = {entry.rstrip("/") for entry in folder.fs.ls(folder.path, detail=False)}

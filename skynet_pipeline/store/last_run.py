@@ -64,10 +64,10 @@ class LastRun(Record):
 def last_run_of(version: Version) -> LastRun:
     manifest = version.manifest
     try:
-        if data := _read(path := version.exports_folder / "last-run.json"):
+        if data := files.read_or_explain(path := version.exports_folder / "last-run.json"):
             return LastRun.model_validate_json(data)
         # Format 1 kept only the `ap` options of such a run.
-        data = _read(path := version.exports_folder / "options.json")
+        data = files.read_or_explain(path := version.exports_folder / "options.json")
         options = {"ap": ApOptions.model_validate_json(data).model_dump()} if data else {}
     except ValueError:
         raise DamageError(f"{path} is damaged. Delete it, and run the dataset again.") from None
@@ -86,7 +86,7 @@ def leakage_path(version: Version) -> UPath:
 def leaked_pairs(version: Version) -> pl.DataFrame:
     if (name := last_run_of(version).leakage) is None:
         return with_kinds(pl.read_parquet(version.read(LEAKAGE)))
-    data = _read(path := version.exports_folder / name) or b""
+    data = files.read_or_explain(path := version.exports_folder / name) or b""
     if _name_for(data) != name:
         raise DamageError(f"{path} is damaged. Run the dataset again.")
     return pl.read_parquet(data)
@@ -100,7 +100,7 @@ def save_last_run(
     name = None if is_own else _name_for(pairs)
     run = LastRun(spec=as_saved(spec), checks=checks, leakage=name)
     with files.explaining_errors(version.exports_folder):
-        if name and _read(version.exports_folder / name) != pairs:
+        if name and files.read_or_explain(version.exports_folder / name) != pairs:
             files.replace(version.exports_folder / name, pairs)
         if run != last_run_of(version).model_copy(update={"rerun": None}):
             write_last_run(version, run)
@@ -121,8 +121,3 @@ def write_last_run(version: Version, run: LastRun) -> None:
 
 def _name_for(pairs: bytes) -> str:
     return f"leakage-{sha256(pairs).hexdigest()[:16]}.parquet"
-
-
-def _read(path: UPath) -> bytes | None:
-    with files.explaining_errors(path):
-        return files.read_if_there(path)

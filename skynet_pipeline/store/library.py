@@ -20,7 +20,7 @@ from skynet_pipeline.wording import listed, quoted
 
 StoreLocation = str | os.PathLike[str] | UPath
 
-RECORD_PATTERN = r"([0-9]{6,})\.(json|published|pruned)"
+_RECORD_PATTERN = r"[0-9]{6,}\.(json|published|pruned)"
 _USUAL_NAME = "skynet_store"
 
 
@@ -71,13 +71,17 @@ class SavedDataset:
         """Written after the manifest, so that a lost manifest is not taken for a run that died."""
         return self.data / f"{number:06}.published"
 
-    def numbers(self) -> list[int]:
-        """The versions that were published and not pruned, oldest first."""
+    def records(self) -> list[UPath]:
+        """The files that say which versions there are, in an order that is safe for removal."""
         with files.explaining_errors(self.folder):
             paths = files.children(self.data) + files.children(self.manifests)
-        records = [match for path in paths if (match := re.fullmatch(RECORD_PATTERN, path.name))]
-        pruned = {int(match[1]) for match in records if match[2] == "pruned"}
-        return sorted({int(match[1]) for match in records} - pruned)
+        return [path for path in paths if re.fullmatch(_RECORD_PATTERN, path.name)]
+
+    def numbers(self) -> list[int]:
+        """The versions that were published and not pruned, oldest first."""
+        records = self.records()
+        pruned = {int(path.stem) for path in records if path.suffix == ".pruned"}
+        return sorted({int(path.stem) for path in records} - pruned)
 
     def last_number(self) -> int:
         """The number that the next version follows: 0 before the first."""

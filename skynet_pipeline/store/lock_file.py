@@ -89,7 +89,6 @@ def digest_of(text: bytes) -> str:
 
 
 def _text_at(path: Path) -> bytes | None:
-    with files.explaining_errors(UPath(path)):
-        data = files.read_if_there(UPath(path))
+    data = files.read_or_explain(UPath(path))
     # git may have checked the file out with Windows line ends.
     return data.replace(b"\r\n", b"\n") if data and b"\r" in data else data

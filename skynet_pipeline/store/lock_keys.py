@@ -107,5 +107,4 @@ def _secrets_in_environment() -> list[str]:
 
 
 def _words_in(path: UPath) -> list[str]:
-    with files.explaining_errors(path):
-        return (files.read_if_there(path) or b"").decode("utf-8-sig", errors="replace").split()
+    return (files.read_or_explain(path) or b"").decode("utf-8-sig", errors="replace").split()

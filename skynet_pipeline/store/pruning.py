@@ -12,12 +12,13 @@ from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.exported import DRAFT
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FOLDER_PATTERN
-from skynet_pipeline.store.run_versions import run_paths
 from skynet_pipeline.store.running import dead_markers, is_running
 from skynet_pipeline.store.version import exports_folder
 
 #: While a run is under way, anything younger than this may be its work.
 _LONGEST_WRITE = timedelta(hours=24)
+#: A note of the version that a Dagster run saw, or a folder in which its steps passed data on.
+_RUN_PATTERN = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.version|-\w+)?"
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Pruning:
             for number in self.versions:
                 _prune_version(dataset, number)
             # A run sets its marker before it writes, so one that starts later owns none of these.
-            folders, singles = leased_folders(dataset), run_paths(dataset) + drafts(dataset)
+            folders, singles = leased_folders(dataset), unleased_leftovers(dataset)
             grace = max(self.grace, _LONGEST_WRITE) if is_running(dataset) else self.grace
             removed = sum(self._remove_if_dead(folder, grace) for folder in folders)
             for path in singles:
@@ -89,12 +90,13 @@ def leased_folders(dataset: SavedDataset) -> list[UPath]:
     return [folder for folder in folders if re.fullmatch(pattern, folder.name)]
 
 
-def drafts(dataset: SavedDataset) -> list[UPath]:
-    """Single files that were never given their final names."""
+def unleased_leftovers(dataset: SavedDataset) -> list[UPath]:
+    """What earlier releases kept in `runs/`, and files that never got their final names."""
+    left = [path for path in files.children(dataset.runs) if re.fullmatch(_RUN_PATTERN, path.name)]
     if files.on_disk(dataset.folder) is None:
-        return []
+        return left
     paths = (dataset.folder / name for name in files.files_under(dataset.folder))
-    return [path for path in paths if re.fullmatch(files.DRAFT_PATTERN, path.name)]
+    return left + [path for path in paths if re.fullmatch(files.DRAFT_PATTERN, path.name)]
 
 
 def _number_of(folder: UPath) -> int | None:

@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 from upath import UPath
 
+from skynet_pipeline.cases.model import as_struct
 from skynet_pipeline.cases.splits import sizes_of
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import StoreError
@@ -24,7 +25,6 @@ from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest, TableRecord
-from skynet_pipeline.store.tables import packed
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background, in_threads
@@ -109,8 +109,10 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
 
 
 def table_file(table: Table) -> tuple[bytes, TableRecord]:
-    frame, record = packed(table)
-    return parquet_bytes(frame), record
+    """`Version.table` reads it back."""
+    json_fields = tuple(column.name for column in table.columns if column.is_json)
+    frame = table.places.with_columns(as_struct("cells", table.columns))
+    return parquet_bytes(frame), TableRecord(info=table.info, json_fields=json_fields)
 
 
 def _abandon(folder: UPath) -> None:

@@ -1,16 +1,12 @@
 """Verifying, renaming and deleting. Each can be cut short without tearing a version."""
 
 import json
-import re
 from contextlib import suppress
-
-from upath import UPath
 
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.store import files, leases
-from skynet_pipeline.store.library import RECORD_PATTERN, SavedDataset
-from skynet_pipeline.store.pruning import drafts, leased_folders
-from skynet_pipeline.store.run_versions import run_paths
+from skynet_pipeline.store.library import SavedDataset
+from skynet_pipeline.store.pruning import leased_folders, unleased_leftovers
 from skynet_pipeline.store.running import dead_markers, is_running
 from skynet_pipeline.store.version import exports_folder
 
@@ -61,7 +57,7 @@ def delete(dataset: SavedDataset) -> None:
     dataset.require_known_format()
     with files.explaining_errors(dataset.folder):
         _require_no_run(dataset)
-        for path in _records(dataset):
+        for path in dataset.records():
             files.remove(path)
         for folder in leased_folders(dataset):
             files.remove(folder)
@@ -73,18 +69,12 @@ def delete(dataset: SavedDataset) -> None:
             # Store format 2 may have this cache, which nothing writes any more.
             dataset.folder / "sketches.bin",
         ]
-        for path in singles + run_paths(dataset) + drafts(dataset) + dead_markers(dataset):
+        for path in singles + unleased_leftovers(dataset) + dead_markers(dataset):
             files.remove(path)
     parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), dataset.runs)
     for local in filter(None, map(files.on_disk, (*parts, dataset.folder))):
         with suppress(OSError):
             local.rmdir()
-
-
-def _records(dataset: SavedDataset) -> list[UPath]:
-    """The files that say which versions there are, in an order that is safe to remove them in."""
-    paths = files.children(dataset.data) + files.children(dataset.manifests)
-    return [path for path in paths if re.fullmatch(RECORD_PATTERN, path.name)]
 
 
 def _require_no_run(dataset: SavedDataset) -> None:
@@ -100,7 +90,7 @@ def _move(dataset: SavedDataset, target: SavedDataset) -> None:
         return
     # An object store cannot rename. The records go last and the newest first, so that the copy is
     # never a version without its files, nor a history that has been set back.
-    records = [path.relative_to(dataset.folder).as_posix() for path in _records(dataset)]
+    records = [path.relative_to(dataset.folder).as_posix() for path in dataset.records()]
     for name in sorted(set(files.files_under(dataset.folder)) - set(records)):
         dataset.folder.fs.cp_file((dataset.folder / name).path, (target.folder / name).path)
     for name in reversed(records):

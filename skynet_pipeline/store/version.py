@@ -24,7 +24,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import lenient_spec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.manifest import FileRecord, Manifest
-from skynet_pipeline.store.tables import unpacked
+from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import PLACES, Table
 
 TABLE = "table.parquet"
@@ -80,9 +80,7 @@ class Version:
 
     def read(self, name: str) -> bytes:
         path = self.folder / name
-        with files.explaining_errors(path):
-            data = files.read_if_there(path)
-        if data is None:
+        if (data := files.read_or_explain(path)) is None:
             raise DamageError(f"{path} is missing: it was deleted, or its version was pruned.")
         if FileRecord.of(data) != self.manifest.files[name]:
             raise DamageError(f"{path} is damaged: it is not the file that its manifest records.")
@@ -130,7 +128,12 @@ class Version:
         return self.sizes.view(name, lambda split: self.split(split, most))
 
     def table(self) -> Table:
-        return unpacked(pl.read_parquet(self.read(TABLE)), self.manifest.table)
+        frame, record = pl.read_parquet(self.read(TABLE)), self.manifest.table
+        columns = tuple(
+            Column(values.name, values, values.name in record.json_fields)
+            for values in frame["cells"].struct.unnest()
+        )
+        return Table(columns, frame.drop("cells"), record.info)
 
     def places_of(self, rows: Sequence[int]) -> list[str]:
         """Where a person finds these rows in the files that the version was read from."""
