@@ -29,7 +29,7 @@ _WITHOUT_STABLE = "Take " + _UNSTABLE + " out of the spec to keep every case in 
 @check("splits", "No earlier version has trained or selected on a test case.", blocks=True)
 def test_history(facts: SplitFacts) -> Finding:
     """Blocks a run that would be the first to publish such a test case, and else only warns."""
-    finding, exposed = _judged(facts), _with(facts.split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)
+    finding, exposed = _judged(facts), _exposed(facts.split)
     prevents = facts.spec.leakage == "prevent" and facts.split.placer.known is not None
     is_news = prevents and not exposed.frame["had_crossed"].all()
     blocks = finding.passed or (is_news and not finding.is_asked_for)
@@ -38,20 +38,18 @@ def test_history(facts: SplitFacts) -> Finding:
 
 def _judged(facts: SplitFacts) -> Finding:
     split, spec, is_resplit, loss = facts.split, facts.spec, facts.is_resplit, facts.loss
-    known = split.recognition
+    known, exposed = split.recognition, _exposed(split)
     if cause := loss or (known and known.lost):
         message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
         return asked_for(failed(message, 0), is_resplit)
     if is_resplit and (found := _crossings(split, "ever_in_before_resplit", _AFTER_RESPLIT)):
         return asked_for(found)
     # Test cases that age into val or train have not crossed by accident.
-    only_ages = split.placer.timeline and not len(
-        _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)
-    )
+    only_ages = split.placer.timeline and not len(exposed)
     if not (spec.stable or only_ages) and (found := _crossings(split, "ever_in", _WITHOUT_STABLE)):
         return found
     moves = _moves(split)
-    if len(exposed := _with(split.splits["test"], "ever_in", IN_TRAIN_OR_VAL)):
+    if len(exposed):
         left = size_after_retiring(split.placer)
         choices = [*([] if left is None else [retiring(left)]), RESPLIT, "take those rows out"]
         message = (
@@ -78,8 +76,7 @@ def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
 
 
 def _crossings(split: SplitResult, column: str, advice: str) -> Finding | None:
-    exposed = _with(split.splits["test"], column, IN_TRAIN_OR_VAL)
-    spent = _with(joined([split.splits["train"], split.splits["val"]]), column, IN_TEST)
+    exposed, spent = _exposed(split, column), _spent(split, column)
     if not len(at_fault := joined([exposed, spent])):
         return None
     now = pl.Series(["test"] * len(exposed) + ["train or val"] * len(spent))
@@ -125,7 +122,7 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> Finding:
 
 def history_so_far(split: SplitResult, is_sure: bool = True) -> str:
     header, others = split.history.header, joined([split.splits["train"], split.splits["val"]])
-    spent = len(_with(others, "ever_in", IN_TEST))
+    spent = len(_spent(split))
     sentences = []
     if header.crossed_at_resplit:
         sentences.append(
@@ -157,5 +154,13 @@ def _doubt(split: SplitResult, spec: DatasetSpec) -> str:
     )
 
 
-def _with(cases: SourceCases, column: str, splits: int) -> SourceCases:
-    return cases.where(cases.frame[column] & splits != 0)
+def _exposed(split: SplitResult, column: str = "ever_in") -> SourceCases:
+    """The test cases that have been in train or val."""
+    test = split.splits["test"]
+    return test.where(test.frame[column] & IN_TRAIN_OR_VAL != 0)
+
+
+def _spent(split: SplitResult, column: str = "ever_in") -> SourceCases:
+    """The cases of train and val that have been in test."""
+    others = joined([split.splits["train"], split.splits["val"]])
+    return others.where(others.frame[column] & IN_TEST != 0)

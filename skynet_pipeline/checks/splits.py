@@ -25,7 +25,7 @@ from skynet_pipeline.leakage.audit import Leaks
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
-from skynet_pipeline.splits.precision import wilson_interval
+from skynet_pipeline.splits.precision import widest_margin
 from skynet_pipeline.splits.refusals import RESPLIT
 from skynet_pipeline.splits.timeline import Timeline
 from skynet_pipeline.table.model import Table
@@ -92,9 +92,7 @@ def split_counts(facts: SplitFacts) -> Finding:
         return _counts_by_time(split, split.placer.timeline, shown)
     if not counts[0] and (counts == targets or not is_free):
         fix = "Unless you only score, give train a fraction above 0 and cases that may go there."
-        return only_warning(
-            failed(f"{shown}: train is empty, so there is nothing to optimise on. {fix}")
-        )
+        return _empty_train(shown, fix)
     if counts == targets:
         return passed(f"{shown}, as the fractions ask.")
     if is_free:
@@ -102,12 +100,15 @@ def split_counts(facts: SplitFacts) -> Finding:
     return passed(f"{shown}: as near to {asked} as history, pins, groups and leaks allow.")
 
 
+def _empty_train(shown: str, fix: str) -> Finding:
+    message = f"{shown}: train is empty, so there is nothing to optimise on. {fix}"
+    return only_warning(failed(message))
+
+
 def _counts_by_time(split: SplitResult, timeline: Timeline, shown: str) -> Finding:
     if not len(split.splits["train"]):
         fix = "It fills as cases age. To fill it now, add older cases or shorten `windows`."
-        return only_warning(
-            failed(f"{shown}: train is empty, so there is nothing to optimise on. {fix}")
-        )
+        return _empty_train(shown, fix)
     said = f"{shown}, in time order."
     is_due = timeline.due == TEST
     if kept_out := int((is_due & (split.placement.split != TEST)).sum()):
@@ -142,7 +143,7 @@ def held_out(facts: SplitFacts) -> Finding:
     splits = facts.splits
     sizes = sizes_of(splits)
     if margin := facts.margin_of_error:
-        is_wider = margin > wilson_interval(0.5, len(splits["test"]))[1] - 0.5 + 1e-9
+        is_wider = margin > widest_margin(len(splits["test"])) + 1e-9
         why = " Cases that share a group, a passage or a cluster count as one." * is_wider
         return passed(
             f"An accuracy on {counted(len(splits['test']), 'test case')} is good to "

@@ -1,6 +1,5 @@
 """The checks on a table. `source_limits` fails in the readers, before a table exists."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,7 +15,7 @@ from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.table.column import find
-from skynet_pipeline.table.model import Note, Table
+from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, quoted
 
 
@@ -45,8 +44,12 @@ def reading_notes(facts: TableFacts) -> Finding:
         *doubts_on_times(table, spec, facts.roles),
     ]:
         return in_doubt(doubts)
-    notes = [*table.info.notes, *_notes_on_columns(table, spec)]
-    return passed(f"{'; '.join(note.text for note in notes) or 'nothing to decide'}.")
+    notes = [each.text for each in table.info.notes]
+    if not table.height:
+        notes.append("there are no rows to make cases of")
+    if displaced := displaced_outputs(spec):
+        notes.append(f"only one column can be the output, so {quoted(displaced)} is skipped")
+    return passed(f"{'; '.join(notes) or 'nothing to decide'}.")
 
 
 def _concerns_a_used_column(doubt: Doubt, facts: TableFacts) -> bool:
@@ -59,26 +62,19 @@ def _concerns_a_used_column(doubt: Doubt, facts: TableFacts) -> bool:
     return not set(map(fold, used)).isdisjoint(map(fold, doubt.columns))
 
 
-def _notes_on_columns(table: Table, spec: DatasetSpec) -> Iterator[Note]:
-    if not table.height:
-        yield Note(text="there are no rows to make cases of")
-    if displaced := displaced_outputs(spec):
-        yield Note(text=f"only one column can be the output, so {quoted(displaced)} is skipped")
-
-
 @doubt("A cell of `split_column` that names no split may be a slip.")
 def unknown_splits(table: Table, spec: DatasetSpec) -> Doubt | None:
     if (column := find(table.columns, spec.split_column or "")) is None:
         return None
-    kept = [e for name, each in spec.keep.items() if fold(name) == fold(column.name) for e in each]
+    kept, gone = (
+        [cell for name, cells in rules.items() if fold(name) == fold(column.name) for cell in cells]
+        for rules in (spec.keep, spec.leave_out)
+    )
     odd = column.text.filter(~column.blank & pl.Series(named_splits(column.text) == UNPLACED))
     words = [each for each in odd.unique(maintain_order=True) if fold(each) not in map(fold, kept)]
     if not words:
         return None
     is_odd = column.text.is_in(words)
-    gone = [
-        e for name, each in spec.leave_out.items() if fold(name) == fold(column.name) for e in each
-    ]
     places = table.places_of(table.places["row"].filter(is_odd).head(5))
     return asking(
         f"{column.name!r} says {quoted(words, 5)} in {counted(int(is_odd.sum()), 'row')}, which "

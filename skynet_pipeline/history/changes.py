@@ -106,16 +106,13 @@ class Pairing:
         def summed(is_here: pl.Expr) -> dict[str, int]:
             return self.frame.filter(is_here).select(pl.col(KINDS).sum()).row(0, named=True)
 
-        now = pl.coalesce("split", "split_before")
-        splits = {
-            name: summed(now == at) | {"moved": summed(self._touches(at))["moved"]}
-            for at, name in enumerate(SPLITS)
-        }
-        return Changes.model_validate(summed(pl.lit(True)) | splits)
+        def of_split(at: int) -> dict[str, int]:
+            touches = (pl.col("split") == at) | (pl.col("split_before") == at)
+            is_here = pl.coalesce("split", "split_before") == at
+            return summed(is_here) | {"moved": summed(touches)["moved"]}
 
-    @staticmethod
-    def _touches(split: int) -> pl.Expr:
-        return (pl.col("split") == split) | (pl.col("split_before") == split)
+        splits = {name: of_split(at) for at, name in enumerate(SPLITS)}
+        return Changes.model_validate(summed(pl.lit(True)) | splits)
 
 
 def _metadata_digests(cases: Cases | None) -> pl.DataFrame:

@@ -4,7 +4,6 @@ A pair is made when each side is the other's best match, and those left over try
 needs only to be more like its own earlier form than like any other, whatever was done to it.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +13,7 @@ import polars as pl
 from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.history.model import CELL_BITS, INPUT_BITS
 from skynet_pipeline.history.sketches import GRAM_SPACE, SHARED, InputTexts
+from skynet_pipeline.threads import in_threads
 
 #: From this score on, an arrival goes to the split of its partner. A mistake there costs nothing.
 _SAME_SPLIT = 0.2
@@ -60,9 +60,8 @@ def pair_by_likeness(
                 for salt in range(round_ * _BLOCKINGS, (round_ + 1) * _BLOCKINGS)
                 for block in _blocks(new, old, waiting, vacant, salt)
             ]
-        with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
-            scored = pool.map(lambda block: _best_pairs(new, old, texts, *block), blocks)
-            pairs = _mutual(pl.concat([_PAIRS.to_frame(), *scored]))
+        scored = in_threads(lambda block: _best_pairs(new, old, texts, *block), blocks)
+        pairs = _mutual(pl.concat([_PAIRS.to_frame(), *scored]))
         # In a block the true partner may be missing, so only a close match will do.
         pairs = pairs.filter(pl.col("score") >= (_SAME_SPLIT if is_whole else LIKELY))
         found.append(pairs)

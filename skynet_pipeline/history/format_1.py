@@ -22,12 +22,7 @@ from skynet_pipeline.history.model import (
     History,
     HistoryHeader,
 )
-from skynet_pipeline.history.sketches import (
-    InputTexts,
-    gram_shares,
-    no_sketches,
-    sketches_of,
-)
+from skynet_pipeline.history.sketches import InputTexts, gram_shares, no_sketches, sketches_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.table.column import Column

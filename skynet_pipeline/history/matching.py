@@ -1,7 +1,6 @@
 """Which earlier case each case is. The rules are tried in order, the surest first."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -18,11 +17,7 @@ from skynet_pipeline.history.edits import (
     pair_by_likeness,
 )
 from skynet_pipeline.history.model import EXACT_MARKS, History
-from skynet_pipeline.history.sketches import (
-    InputTexts,
-    gram_shares,
-    sketches_of,
-)
+from skynet_pipeline.history.sketches import InputTexts, gram_shares, sketches_of
 
 NONE = -1
 _NO_PAIRS = pl.DataFrame(schema={"at": pl.UInt32, "case": pl.Int64})
@@ -54,17 +49,17 @@ class Matching:
         )
         #: For each case, the number of the earlier case that it is, or NONE.
         self.numbers = np.full(len(cases), NONE)
-        for rule in self._rules_on_inputs():
-            self._accept(rule())
+        by_time = [[*EXACT_MARKS, "time"], ["input", "time"]] if history.is_by_time else []
+        for names in (*by_time, *_BY_INPUT):
+            self._accept(self._equal(names))
         #: The cases that still wait, each with the vacant cases that it is like.
         self.likenesses = self._likenesses()
-        for rule in (self._edits_among_new_ids, partial(self._equal, ["given_id"]), self._edits):
-            self._accept(rule())
-
-    def _rules_on_inputs(self) -> Iterator[Callable[[], pl.DataFrame]]:
-        """A rule gives pairs of a case, `at` a position, and an earlier `case`."""
-        by_time = [[*EXACT_MARKS, "time"], ["input", "time"]] if self.history.is_by_time else []
-        return (partial(self._equal, marks) for marks in (*by_time, *_BY_INPUT))
+        edits = self.likenesses.filter("is_same")
+        # Once the rows have been renumbered, a likeness says more than an id.
+        if self.ids_have_moved(self._likely_numbers()):
+            self._accept(edits)
+        self._accept(self._equal(["given_id"]))
+        self._accept(edits)
 
     def _equal(self, marks: list[str]) -> pl.DataFrame:
         """The n-th unpaired case that has these marks is the n-th earlier case that had them."""
@@ -82,16 +77,13 @@ class Matching:
             maintain_order="left",
         )
 
-    def _edits_among_new_ids(self) -> pl.DataFrame:
-        """Once the rows have been renumbered, a likeness says more than an id."""
+    def _likely_numbers(self) -> Ints:
         links, likely = self.numbers.copy(), self.likenesses.filter(pl.col("score") >= LIKELY)
         links[likely["at"].to_numpy()] = likely["case"].to_numpy()
-        return self._edits() if self.ids_have_moved(links) else _NO_PAIRS
-
-    def _edits(self) -> pl.DataFrame:
-        return self.likenesses.filter("is_same")
+        return links
 
     def _accept(self, pairs: pl.DataFrame) -> None:
+        """Each pair is a case, `at` a position, and an earlier `case`."""
         if pairs.is_empty():
             return
         pairs = pairs.filter(
@@ -148,14 +140,8 @@ class Matching:
             these = latest.where(latest.frame["row"].is_in(lacking["row"].implode()))
             sketches = sketches_of(InputTexts.of(these), gram_shares(latest))
             by_row = sketches.with_columns(these.frame["row"])
-            lines = pl.concat(
-                [
-                    lines,
-                    lacking.drop(sketches.columns)
-                    .join(by_row, "row", maintain_order="left")
-                    .select(lines.columns),
-                ]
-            )
+            filled = lacking.drop(sketches.columns).join(by_row, "row", maintain_order="left")
+            lines = pl.concat([lines, filled.select(lines.columns)])
         return lines.filter(pl.col("size") > 0)
 
     def ids_have_moved(self, links: Ints) -> bool:

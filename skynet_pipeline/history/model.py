@@ -14,9 +14,7 @@ from typing import Any, Self
 import polars as pl
 
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.cases.split_sets import (
-    IN_TEST,
-)
+from skynet_pipeline.cases.split_sets import IN_TEST
 from skynet_pipeline.history.sketches import SKETCH_GRAMS
 from skynet_pipeline.record import Record
 

@@ -12,18 +12,11 @@ from skynet_pipeline.cases.model import Cases, SourceCases
 from skynet_pipeline.cases.pins import pinned
 from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, sole_split
 from skynet_pipeline.cases.splits import TEST, UNPLACED
-from skynet_pipeline.history.edits import (
-    ALL_BUT_EQUAL,
-    pair_by_likeness,
-)
+from skynet_pipeline.history.edits import ALL_BUT_EQUAL, pair_by_likeness
 from skynet_pipeline.history.marks import marks_of
 from skynet_pipeline.history.matching import NONE, Matching
 from skynet_pipeline.history.model import MARKS, History
-from skynet_pipeline.history.sketches import (
-    InputTexts,
-    no_sketches,
-    sketches_of,
-)
+from skynet_pipeline.history.sketches import InputTexts, no_sketches, sketches_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.threads import in_background
 from skynet_pipeline.wording import quoted

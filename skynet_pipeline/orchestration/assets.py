@@ -46,6 +46,7 @@ def dataset_assets(setup: DatasetSetup) -> list[dg.AssetsDefinition]:
 
 
 def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
+    @_op(setup, "source", ["source"], op_tags=_GOES_FIRST)
     def source(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource, source_limits.failed_by_errors():
             if setup.upstream:
@@ -54,7 +55,7 @@ def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
             shown = metadata.of_sources([each.location for each in sources])
             yield _materialized(context, setup, "source", content_digest(sources), shown)
 
-    return _op(setup, "source", ["source"], op_tags=_GOES_FIRST)(source)
+    return source
 
 
 def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
@@ -71,15 +72,14 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
                     for path in filter(outlines.get, paths):
                         shown = metadata.of_asset(path, outlines[path], result, setup.key)
                         yield _materialized(context, setup, path, outlines[path].digest, shown)
-                    yield from _evaluated(context, setup, asset, _of_stage(stage, result.findings))
+                    own = (each for each in result.findings if CHECKS[each.name].stage == stage)
+                    yield from _evaluated(context, setup, asset, own)
                 elif any(each.asset_key == asset for each in context.selected_asset_check_keys):
                     yield from _evaluated(context, setup, asset, lone.of_stage(stage))
         if result:
             unshown = (each for each in result.findings if CHECKS[each.name].stage not in made)
-            for text in (
-                *(f"{e.name}: " + e.message for e in unshown if not e.passed),
-                *result.notes,
-            ):
+            warnings = [f"{each.name}: " + each.message for each in unshown if not each.passed]
+            for text in (*warnings, *result.notes):
                 context.log.warning(worded(text, "dagster"))
             if result.failure:
                 raise _failure(result.error or DataError(result.failure))
@@ -113,6 +113,7 @@ def _built(
 
 
 def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
+    @_op(setup, "contract_samples", ["contract_samples"])
     def samples(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource:
             cases = (version := resource.version()).view("contract")
@@ -121,12 +122,13 @@ def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
         shown = metadata.of_version(version) | metadata.of_outline(outline) | lineage
         yield _materialized(context, setup, "contract_samples", outline.digest, shown)
 
-    return _op(setup, "contract_samples", ["contract_samples"])(samples)
+    return samples
 
 
 def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
     path = f"export/{name}"
 
+    @_op(setup, f"export_{name}", [path], check_specs=setup.check_specs("export", path))
     def export(context: dg.AssetExecutionContext) -> Events:
         if setup.listener:
             setup.listener.progress(f"exporting {name}")
@@ -148,9 +150,7 @@ def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
         if result.finding.blocks:
             raise _failure(DataError(result.finding.message))
 
-    return _op(setup, f"export_{name}", [path], check_specs=setup.check_specs("export", path))(
-        export
-    )
+    return export
 
 
 def _op(
@@ -216,9 +216,3 @@ def _evaluated(
             severity=dg.AssetCheckSeverity["ERROR" if finding.blocking else "WARN"],
             metadata=metadata.of_finding(finding, setup.spec.key),
         )
-
-
-def _of_stage(stage: Stage, findings: Iterable[Finding]) -> list[Finding]:
-    """The last finding of each of the stage's checks."""
-    own = (each for each in findings if each.name in CHECKS and CHECKS[each.name].stage == stage)
-    return list({each.name: each for each in own}.values())

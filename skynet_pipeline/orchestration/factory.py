@@ -39,14 +39,8 @@ def build_definitions(
     """
     given = [specs] if isinstance(specs, DatasetSpec | str | os.PathLike) else list(specs)
     paths = [Path(each) for each in given if not isinstance(each, DatasetSpec)]
-    found: list[Found] = [
-        *(
-            (each.relative_to(Path()), RunOptions())
-            for each in given
-            if isinstance(each, DatasetSpec)
-        ),
-        *_read(paths),
-    ]
+    ready = [each.relative_to(Path()) for each in given if isinstance(each, DatasetSpec)]
+    found: list[Found] = [*((each, RunOptions()) for each in ready), *_read(paths)]
     named = ((repr(each.name), each) for each, _ in found if isinstance(each, DatasetSpec))
     if error := next(iter(shared_keys(named).values()), None):
         raise SpecError(error)
@@ -56,17 +50,12 @@ def build_definitions(
 def standalone_definitions(folder: Path, executor: dg.ExecutorDefinition) -> dg.Definitions:
     """A whole code location. Dagster would refuse all of it for one source that it cannot find."""
     fault = "source: an `asset:` source is read only in the Dagster project that defines it."
-    specs = [
-        (
-            BrokenSpec.of(
-                each.key, f"{each.name}: {fault} Call `build_definitions` there.", each.model_dump()
-            ),
-            options,
-        )
-        if isinstance(each, DatasetSpec) and DatasetSetup(each).upstream
-        else (each, options)
-        for each, options in _read([folder])
-    ]
+    specs = []
+    for spec, options in _read([folder]):
+        if isinstance(spec, DatasetSpec) and DatasetSetup(spec).upstream:
+            error = f"{spec.name}: {fault} Call `build_definitions` there."
+            spec = BrokenSpec.of(spec.key, error, spec.model_dump())
+        specs.append((spec, options))
     datasets = definitions_of(specs, None, executor)
     return dg.Definitions.merge(datasets, dg.Definitions(executor=executor))
 

@@ -100,11 +100,8 @@ class DatasetSetup:
 
     def asset_spec(self, path: str) -> dg.AssetSpec:
         name = path.removeprefix("export/")
-        export = (
-            f"Each split in the {name} format.",
-            SPLITS,
-            "excel" if name == "xlsx" else "json",
-        )
+        kind_of_export = "excel" if name == "xlsx" else "json"
+        export = (f"Each split in the {name} format.", SPLITS, kind_of_export)
         description, parents, kind = _ASSETS.get(path, export)
         deps = list(map(self.key, parents))
         return dg.AssetSpec(

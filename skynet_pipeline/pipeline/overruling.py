@@ -51,10 +51,7 @@ def overruled_settings(
         overrule("seed", None, f"the seed {spec.seed} moves no case, and {split.seed} is kept")
     if placer.timeline:
         key = "windows" if spec.windows else "fractions"
-        is_new = last is not None and (last.windows, last.fractions) != (
-            spec.windows,
-            spec.fractions,
-        )
+        is_new = last and (last.windows != spec.windows or last.fractions != spec.fractions)
         fresh = tried(replace(placer, known=None)) if is_new else None
         if fresh and (held := int((fresh.split > split.placement.split).sum())):
             why = "No case goes back towards test, so only new cases fill the splits"

@@ -152,10 +152,8 @@ def _columns(stated: dict[str, dict[str, str]], settings: Settings) -> dict[str,
                     f"{name!r} is given as {roles[fold(name)]} and as {role}. Keep one."
                 )
             _, before = columns.pop(fold(name), (name, {}))
-            columns[fold(name)] = (
-                name,
-                before | {"role": role} | ({"type": setting} if setting == "image" else {}),
-            )
+            kind = {"type": "image"} if setting == "image" else {}
+            columns[fold(name)] = (name, before | {"role": role} | kind)
     for name in settings.get("list", ()):
         spelling, before = columns.get(fold(name), (name, {"role": "input"}))
         columns[fold(name)] = (spelling, before | {"type": "list"})

@@ -9,12 +9,7 @@ import polars as pl
 from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.pins import pinned
-from skynet_pipeline.cases.split_sets import (
-    IN_TEST,
-    IN_TRAIN_OR_VAL,
-    first_held,
-    only,
-)
+from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, first_held, only
 from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
 from skynet_pipeline.history.format_1 import with_marks_renewed
 from skynet_pipeline.history.marks import new_case_numbers
@@ -26,7 +21,7 @@ from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.placing import Placement, Placer
 from skynet_pipeline.splits.refusals import sound_placement
 from skynet_pipeline.splits.seed import derived_seed, shuffled
-from skynet_pipeline.splits.timeline import Period, Timeline, periods_of
+from skynet_pipeline.splits.timeline import Period, Timeline
 from skynet_pipeline.table.model import Skipped
 
 
@@ -53,7 +48,12 @@ class SplitResult:
 
     @property
     def periods(self) -> dict[SplitName, Period]:
-        return periods_of(self.splits)
+        """A split has none if it has no case with a time."""
+        return {
+            name: Period(first=times.min(), last=times.max())
+            for name, cases in self.splits.items()
+            if "time" in cases.frame and len(times := cases.frame["time"].drop_nulls())
+        }
 
 
 def split_cases(

@@ -65,13 +65,14 @@ def wilson_interval(share: float, size: float) -> tuple[float, float]:
     return 0.0 if share == 0 else middle - half, 1.0 if share == 1 else middle + half
 
 
+def widest_margin(size: float) -> float:
+    """Half the interval of an accuracy, at its widest: a score of 50%."""
+    return wilson_interval(0.5, size)[1] - 0.5
+
+
 def margin_of_error(
     splits: Splits, settings: SplitSettings, table: Callable[[], Table]
 ) -> float | None:
-    """Half the interval of an accuracy on test, at its widest: a score of 50%."""
     if not len(splits["test"]):
         return None
-    return (
-        wilson_interval(0.5, effective_size(scoring_units(splits, "test", settings, table)))[1]
-        - 0.5
-    )
+    return widest_margin(effective_size(scoring_units(splits, "test", settings, table)))

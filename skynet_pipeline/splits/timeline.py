@@ -1,6 +1,5 @@
 """The split that each case's time gives it, and the period that each split covers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Self
@@ -11,7 +10,6 @@ import polars as pl
 from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.pins import from_test_source
-from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.cases.times import in_zone
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.record import Record
@@ -36,15 +34,6 @@ class Period(Record):
         are_days = self.first.time() == self.last.time() == time()
         form = "%Y-%m-%d" if are_days else "%Y-%m-%d %H:%M"
         return " to ".join(dict.fromkeys(f"{each:{form}}" for each in (self.first, self.last)))
-
-
-def periods_of(splits: Mapping[SplitName, SourceCases]) -> dict[SplitName, Period]:
-    """A split has none if it has no case with a time."""
-    return {
-        name: Period(first=times.min(), last=times.max())
-        for name, cases in splits.items()
-        if "time" in cases.frame and len(times := cases.frame["time"].drop_nulls())
-    }
 
 
 @dataclass(frozen=True)
