@@ -50,7 +50,7 @@ def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
     def source(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource, source_limits.failed_by_errors():
             if setup.upstream:
-                save_upstream(context, setup.upstream, resource.store.dataset(setup.spec.key))
+                save_upstream(context, setup.upstream, resource.dataset)
             sources = find_sources(setup.spec, resource.store)
             shown = metadata.of_sources([each.location for each in sources])
             yield _materialized(context, setup, "source", content_digest(sources), shown)

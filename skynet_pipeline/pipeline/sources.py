@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 
 from upath import UPath
@@ -47,8 +47,11 @@ class FileSource:
     def digest(self) -> str:
         with errors_prefixed_with(self.location):
             limits.check_bytes(self.path.stat().st_size)
+            digest = sha256()
             with self.path.open("rb") as stream:
-                return file_digest(stream, sha256).hexdigest()  # type: ignore[arg-type]
+                while chunk := stream.read(2**22):
+                    digest.update(chunk)
+            return digest.hexdigest()
 
     def table(self, spec: DatasetSpec) -> Table:
         stamp = self.stamp()
