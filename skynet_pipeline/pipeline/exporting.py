@@ -29,7 +29,7 @@ class ExportResult:
 
 def export_to_store(version: Version, name: ExportFormat, spec: DatasetSpec) -> ExportResult:
     """Files that this release has written already are kept. Those that fail the check are not."""
-    export = Export(version, name, spec.ap)
+    export = Export(version, name, spec)
     if (receipt := export.receipt()) is None:
         with export.drafting() as draft:
             receipt = write_export(version, name, spec, draft)

@@ -14,7 +14,7 @@ from skynet_pipeline.checks.export import Omission
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.record import Record
 from skynet_pipeline.release import release_digest
-from skynet_pipeline.spec import ApOptions
+from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.leases import leased
@@ -36,24 +36,26 @@ class Receipt(Record):
 
 @dataclass(frozen=True)
 class Export:
-    """One version in one format. Other options give another folder."""
+    """One version in one format. Other `ap` options give another folder."""
 
     version: Version
     format: str
-    options: ApOptions
+    spec: DatasetSpec
 
     @property
     def folder(self) -> UPath:
-        options = sha256((self.version.name + self.options.model_dump_json()).encode()).hexdigest()
+        options = sha256((self.version.name + self.spec.ap.model_dump_json()).encode()).hexdigest()
         return self.version.exports_folder / f"{self.format}-{options[:6]}"
 
     @property
     def basis(self) -> str:
-        """A digest of what else the files depend on: the release's code, and the findings."""
+        """A digest of what else the files depend on: the release, the findings and some keys."""
         verdicts = [
             (each.name, each.passed, each.count) for each in last_run_of(self.version).checks
         ]
-        return sha256(f"{release_digest()} {verdicts}".encode()).hexdigest()
+        # A workbook has the columns that steer the split, and records the source's sheets.
+        keys = (self.spec.controls, self.spec.sheets)
+        return sha256(f"{release_digest()} {verdicts} {keys}".encode()).hexdigest()
 
     @property
     def receipt_path(self) -> UPath:

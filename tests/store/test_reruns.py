@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from skynet_pipeline import load
 from skynet_pipeline.errors import StoreError
@@ -53,6 +54,16 @@ def test_a_mended_exporter_rewrites_its_files(project, monkeypatch):
     written = file.stat().st_mtime_ns
     project.run(*arguments)
     assert file.stat().st_mtime_ns == written
+
+
+def test_a_workbook_gains_a_steering_column_though_the_version_is_unchanged(project):
+    rows = [row | {"team": f"team {at}"} for at, row in enumerate(pairs(20))]
+    arguments = (project.write("a.csv", rows), "--skip=team", "--export=xlsx")
+    project.run(*arguments)
+    report = project.run(*arguments, "--group-by=team")
+    assert report["status"] == "unchanged"
+    train = load_workbook(report["exports"]["xlsx"][0])["train"]
+    assert "team" in next(train.values)
 
 
 def test_a_version_whose_spec_has_keys_of_a_later_release_opens(project):
