@@ -22,7 +22,7 @@ from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.table.model import Note, Source, Table
+from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import listed
 
 #: A spec names a frame that `split` was given as `frame://source` or `frame://test_source`.
@@ -170,7 +170,7 @@ def read_sources(sources: Sources, spec: DatasetSpec, previous: Roles | None) ->
     for source in sources:
         if source.is_test and any(map(_holds_test_source, tables[: len(sources) - tests])):
             text = f"the `test_source` {source.name} is not read, as the workbook has its cases"
-            tables[0] = tables[0].with_notes(Note(text=text))
+            tables[0] = tables[0].with_notes(text)
             continue
         tables.append(source.table(spec))
         with errors_prefixed_with(f"{source.location}, with the sources before it"):

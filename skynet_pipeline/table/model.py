@@ -166,8 +166,8 @@ class Table:
     def with_info(self, **changes: object) -> Self:
         return replace(self, info=self.info.model_copy(update=changes))
 
-    def with_notes(self, *notes: str | Note) -> Self:
-        added = (Note(text=each) if isinstance(each, str) else each for each in notes)
+    def with_notes(self, *notes: str) -> Self:
+        added = (Note(text=each) for each in notes)
         return self.with_info(notes=(*self.info.notes, *added))
 
     def with_doubts(self, *doubts: Doubt) -> Self:
