@@ -184,11 +184,12 @@ class History:
         )
         lines = pl.concat([present.select(*LINES), earlier.select(*LINES)])
         has_id, has_group = pl.col("given_id") != 0, pl.col("group") != 0
-        lines = lines.filter(
-            pl.struct("case", "input").is_first_distinct()
-            | (has_id & pl.struct("case", "input", has_id).is_first_distinct())
-            | (has_group & pl.struct("case", "input", "group").is_first_distinct())
-        )
+        if earlier.height:
+            lines = lines.filter(
+                pl.struct("case", "input").is_first_distinct()
+                | (has_id & pl.struct("case", "input", has_id).is_first_distinct())
+                | (has_group & pl.struct("case", "input", "group").is_first_distinct())
+            )
         former = None if lines["present"].all() else self.header.former_names
         return type(self)(header.model_copy(update={"former_names": former}), lines)
 

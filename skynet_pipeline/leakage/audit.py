@@ -89,13 +89,11 @@ class Audit:
 
     @cached_property
     def is_in_artifact(self) -> Flags:
-        return self._flags(self._in_artifact["seeker"])
+        return np.isin(np.arange(len(self.cases)), self._in_artifact["seeker"])
 
     @cached_property
     def is_quoted(self) -> Flags:
-        """Whether any other case quotes each case."""
-        every = np.ones(len(self.cases), np.bool_)
-        return self._flags(self._overlaps.quotations(every, every)["seeker"])
+        return self._overlaps.is_quoted()
 
     def leaks(self, split: Ints) -> Leaks:
         is_test, is_seen = split == TEST, (split == TRAIN) | (split == VAL)
@@ -138,9 +136,6 @@ class Audit:
         return in_artifact(
             self.cases, np.ones(len(self.cases), np.bool_), self.artifact, self.settings
         )
-
-    def _flags(self, positions: pl.Series) -> Flags:
-        return np.isin(np.arange(len(self.cases)), positions)
 
 
 def with_kinds(saved: pl.DataFrame) -> pl.DataFrame:

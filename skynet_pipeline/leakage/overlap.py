@@ -74,11 +74,32 @@ class Overlaps:
     def quotations(self, seekers: Flags, sought: Flags) -> pl.DataFrame:
         if self.question is None or not (seekers.any() and sought.any()):
             return _PAIRS.to_frame()
-        question = self.question
-        texts, owners = question.distinct(seekers)
+        texts, owners = self.question.distinct(seekers)
+        if (found := self._quoting(self.question, texts, sought)) is None:
+            return _PAIRS.to_frame()
+        whole, hosts = found["cell"], self._hosts[1].texts[found["host"]]
+        shown = whole.zip_with(whole.str.len_chars() <= MOST_SHOWN, excerpts(hosts, found, 300))
+        found = found.with_columns(kind=pl.lit("quotation"), sought_text=shown)
+        pairs = owners.join(found, on="text").sort(
+            "seeker", "similarity", "sought", "host", descending=[False, True, False, False]
+        )
+        shown = self.question.field.text[pairs["seeker"]].str.head(MOST_SHOWN)
+        return pairs.with_columns(seeker_text=shown).select(_PAIRS.names())
+
+    def is_quoted(self) -> Flags:
+        """Whether any other case quotes each case. The pairs would take far more memory."""
+        every, is_quoted = np.ones(len(self.cases), np.bool_), np.zeros(len(self.cases), np.bool_)
+        if self.question:
+            texts, owners = self.question.distinct(every)
+            if (found := self._quoting(self.question, texts, every)) is not None:
+                is_quoted[owners.join(found, "text", "semi")["seeker"].to_numpy()] = True
+        return is_quoted
+
+    def _quoting(self, question: Question, texts: pl.Series, sought: Flags) -> pl.DataFrame | None:
+        """Each `text` with up to three cells of the sought cases that quote it."""
         quotable = Quotable.of(texts, Template.of(question.field.text), _FEWEST_QUOTED_WORDS)
         if quotable.anchors.is_empty():
-            return _PAIRS.to_frame()
+            return None
         cells, hosts = self._hosts
         cells = cells.filter(sought[cells["sought"].to_numpy()])
         cells = cells.filter(pl.col("host").is_first_distinct())
@@ -90,17 +111,7 @@ class Overlaps:
         found = quotable.found_in(hosts, among, least)
         found = found.filter(found["host_length"].to_numpy() >= least[found["text"].to_numpy()])
         found = found.unique(["text", "host"], keep="first", maintain_order=True)
-        found = found.group_by("text").head(_MOST_PAIRS).join(cells, on="host")
-        whole, around = found["cell"], excerpts(hosts.texts[found["host"]], found, 300)
-        found = found.with_columns(
-            kind=pl.lit("quotation"),
-            sought_text=whole.zip_with(whole.str.len_chars() <= MOST_SHOWN, around),
-        )
-        pairs = owners.join(found, on="text").sort(
-            "seeker", "similarity", "sought", "host", descending=[False, True, False, False]
-        )
-        shown = question.field.text[pairs["seeker"]].str.head(MOST_SHOWN)
-        return pairs.with_columns(seeker_text=shown).select(_PAIRS.names())
+        return found.group_by("text").head(_MOST_PAIRS).join(cells, on="host")
 
     @cached_property
     def _hosts(self) -> tuple[pl.DataFrame, Hosts]:

@@ -58,7 +58,6 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
     accepts_change = options.accept and bool(comparison.turnover.excesses(spec.max_change))
     header = comparison.turnover.noted_in(split.history.header, accepts_change)
     split = replace(split, history=replace(split.history, header=header))
-    lock_text = in_background(lambda: lock_text_of(previous, split) if run.may_write else None)
     leaks = with_paraphrases(run, split.placement.leaks, split.splits)
 
     run.progress("checking the splits")
@@ -75,6 +74,7 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
         loss=loss,
         accepts_change=accepts_change,
     )
+    lock_text = in_background(lambda: lock_text_of(previous, split) if run.may_write else None)
     # The split can skip cases too, and a racing run may have published other roles.
     again = CaseFacts(spec, replace(cases, info=split.splits["train"].info), previous.last.cases)
     findings = [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]

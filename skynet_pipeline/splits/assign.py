@@ -94,6 +94,8 @@ def split_cases(
         if retire or placer.timeline:
             placed = sound_placement(placer, settings.stable, accepts)
     split, dropped = placed.split, placed.dropped
+    # The audit has kept several times the cases' text, which few runs will need again.
+    placer = replace(placer, audit=Audit(cases, settings, artifact))
 
     past = _past(cases, known, split, placed.constraints.is_retired, is_bound)
     if placer.timeline:
@@ -105,7 +107,7 @@ def split_cases(
     # The history keeps a dropped case's split, or the next run would take it for new.
     is_kept = ~pl.col("at").is_in(list(dropped))
     lines = lines.with_columns(present=is_kept, row=pl.when(is_kept).then("row"))
-    order = lines.filter("present")["at"].to_numpy()
+    order = lines["at"].filter(lines["present"]).to_numpy()
     table = cases.info.table.with_skipped(_skipped(cases, dropped))
     cases = replace(
         cases, frame=cases.frame.hstack(past), info=cases.info.model_copy(update={"table": table})
@@ -210,7 +212,10 @@ def _present_lines(
     )
     nth = pl.int_range(pl.len()).over("split", "stays")
     position = pl.when("stays").then("place").otherwise(pl.col("end") + nth)
-    return lines[shuffle].with_columns(position=position).sort("split", "position", "case")
+    # The lines are wide, so they are put in order once.
+    order = lines.select("at", "case", "split", "stays", "place", "end")[shuffle]
+    order = order.with_columns(position=position).sort("split", "position", "case")
+    return lines[order["at"]].with_columns(order["position"])
 
 
 def _skipped(cases: SourceCases, dropped: dict[int, int]) -> list[Skipped]:

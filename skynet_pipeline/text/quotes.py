@@ -22,6 +22,7 @@ _GRAM = 3
 _ANCHORS, _ANCHOR_WORDS = 3, 5
 _MOST_HITS = 32
 _MOST_CANDIDATES = 6
+_PARTS = 4
 #: A tenth of the trigrams may be missing, up to this many. With more, a long passage would make
 #: up for a different question.
 _MOST_MISSING = 3
@@ -69,16 +70,16 @@ class Hosts:
             is_searched = np.repeat(among[first : first + len(sizes)], sizes)
             at = np.flatnonzero(table.take(runs >> _TABLE_SHIFT) & is_searched)
             host = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(at, offsets)))
-            return pl.DataFrame(
-                {
-                    "hash": runs[at],
-                    "host": host + first,
-                    "at": at - offsets[host],
-                    "size": sizes[host],
-                }
-            )
+            places = {"host": host + first, "at": at - offsets[host], "size": sizes[host]}
+            # There may be millions of hits, so their numbers are kept in 32 bits.
+            return pl.DataFrame(places).cast(pl.Int32).with_columns(hash=runs[at])
 
-        return pl.concat(in_threads(hits_in, self.chunks)).group_by("hash").head(_MOST_HITS)
+        found = pl.concat(in_threads(hits_in, self.chunks))
+        order = np.argsort(keys := found["hash"].to_numpy(), kind="stable")
+        keys = keys[order]
+        # Sorting takes far less memory than grouping does.
+        is_early = np.append(np.ones(_MOST_HITS, np.bool_), keys[_MOST_HITS:] != keys[:-_MOST_HITS])
+        return found[order[is_early[: len(order)]]]
 
 
 @dataclass(frozen=True)
@@ -110,9 +111,12 @@ class Quotable:
         in own words. A host of fewer than a text's least length is skipped."""
         if self.anchors.is_empty() or not among.any():
             return _FOUND.to_frame()
-        candidates = self._candidates(
-            hosts.hits(self.anchors["hash"].to_numpy(), among), least_lengths
-        )
+        hits = hosts.hits(self.anchors["hash"].to_numpy(), among)
+        # A part of the texts at a time keeps the join small.
+        candidates = pl.concat(
+            _candidates(hits, self.anchors.filter(pl.col("text") % _PARTS == at), least_lengths)
+            for at in range(_PARTS)
+        ).sort("host", "text", "first")
         host_sizes = lengths_of(hosts.texts[candidates["host"]])
         costs = host_sizes * candidates["host"].is_first_distinct().to_numpy()
         costs += (candidates["last"] - candidates["first"]).to_numpy()
@@ -120,20 +124,6 @@ class Quotable:
         return pl.concat([_FOUND.to_frame(), *parts]).sort(
             "text", "similarity", "host", "start", descending=[False, True, False, False]
         )
-
-    def _candidates(self, hits: pl.DataFrame, least_lengths: Floats) -> pl.DataFrame:
-        """The `first` and `last` word of the parts of hosts that are worth checking."""
-        hits = hits.join(self.anchors, on="hash")
-        hits = hits.filter(hits["size"].to_numpy() >= least_lengths[hits["text"].to_numpy()])
-        # Anchors that agree on where the text starts are the best sign of a quotation.
-        places = hits.group_by(
-            "text",
-            "host",
-            first=pl.col("at") - pl.col("before"),
-            last=pl.col("at") + pl.col("after"),
-        ).len()
-        ranked = places.sort("len", "host", "first", descending=[True, False, False])
-        return ranked.group_by("text").head(_MOST_CANDIDATES).sort("host", "text", "first")
 
     def _checked(self, hosts: pl.Series, candidates: pl.DataFrame) -> pl.DataFrame:
         text, host = candidates["text"].to_numpy(), candidates["host"].to_numpy()
@@ -158,6 +148,18 @@ class Quotable:
             "host_length": words.lengths(self.template.own(words))[local],
         }
         return pl.DataFrame(found, _FOUND).filter(missing <= np.minimum(size // 10, _MOST_MISSING))
+
+
+def _candidates(hits: pl.DataFrame, anchors: pl.DataFrame, least_lengths: Floats) -> pl.DataFrame:
+    """The `first` and `last` word of the parts of hosts that are worth checking."""
+    hits = hits.join(anchors.cast({pl.Int64: pl.Int32}), on="hash")
+    hits = hits.filter(hits["size"].to_numpy() >= least_lengths[hits["text"].to_numpy()])
+    # Anchors that agree on where the text starts are the best sign of a quotation.
+    places = hits.group_by(
+        "text", "host", first=pl.col("at") - pl.col("before"), last=pl.col("at") + pl.col("after")
+    ).len()
+    ranked = places.sort("len", "host", "first", descending=[True, False, False])
+    return ranked.group_by("text").head(_MOST_CANDIDATES).cast({pl.Int32: pl.Int64})
 
 
 def _anchors(words: Words, own: Flags, width: int) -> pl.DataFrame:
