@@ -163,8 +163,9 @@ def hide_from_git(folder: UPath) -> None:
 
 
 def read_if_there(path: UPath) -> bytes | None:
+    """`read_bytes` asks an object store twice, and fails if the file is replaced in between."""
     try:
-        return path.read_bytes()
+        return path.read_bytes() if on_disk(path) else bytes(path.fs.cat_file(path.path))
     except (FileNotFoundError, NotADirectoryError):
         return None
 

@@ -69,6 +69,21 @@ def test_a_server_that_ignores_conditional_puts_is_refused(project, s3, monkeypa
     assert (assert_whole(), leftovers()) == ({}, [])
 
 
+def test_a_file_that_another_run_keeps_replacing_is_read_whole(s3, monkeypatch):
+    path, request = s3 / "last-run.json", type(s3.fs)._call_s3
+    bucket, _, key = path.path.partition("/")
+    files.write(path, (texts := [b"first"])[0])
+
+    async def after_a_replacement(self, method, *args, **options):
+        if method == "get_object":
+            texts.append(b"longer than " + texts[-1])
+            await request(self, "put_object", Bucket=bucket, Key=key, Body=texts[-1])
+        return await request(self, method, *args, **options)
+
+    monkeypatch.setattr(type(s3.fs), "_call_s3", after_a_replacement)
+    assert files.read_if_there(path) == texts[-1] != b"first"
+
+
 def test_a_run_cannot_commit_a_folder_that_pruning_has_seized(s3):
     folder = s3 / "qa/data/000001-0123abcd"
     with leases.seized(folder) as is_ours:
