@@ -25,7 +25,7 @@ def read_vectors(dataset: SavedDataset) -> dict[bytes, Vector]:
     """By SHA-256 digest. There are none if the file is missing, unreadable or damaged."""
     data = b""
     with files.if_possible():
-        data = dataset.vectors_path.read_bytes()
+        data = files.read_if_there(dataset.vectors_path) or b""
     if _check(memoryview(data)[:-_CHECK_BYTES]) != data[-_CHECK_BYTES:]:
         return {}
     stream = io.BytesIO(data)
