@@ -56,7 +56,7 @@ def test_a_finding_that_was_saved_without_wordings_reads_the_same_everywhere():
 
 def modules():
     # These serve only a command, or Dagster, or build the arguments of git and `diff`.
-    elsewhere = "cli/|orchestration/|export_folder|details|repository|comparing|^wording"
+    elsewhere = "cli/|orchestration/|export_folder|repository|comparing|^wording"
     for path in PACKAGE.rglob("*.py"):
         if not re.search(elsewhere, path.relative_to(PACKAGE).as_posix()):
             yield list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
