@@ -36,6 +36,7 @@ _MOST_MISSED = 0.002
 _COUNTERS = 2**22
 _SAMPLE = 32
 _LISTS = 128
+_WORDS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
@@ -86,24 +87,29 @@ class Signatures:
     def may_match(self, left: Ints, right: Ints) -> Flags:
         """False only where a match is impossible: each unshared gram flips at most one bit."""
         most = (self.sizes[left] + self.sizes[right]) * (1 - self.threshold) / (1 + self.threshold)
-        flips = np.empty(len(left), np.int64)
-        step = max(1, 2**16 // self._width)
-        for at in range(0, len(left), step):
-            pairs = slice(at, at + step)
-            differing = self._bitmaps.take(left[pairs], 0) ^ self._bitmaps.take(right[pairs], 0)
-            flips[pairs] = np.bitwise_count(differing).sum(1)
-        return np.asarray(flips <= most + SLACK)
+
+        def flips(pairs: slice) -> npt.NDArray[np.uint32]:
+            differing = self._bitmaps.take(left[pairs], 0)
+            differing ^= self._bitmaps.take(right[pairs], 0)
+            # `sum` takes three times as long over such short rows.
+            return np.asarray(np.einsum("pw->p", np.bitwise_count(differing), dtype=np.uint32))
+
+        step = max(1, _WORDS_AT_ONCE // self._width)
+        steps = (slice(at, at + step) for at in range(0, len(left) or 1, step))
+        return np.asarray(np.concatenate(list(in_threads(flips, steps))) <= most + SLACK)
 
     def by_band(self) -> Postings:
-        def shared(band: Hashes) -> Postings:
-            order = np.argsort(band)
-            repeats = np.flatnonzero(np.diff(band[order]) == 0)
-            is_shared = np.zeros(len(band), np.bool_)
+        def shared(bands: slice) -> Postings:
+            tokens = self._bands[bands].ravel()
+            order = np.argsort(tokens)
+            repeats = np.flatnonzero(np.diff(tokens[order]) == 0)
+            is_shared = np.zeros(len(tokens), np.bool_)
             is_shared[order[repeats]] = is_shared[order[repeats + 1]] = True
-            texts = np.flatnonzero(is_shared)
-            return Postings(band[texts], texts, self._reach(texts))
+            texts = np.flatnonzero(is_shared) % len(self.texts)
+            return Postings(tokens[is_shared], texts, self._reach(texts))
 
-        return Postings.joined(list(in_threads(shared, self._bands)))
+        # A token weighs so much that only the bands of few texts share a chunk.
+        return Postings.joined(in_chunks(np.full(len(self._bands), 64 * len(self.texts)), shared))
 
     def as_one(self, crowd: Ints) -> Postings:
         """Everyone under one token, for when comparing every pair is the least work."""

@@ -89,13 +89,15 @@ def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | 
     crowd = bands.unfinished_buckets()
     if not len(crowd):
         return crowd
-    del bands
-    effort = _BASE_EFFORT + _EFFORT_PER_GRAM * signatures.sizes.sum()
-    exact = _Sweep(signatures.as_one(crowd), judge)
-    if exact.candidates() * signatures.words > signatures.sizes[crowd].sum() * _EFFORT_PER_GRAM:
-        exact = min(exact, _Sweep(signatures.by_rare_grams(crowd), judge), key=_Sweep.candidates)
-    exact.run(effort=judge.effort + effort)
-    return np.unique(exact.seekers[exact.unfinished()])
+    grams = signatures.sizes
+    sweep = _Sweep(signatures.as_one(crowd), judge)
+    if sweep.effort() > grams[crowd].sum() * _EFFORT_PER_GRAM:
+        sweep = min(sweep, _Sweep(signatures.by_rare_grams(crowd), judge), key=_Sweep.effort)
+    # Among millions of ordinary texts some bands are crowded too. Those are far cheaper to finish.
+    if sweep.effort() > _BASE_EFFORT:
+        sweep = min(sweep, bands, key=_Sweep.effort)
+    sweep.run(effort=judge.effort + _BASE_EFFORT + _EFFORT_PER_GRAM * grams.sum())
+    return np.unique(sweep.seekers[sweep.unfinished()])
 
 
 class _Judge:
@@ -148,8 +150,9 @@ class _Sweep:
         self.seekers, self._next, self._stops = seekers[useful], starts[useful], stops[useful]
         self._buckets = np.searchsorted(self._firsts, self._next, side="right") - 1
 
-    def candidates(self) -> int:
-        return int((self._stops - self._next).sum())
+    def effort(self) -> int:
+        """How many bitmap words it would compare to get through all its candidates."""
+        return int((self._stops - self._next).sum()) * self._judge.signatures.words
 
     def unfinished(self, stops: Ints | None = None) -> Ints:
         waiting = np.flatnonzero(self._next < (self._stops if stops is None else stops))
