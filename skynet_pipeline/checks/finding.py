@@ -33,8 +33,8 @@ class Finding(Record):
     all_rows: int = 0
     #: The failure only reports what a person asked for. `fail_on` would leave no way forward.
     is_asked_for: bool = False
-    #: It passed on what is known, and says what cannot be told.
-    is_unsure: bool = Field(False, exclude_if=lambda is_unsure: not is_unsure)
+    #: `test_history` passed with nothing left that cannot be told. Older stores do not say.
+    is_certain: bool = Field(False, exclude_if=lambda is_certain: not is_certain)
     #: The doubts that it stands for. Data that has one is never published, so none is saved.
     doubts: tuple[Doubt, ...] = Field((), exclude=True)
     #: Where the message quotes labels: one that does not, and the `row` of each case that has them.

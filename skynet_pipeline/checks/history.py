@@ -116,8 +116,8 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> Finding:
     elif doubt := _doubt(split, spec):
         message = history_so_far(split, is_sure=False) + doubt
     else:
-        return passed(history_so_far(split))
-    return passed(message).model_copy(update={"is_unsure": True})
+        return passed(history_so_far(split)).model_copy(update={"is_certain": True})
+    return passed(message)
 
 
 def history_so_far(split: SplitResult, is_sure: bool = True) -> str:

@@ -74,7 +74,7 @@ def _history(screen: Screen) -> Answer:
         return Answer(state, f"{counted(retired, 'case')} retired", finding.message)
     if not finding.passed:
         return Answer("warning", "Earlier versions cast doubt on test", finding.message)
-    return Answer("note" if finding.is_unsure else "good", "Nothing was retired", finding.message)
+    return Answer("good" if finding.is_certain else "note", "Nothing was retired", finding.message)
 
 
 def _precision(screen: Screen, scores: Scores | None) -> Answer | None:
