@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning, short_path
-from skynet_pipeline.cli.score import require_no_input, scores_of, scoring_options
+from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.store.library import Store

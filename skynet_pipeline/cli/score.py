@@ -1,55 +1,25 @@
 """`score`."""
 
 import io
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any
 
 import click
 import polars as pl
 
-from skynet_pipeline.cases.splits import WholeSplit
-from skynet_pipeline.cli.options import json_option, markdown_option, show_test_option, store_option
+from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning
+from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.pipeline.targets import spec_of_key
-from skynet_pipeline.scoring.model import ScoreOptions, Scores, json_of
+from skynet_pipeline.scoring.model import Scores, json_of
 from skynet_pipeline.scoring.text import as_lines, as_markdown
-from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.store.version import Version
 
-F = TypeVar("F", bound=Callable[..., Any])
 #: A spreadsheet would run a cell that begins so, unless it is only a number.
 _FORMULA, _NUMBER = r"^[=+@\t\r-]", r"^[+-][0-9.,]+$"
-_SCORING_OPTIONS: list[Callable[[Any], Any]] = [
-    click.option(
-        "--split",
-        type=click.Choice(get_args(WholeSplit)),
-        default="report",
-        help="Default: report.",
-    ),
-    click.option(
-        "--by", metavar="COLUMN", help="Break the score down by this. Default: the class."
-    ),
-    click.option("--partial", is_flag=True, help="Score only the cases that every file has."),
-    click.option(
-        "--grader", metavar="NAME", help="Marks the predictions. Default: what the cases expect."
-    ),
-    click.option("--id-column", metavar="COLUMN", help="Holds each case's id. Default: id."),
-    click.option("--score-column", metavar="COLUMN", help="Or a tool's metric. Default: score."),
-    click.option("--prediction-column", metavar="COLUMN", help="Default: prediction."),
-    show_test_option,
-]
-
-
-def scoring_options(command: F) -> F:
-    for option in reversed(_SCORING_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.command(cls=ScoreCommand)
@@ -110,38 +80,6 @@ def score(
     for failure in failures:
         print_error(failure)
     raise SystemExit(int(bool(failures)))
-
-
-def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any]) -> Scores:
-    # scipy is slow to import, and no other command needs it.
-    from skynet_pipeline.scoring.score import score_results
-
-    try:
-        grader = flags["grader"] and known_grader(flags["grader"])
-    except ValueError as error:
-        raise SpecError(f"--grader: {error}") from None
-    options = replace(ScoreOptions(**flags), grader=grader)
-    variants = list(map(_variant, results))
-    if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
-        raise SpecError("two variants have one name. Give each its own.")
-    written = spec_of_key(version.dataset_folder.name)
-    return score_results(version, variants, options, written and written[1])
-
-
-def require_no_input(path: Path, version: Version, results: tuple[str, ...]) -> None:
-    read = [each.location for each in version.manifest.table.info.sources]
-    read += [_variant(each)[1] for each in results]
-    if path.resolve() in {Path(each).resolve() for each in read}:
-        raise SpecError(
-            f"{path} is a source or holds results, and would be lost. Name another file."
-        )
-
-
-def _variant(argument: str) -> tuple[str | None, str]:
-    """A path may have an equals sign of its own, as `split=test/a.csv` does."""
-    name, _, path = argument.partition("=")
-    is_named = name and path and "://" not in name and not Path(argument).exists()
-    return (name, path) if is_named else (None, argument)
 
 
 def _failures(scores: Scores, least: float | None, fail_if_worse: bool) -> Iterator[str]:

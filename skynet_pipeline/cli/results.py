@@ -1,0 +1,75 @@
+"""The result files that `score` and `report` are given, and the flags that say how to read them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+
+from skynet_pipeline.cases.splits import WholeSplit
+from skynet_pipeline.cli.options import show_test_option
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.pipeline.targets import spec_of_key
+from skynet_pipeline.scoring.model import ScoreOptions, Scores
+from skynet_pipeline.spec.model import known_grader
+from skynet_pipeline.store.version import Version
+
+F = TypeVar("F", bound=Callable[..., Any])
+_SCORING_OPTIONS: list[Callable[[Any], Any]] = [
+    click.option(
+        "--split",
+        type=click.Choice(get_args(WholeSplit)),
+        default="report",
+        help="Default: report.",
+    ),
+    click.option(
+        "--by", metavar="COLUMN", help="Break the score down by this. Default: the class."
+    ),
+    click.option("--partial", is_flag=True, help="Score only the cases that every file has."),
+    click.option(
+        "--grader", metavar="NAME", help="Marks the predictions. Default: what the cases expect."
+    ),
+    click.option("--id-column", metavar="COLUMN", help="Holds each case's id. Default: id."),
+    click.option("--score-column", metavar="COLUMN", help="Or a tool's metric. Default: score."),
+    click.option("--prediction-column", metavar="COLUMN", help="Default: prediction."),
+    show_test_option,
+]
+
+
+def scoring_options(command: F) -> F:
+    for option in reversed(_SCORING_OPTIONS):
+        command = option(command)
+    return command
+
+
+def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any]) -> Scores:
+    # scipy is slow to import, and no other command needs it.
+    from skynet_pipeline.scoring.score import score_results
+
+    try:
+        grader = flags["grader"] and known_grader(flags["grader"])
+    except ValueError as error:
+        raise SpecError(f"--grader: {error}") from None
+    options = replace(ScoreOptions(**flags), grader=grader)
+    variants = list(map(_variant, results))
+    if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
+        raise SpecError("two variants have one name. Give each its own.")
+    written = spec_of_key(version.dataset_folder.name)
+    return score_results(version, variants, options, written and written[1])
+
+
+def require_no_input(path: Path, version: Version, results: tuple[str, ...]) -> None:
+    read = [each.location for each in version.manifest.table.info.sources]
+    read += [_variant(each)[1] for each in results]
+    if path.resolve() in {Path(each).resolve() for each in read}:
+        raise SpecError(
+            f"{path} is a source or holds results, and would be lost. Name another file."
+        )
+
+
+def _variant(argument: str) -> tuple[str | None, str]:
+    """A path may have an equals sign of its own, as `split=test/a.csv` does."""
+    name, _, path = argument.partition("=")
+    is_named = name and path and "://" not in name and not Path(argument).exists()
+    return (name, path) if is_named else (None, argument)
