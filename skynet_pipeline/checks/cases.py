@@ -1,6 +1,5 @@
 """The checks on cases."""
 
-import re
 from collections import Counter
 
 import polars as pl
@@ -32,7 +31,7 @@ def minimum_pairs(facts: CaseFacts) -> Finding:
     cases, spec = facts.cases, facts.spec
     table = cases.info.table
     if table.skipped and not len(cases):
-        reasons = Counter(re.sub(r"^row \d+ ", "it ", each.reason) for each in table.skipped)
+        reasons = Counter(each.reason for each in table.skipped)
         reason, count = reasons.most_common(1)[0]
         return failed(
             f"{table.title} gives no case: every row is skipped. The commonest reason, in "

@@ -102,8 +102,11 @@ def _table(data: bytes, name: str, id_column: str) -> Table:
         # These leave a row unread, or its cells in the wrong columns.
         if doubt.name in ("two_separators", "row_names"):
             raise DataError(f"{doubt.message} Save it with commas, and a name over each column.")
-    if misfit := next((e for e in table.info.skipped if "repeats the" not in e.reason), None):
-        raise DataError(f"{misfit.reason}; quote a cell that holds the separator.")
+        if doubt.name == "uneven_rows":
+            raise DataError(
+                f"{doubt.rows[0]['place']} has more cells than the others; quote a cell that holds "
+                "the separator."
+            )
     return table
 
 

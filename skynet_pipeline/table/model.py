@@ -57,8 +57,7 @@ class Skipped(Record):
     is_meant: bool = Field(False, exclude=True)
 
     def __str__(self) -> str:
-        reason = self.reason.replace(f"row {self.line} ", "it ", 1)
-        return f"Row {self.line}: {reason}" if self.line else f"Case {self.case}: {reason}"
+        return (f"Row {self.line}" if self.line else f"Case {self.case}") + f": {self.reason}"
 
 
 class Source(Record):

@@ -71,13 +71,13 @@ def table_of_grid(
         decided.append(
             f"the header is one cell short, as R writes it, so column 1 is {ROW_NAMES!r}"
         )
-    body, skipped = _skipping(body, _repeats(header), "repeats the header", source)
+    body, skipped = _skipping(body, _repeats(header), "it repeats the header", source)
     width = width_of(header, body)
     if settings.uneven_rows != "keep":
         lines = uneven_lines(body.filter(is_plain), header, width)
         is_uneven = pl.col("line").is_in(lines.implode())
         doubts += () if settings.uneven_rows else uneven_rows(body.filter(is_uneven))
-        body, uneven = _skipping(body, is_uneven, "has more cells than the others", source)
+        body, uneven = _skipping(body, is_uneven, "it has more cells than the others", source)
         skipped += uneven
 
     headers = _headers(header, body)
@@ -155,7 +155,7 @@ def _skipping(
     body: pl.DataFrame, is_skipped: pl.Expr, why: str, source: Source
 ) -> tuple[pl.DataFrame, list[Skipped]]:
     skipped = [
-        Skipped(source=source.name, case=case, reason=f"row {line} {why}", line=line, is_meant=True)
+        Skipped(source=source.name, case=case, reason=why, line=line, is_meant=True)
         for case, line in body.filter(is_skipped).select("case", "line").iter_rows()
     ]
     return body.filter(~is_skipped) if skipped else body, skipped
