@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 import polars as pl
@@ -21,10 +22,15 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 def in_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
     """`map`, on several cores. It keeps only a few items ahead of the one that is asked for."""
+    remaining = iter(items)
+    if len(first := list(islice(remaining, 2))) < 2:
+        # Starting a thread takes longer than a small dataset's one item does.
+        yield from map(work, first)
+        return
     count = min(4, pl.thread_pool_size())
     with ThreadPoolExecutor(count) as pool:
         started = deque[Future[T]]()
-        for item in items:
+        for item in chain(first, remaining):
             started.append(pool.submit(work, item))
             if len(started) > 2 * count:
                 yield started.popleft().result()

@@ -13,10 +13,12 @@ def combined(digests: Iterable[pl.Series]) -> pl.Series:
 
 def occurrences(frame: pl.DataFrame) -> pl.Series:
     """Counts off, from 0, the rows that are equal."""
+    counts = pl.Series(np.zeros(frame.height, np.int64))
     # Counting is slow over many groups, so only the rows that repeat are counted.
-    repeats = frame.is_duplicated().arg_true()
-    counts = frame[repeats].select(pl.int_range(pl.len()).over(frame.columns)).to_series()
-    return pl.zeros(frame.height, pl.Int64, eager=True).scatter(repeats, counts)
+    if not len(repeats := np.flatnonzero(frame.is_duplicated().to_numpy())):
+        return counts
+    nth = frame[repeats].select(pl.int_range(pl.len()).over(frame.columns))
+    return counts.scatter(repeats, nth.to_series())
 
 
 def derived_ids(input_digests: pl.Series) -> pl.Series:

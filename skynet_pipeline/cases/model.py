@@ -56,12 +56,19 @@ class Cases:
         return self.frame.select("id", "row", *(part for part in PARTS if part in self.frame))
 
     def fields(self, part: Part) -> list[Column]:
-        if part not in self.frame:
-            return []
-        return [
-            Column(values.name, values, values.name in self.info.json_fields)
-            for values in self.frame[part].struct.unnest()
-        ]
+        return list(self._fields.get(part, ()))
+
+    @cached_property
+    def _fields(self) -> dict[Part, list[Column]]:
+        """They are kept because a `Column` works out its text only once."""
+        return {
+            part: [
+                Column(values.name, values, values.name in self.info.json_fields)
+                for values in self.frame[part].struct.unnest()
+            ]
+            for part in PARTS
+            if part in self.frame
+        }
 
     @property
     def output(self) -> Column | None:

@@ -103,16 +103,17 @@ class Pairing:
 
     @cached_property
     def counts(self) -> Changes:
-        def summed(is_here: pl.Expr) -> dict[str, int]:
-            return self.frame.filter(is_here).select(pl.col(KINDS).sum()).row(0, named=True)
-
-        def of_split(at: int) -> dict[str, int]:
-            touches = (pl.col("split") == at) | (pl.col("split_before") == at)
+        def of_split(at: int) -> pl.Expr:
             is_here = pl.coalesce("split", "split_before") == at
-            return summed(is_here) | {"moved": summed(touches)["moved"]}
+            touches = (pl.col("split") == at) | (pl.col("split_before") == at)
+            return pl.struct(
+                (pl.col(kind) & (touches if kind == "moved" else is_here)).sum() for kind in KINDS
+            )
 
         splits = {name: of_split(at) for at, name in enumerate(SPLITS)}
-        return Changes.model_validate(summed(pl.lit(True)) | splits)
+        return Changes.model_validate(
+            self.frame.select(pl.col(KINDS).sum(), **splits).to_dicts()[0]
+        )
 
 
 def _metadata_digests(cases: Cases | None) -> pl.DataFrame:

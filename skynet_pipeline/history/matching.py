@@ -47,6 +47,7 @@ class Matching:
         self.lines = history.lines.sort(
             ~pl.col("present"), -pl.col("resplits"), "copy", "case", maintain_order=True
         )
+        self._earlier_cases = self.lines["case"].n_unique()
         #: For each case, the number of the earlier case that it is, or NONE.
         self.numbers = np.full(len(cases), NONE)
         by_time = [[*EXACT_MARKS, "time"], ["input", "time"]] if history.is_by_time else []
@@ -63,12 +64,15 @@ class Matching:
 
     def _equal(self, marks: list[str]) -> pl.DataFrame:
         """The n-th unpaired case that has these marks is the n-th earlier case that had them."""
-        waiting = self._waiting()
+        # Each pair so far has used up one of the earlier cases.
+        if (self.numbers != NONE).sum() in (len(self.numbers), self._earlier_cases):
+            return _NO_PAIRS
+        waiting, vacant = self._waiting(), self.vacant()
         if "split" in marks:
             waiting = waiting.filter(pl.col("split") != UNPLACED)
         if marks == ["given_id"]:
             waiting = waiting.filter(pl.col("given_id") != 0)
-        if waiting.is_empty() or (vacant := self.vacant()).is_empty():
+        if waiting.is_empty():
             return _NO_PAIRS
         vacant = vacant.select("case", *marks).unique(keep="first", maintain_order=True)
         return waiting.select("at", *marks, nth=occurrences(waiting.select(marks))).join(

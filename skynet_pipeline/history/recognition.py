@@ -42,7 +42,8 @@ class Recognition:
     is_by_time: bool
 
     def column(self, name: str, for_new: int = 0) -> Ints:
-        return self.earlier[name].cast(pl.Int64).fill_null(for_new).to_numpy()
+        values = self.earlier[name].cast(pl.Int64)
+        return (values.fill_null(for_new) if values.has_nulls() else values).to_numpy()
 
     def ever_in(self, when: str = "") -> Ints:
         """The set of splits that each case has been in. `when` may be `_before_resplit`."""
@@ -148,6 +149,8 @@ def _first_with(found: Matching, mark: str, lines: pl.DataFrame) -> Ints:
     """For each case, an earlier case with the same mark. One that is not in test goes first."""
     if not (found.numbers == NONE).any():
         return found.numbers
+    if lines.is_empty():
+        return np.full(len(found.numbers), NONE)
     known = (
         lines.filter(pl.col(mark) != 0)
         .sort(~pl.col("present"), "split", maintain_order=True)

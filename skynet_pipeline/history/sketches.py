@@ -76,7 +76,8 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
     # A gram's tier is 2 if most cases have it, as they do a shared prompt, and 1 if many do.
     tier = (shares > 0.1).astype(np.int16) + (shares > SHARED)
     by_rarity = np.argsort(shares, kind="stable").astype(np.uint32)
-    rank_of = np.argsort(by_rarity).astype(np.uint32)
+    rank_of = np.empty_like(by_rarity)
+    rank_of[by_rarity] = np.arange(GRAM_SPACE)
     tier_by_rank = tier[by_rarity]
     first_shared_rank = int((tier < 2).sum())
 

@@ -16,7 +16,7 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.table.column import Column, find
-from skynet_pipeline.text.components import linked
+from skynet_pipeline.text.components import first_equal, linked
 from skynet_pipeline.text.grams import padded
 from skynet_pipeline.text.normalising import normalised
 from skynet_pipeline.text.search import Neighbours, PairFilter, search
@@ -125,9 +125,11 @@ def _closest(pairs: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
 
 def _numbered(fields: Sequence[pl.Series]) -> tuple[pl.Series, pl.DataFrame]:
     """The distinct values that are not blank, and which of them each case has."""
-    schema = pl.Schema({"case": pl.Int64, "value": pl.String})
-    cells = [pl.DataFrame([np.arange(len(field)), field], schema) for field in fields]
-    filled = pl.concat([schema.to_frame(), *cells]).filter(pl.col("value") != "")
-    distinct = filled.select(pl.col("value").unique(maintain_order=True)).with_row_index("item")
-    items = filled.join(distinct, on="value", maintain_order="left")
-    return distinct["value"], items.select("case", pl.col("item").cast(pl.Int64))
+    if not fields:
+        return pl.Series(dtype=pl.String), pl.DataFrame(schema={"case": pl.Int64, "item": pl.Int64})
+    values = pl.concat(fields)
+    filled = np.flatnonzero((values != "").to_numpy())
+    first = first_equal(values[filled])
+    is_first = first == np.arange(len(first))
+    items = {"case": filled % len(fields[0]), "item": is_first.cumsum()[first] - 1}
+    return values[filled[is_first]], pl.DataFrame(items)

@@ -6,11 +6,12 @@ nothing but spelling.
 """
 
 import re
+import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Self
 from zlib import crc32
 
@@ -81,15 +82,16 @@ class NearDuplicates:
             divide(changed, are_kin)
             texts, changed = _without_templates(texts, families, answers)
         # The numbers that fill a template matter, so cases that differ in them agree by chance.
-        filled = (texts != inputs.texts).arg_true().to_numpy()
-        numbers = texts[filled].str.extract_all(r"\d+").list.join(" ")
-        with_numbers = pl.DataFrame({"answer": answers[filled], "numbers": numbers}).to_struct()
-        answers[filled] = inputs.count + first_equal(with_numbers)
+        if len(filled := np.flatnonzero((texts != inputs.texts).to_numpy())):
+            numbers = texts[filled].str.extract_all(r"\d+").list.join(" ")
+            with_numbers = pl.DataFrame({"answer": answers[filled], "numbers": numbers})
+            answers[filled] = inputs.count + first_equal(with_numbers.to_struct())
         has_two_answers = np.isin(families, families[answers != answers[families]])
         divide(np.flatnonzero(has_two_answers), gives_away)
 
-        unsure = inputs.items.filter(pl.col("item").is_in(np.flatnonzero(is_cut_short).tolist()))
-        is_unsure = np.isin(np.arange(inputs.count), unsure["case"])
+        cases, items = inputs.items["case"].to_numpy(), inputs.items["item"].to_numpy()
+        is_unsure = np.zeros(inputs.count, np.bool_)
+        is_unsure[cases[np.isin(items, np.flatnonzero(is_cut_short))]] = True
         return cls(replace(inputs, texts=texts), gives_away, inputs.clusters(families), is_unsure)
 
     def pairs(self, seekers: Flags, sought: Flags, most: int) -> pl.DataFrame:
@@ -120,10 +122,12 @@ def _answers_of_texts(inputs: Inputs, output: Column | None) -> Ints:
 def _without_templates(texts: pl.Series, families: Ints, answers: Ints) -> tuple[pl.Series, Ints]:
     """The texts, less the wording of each family that is a template, and who is in those."""
     is_large = np.bincount(families, minlength=1)[families] >= _FEWEST_IN_TEMPLATE
+    if not is_large.any():
+        return texts, np.empty(0, np.int64)
     large = pl.DataFrame({"family": families}).with_row_index("at").filter(is_large)
     changed, own = list[int](), list[str]()
     for members in large.group_by("family").agg("at")["at"]:
-        whole = texts[members].to_list()
+        whole = texts[members]
         if not (shared := _shared_words(whole)):
             continue
         left = [_own_words(text, shared) for text in whole]
@@ -139,20 +143,20 @@ def _without_templates(texts: pl.Series, families: Ints, answers: Ints) -> tuple
 
 
 def _words(text: str) -> list[str]:
-    return " ".join(map(_spaced, text.split())).split()
+    return list(chain.from_iterable(map(_words_of_piece, text.split())))
 
 
-@lru_cache(2**13)
-def _spaced(piece: str) -> str:
+@lru_cache(2**14)
+def _words_of_piece(piece: str) -> list[str]:
     """The pattern is slow, and the texts that are compared repeat most of their words."""
-    return " ".join(_WORD.findall(piece))
+    return list(map(sys.intern, _WORD.findall(piece)))
 
 
-def _shared_words(texts: list[str]) -> Counter[str]:
+def _shared_words(texts: pl.Series) -> Counter[str]:
     """The words that most of the texts have, unless those are the lesser part of a usual text."""
     # The sample goes by the texts themselves, so that sorting the rows does not change it.
-    sample = sorted(texts, key=lambda text: crc32(text.encode()))[:_SAMPLE]
-    bags = [Counter(_words(text)) for text in sample]
+    sums = np.fromiter(map(crc32, texts.cast(pl.Binary)), np.uint32, len(texts))
+    bags = [Counter(_words(text)) for text in texts[np.argsort(sums, kind="stable")[:_SAMPLE]]]
     counts = defaultdict[str, list[int]](list)
     for bag in bags:
         for word, count in bag.items():

@@ -12,6 +12,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.leakage.inputs import compared_fields
 from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.table.column import Column
+from skynet_pipeline.text.components import first_equal
 from skynet_pipeline.text.normalising import normalised
 from skynet_pipeline.text.template import sample_of
 from skynet_pipeline.text.words import Words
@@ -36,16 +37,11 @@ def is_option(field: Column) -> bool:
 
 def numbered(texts: pl.Series) -> Ints:
     """For each text, the first row that has it, whatever its letter case and spacing."""
-    exact = _first_rows(texts)
+    exact = first_equal(texts)
     distinct = np.flatnonzero(exact == np.arange(len(exact)))
     numbers = np.zeros(len(texts), np.int64)
-    numbers[distinct] = distinct[_first_rows(normalised([texts[distinct]]))]
+    numbers[distinct] = distinct[first_equal(normalised([texts[distinct]]))]
     return numbers[exact]
-
-
-def _first_rows(texts: pl.Series) -> Ints:
-    rows = pl.DataFrame({"text": texts}).with_row_index("row")
-    return rows.select(pl.col("row").min().over("text")).to_series().to_numpy().astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ class Question:
         if len(fields) == 1:
             # A case that is in the file several times is still one case.
             every = np.ones(count, np.bool_)
-            return cls(fields[0], _first_rows(fields[0].text), outputs, every, every, [])
+            return cls(fields[0], first_equal(fields[0].text), outputs, every, every, [])
         most = min(count // 5, max(10, count // 50)) if output else min(count // 20, 10)
         stock: list[Column] = []
         for field in sorted(fields, key=_unlike_a_question):

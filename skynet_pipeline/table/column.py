@@ -79,7 +79,7 @@ class Column:
     def text(self) -> pl.Series:
         """Each value as a spreadsheet cell would spell it, whatever file it came from."""
         if self.is_text:
-            return self.values.fill_null("")
+            return self.values.fill_null("") if self.values.has_nulls() else self.values
         if self.values.dtype in (pl.Int64, pl.Boolean):
             return self.values.cast(pl.String).fill_null("")
         return pl.Series([as_text(value, _CANONICAL) for value in self.decoded()], dtype=pl.String)
@@ -104,8 +104,8 @@ class Column:
         """A digest of the name, the type and the exact values, free of any file format."""
         digest = sha256(json.dumps([self.name, self.is_json, self.is_text]).encode())
         texts = self.values if self.values.dtype == pl.String else self.text
-        lengths = texts.str.len_bytes().cast(pl.Int64).fill_null(-1)
-        digest.update(lengths.to_numpy().astype("<i8").tobytes())
+        lengths = np.nan_to_num(texts.str.len_bytes().to_numpy(), nan=-1)
+        digest.update(lengths.astype("<i8").tobytes())
         for at in range(0, len(texts), BATCH):
             digest.update(texts[at : at + BATCH].str.join().cast(pl.Binary).item())
         return digest.digest()

@@ -9,8 +9,10 @@ from skynet_pipeline.arrays import Ints
 def first_equal(values: pl.Series) -> Ints:
     """For each value, the position of the first that equals it. A null equals no other."""
     at = pl.col("at")
-    first = pl.when(pl.col("value").is_null()).then(at).otherwise(at.min().over("value"))
-    frame = values.to_frame("value").with_columns(at=pl.int_range(pl.len()))
+    first = at.min().over("value")
+    if values.has_nulls():
+        first = pl.when(pl.col("value").is_null()).then(at).otherwise(first)
+    frame = pl.DataFrame({"value": values, "at": np.arange(len(values))})
     return frame.select(first).to_series().to_numpy()
 
 

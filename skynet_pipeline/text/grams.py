@@ -99,12 +99,9 @@ def hashed_grams(texts: pl.Series, multipliers: npt.NDArray[N]) -> tuple[npt.NDA
 
 def padded(texts: pl.Series, size: int = GRAM, filler: str = "\U0010ffff") -> pl.Series:
     """A text shorter than a gram is its own gram."""
-    short = (texts.str.len_chars() < size).arg_true()
-    return (
-        texts.clone().scatter(short, texts[short].str.pad_end(size, filler))
-        if len(short)
-        else texts
-    )
+    if not len(short := np.flatnonzero(lengths_of(texts) < size)):
+        return texts
+    return texts.clone().scatter(short, texts[short].str.pad_end(size, filler))
 
 
 def in_chunks(lengths: Ints, work: Callable[[slice], T]) -> list[T]:

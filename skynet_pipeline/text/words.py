@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Self
@@ -30,16 +31,20 @@ _JSON_KEYS = r'"(?:role|from|type)": ?"\w+"|"\w+":'
 
 def plain(texts: pl.Series) -> pl.Series:
     """The texts with their escapes undone, however often they were escaped, and no JSON keys."""
-    texts = texts.clone()
-    escaped = texts.str.contains("\\", literal=True).arg_true()
-    coded = escaped.filter(texts[escaped].str.contains(_CODE_ESCAPES))
-    decoded = [re.sub(_CODE_ESCAPES, _characters, text) for text in texts[coded]]
-    texts.scatter(coded, pl.Series(decoded, dtype=pl.String))
-    texts.scatter(escaped, texts[escaped].str.replace_all(r"\\+[nrtNRT]", "\n"))
-    nested = (texts.str.starts_with("[") | texts.str.starts_with("{")).arg_true()
-    texts.scatter(nested, texts[nested].str.replace_all(_JSON_KEYS, ""))
-    accented = texts.str.contains(r"[\p{M}\u1100-\u11ff]").arg_true()
-    return texts.scatter(accented, texts[accented].str.normalize("NFC"))
+    texts = _changed(texts, _CODE_ESCAPES, _decoded)
+    texts = _changed(texts, r"\\", lambda these: these.str.replace_all(r"\\+[nrtNRT]", "\n"))
+    texts = _changed(texts, r"^[\[{]", lambda these: these.str.replace_all(_JSON_KEYS, ""))
+    return _changed(texts, r"[\p{M}\u1100-\u11ff]", lambda these: these.str.normalize("NFC"))
+
+
+def _changed(texts: pl.Series, sign: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Few texts need a change, and the pattern `sign` finds those at little cost."""
+    at = np.flatnonzero(texts.str.contains(sign).to_numpy())
+    return texts.clone().scatter(at, change(texts[at])) if len(at) else texts
+
+
+def _decoded(texts: pl.Series) -> pl.Series:
+    return pl.Series([re.sub(_CODE_ESCAPES, _characters, text) for text in texts])
 
 
 def _characters(escapes: re.Match[str]) -> str:
