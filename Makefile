@@ -3,6 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 DAGSTER_DEV := DAGSTER_HOME="$(CURDIR)/dagster_home" $(RUN) --extra ui dagster dev --host 127.0.0.1
+ON_EVERY_CORE := --numprocesses auto --dist worksteal --core-each
 # These repeat whole runs many times, so they run with the locked libraries only.
 SLOW_TESTS := history/test_any_order.py history/test_edits.py history/test_remedies.py \
 	history/test_teamwork.py orchestration/test_selections.py store/test_executors.py \
@@ -27,13 +28,13 @@ stack: $(UV)  ## Start S3, Redis, Postgres, two Celery workers and the UI on loo
 	$(RUN) --all-extras python deploy/stack.py
 
 test: $(UV)  ## Run the tests that need no server
-	$(RUN) pytest --numprocesses auto --ignore tests/integration
+	$(RUN) pytest $(ON_EVERY_CORE) --ignore tests/integration
 
 test-floors: $(UV)  ## Run most of those tests with the oldest libraries that pyproject.toml allows
 	$(UV) venv --quiet --allow-existing --no-project --python .tools/bin/python .tools/floors
 	$(UV) pip compile --quiet --resolution lowest-direct --all-extras --python .tools/floors pyproject.toml >.tools/floors.txt
 	$(UV) pip install --quiet --compile-bytecode --python .tools/floors --requirements .tools/floors.txt --group dev --editable .
-	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest --numprocesses auto $(addprefix --ignore=tests/,integration $(SLOW_TESTS))
+	PATH="$(CURDIR)/.tools/floors/bin:$$PATH" pytest $(ON_EVERY_CORE) $(addprefix --ignore=tests/,integration $(SLOW_TESTS))
 
 # These wait more than they compute, so they get more processes than there are cores.
 test-integration: $(UV)  ## Run the tests that use real servers, a browser and the evaluation tools

@@ -10,6 +10,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--core-each", action="store_true", help="Keep each worker on its own core.")
+
+
+def pytest_configure(config):
+    """A small run wakes a thread a thousand times, which is far cheaper on the same core."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    if config.getoption("--core-each") and worker and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[int(worker.removeprefix("gw")) % len(cores)]})
+        # polars would else see one core, and no work would be shared between threads.
+        os.environ["POLARS_MAX_THREADS"] = "2"
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty working folder, with its own datasets folder and store."""
