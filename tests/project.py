@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,11 @@ def csv_text(rows, **dialect):
     writer.writeheader()
     writer.writerows(rows)
     return buffer.getvalue()
+
+
+def without_random_suffixes(text):
+    """The name of a version's folder has a random part."""
+    return re.sub(r"(?<=/\d{6}-)[0-9a-f]{8}\b", "RANDOM", text)
 
 
 def check(report, name):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.project import REPOSITORY, Project
+from tests.project import REPOSITORY, Project, without_random_suffixes
 
 END_OF_STEP = "--- end of step ---"
 #: A `sh` block, and the `text` block of its output if one follows at once.
@@ -21,10 +21,6 @@ PROGRESS = re.compile(
 )
 GUIDE = (REPOSITORY / "docs" / "guide.md").read_text(encoding="utf-8")
 STEPS = STEP.findall(GUIDE)
-
-
-def without_random_suffixes(text):
-    return re.sub(r"(?<=/\d{6}-)[0-9a-f]{8}\b", "RANDOM", text)
 
 
 def follow_guide(folder):

@@ -116,8 +116,12 @@ def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> Finding:
     elif doubt := _doubt(split, spec):
         message = history_so_far(split, is_sure=False) + doubt
     else:
-        return passed(history_so_far(split)).model_copy(update={"is_certain": True})
+        return passed_for_certain(history_so_far(split))
     return passed(message)
+
+
+def passed_for_certain(message: str) -> Finding:
+    return passed(message).model_copy(update={"is_certain": True})
 
 
 def history_so_far(split: SplitResult, is_sure: bool = True) -> str:

@@ -7,8 +7,7 @@ same digest has no work to do.
 from contextlib import suppress
 
 from skynet_pipeline.checks.change import large_change, no_large_change
-from skynet_pipeline.checks.finding import passed
-from skynet_pipeline.checks.history import history_so_far, test_history
+from skynet_pipeline.checks.history import history_so_far, passed_for_certain, test_history
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.changes import NO_CHANGES
 from skynet_pipeline.pipeline.gathering import Gathered, run_digest
@@ -55,7 +54,7 @@ def _unchanged(run: Run, version: Version, rerun: Rerun, lock: SavedLock | None)
     since = f"version {version.number}"
     answered = [large_change.named(no_large_change(since))]
     if rerun.history_so_far:
-        answered.append(test_history.named(passed(rerun.history_so_far)))
+        answered.append(test_history.named(passed_for_certain(rerun.history_so_far)))
     return BuildResult(
         run.spec.name,
         findings=rerun.checks,

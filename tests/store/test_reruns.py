@@ -9,10 +9,8 @@ from openpyxl import load_workbook
 
 from skynet_pipeline import load
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.exports import jsonl
-from skynet_pipeline.exports.model import File
-from skynet_pipeline.store import exported
 from tests.project import check, pairs
+from tests.store.releases import run_other_release
 
 
 def test_the_library_shows_what_the_latest_run_found(project):
@@ -39,15 +37,11 @@ def test_a_leaked_pair_has_the_same_rows_in_the_warning_and_in_the_library(proje
     assert "a.csv row 7" in line
 
 
-def test_a_mended_exporter_rewrites_its_files(project, monkeypatch):
-    def with_blank_line(dataset, render=jsonl.render):
-        return (File(each.name, each.data.replace(b"}\n", b"} \n")) for each in render(dataset))
-
+def test_a_mended_exporter_rewrites_its_files(project, tmp_path_factory):
     arguments = (project.write("a.csv", pairs(20)), "--export=jsonl")
-    with monkeypatch.context() as patch:
-        patch.setattr(jsonl, "render", with_blank_line)
-        patch.setattr(exported, "release_digest", lambda: "an earlier release")
-        file = Path(project.run(*arguments)["exports"]["jsonl"][0])
+    fault = ("exports/jsonl.py", "getvalue())", r'getvalue().replace(b"}\n", b"} \n"))')
+    report = run_other_release(tmp_path_factory.mktemp("old"), *fault, *arguments, "--json")
+    file = Path(json.loads(report)["exports"]["jsonl"][0])
     assert b"} \n" in file.read_bytes()
     assert project.run(*arguments)["status"] == "unchanged"
     assert b"} \n" not in file.read_bytes()

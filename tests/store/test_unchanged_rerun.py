@@ -2,14 +2,15 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
-from skynet_pipeline import release
-from skynet_pipeline.pipeline import gathering
-from skynet_pipeline.pipeline.sources import FileSource
-from skynet_pipeline.store import publishing
-from tests.project import pairs, sentence
+from skynet_pipeline.pipeline.build import build
+from skynet_pipeline.pipeline.targets import resolve
+from skynet_pipeline.store.library import Store
+from tests.project import pairs, sentence, without_random_suffixes
+from tests.store.releases import run_other_release
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(8)
 SPEC = {
@@ -23,19 +24,6 @@ DATASET, LOCK = "datasets/d.yaml", "datasets/d.lock"
 
 def rows(count, start=0):
     return [row | {"photo": "one.png"} for row in pairs(count, start)]
-
-
-@pytest.fixture
-def reads(monkeypatch):
-    """The name of each file that has been parsed."""
-    names = []
-
-    def table(self, spec, table=FileSource.table):
-        names.append(self.name)
-        return table(self, spec)
-
-    monkeypatch.setattr(FileSource, "table", table)
-    return names
 
 
 @pytest.fixture
@@ -115,9 +103,9 @@ def seen(project, flags):
     lock = project.folder / LOCK
     return {
         "exit codes": [each.exit_code for each in results],
-        "output": [each.stdout for each in results],
-        "messages": [each.stderr for each in results],
-        "checks": shown and json.loads(shown)["checks"],
+        "output": [without_random_suffixes(each.stdout) for each in results],
+        "messages": [without_random_suffixes(each.stderr) for each in results],
+        "checks": shown and json.loads(without_random_suffixes(shown))["checks"],
         "lock": lock.exists() and lock.read_text(),
     }
 
@@ -137,12 +125,6 @@ def with_and_without_the_shortcut(project, copy, flags=()):
     return seen(project, flags), full
 
 
-@pytest.fixture(autouse=True)
-def same_folder_names(monkeypatch):
-    """A version's folder has a random part, which would tell the two runs apart."""
-    monkeypatch.setattr(publishing, "token_hex", lambda size: "00" * size)
-
-
 @pytest.mark.parametrize("change", CHANGES)
 def test_after_any_change_two_runs_show_what_full_runs_would(project, tmp_path_factory, change):
     CHANGES[change](project)
@@ -159,17 +141,22 @@ def test_a_frozen_run_shows_what_a_full_one_would(project, tmp_path_factory, cha
     assert quick == full
 
 
-def test_an_unchanged_rerun_parses_no_file_even_if_it_was_saved_again(project, reads):
+def steps_of_a_run(**options):
+    """What a person who watches the run sees it do."""
+    steps, store = [], Store.at()
+    target = resolve(DATASET, {}, store, steps.append)
+    result = build(target.spec, store, replace(target.options, **options), progress=steps.append)
+    assert result.status == "unchanged"
+    return steps
+
+
+def test_an_unchanged_rerun_parses_no_file_even_if_it_was_saved_again(project):
     path = project.folder / "in/part-1.csv"
     path.write_bytes(path.read_bytes())
-    assert (
-        project.run(DATASET)["status"] == project.run(DATASET, "--frozen")["status"] == "unchanged"
-    )
-    assert reads == []
+    assert steps_of_a_run() == steps_of_a_run(frozen=True) == []
 
 
-def test_another_release_does_the_work_once(project, reads, monkeypatch):
-    monkeypatch.setattr(gathering, "release_digest", lambda: release.release_digest()[::-1])
-    project.run(DATASET)
-    project.run(DATASET)
-    assert reads == ["part-1.csv"]
+def test_another_release_does_the_work_once(project, tmp_path_factory):
+    run_other_release(tmp_path_factory.mktemp("old"), "release.py", "Which", "What", DATASET)
+    assert steps_of_a_run().count("reading") == 1
+    assert steps_of_a_run() == []
