@@ -40,6 +40,9 @@ def locate(location: str | os.PathLike[str] | UPath) -> UPath:
     options: dict[str, Any] = dict(location.storage_options) if isinstance(location, UPath) else {}
     # A cached listing would hide the version that another machine has just published.
     options["use_listings_cache"] = False
+    if text.startswith("s3"):
+        # s3fs would else ask for each file's size before it reads it, which doubles the requests.
+        options.setdefault("max_concurrency", 1)
     try:
         path: UPath = UPath(text, **options)
         path.fs  # noqa: B018
@@ -209,6 +212,15 @@ def remove(path: UPath) -> None:
             shutil.rmtree(local)
         else:
             local.unlink()
+
+
+def remove_file(path: UPath) -> None:
+    """For a path that is no folder. It spares an object store the two requests that find out."""
+    if on_disk(path):
+        remove(path)
+        return
+    with suppress(FileNotFoundError):
+        path.fs.rm_file(path.path)
 
 
 def make_folder(folder: Path, durable: bool = True) -> None:

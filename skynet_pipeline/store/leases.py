@@ -56,7 +56,7 @@ def claim(folder: UPath) -> bool:
 
 def release(folder: UPath) -> None:
     with files.if_possible():
-        files.remove(lease_of(folder))
+        files.remove_file(lease_of(folder))
 
 
 @contextmanager

@@ -58,7 +58,7 @@ def delete(dataset: SavedDataset) -> None:
     with files.explaining_errors(dataset.folder):
         _require_no_run(dataset)
         for path in dataset.records():
-            files.remove(path)
+            files.remove_file(path)
         for folder in leased_folders(dataset):
             files.remove(folder)
             leases.release(folder)

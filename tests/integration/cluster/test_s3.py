@@ -84,6 +84,19 @@ def test_a_file_that_another_run_keeps_replacing_is_read_whole(s3, monkeypatch):
     assert files.read_if_there(path) == texts[-1] != b"first"
 
 
+def test_a_file_is_read_in_one_request_whether_or_not_it_is_there(s3, monkeypatch):
+    request, methods = type(s3.fs)._call_s3, []
+
+    async def noted(self, method, *args, **options):
+        methods.append(method)
+        return await request(self, method, *args, **options)
+
+    files.write(s3 / "here", b"data")
+    monkeypatch.setattr(type(s3.fs), "_call_s3", noted)
+    assert [files.read_if_there(s3 / name) for name in ("here", "absent")] == [b"data", None]
+    assert methods == ["get_object"] * 2
+
+
 def test_a_run_cannot_commit_a_folder_that_pruning_has_seized(s3):
     folder = s3 / "qa/data/000001-0123abcd"
     with leases.seized(folder) as is_ours:
