@@ -130,6 +130,8 @@ def _has_trained_double(found: Matching, is_in_test: pl.Series) -> pl.Series:
     when a case is edited by adding the new form first and deleting the old one later.
     """
     left = found.vacant().filter("present", pl.col("split") != TEST)
+    if left.is_empty():
+        return pl.Series(np.zeros(len(is_in_test), np.bool_))
     ids = found.marks["given_id"]
     doubled = is_in_test & (ids != 0) & ids.is_in(left["given_id"].implode())
     doubled &= not found.ids_have_moved(found.numbers)

@@ -73,13 +73,16 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
     `shares` says how common each gram is, and the rarer ones are chosen. The inputs take turns, so
     that a long passage does not crowd out the question beside it.
     """
-    # A gram's tier is 2 if most cases have it, as they do a shared prompt, and 1 if many do.
-    tier = (shares > 0.1).astype(np.int16) + (shares > SHARED)
-    by_rarity = np.argsort(shares, kind="stable").astype(np.uint32)
+    # Sorting only the grams that the sample has is far quicker for a small dataset.
+    seen = np.flatnonzero(shares)
+    seen = seen[np.argsort(shares[seen], kind="stable")]
+    by_rarity = np.append(np.flatnonzero(shares == 0), seen).astype(np.uint32)
     rank_of = np.empty_like(by_rarity)
-    rank_of[by_rarity] = np.arange(GRAM_SPACE)
-    tier_by_rank = tier[by_rarity]
-    first_shared_rank = int((tier < 2).sum())
+    rank_of[by_rarity] = np.arange(GRAM_SPACE, dtype=np.uint32)
+    # A gram's tier is 2 if most cases have it, as they do a shared prompt, and 1 if many do.
+    first_common_rank, first_shared_rank = (
+        GRAM_SPACE - int((shares[seen] > least).sum()) for least in (0.1, SHARED)
+    )
 
     def of_chunk(chunk: slice) -> tuple[Grams, Ints]:
         part = texts.take(chunk)
@@ -92,7 +95,8 @@ def sketches_of(texts: InputTexts, shares: Floats) -> pl.DataFrame:
                 counts = is_first.sum(1, keepdims=True)
                 firsts = np.cumsum(counts, axis=0) - counts
                 ranks = rows[is_first].take(firsts + turns, mode="clip")
-                tiers = np.where(turns < counts, tier_by_rank.take(ranks), 3)
+                tiers = (ranks >= first_common_rank).astype(np.int16) + (ranks >= first_shared_rank)
+                tiers = np.where(turns < counts, tiers, 3)
                 choice[cases] = (tiers * SKETCH_GRAMS + turns) * GRAM_SPACE + ranks
         best = np.sort(np.hstack(choices))[:, :SKETCH_GRAMS]
         tiers = best // GRAM_SPACE // SKETCH_GRAMS

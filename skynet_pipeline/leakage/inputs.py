@@ -23,6 +23,7 @@ from skynet_pipeline.text.search import Neighbours, PairFilter, search
 from skynet_pipeline.wording import quoted
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$)|[a-z]I[dD]$")
+_PAIRS = pl.Schema({"seeker": pl.Int64, "sought": pl.Int64, "similarity": pl.Float64})
 
 
 def compared_fields(cases: Cases, settings: LeakSettings) -> list[Column]:
@@ -85,6 +86,8 @@ class Inputs:
         self, seekers: Flags, sought: Flags, most: int, counts: PairFilter | None = None
     ) -> Matches:
         """For each seeker, up to `most` of the sought cases that are like it."""
+        if not seekers.any():
+            return Matches(_PAIRS.to_frame(), 0)
         cases = self.items["case"].to_numpy()
         left = self.items.filter(seekers[cases]).select(seeker="case", left="item")
         right = self.items.filter(sought[cases]).select(sought="case", right="item")

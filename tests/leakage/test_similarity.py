@@ -34,9 +34,8 @@ def every_pair(left, right, threshold=0.8):
     holders = {gram: np.array(each) for gram, each in holders.items()}
     sizes, found = np.array([len(each) for each in sets]), {}
     for at, own in enumerate(map(grams, left)):
-        shared = np.zeros(len(right))
-        for gram in own & holders.keys():
-            shared[holders[gram]] += 1
+        holding = [np.empty(0, int), *(holders[gram] for gram in own & holders.keys())]
+        shared = np.bincount(np.concatenate(holding), minlength=len(right))
         similarity = shared / np.maximum(1, sizes + len(own) - shared)
         found |= {(at, int(n)): similarity[n] for n in np.flatnonzero(similarity >= threshold)}
     return found
@@ -105,6 +104,17 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(search, "_EFFORT_PER_GRAM", 0)
     every = from_template(6000, seed=1)
     assert matches(every[:2000], every[2000:])[1] > 0
+
+
+def test_crowded_bands_are_finished_where_an_exact_search_would_be_cut_short(monkeypatch):
+    """With the real limits, it takes millions of ordinary texts to get there."""
+    monkeypatch.setattr(search, "_BASE_EFFORT", 0)
+    monkeypatch.setattr(search, "_EFFORT_PER_GRAM", 6)
+    dice, pool = random.Random(3), [sentence(100 + n) for n in range(24)]
+    every = [" ".join([sentence(0), sentence(1), *dice.sample(pool, 5)]) for _ in range(8000)]
+    expected = every_pair(every[:2000], every[2000:])
+    assert len(expected) > 200
+    assert matches(every[:2000], every[2000:]) == (expected, 0)
 
 
 def test_an_identical_image_is_a_duplicate_whatever_the_text():
