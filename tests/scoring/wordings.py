@@ -109,6 +109,12 @@ NUMBERS = [
         ["In 1969.", "It happened on July 20, 1969.", "1969 (Apollo 11)"],
         ["1968-1969"],
     ),
+    (   '96', None,
+        ["I get 96. A common mistake is 72.", "It comes to 96. A tempting wrong answer is 1,072.5.",
+         "A common mistake is to stop at 72, but the total is 96.",
+         "The most common error is 96."],
+        ["I get 72. A common mistake is 96.", "A common wrong answer is 96."],
+    ),
 ]  # fmt: skip
 CHOICES = [
     (   'C', ['copper', 'granite', 'helium', 'New York'],
@@ -214,7 +220,7 @@ OBJECTS = [
          '{"a":1,"ok":true,"x":null}', '{"a":1,"ok":true', '{"r":{"a":1,"ok":true}}',
          '{"r":{"a":1,"ok":true}, "b": ', '[{"a":1,"ok":true}]',
          '{"a":1,"ok":true} or {"a":2,"ok":true}', '{"a":2,"ok":true} or {"a":1,"ok":true}',
-         '{"A":1,"ok":true}'],
+         '{"A":1,"ok":true}', '{"a":2,"a":1,"ok":true}', 'So: {"a":2,"ok":true,"a":1}'],
     ),
     (   {'id': 12345678901234567890}, None,
         ['{"id":12345678901234567890}'],

@@ -21,6 +21,11 @@ _RETRACTION = re.compile(
     r"|that(?:'s| is| was) (?:wrong|incorrect|not right)|(?:хотя|хоча) н[еі]т?\b)"
     r"(?:\W*no\b)?[\s,.!:—–-]*?(?=\s[^\s,.!:—–]|\w|$)"
 )
+#: Such a clause is about an answer that others give.
+_PITFALL = re.compile(
+    r"(?i)\b(?:a|one) (?:common|typical|tempting) (?:mistake|error|(?:wrong|incorrect) answer)"
+    r" (?:here )?(?:is|would be)\b(?:[^.,;\n]|[.,]\d){0,200}"
+)
 #: A reply that says this has given no answer, whatever it mentions.
 REFUSAL = re.compile(
     r"(?i)(?:\bcannot|\bcan['’]t|\b(?:unable|impossible) to) (?:be )?"
@@ -35,8 +40,8 @@ def without_thoughts(text: str) -> str:
 
 
 def standing(text: str) -> str:
-    """What a reply says after it last corrects itself."""
-    return _RETRACTION.split(text)[-1]
+    """What a reply says after it last corrects itself, less the mistakes that it warns of."""
+    return _PITFALL.sub("", _RETRACTION.split(text)[-1])
 
 
 def stated(text: str) -> str | None:

@@ -30,6 +30,15 @@ _MESSAGE_KEYS = ("tool_calls", "content", "output", "message")
 _MOST_TRIES = 20
 
 
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key offers two values")
+    return found
+
+
+_DECODER = JSONDecoder(object_pairs_hook=_object)
+
+
 @grader
 def json(expected: Expected, reply: Reply) -> Mark:
     """The same value, as an object or as text, in a fence or not. Labels are a set."""
@@ -101,7 +110,7 @@ def values_in(reply: Any) -> list[Any]:
         values = []
         for each in texts:
             with suppress(ValueError, RecursionError):
-                values.append(loads(each))
+                values.append(_DECODER.decode(each))
         if values:
             return values
     return list(_embedded(reply))
@@ -136,12 +145,12 @@ def are_calls(value: Any) -> bool:
 
 
 def _embedded(text: str) -> Iterator[Any]:
-    at, decoder = 0, JSONDecoder()
+    at = 0
     for _ in range(_MOST_TRIES):
         if (start := re.compile(r'\{\s*"|\[\s*[{"]').search(text, at)) is None:
             return
         try:
-            value, at = decoder.raw_decode(text, start.start())
+            value, at = _DECODER.raw_decode(text, start.start())
         except (ValueError, RecursionError):
             # What lies inside a broken value is only a part of the answer.
             return

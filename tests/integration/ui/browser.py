@@ -1,4 +1,4 @@
-"""Headless Chromium, which reaches no host but 127.0.0.1."""
+"""Headless Chromium, which reaches the test's own server and nothing else."""
 
 from contextlib import contextmanager
 
@@ -14,7 +14,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--no-proxy-server",
-    # This holds back every other host. Playwright's routing would also turn off the cache.
+    # Also holds back what routing does not see: sockets, workers and the browser's own requests.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
@@ -24,10 +24,10 @@ def browsing(chromium, url):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         context = browser.new_context(
-            base_url=url,
-            viewport={"width": 1600, "height": 1000},
-            service_workers="block",
-            reduced_motion="reduce",
+            base_url=url, viewport={"width": 1600, "height": 1000}, service_workers="block"
+        )
+        context.route(
+            lambda address: not address.startswith(f"{url}/"), lambda route: route.abort()
         )
         context.set_default_timeout(PATIENCE * 500)
         expect.set_options(timeout=PATIENCE * 500)
@@ -41,4 +41,5 @@ def launch(server, page, button, job):
     """Clicks, and waits for one more run of the job to succeed."""
     done = len(server.runs(job))
     page.get_by_role("button", name=button).first.click()
-    eventually(lambda: len(server.runs(job)) > done)
+    # The page's requests are let through only while Playwright is waiting for something.
+    eventually(lambda: page.wait_for_timeout(300) or len(server.runs(job)) > done)

@@ -67,6 +67,7 @@ def test_executing_a_check_does_not_turn_a_leaking_version_green(server, page):
 
 def test_executing_large_change_while_the_sheet_is_cut_does_not_turn_it_green(server, page):
     def statuses():
+        page.wait_for_timeout(300)
         found = server.ask(
             '{assetCheckExecutions(assetKey: {path: ["cut", "test"]}, checkName: "large_change", '
             "limit: 5) {status}}"
