@@ -48,7 +48,7 @@ def outcome(source):
 
 def prune_until_clean(project):
     """On S3, a killed run counts as live until its marker is a minute old."""
-    eventually(lambda: project.cli("library", "prune", "--older-than", 0) and not leftovers())
+    eventually(lambda: project.cli("library", "prune", "--older-than", 0) and not leftovers(), 5)
 
 
 def _run(environment, source, kill, line):

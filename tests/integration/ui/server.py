@@ -18,11 +18,11 @@ from tests.project import REPOSITORY, Project
 PATIENCE = 240
 
 
-def eventually(condition):
+def eventually(condition, pause=0.5):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.5)
+        time.sleep(pause)
     return value
 
 
