@@ -38,7 +38,7 @@ test-floors: $(UV)  ## Run most of those tests with the oldest libraries that py
 
 # These wait more than they compute, so they get more processes than there are cores.
 test-integration: $(UV)  ## Run the tests that use real servers, a browser and the evaluation tools
-	$(RUN) --all-extras --group integration pytest --numprocesses 4 --dist loadgroup tests/integration
+	$(RUN) --all-extras --group integration pytest --numprocesses 3 --dist loadfile tests/integration
 
 lint: $(UV)  ## Check style, types and the direction of imports
 	$(RUN) ruff check .
