@@ -35,7 +35,7 @@ def documents(text: str, too_long: list[str], keeps_digits: bool = False) -> Ite
     `too_long` gains each number that a float cannot hold. It is rounded, or else kept as text.
     """
     decoder = json.JSONDecoder(
-        object_pairs_hook=_object,
+        object_pairs_hook=object_without_repeats,
         parse_constant=_constant,
         parse_float=partial(_float, too_long, keeps_digits),
     )
@@ -92,7 +92,7 @@ def _broken(text: str, start: int, fault: int, cause: object) -> DataError:
     return DataError(f"line {line} {cause}{begun}. Correct it and save the file.")
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from json import JSONDecoder, dumps, loads
 from typing import Any
 
+from skynet_pipeline.readers.json.text import object_without_repeats
 from skynet_pipeline.scoring.graders.model import (
     BLANK,
     Expected,
@@ -28,15 +29,7 @@ _ARGUMENT_KEYS = ("arguments", "parameters", "input", "args")
 _CALL_KEYS = ("function", "custom", "function_call", "functionCall")
 _MESSAGE_KEYS = ("tool_calls", "content", "output", "message")
 _MOST_TRIES = 20
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("a repeated key offers two values")
-    return found
-
-
-_DECODER = JSONDecoder(object_pairs_hook=_object)
+_DECODER = JSONDecoder(object_pairs_hook=object_without_repeats)
 
 
 @grader
