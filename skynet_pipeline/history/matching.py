@@ -67,14 +67,14 @@ class Matching:
         # Each pair so far has used up one of the earlier cases.
         if (self.numbers != NONE).sum() in (len(self.numbers), self._earlier_cases):
             return _NO_PAIRS
-        waiting, vacant = self._waiting(), self.vacant()
+        waiting = self._waiting()
         if "split" in marks:
             waiting = waiting.filter(pl.col("split") != UNPLACED)
         if marks == ["given_id"]:
             waiting = waiting.filter(pl.col("given_id") != 0)
         if waiting.is_empty():
             return _NO_PAIRS
-        vacant = vacant.select("case", *marks).unique(keep="first", maintain_order=True)
+        vacant = self.vacant().select("case", *marks).unique(keep="first", maintain_order=True)
         return waiting.select("at", *marks, nth=occurrences(waiting.select(marks))).join(
             vacant.with_columns(nth=occurrences(vacant.select(marks))),
             on=[*marks, "nth"],
