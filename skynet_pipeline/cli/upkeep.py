@@ -8,10 +8,7 @@ from pathlib import Path
 import click
 
 from skynet_pipeline.cli.options import json_option, store_option
-from skynet_pipeline.cli.output import (
-    print_json,
-    print_line,
-)
+from skynet_pipeline.cli.output import print_json, print_line
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.names import slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec

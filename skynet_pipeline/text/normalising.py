@@ -16,9 +16,8 @@ def normalised(fields: Sequence[pl.Series]) -> pl.Series:
     text = pl.first()
     # polars has no case folding, but this is all that `fold` does to one line of ASCII.
     simple = text.str.to_lowercase().str.replace_all("  +", " ").str.strip_chars(" ")
-    is_other = (text.str.len_bytes() != text.str.len_chars()) | text.str.contains(
-        r"[\t-\r\x1c-\x1f]"
-    )
+    is_ascii = text.str.len_bytes() == text.str.len_chars()
+    is_other = ~is_ascii | text.str.contains(r"[\t-\r\x1c-\x1f]")
 
     def of_batch(batch: pl.DataFrame) -> pl.Series:
         if batch.width > 1:

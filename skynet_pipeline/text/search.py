@@ -89,14 +89,14 @@ def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | 
     crowd = bands.unfinished_buckets()
     if not len(crowd):
         return crowd
-    grams = signatures.sizes
+    sizes = signatures.sizes
     sweep = _Sweep(signatures.as_one(crowd), judge)
-    if sweep.effort() > grams[crowd].sum() * _EFFORT_PER_GRAM:
-        sweep = min(sweep, _Sweep(signatures.by_rare_grams(crowd), judge), key=_Sweep.effort)
+    if sweep.words_left() > sizes[crowd].sum() * _EFFORT_PER_GRAM:
+        sweep = min(sweep, _Sweep(signatures.by_rare_grams(crowd), judge), key=_Sweep.words_left)
     # Among millions of ordinary texts some bands are crowded too. Those are far cheaper to finish.
-    if sweep.effort() > _BASE_EFFORT:
-        sweep = min(sweep, bands, key=_Sweep.effort)
-    sweep.run(effort=judge.effort + _BASE_EFFORT + _EFFORT_PER_GRAM * grams.sum())
+    if sweep.words_left() > _BASE_EFFORT:
+        sweep = min(sweep, bands, key=_Sweep.words_left)
+    sweep.run(effort=judge.effort + _BASE_EFFORT + _EFFORT_PER_GRAM * sizes.sum())
     return np.unique(sweep.seekers[sweep.unfinished()])
 
 
@@ -150,7 +150,7 @@ class _Sweep:
         self.seekers, self._next, self._stops = seekers[useful], starts[useful], stops[useful]
         self._buckets = np.searchsorted(self._firsts, self._next, side="right") - 1
 
-    def effort(self) -> int:
+    def words_left(self) -> int:
         """How many bitmap words it would compare to get through all its candidates."""
         return int((self._stops - self._next).sum()) * self._judge.signatures.words
 
