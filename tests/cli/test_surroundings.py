@@ -35,6 +35,15 @@ def test_output_that_cannot_be_written_is_an_error_without_a_traceback(project, 
     assert "Traceback" not in result.stderr
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A shell starts a background job with SIGINT ignored, and Python leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 def test_ctrl_c_stops_every_dataset_and_says_so_plainly(project, monkeypatch):
     for name in ("a", "b"):
         project.spec(name, source=str(project.write("a.csv", pairs(9))))
