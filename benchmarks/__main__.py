@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import edits, grading, growth, intervals, leaks, page, suites
+from benchmarks import edits, grading, growth, intervals, leaks, months, page, suites
 from benchmarks.inputs import BANKING77
 
 SUITES = {
@@ -21,6 +21,7 @@ SUITES = {
     "leak-cost": leaks.leak_cost,
     "growth": growth.growth,
     "edits": edits.edits,
+    "months": months.months,
     "grading": grading.grading,
     "intervals": intervals.intervals,
 }

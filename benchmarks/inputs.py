@@ -14,6 +14,7 @@ BANKING77 = Path(
     os.environ.get("BANKING77")
     or Path(__file__).parents[2] / "shared" / "data" / "real" / "banking77_train.csv"
 )
+CLINC150 = Path(os.environ.get("CLINC150") or BANKING77.with_name("clinc150_data_full.json"))
 Rows = Iterator[dict[str, str]]
 
 
