@@ -1,7 +1,8 @@
 """The split that each case's time gives it, and the period that each split covers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import UTC, datetime, time
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,10 @@ from skynet_pipeline.wording import setting
 
 #: Times are microseconds since 1970. This stands for that of a case which has none.
 NO_TIME = -(2**62)
-_YEAR = 300 * 86_400 * 10**6
+_SECOND = 10**6
+_DAY = 86_400 * _SECOND
+#: A mistyped month leaves a gap of four weeks or more.
+_LONGEST_HOLIDAY = 21 * _DAY
 
 
 class Period(Record):
@@ -75,30 +79,46 @@ class Timeline:
         return np.searchsorted(self.cuts, self.times).astype(np.int64)
 
     def strays(self, may_be_tested: Flags) -> tuple[Ints, int]:
-        """The cases so far ahead of the rest that their times may be mistyped, if any are.
+        """The cases whose times may be mistyped, and how many cases they would push out of test.
 
-        With them comes the number of cases that they would push out of the test window. They lie
-        beyond a gap of half that window or more, and of three usual gaps or more. Either they
-        are far fewer than the cases that they push out, or the gap is about a year or more.
+        They are those after a sudden long gap, if they push out at least half their own number,
+        or else those over a day in the future, if they push out any.
         """
-        times = np.sort(self.times[self.times != NO_TIME])
-        distinct, none = np.unique(times), (np.zeros(0, np.int64), 0)
-        if not self.has_windows or len(distinct) < 2:
+        none = (np.zeros(0, np.int64), 0)
+        if not self.has_windows:
             return none
-        gaps, length = np.diff(distinct), times[-1] - self.cuts[1]
+        times = np.sort(self.times[self.times != NO_TIME])
         open_times = np.sort(self.times[may_be_tested])
-        for at in np.flatnonzero(2 * gaps >= length):
-            last = distinct[at]
-            ahead = len(times) - times.searchsorted(last, "right")
-            ends = open_times.searchsorted([last - length, min(last, self.cuts[1])], "right")
-            pushed = int(ends[1] - ends[0])
-            are_few = 3 * ahead <= pushed and ahead <= max(3, pushed / 10)
-            is_far = gaps[at] >= _YEAR and distinct[at + 1] > self.cuts[1] and pushed > 0
-            if not (are_few or (is_far and 2 * ahead < len(times))):
-                continue
-            if gaps[at] >= 3 * (np.median(gaps[:at]) if at else length):
-                return np.flatnonzero(self.times > last), pushed
+        window = int(times[-1]) - self.cuts[1]
+
+        def pushed_out(newest: int) -> int:
+            """The cases that only the times after `newest` keep out of the test window."""
+            ends = open_times.searchsorted([newest - window, min(newest, self.cuts[1])], "right")
+            return int(ends[1] - ends[0])
+
+        for newest in _starts_of_sudden_gaps(np.unique(times), window):
+            later = len(times) - times.searchsorted(newest, "right")
+            if 2 * pushed_out(newest) >= later:
+                return np.flatnonzero(self.times > newest), pushed_out(newest)
+        tomorrow = int(datetime.now(UTC).timestamp()) * _SECOND + _DAY
+        so_far = times[times <= tomorrow]
+        if len(so_far) and (pushed := pushed_out(int(so_far[-1]))):
+            return np.flatnonzero(self.times > tomorrow), pushed
         return none
+
+
+def _starts_of_sudden_gaps(times: Ints, window: int) -> Iterator[int]:
+    """The gaps that are longer than a holiday, and over twice as long as those just before them.
+
+    A gap is compared with those in as long a period before it, so data that comes once a month
+    has no sudden gap. The very first gap can only be compared with the test window.
+    """
+    gaps = np.diff(times)
+    for at in np.flatnonzero(gaps > _LONGEST_HOLIDAY):
+        first = times[1:].searchsorted(times[at] - gaps[at])
+        usual = gaps[first:at].max() if at else window
+        if gaps[at] > 2 * usual:
+            yield int(times[at])
 
 
 def _before(moment: int, length: str, zone: str) -> int:

@@ -2,10 +2,12 @@
 
 from datetime import UTC, date, datetime, timedelta, timezone
 
+import numpy as np
 import polars as pl
 import pytest
 
 from skynet_pipeline import load
+from skynet_pipeline.splits.timeline import Timeline
 from tests.history.team import SPLITS, Checkout
 from tests.project import check, sentence
 
@@ -160,7 +162,7 @@ def test_an_edited_time_or_a_longer_window_takes_no_case_back(traces):
     assert traces.after(rows, "--resplit") == expected(rows, 5, 5)
 
 
-@pytest.mark.parametrize("typos", [[13_000], [40], [12], [375, 40], [375] * 12])
+@pytest.mark.parametrize("typos", [[13_000], [40], [40, 70], [375, 40], [375] * 12])
 @pytest.mark.parametrize("is_first_run", [True, False])
 def test_a_mistyped_date_stops_the_run(traces, typos, is_first_run):
     rows = days(0, 9)
@@ -169,6 +171,79 @@ def test_a_mistyped_date_stops_the_run(traces, typos, is_first_run):
     error = traces.stopped_by(rows + [row(5000 + n, day) for n, day in enumerate(typos)])
     assert "row 42 says" in error
     assert traces.after(rows) == expected(rows)
+
+
+def test_a_day_that_is_dated_a_month_ahead_stops_the_run_until_it_is_corrected(traces):
+    traces.configure(windows={"test": "7d"})
+    rows = days(0, 29, 100)
+    slipped = rows + [row(3000 + n, 61) for n in range(100)]
+    assert "100 cases are far newer" in traces.stopped_by(slipped)
+    traces.after(rows)
+    assert "700 cases out of test" in traces.stopped_by(slipped)
+    rows = days(0, 30, 100)
+    assert traces.after(rows) == expected(rows, 7, 7)
+
+
+@pytest.mark.parametrize("window", [3, 7])
+def test_a_few_rows_after_a_holiday_publish(traces, window):
+    traces.configure(windows={"test": f"{window}d"})
+    traces.after(rows := days(0, 29, 100))
+    assert traces.after(rows := rows + days(34, 34, 20)) == expected(rows, window, window)
+
+
+def strays(ages, window):
+    """The ages that are doubted on a first run. They are days before now."""
+    day = 86_400 * 10**6
+    times = np.array([int(datetime.now(UTC).timestamp()) * 10**6 - age * day for age in ages])
+    cuts = (times.max() - 2 * window * day, times.max() - window * day)
+    found, _ = Timeline(times, cuts, has_windows=True).strays(np.ones(len(ages), bool))
+    return [ages[at] for at in found]
+
+
+def daily(oldest, newest, each=20):
+    return list(range(newest, oldest + 1)) * each
+
+
+@pytest.mark.parametrize("window", [1, 3, 7, 30])
+@pytest.mark.parametrize(
+    ("right", "slipped"),
+    [
+        pytest.param(daily(500, 400), [372] * 25, id="a short month ahead"),
+        pytest.param(daily(500, 400), [35, 50, 70], id="a year ahead, on several days"),
+        pytest.param([4000, *daily(500, 400)], [369] * 20, id="with one very old row"),
+        pytest.param(daily(600, 540) + daily(500, 400), [369], id="with an earlier pause"),
+        pytest.param(daily(100, 0), [-3], id="a few days in the future"),
+        pytest.param(daily(100, 0), [-30] * 2000, id="many in the future"),
+    ],
+)
+def test_times_that_slipped_ahead_are_doubted(right, slipped, window):
+    assert strays(right + slipped, window) == slipped
+
+
+@pytest.mark.parametrize("window", [1, 3, 7, 30])
+@pytest.mark.parametrize(
+    "ages",
+    [
+        pytest.param([*(age for age in daily(100, 1) if age % 7 > 2), 0], id="a weekend"),
+        pytest.param([*daily(100, 18), 0], id="the new year's holidays"),
+        pytest.param(daily(100, 14) + daily(13, 0, each=1), id="two slow weeks"),
+        pytest.param([120, 90, 60, 30] * 20 + [0], id="once a month"),
+        pytest.param([92, 91, 90, 62, 61, 60, 32, 31, 30] * 20 + [0], id="monthly batches"),
+        pytest.param(daily(300, 200) + daily(100, 0), id="a pause long ago"),
+        pytest.param([4000, *daily(100, 0)], id="one very old row"),
+        pytest.param([*daily(100, 0), -1], id="a clock in another zone"),
+    ],
+)
+def test_ordinary_times_are_not_doubted(ages, window):
+    assert strays(ages, window) == []
+
+
+def test_a_time_in_the_future_stops_the_run_until_it_is_accepted(traces):
+    today = (datetime.now(UTC) - START).days
+    traces.after(rows := [row(n, today - n // 4) for n in range(40)])
+    assert "row 42 says" in traces.stopped_by(rows := [*rows, row(5000, today + 5)])
+    assert traces.after(rows, "--accept") == expected(rows)
+    traces.assert_quiet()
 
 
 def test_a_lone_case_after_a_real_pause_can_be_accepted(traces):
