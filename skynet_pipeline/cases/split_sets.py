@@ -1,4 +1,7 @@
-"""A set of splits for each case, with a bit for each split."""
+"""A set of splits for each case, held in one number with a bit for each split.
+
+So `a & b` has the splits that are in both sets, `a | b` those that are in either, and 0 is empty.
+"""
 
 from collections.abc import Sequence
 
@@ -21,6 +24,15 @@ def only(split: Ints) -> SplitSets:
 def up_to(split: Ints) -> SplitSets:
     """The set of that split and of those before it."""
     return (2 << split) - 1
+
+
+def sides_of(sets: SplitSets) -> SplitSets:
+    """Each set, with both train and val where it holds either."""
+    return np.where(sets & IN_TRAIN_OR_VAL != 0, sets | IN_TRAIN_OR_VAL, sets)
+
+
+def is_several(sets: SplitSets) -> Flags:
+    return np.asarray(np.bitwise_count(sets) > 1)
 
 
 def holds(sets: SplitSets, split: Ints | int) -> Flags:

@@ -18,6 +18,7 @@ from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
+from skynet_pipeline.splits.causes import causes_of_retirement
 from skynet_pipeline.splits.refusals import RESPLIT, one_of, retiring, size_after_retiring
 from skynet_pipeline.wording import counted, spec_key
 
@@ -28,7 +29,7 @@ _WITHOUT_STABLE = "Take " + _UNSTABLE + " out of the spec to keep every case in 
 
 @check("splits", "No earlier version has trained or selected on a test case.", blocks=True)
 def test_history(facts: SplitFacts) -> Finding:
-    """Blocks a run that would be the first to publish such a test case, and else only warns."""
+    """The split retires a case that is newly found to be trained on. This makes sure of that."""
     finding, exposed = _judged(facts), _exposed(facts.split)
     prevents = facts.spec.leakage == "prevent" and facts.split.placer.known is not None
     is_news = prevents and not exposed.frame["had_crossed"].all()
@@ -59,6 +60,12 @@ def _judged(facts: SplitFacts) -> Finding:
         message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
         return failed(message, len(exposed), rows_of(exposed))
     return asked_for(moves) if moves else _all_that_is_known(split, spec)
+
+
+def reports_resplit(finding: Finding) -> bool:
+    """A retirement is asked for too, but its rows say which split each case was in."""
+    is_retirement = any("was_in" in row for row in finding.rows)
+    return finding.name == test_history.name and finding.is_asked_for and not is_retirement
 
 
 def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
@@ -102,9 +109,13 @@ def _moves(split: SplitResult) -> Finding | None:
         for what, is_so in kinds.items()
         if len(these := cases.where(is_so))
     ]
-    scores = " Earlier test scores are not comparable." * bool((origin == TEST).any())
+    message = f"Retired: {'; '.join(parts)}."
+    if not split.placer.retire and (causes := causes_of_retirement(split.placer, split.placement)):
+        message += f" Test would have been given away: {causes}."
+    if (origin == TEST).any():
+        message += " Earlier test scores are not comparable."
     rows = rows_of(cases, was_in=moves["from"].fill_null(""), now_in=moves["to"])
-    return failed(f"Retired: {'; '.join(parts)}.{scores}", len(cases), rows)
+    return failed(message, len(cases), rows)
 
 
 def _all_that_is_known(split: SplitResult, spec: DatasetSpec) -> Finding:

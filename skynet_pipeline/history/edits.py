@@ -24,6 +24,8 @@ ALL_BUT_EQUAL = 0.85
 #: From this score on, a pair is one case even if few others were edited.
 SURE = 0.75
 _ENOUGH_IN_BULK = 0.35
+#: The audit's default `similarity`.
+_NEAR_DUPLICATE = 0.8
 
 # A score starts as the share of the old sketch that the new text holds. These are taken off it
 # where the two differ in size, output, group, id or order, or the old case left long ago.
@@ -85,6 +87,24 @@ def is_same_case(scores: pl.Series, possible: int) -> pl.Series:
     return scores >= (_ENOUGH_IN_BULK if is_bulk else SURE)
 
 
+def are_near_duplicates(pairs: pl.DataFrame, new: pl.DataFrame, old: pl.DataFrame) -> pl.Series:
+    """Whether the audit would join each pair, as far as a sketch can tell.
+
+    `new` and `old` have the marks of each pair's two cases. A score says how much of the old text
+    the new one holds, which is high even where the new one says a good deal more.
+    """
+    new_size, old_size = new["size"].to_numpy(), old["size"].to_numpy()
+    held = pairs["score"].to_numpy() / _for_sizes(old_size, new_size)
+    shared = np.minimum(held.clip(0, 1) * old_size, new_size)
+    jaccard = shared / (old_size + new_size - shared)
+    return (pairs["score"] >= ALL_BUT_EQUAL) & pl.Series(jaccard >= _NEAR_DUPLICATE)
+
+
+def _for_sizes(one: Scores, other: Scores) -> Scores:
+    """What a score is multiplied by, where the two texts differ in size."""
+    return np.asarray(1 - _FOR_SIZE * (1 - np.minimum(one, other) / np.maximum(one, other)))
+
+
 @dataclass(frozen=True)
 class _Side:
     """The columns of a frame of marks, as arrays."""
@@ -127,8 +147,7 @@ def _best_pairs(
 ) -> pl.DataFrame:
     """The best departure for each of these arrivals, and the best arrival for each departure."""
     scores = _shares_held(old.sketch[vacant], texts.take(waiting))
-    old_size, new_size = old.size[vacant, np.newaxis], new.size[waiting]
-    scores *= 1 - _FOR_SIZE * (1 - np.minimum(old_size, new_size) / np.maximum(old_size, new_size))
+    scores *= _for_sizes(old.size[vacant, np.newaxis], new.size[waiting])
     scores -= _FOR_GONE * old.is_gone[vacant, np.newaxis]
     for weight, before, now in (
         (_FOR_OUTPUT, old.output, new.output),

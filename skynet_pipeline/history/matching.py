@@ -149,8 +149,13 @@ class Matching:
         return lines.filter(pl.col("size") > 0)
 
     def ids_have_moved(self, links: Ints) -> bool:
-        """Whether the rows were renumbered, going by the earlier case that each is linked to."""
-        now = self.marks.select("given_id", case=links).filter(pl.col("case") != NONE)
+        """Whether the rows were renumbered, going by the earlier case that each is linked to.
+
+        They were if many have taken another's id. An id that is new misleads nobody.
+        """
+        now = self.marks.select("given_id", case=links).filter(
+            pl.col("case") != NONE, pl.col("given_id").is_in(self.lines["given_id"].implode())
+        )
         moved = now.join(self.lines, on=now.columns, how="anti").height
         return moved > max(2, int((self.numbers == NONE).sum()) / 20)
 

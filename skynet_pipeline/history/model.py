@@ -79,9 +79,11 @@ class HistoryHeader(Record):
     #: The folded names of the inputs. They serve only to explain a history that cannot be followed.
     inputs: tuple[str, ...] = ()
     former_names: FormerNames | None = None
-    #: How many large changes have been accepted, and the test cases that have left since the last.
+    #: How often the losses from test were written off, as accepting a large change does.
     accepts: int = 0
+    #: The test cases that have left since, and how many of them ordinary turnover explains.
     lost: tuple[int, ...] = ()
+    excused: float = 0
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class History:
     lines: pl.DataFrame
     #: Reads the cases of the lines that have a `row`, where this history comes from a store.
     latest_cases: Callable[[], Cases] | None = None
+    #: Whether the audit looked at those cases, and found no leak among them.
+    has_passed_audit: bool = False
 
     def __post_init__(self) -> None:
         if "time" not in self.lines:
@@ -102,14 +106,16 @@ class History:
         headers = [each.header for each in parts]
         lateness = attrgetter("resplits", "accepts")
         header = max(headers, key=lateness)
-        lost = {case for e in headers if lateness(e) == lateness(header) for case in e.lost}
+        latest = [each for each in headers if lateness(each) == lateness(header)]
+        lost = tuple(sorted({case for each in latest for case in each.lost}))
+        excused = max(each.excused for each in latest)
         former = next(filter(None, (each.former_names for each in headers)), None)
         alike = ["case", "present", "split", "crossed", "retirements", "resplits", *EXACT_MARKS]
         every = pl.concat(each.lines for each in parts).with_columns(
             pl.col("row").max().over(alike)
         )
         return cls(
-            header.model_copy(update={"former_names": former, "lost": tuple(sorted(lost))}),
+            header.model_copy(update={"former_names": former, "lost": lost, "excused": excused}),
             _with_one_number_a_case(every.unique(alike, keep="first", maintain_order=True)),
             parts[-1].latest_cases,
         )
@@ -126,10 +132,8 @@ class History:
 
     def restarted(self) -> Self:
         """This history after a resplit. Its lines then serve only to say what has crossed."""
-        resplits = self.header.resplits + 1
-        return replace(
-            self, header=self.header.model_copy(update={"resplits": resplits, "lost": ()})
-        )
+        changes = {"resplits": self.header.resplits + 1, "lost": (), "excused": 0}
+        return replace(self, header=self.header.model_copy(update=changes))
 
     @cached_property
     def by_case(self) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from skynet_pipeline.cases.model import Cases, SourceCases
 from skynet_pipeline.cases.pins import pinned
 from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, sole_split
 from skynet_pipeline.cases.splits import TEST, UNPLACED
-from skynet_pipeline.history.edits import ALL_BUT_EQUAL, pair_by_likeness
+from skynet_pipeline.history.edits import are_near_duplicates, pair_by_likeness
 from skynet_pipeline.history.marks import marks_of
 from skynet_pipeline.history.matching import NONE, Matching
 from skynet_pipeline.history.model import MARKS, History
@@ -31,8 +31,10 @@ class Recognition:
     earlier: pl.DataFrame
     #: For each case, the split of a copy, a group or a look-alike of it, or UNPLACED.
     suggested: Ints
-    #: Whether a case that is gone had each case's input in train or val.
-    input_was_trained: Flags
+    #: Whether another case had each case's id in train or val, or a case that is gone its input.
+    mark_was_trained: Flags
+    #: Whether each case is new, or has another input or group than it had.
+    is_changed: Flags
     #: How many cases have left, and how many have arrived, without being recognised as edits.
     left: int
     arrived: int
@@ -52,7 +54,7 @@ class Recognition:
 
     @property
     def was_trained(self) -> Flags:
-        return np.asarray((self.ever_in() & IN_TRAIN_OR_VAL != 0) | self.input_was_trained)
+        return np.asarray((self.ever_in() & IN_TRAIN_OR_VAL != 0) | self.mark_was_trained)
 
     def with_trained(self, test_cases: list[int]) -> Self:
         """These test cases count as trained on."""
@@ -71,7 +73,13 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
     originals = np.where(is_new, _first_with(found, "input", found.lines), NONE)
 
     is_current = pl.col("resplits") == history.header.resplits
-    trained = outdated.filter(is_current, (pl.col("split") != TEST) | pl.col("crossed"))
+    is_trained = is_current & ((pl.col("split") != TEST) | pl.col("crossed"))
+    mark_was_trained = marks["input"].is_in(outdated.filter(is_trained)["input"].implode())
+    if (marks["given_id"] != 0).any() and not found.ids_have_moved(found.numbers):
+        trained_ids = found.lines.filter(is_trained, pl.col("given_id") != 0)["given_id"]
+        has_trained_id = marks["given_id"].is_in(trained_ids.implode())
+        mark_was_trained |= has_trained_id & ~_is_among(marks, found.lines, "case", "given_id")
+    is_unchanged = _is_among(marks, found.lines.filter("present"), "case", "input", "group")
     # A case that left without a sketch might be among the arrivals, edited.
     left = found.vacant().filter(pl.col("present") | (pl.col("size") == 0))["case"].n_unique()
     arrived = int((is_new & (originals == NONE)).sum())
@@ -79,7 +87,8 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
         marks=in_background(lambda: _with_sketches(found, marks, needs_sketches).select(*MARKS)),
         earlier=_earlier(found, outdated, originals),
         suggested=_suggested(found, originals),
-        input_was_trained=marks["input"].is_in(trained["input"].implode()).to_numpy(),
+        mark_was_trained=mark_was_trained.to_numpy(),
+        is_changed=~is_unchanged.to_numpy(),
         left=left,
         arrived=arrived,
         lost=_why_lost(found, left, arrived),
@@ -91,6 +100,13 @@ def earlier_numbers(cases: Cases, lines: pl.DataFrame, history: History) -> Ints
     """The number in `history` of each case, or NONE. `lines` are the cases' lines in another."""
     marks = lines.select("split", "present", *(set(MARKS) - {"size", "sketch"}))
     return Matching(cases, marks, history).numbers
+
+
+def _is_among(marks: pl.DataFrame, lines: pl.DataFrame, *names: str) -> pl.Series:
+    """Whether a line has all of these marks of each case."""
+    had = lines.select(names).unique().with_columns(is_among=True)
+    joined = marks.select(names).join(had, list(names), "left", maintain_order="left")
+    return joined["is_among"].is_not_null()
 
 
 def _earlier(found: Matching, outdated: pl.DataFrame, originals: Ints) -> pl.DataFrame:
@@ -127,7 +143,8 @@ def _has_trained_double(found: Matching, is_in_test: pl.Series) -> pl.Series:
     """Which test cases are all but equal to a train or val case that has just left.
 
     That happens when two branches add one case in two spellings and the merge keeps one, and
-    when a case is edited by adding the new form first and deleting the old one later.
+    when the trained half of a published leak is deleted. Two cases that passed the audit side by
+    side are no such pair, however alike their sketches are.
     """
     left = found.vacant().filter("present", pl.col("split") != TEST)
     if left.is_empty():
@@ -141,10 +158,15 @@ def _has_trained_double(found: Matching, is_in_test: pl.Series) -> pl.Series:
     ours = found.marks.filter(is_in_test).hstack(sketches_of(texts, found.shares))
     theirs, ours = (each.with_columns(given_id=0, group=0) for each in (theirs, ours))
     pairs = pair_by_likeness(ours, texts, theirs, found.shares)
+    ours, theirs = ours[pairs["arrival"]], theirs[pairs["departure"]]
     # Two cases from one template are alike too, but their answers tell them apart.
-    is_same_output = ours["output"][pairs["arrival"]] == theirs["output"][pairs["departure"]]
-    alike = pairs.filter(is_same_output, pl.col("score") >= ALL_BUT_EQUAL)["arrival"]
-    return doubled.scatter(is_in_test.arg_true()[alike], True)
+    is_double = (ours["output"] == theirs["output"]) & are_near_duplicates(pairs, ours, theirs)
+    positions = is_in_test.arg_true()[pairs["arrival"]]
+    if found.history.has_passed_audit:
+        latest = found.lines.filter(pl.col("row").is_not_null())["case"].implode()
+        were_together = pl.Series(found.numbers)[positions].is_in(latest)
+        is_double &= ~(were_together & theirs["case"].is_in(latest))
+    return doubled.scatter(positions.filter(is_double), True)
 
 
 def _first_with(found: Matching, mark: str, lines: pl.DataFrame) -> Ints:

@@ -18,7 +18,7 @@ from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.text.components import first_equal, linked
 from skynet_pipeline.text.grams import padded
-from skynet_pipeline.text.normalising import normalised
+from skynet_pipeline.text.normalising import normalised, without_punctuation
 from skynet_pipeline.text.search import Neighbours, PairFilter, search
 from skynet_pipeline.wording import quoted
 
@@ -72,9 +72,8 @@ class Inputs:
         ]
         _, image_items = _numbered(pictures)
         # One question about two images is two cases, so a case with an image goes by that alone.
-        texts, text_items = _numbered(
-            [normalised(written).scatter(image_items["case"].unique(), "")] if written else []
-        )
+        joined = [normalised(written).scatter(image_items["case"].unique(), "")] if written else []
+        texts, text_items = _numbered([e[first_equal(without_punctuation(e))] for e in joined])
         items = pl.concat([text_items, image_items.with_columns(pl.col("item") + len(texts))])
         return cls(count, items, padded(texts), threshold)
 

@@ -24,13 +24,13 @@ from skynet_pipeline.leakage.question import numbered
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.text.components import first_equal
 from skynet_pipeline.text.grams import padded
+from skynet_pipeline.text.normalising import PUNCTUATION
 from skynet_pipeline.text.search import Clusters, PairFilter, search
 
-_PUNCTUATION = ".,!?;:'\"…‘’“”«»¿¡。，！？、"
 #: A word, a number, a sign, or one character of a script that is written without spaces.
 _WORD = re.compile(
     r"[^\W\u0e00-\u0fff\u3040-\u30ff\u3400-\u9fff]+(?:[.,:]\d+)*"
-    rf"|[^\s\U0010ffff{_PUNCTUATION}]"
+    rf"|[^\s\U0010ffff{PUNCTUATION}]"
 )
 _UNKNOWN = -1
 _FEWEST_IN_TEMPLATE, _SAMPLE = 10, 200
@@ -107,7 +107,7 @@ def _answers_of_texts(inputs: Inputs, output: Column | None) -> Ints:
     answers = np.full(len(inputs.texts), _UNKNOWN)
     if output is None:
         return answers
-    of_cases = numbered(output.text.str.strip_chars(_PUNCTUATION))
+    of_cases = numbered(output.text.str.strip_chars(PUNCTUATION))
     known = (
         inputs.items.with_columns(answer=of_cases[inputs.items["case"].to_numpy()])
         .filter(~output.blank[inputs.items["case"]], pl.col("item") < len(answers))

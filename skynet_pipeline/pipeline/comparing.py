@@ -20,6 +20,7 @@ from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.spec import ASSET, LIBRARY
 from skynet_pipeline.splits.assign import SplitResult
+from skynet_pipeline.splits.causes import is_retired_from_test
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import Advice
@@ -47,10 +48,14 @@ def compared_with(previous: PreviousHistory, split: SplitResult) -> ChangesSince
     unaccepted = unaccepted.filter(~pl.col("added")).with_columns(
         pl.col("removed") & ~pl.col("case").is_in(split.left_out),
         pl.col("relabelled") & ~pl.col("was_blank"),
+        retired=pl.col("row").is_in(_rows_retired_unasked(split).implode()).fill_null(False),
     )
-    lost = pl.Series(split.history.header.lost, dtype=pl.Int64)
-    is_back = lost.is_in(now.filter("present")["case"].implode())
-    lost = lost.filter(~is_back & ~lost.is_in(unaccepted.filter("removed")["case"].implode()))
+    header = split.history.header
+    lost = pl.Series(header.lost, dtype=pl.Int64)
+    is_unretired = (pl.col("split") == TEST) | (pl.col("retirements") == 0)
+    is_back = lost.is_in(now.filter("present", is_unretired)["case"].implode())
+    lost_again = unaccepted.filter(pl.col("removed") | pl.col("retired"), split_before=TEST)
+    lost = lost.filter(~is_back & ~lost.is_in(lost_again["case"].implode()))
     if merged and (timeline := split.placer.timeline):
         times, is_due = time_marks(split.placer.cases), timeline.due == TEST
         oldest = horizon(unaccepted["time_before"].to_numpy(), times, is_due)
@@ -64,10 +69,17 @@ def compared_with(previous: PreviousHistory, split: SplitResult) -> ChangesSince
     return ChangesSince(
         pairing,
         since,
-        Turnover(unaccepted, lost.to_list()),
+        Turnover(unaccepted, lost.to_list(), header.excused),
         partial(_rows_of_gone, version, split.history),
         partial(_how_to_see, previous.run, version),
     )
+
+
+def _rows_retired_unasked(split: SplitResult) -> pl.Series:
+    rows = split.placer.cases.frame["row"]
+    if split.placer.retire:
+        return rows.clear()
+    return rows.filter(is_retired_from_test(split.placer, split.placement))
 
 
 def _less_what_the_lock_has(

@@ -54,6 +54,7 @@ def published(
         lock_text,
     )
     if last.latest and new.equals(last.latest):
+        result = result.with_lasting_findings(last.latest)
         return replace(result, version=last.latest.holding(facts.splits), status="unchanged")
     if version := publish(run.dataset, new, last.number + 1):
         return replace(result, version=version.holding(facts.splits), status="published")

@@ -55,7 +55,7 @@ def _unchanged(run: Run, version: Version, rerun: Rerun, lock: SavedLock | None)
     answered = [large_change.named(no_large_change(since))]
     if rerun.history_so_far:
         answered.append(test_history.named(passed_for_certain(rerun.history_so_far)))
-    return BuildResult(
+    result = BuildResult(
         run.spec.name,
         findings=rerun.checks,
         notes=rerun.notes,
@@ -68,6 +68,7 @@ def _unchanged(run: Run, version: Version, rerun: Rerun, lock: SavedLock | None)
         lock=lock,
         outlines=rerun.outlines,
     ).with_findings(each.under(run.spec) for each in answered)
+    return result.with_lasting_findings(version)
 
 
 def note_rerun(result: BuildResult) -> None:

@@ -8,7 +8,9 @@ from typing import Literal, Self
 
 from skynet_pipeline.cases.model import CaseInfo, SourceCases
 from skynet_pipeline.cases.splits import SplitName, SplitSizes, sizes_of
+from skynet_pipeline.checks.change import large_change
 from skynet_pipeline.checks.finding import Finding
+from skynet_pipeline.checks.history import reports_resplit
 from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DamageError, PipelineError
@@ -74,6 +76,21 @@ class BuildResult:
         """A check that has been run again keeps its place in the list."""
         by_name = {each.name: each for each in (*self.findings, *findings)}
         return replace(self, findings=tuple(by_name.values()))
+
+    def with_lasting_findings(self, version: Version) -> Self:
+        """A resplit and an accepted change stay true of the version that they made.
+
+        A later run that gives the same version sees no change, and would pass over them.
+        """
+        manifest = version.manifest
+        was_accepted = manifest.change is not None and manifest.change.accepted
+        passed_now = {finding.name for finding in self.findings if finding.passed}
+        lasting = [
+            finding
+            for finding in manifest.checks
+            if reports_resplit(finding) or (was_accepted and finding.name == large_change.name)
+        ]
+        return self.with_findings(finding for finding in lasting if finding.name in passed_now)
 
     def stopped_by(self, error: PipelineError) -> Self:
         if isinstance(error, CheckError):

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
@@ -14,7 +16,8 @@ from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
-from skynet_pipeline.errors import StoreError
+from skynet_pipeline.errors import DamageError, StoreError
+from skynet_pipeline.history.model import History
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
 from skynet_pipeline.pipeline.locking import lock_text_of, notes_on_lock
@@ -25,7 +28,7 @@ from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with
-from skynet_pipeline.store.last_run import last_spec_of
+from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.threads import in_background
 from skynet_pipeline.wording import spec_key
@@ -48,8 +51,9 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
     if previous.last.conflict and run.may_write:
         raise StoreError(previous.last.conflict)
     with test_isolation.failed_by_errors(), errors_prefixed_with(table.info.title):
+        history = _with_audit_noted(previous)
         split = split_cases(
-            cases, spec, artifact, previous.merged, options.resplit, options.retire, options.accept
+            cases, spec, artifact, history, options.resplit, options.retire, options.accept
         )
     with test_history.failed_by_errors():
         loss = previous.unexplained_loss(split)
@@ -81,6 +85,18 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
     return CheckedSplit(previous, facts, findings, lock_text)
 
 
+def _with_audit_noted(previous: PreviousHistory) -> History | None:
+    """The history, with word of whether the store's latest version was found free of leaks."""
+    history, version = previous.merged, previous.last.version
+    if history is None or version is None:
+        return history
+    with suppress(DamageError):
+        if last_spec_of(version).leakage != "off":
+            leaks = leaked_pairs(version).filter(pl.col("kind") != "paraphrase")
+            return replace(history, has_passed_audit=leaks.is_empty())
+    return history
+
+
 def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> BuildResult:
     spec, options, facts, version = run.spec, run.options, split.facts, split.previous.last.version
     overruled = overruled_settings(spec, facts.split, last_spec_of(version) if version else None)
@@ -101,10 +117,16 @@ def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> Bu
 
 
 def _with_test_hidden(result: BuildResult, facts: SplitFacts) -> BuildResult:
-    """No row of a finding shows a test case, or a case that gives one away."""
+    """No row of a finding shows a test case, or a case that gives one away.
+
+    A case that this run retires is still in test if the run stops, so it counts as one.
+    """
     if not any(each.rows for each in result.findings):
         return result
-    rows = pl.concat([facts.splits["test"].frame["row"], facts.leaks.pairs["other_row"]])
+    constraints = facts.split.placement.constraints
+    is_in_retired_unit = np.isin(constraints.units, constraints.units[constraints.is_retired])
+    retired = facts.cases.frame["row"].filter(is_in_retired_unit)
+    rows = pl.concat([facts.splits["test"].frame["row"], facts.leaks.pairs["other_row"], retired])
     hidden = rows.drop_nulls()
     places = dict(zip(facts.table.places_of(hidden), hidden, strict=True))
     return result.with_findings(without_values(each, places) for each in result.findings)

@@ -68,7 +68,10 @@ def _leaks(screen: Screen) -> Answer:
 def _history(screen: Screen) -> Answer:
     if (finding := screen.checks.get(test_history.name)) is None:
         return Answer("note", "Earlier use is unknown", "This version has no record of it.")
-    lines = screen.version.history().lines.filter("present")
+    history = screen.version.history()
+    if history.header.crossed_at_resplit and finding.passed:
+        return Answer("note", "The cases were split anew", finding.message)
+    lines = history.lines.filter("present")
     if retired := int((lines["retirements"] > 0).sum()):
         state: Literal["note", "warning"] = "note" if finding.passed else "warning"
         return Answer(state, f"{counted(retired, 'case')} retired", finding.message)

@@ -150,7 +150,7 @@ def _past(
     moved_from = first_held(elsewhere, (TEST, TRAIN, VAL), UNPLACED)
     return pl.DataFrame(
         {
-            "ever_in": known.ever_in() | known.input_was_trained * IN_TRAIN_OR_VAL,
+            "ever_in": known.ever_in() | known.mark_was_trained * IN_TRAIN_OR_VAL,
             "ever_in_before_resplit": known.ever_in("_before_resplit"),
             "moved_from": moved_from,
             "retired_now": retired_now,

@@ -1,7 +1,8 @@
 """The splits that each case may go to, given its pins, its history, its group and its leaks.
 
 Exposure goes one way. A case may leave test, but may never enter it from train or val. So the one
-way to settle a contradiction is to retire its test cases, which puts them in train or in val.
+way to settle a contradiction is to retire its test cases, which puts them in train or in val. A run
+does that by itself, unless it would overrule a pin or decide between two branches.
 
 In a split by time, a case is not held in the split that it was given. Its time and its history each
 say only how far towards test it may go, so it ages with no contradiction. A pin goes before a time.
@@ -24,7 +25,9 @@ from skynet_pipeline.cases.split_sets import (
     SplitSets,
     first_held,
     holds,
+    is_several,
     names_in,
+    sides_of,
     up_to,
 )
 from skynet_pipeline.cases.splits import TEST, TRAIN, UNPLACED, VAL
@@ -44,12 +47,10 @@ class Ties:
 
     #: The cases of a cluster are all in test, or none of them is.
     clusters: Ints
-    #: The cases that may not be in test.
+    #: The cases that may not be in test, because the artifact or another case quotes them.
     is_barred: Flags
-
-    @classmethod
-    def none(cls, count: int) -> "Ties":
-        return cls(np.arange(count), np.zeros(count, np.bool_))
+    #: The cases that may not be in test, because an earlier version has trained on them.
+    is_spent: Flags
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,11 @@ class Constraints:
 def constraints_of(
     cases: SourceCases, known: Recognition | None, ties: Ties, retire: bool, due: Ints | None
 ) -> Constraints:
-    """`due` has the split that each case's time gives it, if the cases are split by time."""
-    pins, is_spent = pinned(cases), np.zeros(len(cases), np.bool_)
-    groups = np.arange(len(cases))
+    """`due` has the split that each case's time gives it, if the cases are split by time.
+
+    `retire` lets the run settle even those contradictions that it would otherwise ask about.
+    """
+    pins, groups = pinned(cases), np.arange(len(cases))
     if "group_by" in cases.frame:
         groups = first_equal(cases.frame["group_by"].replace("", None))
     units = linked(ties.clusters, np.arange(len(cases)), groups)
@@ -87,12 +90,11 @@ def constraints_of(
     if known:
         is_out = (known.column("retirements") > 0) & (claimed & IN_TEST == 0)
         pins = np.where(is_out & (pins == IN_TEST), IN_TRAIN_OR_VAL, pins)
-        is_spent = known.was_trained & (claimed == IN_TEST) & retire
 
     def demands_of(pins: SplitSets, claimed: SplitSets) -> list[Demand]:
-        settled = np.select([claimed == 0, np.bitwise_count(claimed) == 1], [ANY, claimed], 0)
+        settled = np.select([claimed == 0, is_several(claimed)], [ANY, 0], claimed)
         if due is not None:
-            is_pinned = np.isin(groups, groups[np.bitwise_count(pins) == 1])
+            is_pinned = np.isin(groups, groups[(pins != 0) & ~is_several(pins)])
             is_pinned |= np.isin(units, units[pins == IN_TEST])
             furthest = np.minimum(due, furthest_by_history(known, len(cases)))
             settled = np.where(is_pinned, settled, up_to(furthest))
@@ -100,23 +102,30 @@ def constraints_of(
             Demand(settled, lambda at: _where_it_was(claimed[at])),
             Demand(pins, lambda at: _where_it_must_go(pins[at])),
             _kept_out_of_test(ties.is_barred, "is quoted in the artifact or a case"),
-            _kept_out_of_test(is_spent, "has been trained or selected on"),
+            _kept_out_of_test(ties.is_spent, "has been trained or selected on"),
         ]
 
     def allowed_by(demands: list[Demand]) -> SplitSets:
         own = np.bitwise_and.reduce([each.allowed for each in demands])
+        # A group goes to one split, and a unit to one side of the line round test.
         of_group = _combined(np.bitwise_and, own, groups)
-        sides = of_group & IN_TEST | (of_group & IN_TRAIN_OR_VAL != 0) * IN_TRAIN_OR_VAL
-        return np.asarray(of_group & _combined(np.bitwise_and, sides, units))
+        of_unit = _combined(np.bitwise_and, sides_of(of_group), units)
+        return np.asarray(of_group & of_unit)
 
-    allowed = allowed_by(demands := demands_of(pins, claimed))
-    if not (is_torn := allowed == 0).any():
+    demands = demands_of(pins, claimed)
+    allowed = allowed_by(demands)
+    is_torn = allowed == 0
+    if not is_torn.any():
         return Constraints(allowed, groups, units, is_torn)
 
     outside_test = np.where(pins == IN_TEST, IN_TRAIN_OR_VAL, pins & IN_TRAIN_OR_VAL)
     open_to = _combined(np.bitwise_and, outside_test, groups)
-    if not (retire and open_to[is_torn].all()):
-        raise _contradiction(cases, np.where(is_torn, units, -1), demands, ties)
+    is_unsettled = is_torn & (open_to == 0)
+    if not retire:
+        is_unsettled |= is_torn & _needs_consent(cases, pins, claimed)
+    if is_unsettled.any():
+        is_named = is_torn & np.isin(units, units[is_unsettled])
+        raise _contradiction(cases, np.where(is_named, units, -1), demands, ties)
     # What was trained on would flatter the selection too, so train goes before val.
     was_in = _combined(np.bitwise_or, claimed, groups)
     to_val = (open_to == IN_VAL) | (open_to & was_in == IN_VAL)
@@ -125,6 +134,15 @@ def constraints_of(
     demands = demands_of(np.where(is_torn, outside_test, pins), np.where(is_bound, target, claimed))
     is_retired = is_bound & ((claimed != target) | (pins == IN_TEST))
     return Constraints(allowed_by(demands), groups, units, is_retired)
+
+
+def _needs_consent(cases: SourceCases, pins: SplitSets, claimed: SplitSets) -> Flags:
+    """The cases that only a person can decide on: their pins or their branches disagree."""
+    is_against_pin = (claimed != 0) & (claimed & pins == 0)
+    if "saved_split" in cases.frame:
+        # A case that a `library:` source has retired leaves this test too.
+        is_against_pin &= (claimed != IN_TEST) | cases.frame["saved_split"].is_null().to_numpy()
+    return np.asarray((pins == IN_TEST) | is_against_pin | is_several(claimed))
 
 
 def furthest_by_history(known: Recognition | None, count: int) -> Ints:

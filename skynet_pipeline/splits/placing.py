@@ -50,15 +50,17 @@ class Placer:
     leakage: LeakageMode
     #: What the history knows of the cases, if they keep their splits.
     known: Recognition | None
+    #: The run was told to retire whatever test cases it takes, and to count no loss for them.
     retire: bool
     timeline: Timeline | None
 
     def placement(self) -> Placement:
-        untied = Ties.none(len(self.cases))
+        count = len(self.cases)
+        untied = Ties(np.arange(count), np.zeros(count, np.bool_), self.is_spent())
         if self.leakage == "off":
             return self._placed(untied)
         if self.leakage == "prevent" or (self.leakage == "warn" and self.retire):
-            return self._without_leaks()
+            return self._without_leaks(untied)
         if self.leakage == "warn":
             placed = self._placed(untied)
             return replace(placed, leaks=self.audit.leaks(placed.split))
@@ -68,9 +70,22 @@ class Placer:
         is_free = placed.is_free and not dropped
         return replace(placed, leaks=self.audit.leaks(kept), dropped=dropped, is_free=is_free)
 
-    def _without_leaks(self) -> Placement:
+    def is_spent(self) -> Flags:
+        """The cases that stay out of test because an earlier version has trained on them.
+
+        One that has already been published in test with a warning leaves only on request.
+        """
+        if self.known is None:
+            return np.zeros(len(self.cases), np.bool_)
+        claimed = self.known.column("claimed")
+        is_news = (self.leakage == "prevent") & (self.known.column("had_crossed") == 0)
+        must_leave = (claimed == IN_TEST) & (is_news | self.retire)
+        return np.asarray(self.known.was_trained & ((claimed == 0) | must_leave))
+
+    def _without_leaks(self, untied: Ties) -> Placement:
         """Quotations are searched for only in test, so each new test has to be searched again."""
-        ties, is_shunned = Ties(self.audit.clusters, self.audit.is_in_artifact), None
+        ties = replace(untied, clusters=self.audit.clusters, is_barred=self.audit.is_in_artifact)
+        is_shunned = None
         rows = self.cases.frame["row"].to_numpy()
         while True:
             placed = self._placed(ties, is_shunned)
@@ -82,7 +97,8 @@ class Placer:
             stays = placed.constraints.allowed[quoted] == IN_TEST
             is_barred = ties.is_barred.copy()
             is_barred[quoted[~stays]] = True
-            ties = Ties(linked(ties.clusters, quoted[stays], host[stays]), is_barred)
+            clusters = linked(ties.clusters, quoted[stays], host[stays])
+            ties = replace(ties, clusters=clusters, is_barred=is_barred)
             is_shunned = self.audit.is_quoted
 
     def _placed(self, ties: Ties, is_shunned: Flags | None = None) -> Placement:

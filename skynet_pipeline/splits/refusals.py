@@ -9,6 +9,8 @@ import numpy as np
 from skynet_pipeline.cases.split_sets import IN_TEST
 from skynet_pipeline.cases.splits import TEST
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.spec import LeakageMode
+from skynet_pipeline.splits.causes import causes_of_retirement
 from skynet_pipeline.splits.constraints import ContradictionError, furthest_by_history
 from skynet_pipeline.splits.placing import Placement, Placer
 from skynet_pipeline.splits.timeline import Timeline
@@ -32,15 +34,13 @@ def sound_placement(placer: Placer, can_retire: bool, accepts: bool) -> Placemen
     try:
         placed = placer.placement()
     except ContradictionError as error:
-        choices = [*_ways_out(placer, can_retire), "correct these rows or the setting"]
+        choices = [*ways_out(placer, can_retire), "correct these rows or the setting"]
         raise ContradictionError(f"{error} " + one_of(choices)) from None
     if placed.constraints.is_retired.any():
-        if not placer.retire:
+        if placer.timeline and placer.known and not (placer.known.is_by_time or placer.retire):
             raise _newly_by_time(placer, placed)
         if not (placed.test_size or accepts) and placed.targets[TEST]:
-            both = switch("retire", "accept")
-            choices = ["add new cases first", RESPLIT, "run with " + both + ", to empty test"]
-            raise DataError("retiring would leave no test case. " + one_of(choices))
+            raise _nothing_left(placer, placed)
     elif placer.timeline:
         had_test = placer.known is None or (placer.known.column("claimed") & IN_TEST).any()
         if had_test and placed.targets[TEST] and not (placed.test_size or accepts):
@@ -70,16 +70,23 @@ def one_of(choices: list[str]) -> str:
     return composed(lambda each: f"{each[0].upper()}{each[1:]}.", text)
 
 
-def _ways_out(placer: Placer, can_retire: bool) -> Iterator[str]:
+def ways_out(placer: Placer, can_retire: bool) -> Iterator[str]:
+    """The choices where test cases leak, or contradict their pins or groups."""
     if can_retire and (left := size_after_retiring(placer)) is not None:
         yield retiring(left)
-    if placer.leakage == "prevent" and (dropping := tried(replace(placer, leakage="drop"))):
+    if placer.leakage == "prevent" and (dropping := _keeping_test(placer, "drop")):
         leaves = f"leaves {counted(len(dropping.dropped), 'case')} out of train and val"
         yield "set " + setting("leakage", "drop") + f", which keeps test as it is and {leaves}"
-    if placer.leakage in ("prevent", "drop") and tried(replace(placer, leakage="off")):
+    if placer.leakage in ("prevent", "drop") and _keeping_test(placer, "off"):
         yield _WARN
     if placer.known and tried(replace(placer, known=None, retire=False)):
         yield RESPLIT
+
+
+def _keeping_test(placer: Placer, leakage: LeakageMode) -> Placement | None:
+    """The placement under another `leakage`, if that has to retire no case."""
+    placed = tried(replace(placer, leakage=leakage, retire=False))
+    return None if placed is None or placed.constraints.is_retired.any() else placed
 
 
 def tried(placer: Placer) -> Placement | None:
@@ -114,6 +121,17 @@ def _newly_by_time(placer: Placer, placed: Placement) -> DataError:
     return DataError(
         f"the cases were not split by time before. Doing so moves {leaving} to train or val, and "
         "no case that has been there can take their place. " + one_of(choices)
+    )
+
+
+def _nothing_left(placer: Placer, placed: Placement) -> DataError:
+    if placer.retire:
+        both = switch("retire", "accept")
+        choices = ["add new cases first", RESPLIT, "run with " + both + ", to empty test"]
+        return DataError("retiring would leave no test case. " + one_of(choices))
+    choices = [*ways_out(placer, can_retire=True), "correct these rows"]
+    return DataError(
+        f"every test case is given away: {causes_of_retirement(placer, placed)}. " + one_of(choices)
     )
 
 

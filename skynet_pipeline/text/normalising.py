@@ -10,6 +10,16 @@ from skynet_pipeline.table.column import BATCH
 from skynet_pipeline.threads import in_threads
 
 
+#: The punctuation of prose. A sign such as `+`, `<` or `%` changes what is asked.
+PUNCTUATION = ".,!?;:'\"…‘’“”«»¿¡。，！？、"
+
+
+def without_punctuation(texts: pl.Series) -> pl.Series:
+    """Normalised texts, less their punctuation and spaces. A number keeps its point and its sign."""
+    letters = texts.str.replace_all(f"[{PUNCTUATION}\\s]+(\\D|$)|[-–—]+(\\p{{L}})", "$1$2")
+    return letters.zip_with(letters != "", texts)
+
+
 def normalised(fields: Sequence[pl.Series]) -> pl.Series:
     """The fields as one text: NFKC, case-folded, with white space collapsed."""
     frame = pl.DataFrame({str(at): field for at, field in enumerate(fields)})

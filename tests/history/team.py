@@ -63,6 +63,11 @@ class Checkout(Project):
         homes = {row: split for split, rows in self.rows_by_split(name).items() for row in rows}
         return [homes.get(row) for row in range(max(homes) + 1)]
 
+    def assert_still_warns_of_resplit(self):
+        report = self.run("--frozen")
+        assert (report["status"], report["retired"]) == ("unchanged", [])
+        assert "A resplit exposes" in check(report, "test_history")["message"]
+
     def assert_quiet(self):
         report = self.run("--frozen")
         assert (report["status"], report["retired"]) == ("unchanged", [])

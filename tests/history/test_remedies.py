@@ -116,7 +116,7 @@ def test_a_resplit_takes_effect_though_the_split_comes_out_the_same(project):
     assert "An earlier version trained" in checkout.refusal("run")
     assert checkout.run("--resplit")["history"] == "new"
     assert checkout.rows_by_split() == before
-    checkout.assert_quiet()
+    checkout.assert_still_warns_of_resplit()
 
 
 def test_later_runs_remember_that_cases_crossed_at_a_resplit(author):
@@ -132,11 +132,12 @@ def test_the_launchpad_is_told_its_own_remedies(host, remedy):
     host.dataset(ROWS, **LEAKY)
     host.run()
     host.dataset(ROWS, columns=COLUMNS)
-    message = checks(host.run(succeeds=False))["test_isolation"].metadata["message"].value
+    message = checks(host.run(succeeds=False))["large_change"].metadata["message"].value
     assert f"`{remedy}: true` in the Launchpad" in message
     assert "--" not in message
     host.run(config={remedy: True})
-    assert all(checks(host.run())[name].passed for name in ("leakage", "test_history"))
+    later = checks(host.run())
+    assert (later["leakage"].passed, later["test_history"].passed) == (True, remedy == "retire")
 
 
 def test_a_launchpad_seed_that_stable_overrides_gets_a_warning(host):
@@ -156,6 +157,8 @@ def test_dagster_blocks_a_run_whose_store_was_lost_until_it_is_resplit(host):
     for _ in range(2):
         assert "Dagster recorded version 1" in failure(host.run(succeeds=False))
     host.run(config={"resplit": True})
+    assert "cannot be told" in checks(host.run())["test_history"].metadata["message"].value
+    host.write(pairs(60))
     assert checks(host.run())["test_history"].passed
 
 

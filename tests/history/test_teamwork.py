@@ -138,8 +138,7 @@ def test_a_case_that_another_branch_trained_on_in_another_spelling_is_found(proj
     author.git("pull", "--no-rebase", teammate.folder, check=False)
     author.save(rows)
     exposed = trained & set(author.rows_by_split()["test"])
-    assert check(author.run("--accept", code=1), "test_history")["count"] == len(exposed) > 0
-    author.run("--retire", "--accept")
+    assert check(author.run("--accept"), "test_history")["count"] == len(exposed) > 0
     assert not trained & set(author.rows_by_split()["test"])
 
 
@@ -150,7 +149,7 @@ def test_deleting_the_trained_originals_of_test_cases_does_not_hide_the_exposure
     splits = author.splits()
     exposed = sum(new == "test" != old for old, new in zip(splits[:100], splits[100:], strict=True))
     author.save(copies)
-    assert check(author.run("--accept", code=1), "test_history")["count"] == exposed > 0
+    assert len(author.run("--accept")["retired"]) == exposed > 0
 
 
 def test_a_run_without_stable_counts_what_crosses_the_lock(author):
@@ -170,7 +169,7 @@ def test_a_resplit_in_the_lock_is_followed_and_said(project, author):
     assert "d.lock has been resplit" in said
     assert "An earlier version trained or selected on" in said
     assert teammate.rows_by_split() == author.rows_by_split()
-    teammate.assert_quiet()
+    teammate.assert_still_warns_of_resplit()
 
 
 def test_a_resplit_in_the_store_is_followed_and_can_be_undone_as_the_run_says(author):
@@ -185,7 +184,7 @@ def test_a_resplit_in_the_store_is_followed_and_can_be_undone_as_the_run_says(au
 
     author.lock.unlink()
     author.run()
-    author.assert_quiet()
+    author.assert_still_warns_of_resplit()
     assert author.rows_by_split() == resplit
 
     author.git("checkout", "--", ".")

@@ -1,7 +1,6 @@
 """Leaks are prevented with the fewest moves, and each choice that a refusal offers works."""
 
 import json
-import re
 from collections import Counter
 from itertools import combinations
 
@@ -112,16 +111,22 @@ def test_a_published_leak_stops_the_run_and_each_choice_works(project, make, cho
     assert checkout.run()["status"] == "unchanged"
 
 
-def test_a_published_test_case_that_is_pasted_into_the_artifact_stops_the_run(project):
+def test_a_published_test_case_that_is_pasted_into_the_artifact_is_retired(project):
     rows = [case(n) for n in range(1, 61)]
     checkout = Checkout.new(project.folder, rows, artifact="prompt.txt", **ROLES)
     checkout.write("datasets/prompt.txt", "Answer briefly.")
     checkout.run()
     at = checkout.splits().index("test")
     checkout.write("datasets/prompt.txt", f"For example: {rows[at]['q']}")
+    report = checkout.run()
+    assert [each["row"] for each in report["retired"]] == [at + 1]
+    assert f"row {at + 2} because of the artifact" in check(report, "test_history")["message"]
+
+    others = [rows[at]["q"] for at in checkout.rows_by_split()["test"][:3]]
+    checkout.write("datasets/prompt.txt", "\n".join(others))
     said = checkout.refusal("run")
-    assert (f"row {at + 2} was in test" in said, "`leakage: drop`" in said) == (True, False)
-    assert [each["row"] for each in checkout.run("--retire")["retired"]] == [at + 1]
+    assert ("once with --retire" in said, "`leakage: drop`" in said) == (True, False)
+    assert len(checkout.run("--retire")["retired"]) == 3
 
 
 def test_retiring_never_empties_test_unasked(project):
@@ -140,10 +145,12 @@ def test_deleting_the_trained_copy_of_a_test_case_does_not_hide_the_leak(project
     twins = {trained for trained, held in copies if splits[held] == "test" != splits[trained]}
     checkout.save([row for n, row in enumerate(pairs(100) + pairs(20)) if n not in twins])
     assert twins
-    said = check(checkout.run(code=1), "test_history")["message"]
-    left = int(re.search(r"leaves it (\d+) cases", said)[1])
-    # A copy that remains counts as the trained one, so several cases leave test as well.
-    assert checkout.run("--retire", "--accept")["counts"]["test"] == left
+    said = check(checkout.run(code=1), "large_change")["message"]
+    assert "an input that an earlier version trained or selected on" in said
+    checkout.run("--accept")
+    trained = {pairs(100)[n % 100]["text"] for n, split in enumerate(splits) if split != "test"}
+    tested = {case["input"]["text"] for case in checkout.cases("library:d", "--split=test")}
+    assert tested.isdisjoint(trained)
 
 
 def test_cases_that_cannot_be_divided_stop_the_run_and_say_why(project):
