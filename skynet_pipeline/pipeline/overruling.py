@@ -67,8 +67,11 @@ def overruled_settings(
         return found
     splits = (split.placement.split, fresh.split)
     now, asked = (_counts(each, np.zeros_like(each))[0] for each in splits)
-    # Without a version to go by, a small gap may come from rows that were deleted.
-    allowance = 0 if last else max(1, _NOTICEABLE * len(cases))
+    allowance = 0.0
+    if last is None:
+        # Nothing says that a setting has changed, and each case that has left may widen the gap.
+        departed = int((~split.history.lines["present"]).sum())
+        allowance = max(1, _NOTICEABLE * len(cases)) + departed
     if has_new_fractions and np.abs(now - asked).max() > allowance:
         shown = [" / ".join(f"{count:,}" for count in each) for each in (asked, now)]
         what = "the fractions ask for {}, but {} is kept, and only new cases fill what is lacking"

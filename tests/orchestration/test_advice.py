@@ -4,6 +4,8 @@ import re
 import shlex
 import shutil
 
+import pytest
+
 from skynet_pipeline import load
 from tests.orchestration.host import checks, materialized
 from tests.project import pairs
@@ -86,3 +88,19 @@ def test_fractions_that_the_history_overrules_get_a_warning(host):
     host.run(config={"resplit": True})
     host.run()
     assert len(load("d").test) == 10
+
+
+@pytest.mark.parametrize("kept", [30, 150])
+def test_a_cut_sheet_on_an_empty_store_gets_no_advice_on_settings_that_never_changed(host, kept):
+    cases = [case | {"label": f"class {at % 4}"} for at, case in enumerate(pairs(200))]
+    host.dataset(cases, stratify_by="label")
+    host.run()
+    in_test = set(load("d").test["row"])
+    shutil.rmtree(host.project.store)
+    # The cut takes the test cases first, which leaves the splits furthest from their shares.
+    rows = sorted(range(1, 201), key=in_test.__contains__)[:kept]
+    host.write([cases[row - 1] for row in sorted(rows)])
+    stopped = host.run(succeeds=False)
+    assert "`accept: true`" in refusal(stopped)
+    for result in (stopped, host.run(config={"accept": True}), host.run()):
+        assert [text for text in warnings(host, result) if "resplit" in text] == []
