@@ -59,6 +59,11 @@ def switch(*names: str) -> str:
     )
 
 
+def asks_for_switch(text: str, name: str) -> bool:
+    """Whether `switch` has named it in this message."""
+    return f"`{name}: true`" in wordings_of(text).get("dagster", "")
+
+
 def spec_key(name: str, value: object) -> str:
     return Advice(f"`{name}: {str(value).lower()}`", python=f"`{name}={value!r}`")
 

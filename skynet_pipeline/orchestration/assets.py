@@ -13,19 +13,25 @@ from typing import Any
 import dagster as dg
 
 from skynet_pipeline.checks.finding import Finding
-from skynet_pipeline.checks.registry import CHECKS, Stage
+from skynet_pipeline.checks.registry import CHECKS, CheckError, Stage
 from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import DataError, PipelineError, SpecError
 from skynet_pipeline.orchestration import metadata
-from skynet_pipeline.orchestration.config import RUN_SWITCHES, SPLIT_CONFIG, with_config
+from skynet_pipeline.orchestration.config import (
+    RUN_SWITCHES,
+    SPLIT_CONFIG,
+    switches_in,
+    with_config,
+)
 from skynet_pipeline.orchestration.lone_checks import LoneChecks
 from skynet_pipeline.orchestration.recorded import last_published, version_tags
 from skynet_pipeline.orchestration.resource import StoreResource
 from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
+from skynet_pipeline.orchestration.switches import Switches
 from skynet_pipeline.orchestration.upstream import save_upstream
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
-from skynet_pipeline.pipeline.options import Goal
+from skynet_pipeline.pipeline.options import Goal, RecordedVersion
 from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import content_digest, find_sources
@@ -48,12 +54,19 @@ def dataset_assets(setup: DatasetSetup) -> list[dg.AssetsDefinition]:
 def _source(setup: DatasetSetup) -> dg.AssetsDefinition:
     @_op(setup, "source", ["source"], op_tags=_GOES_FIRST)
     def source(context: dg.AssetExecutionContext) -> Events:
-        with _store_for(context, setup) as resource, source_limits.failed_by_errors():
-            if setup.upstream:
-                save_upstream(context, setup.upstream, resource.dataset)
-            sources = find_sources(setup.spec, resource.store)
+        with _store_for(context, setup) as resource:
+            try:
+                with source_limits.failed_by_errors():
+                    if setup.upstream:
+                        save_upstream(context, setup.upstream, resource.dataset)
+                    sources = find_sources(setup.spec, resource.store)
+                    digest = content_digest(sources)
+            except CheckError as error:
+                # The step that owns this check will not start, so it could not give the cause.
+                yield from _evaluated(context, setup, setup.key("table"), [error.finding])
+                raise
             shown = metadata.of_sources([each.location for each in sources])
-            yield _materialized(context, setup, "source", content_digest(sources), shown)
+            yield _materialized(context, setup, "source", digest, shown)
 
     return source
 
@@ -63,14 +76,15 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
         with _store_for(context, setup) as resource:
             keys = context.selected_asset_keys
             made = [at for at, paths in STAGE_ASSETS.items() if keys & set(map(setup.key, paths))]
-            result = _built(context, setup, resource, made[-1]) if made else None
+            recorded = last_published(context.instance, resource.dataset)
+            result = _built(context, setup, resource, made[-1], recorded) if made else None
             outlines = outlines_of(result) if result else {}
             lone = LoneChecks(context.instance, setup, resource.store)
             for stage, paths in STAGE_ASSETS.items():
                 asset = setup.key(paths[-1])
                 if result and stage in made:
                     for path in filter(outlines.get, paths):
-                        shown = metadata.of_asset(path, outlines[path], result, setup.key)
+                        shown = metadata.of_asset(path, outlines[path], result, setup.key, recorded)
                         yield _materialized(context, setup, path, outlines[path].digest, shown)
                     own = (each for each in result.findings if CHECKS[each.name].stage == stage)
                     yield from _evaluated(context, setup, asset, own)
@@ -96,20 +110,25 @@ def _built(
     setup: DatasetSetup,
     resource: StoreResource,
     last_stage: Stage,
+    recorded: RecordedVersion | None,
 ) -> BuildResult:
-    recorded = last_published(context.instance, resource.dataset)
-    config = context.op_execution_context.op_config
-    switches = {name: config[name] for name in RUN_SWITCHES}
-    options = replace(setup.options, recorded=recorded, **switches)
+    step, store = context.op_execution_context, resource.store
+    spec, given = with_config(setup.spec, step.op_config), switches_in(step.op_config)
     goal: Goal = last_stage if last_stage in ("table", "cases") else "version"
+    # Only the splits heed a switch. And a flag of the command is typed anew for each run.
+    may_be_left_over = goal == "version" and not setup.listener
+    switches = Switches(step, spec, store, setup.key("test"), given if may_be_left_over else {})
+    counting = switches.use() if may_be_left_over else set(given)
+    flags: dict[str, Any] = {name: name in counting for name in RUN_SWITCHES}
+    options = replace(setup.options, recorded=recorded, **flags)
     progress = setup.listener.progress if setup.listener else context.log.debug
-    spec, store = with_config(setup.spec, config), resource.store
     result = build(spec, store, options, goal, progress)
+    switches.note_requests(result)
     if setup.listener:
         setup.listener.result(result)
     if result.version:
-        resource.keep_to(result.version, context.op_execution_context)
-    return result
+        resource.keep_to(result.version, step, is_new=result.status == "published")
+    return switches.explained(result)
 
 
 def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:

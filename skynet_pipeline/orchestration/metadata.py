@@ -13,6 +13,8 @@ from upath import UPath
 from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
+from skynet_pipeline.history.changes import NO_CHANGES
+from skynet_pipeline.pipeline.options import RecordedVersion
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.store.outlines import LONGEST_CELL, Outline
 from skynet_pipeline.store.version import Version, split_file
@@ -47,9 +49,13 @@ def of_finding(finding: Finding, dataset_key: str) -> Metadata:
 
 
 def of_asset(
-    name: str, outline: Outline, result: BuildResult, key: Callable[[str], dg.AssetKey]
+    name: str,
+    outline: Outline,
+    result: BuildResult,
+    key: Callable[[str], dg.AssetKey],
+    recorded: RecordedVersion | None,
 ) -> Metadata:
-    """For the table, the cases or a split."""
+    """For the table, the cases or a split. Dagster had the `recorded` version before this run."""
     shown = of_outline(outline)
     if name == "cases":
         deps = {
@@ -62,8 +68,9 @@ def of_asset(
     return (
         of_version(version)
         | {"status": result.status}
+        | _of_notes(result.notes)
         | _of_period(version, name)
-        | _of_changes(version, name)
+        | _of_changes(version, name, recorded)
         | of_path(version.folder / split_file(name))
         | ({"lock_digest": result.lock.digest} if result.lock else {})
         | shown
@@ -71,18 +78,25 @@ def of_asset(
     )
 
 
+def _of_notes(notes: Iterable[str]) -> Metadata:
+    text = "\n".join(worded(note, "dagster") for note in notes)
+    return {"warnings": dg.MetadataValue.text(text)} if text else {}
+
+
 def _of_period(version: Version, split: SplitName) -> Metadata:
     period = version.manifest.periods.get(split)
     return {"period": dg.MetadataValue.text(period.phrase)} if period else {}
 
 
-def _of_changes(version: Version, split: SplitName) -> Metadata:
+def _of_changes(version: Version, split: SplitName, recorded: RecordedVersion | None) -> Metadata:
     """How the version differs from the one before it, whether or not this run published it."""
     if (change := version.manifest.change) is None:
         return {}
     sentence = dg.MetadataValue.text(change.counts.sentence(change.since))
-    # The split's own counts are numbers, which the UI plots over time.
-    return {"changes": sentence} | change.counts.of_split(split).model_dump()
+    # The UI plots these numbers over time, so only a version's first materialisation has them.
+    is_plotted = recorded is not None and recorded.folder == version.manifest.folder
+    counts = NO_CHANGES if is_plotted else change.counts
+    return {"changes": sentence} | counts.of_split(split).model_dump()
 
 
 def of_sources(locations: list[str]) -> Metadata:

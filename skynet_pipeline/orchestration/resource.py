@@ -13,7 +13,7 @@ import skynet_pipeline
 from skynet_pipeline.cases.splits import SPLITS, View
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.names import fold
-from skynet_pipeline.orchestration.run_version import current_step, note_published, version_for
+from skynet_pipeline.orchestration.run_version import current_step, note_built, version_for
 from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.store.library import SavedDataset, Store, StoreLocation
 from skynet_pipeline.store.running import running
@@ -44,9 +44,9 @@ class StoreResource(dg.IOManager):
         # One that this process has published holds its splits, so they need not be read again.
         return published if published == version else version
 
-    def keep_to(self, published: Version, step: dg.OpExecutionContext) -> None:
+    def keep_to(self, published: Version, step: dg.OpExecutionContext, is_new: bool) -> None:
         """Makes this the version that the rest of the run sees."""
-        note_published(step, published)
+        note_built(step, published, is_new)
         self._published = published
 
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:

@@ -1,10 +1,9 @@
 """The one version of a dataset that every step of a Dagster run reads.
 
-The choice is written in the run's event log, which all its workers share and `prune` cannot reach.
-Dagster has no public calls for that log, for the steps of a job, or for what a step has read.
+The choice is a note in the run's log. Dagster has no public calls for the steps of a job, or for
+what a step has read, so pyproject.toml allows only the minor release that is tested.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,17 +12,25 @@ from typing import Any
 import dagster as dg
 
 from skynet_pipeline.cases.splits import SPLITS
+from skynet_pipeline.orchestration.run_notes import read_notes, write_note
 from skynet_pipeline.orchestration.specs import DatasetSetup
+from skynet_pipeline.orchestration.waiting import wait_for
+from skynet_pipeline.record import Record
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.version import Version
 
 Step = dg.OpExecutionContext
 
-_NOTE = re.compile(r"This run (publishes|reads) version (\d+) of '(.+)' \((.+)\)\.")
 # Dagster has no public name for its other way of re-executing from a failure.
 _FROM_ASSET_FAILURE = "dagster/is_asset_resume_retry"
-#: Together they come to about a day.
-_LONGEST_WAIT_SECONDS, _MOST_WAITS = 30, 3_000
+
+
+class VersionNote(Record):
+    dataset: str
+    number: int
+    folder: str
+    #: Whether the run's own build gave the version. If not, the run only reads it.
+    is_built: bool
 
 
 def current_step() -> Step | None:
@@ -32,8 +39,8 @@ def current_step() -> Step | None:
     return None
 
 
-def note_published(step: Step, version: Version) -> None:
-    _note(step, "publishes", version)
+def note_built(step: Step, version: Version, is_new: bool) -> None:
+    _note(step, "publishes" if is_new else "finds nothing new, and keeps", version, is_built=True)
 
 
 def version_for(step: Step, dataset: SavedDataset, setup: DatasetSetup | None) -> Version:
@@ -43,33 +50,33 @@ def version_for(step: Step, dataset: SavedDataset, setup: DatasetSetup | None) -
         if step.op_handle.root.name in before:
             # The new version is made from this step's output, so it can only mean the one before.
             return dataset.open()
-        _wait_for(step, publisher, before, setup.spec.key)
+        wait_for(step, publisher, before, setup.spec.key)
     version = _noted(step.instance, step.run_id, dataset)
     if version is None:
         earlier = (_noted(step.instance, each, dataset) for each in _runs_resumed(step))
-        _note(step, "reads", choice := next(filter(None, earlier), None) or dataset.open())
+        choice = next(filter(None, earlier), None) or dataset.open()
+        _note(step, "reads", choice, is_built=False)
         # Another worker may have chosen in the meantime.
         version = _noted(step.instance, step.run_id, dataset) or choice
     _record_as_read(step, version)
     return version
 
 
-def _note(step: Step, verb: str, version: Version) -> None:
-    key, folder = version.dataset_folder.name, version.manifest.folder
-    text = f"This run {verb} version {version.number} of '{key}' ({folder})."
-    step.instance.report_engine_event(text, step.run)
+def _note(step: Step, verb: str, version: Version, is_built: bool) -> None:
+    key, number, folder = version.dataset_folder.name, version.number, version.manifest.folder
+    note = VersionNote(dataset=key, number=number, folder=folder, is_built=is_built)
+    write_note(step, f"This run {verb} version {number} of '{key}' ({folder}).", note)
 
 
 def _noted(instance: dg.DagsterInstance, run_id: str, dataset: SavedDataset) -> Version | None:
-    """What the run published last or, if it published nothing, what it read first."""
-    events = instance.all_logs(run_id, of_type=dg.DagsterEventType.ENGINE_EVENT)
-    notes = [found.groups() for each in events if (found := _NOTE.fullmatch(each.message))]
-    published = [each for each in reversed(notes) if each[0] == "publishes"]
-    for _, number, key, folder in published + notes:
+    """What the run built last or, if it built nothing, what it read first."""
+    notes = read_notes(instance, run_id, VersionNote)
+    built = [note for note in reversed(notes) if note.is_built]
+    for note in built + notes:
         # A dataset in another store may have the same key, but its folders have other names.
-        is_here = key == dataset.key and dataset.manifest_path(int(number)).exists()
-        if is_here and dataset.version(int(number)).manifest.folder == folder:
-            return dataset.open(int(number))
+        is_here = note.dataset == dataset.key and dataset.manifest_path(note.number).exists()
+        if is_here and dataset.version(note.number).manifest.folder == note.folder:
+            return dataset.open(note.number)
     return None
 
 
@@ -104,32 +111,6 @@ def _steps_before(job: dg.JobDefinition, name: str) -> set[str]:
         waiting += (new := {each.node_name for each in outputs} - found)
         found |= new
     return found
-
-
-def _wait_for(step: Step, publisher: str, before: set[str], key: str) -> None:
-    """Dagster orders a reader after the publisher only if the split that it reads is selected.
-
-    The reader is put back in the queue, because sleeping could hold the only worker.
-    """
-    kinds = dg.DagsterEventType
-    ends = {kinds.STEP_SUCCESS, kinds.STEP_FAILURE, kinds.STEP_SKIPPED}
-    ended = {
-        each.step_key: each.dagster_event_type
-        for each in step.instance.all_logs(step.run_id, of_type=ends)
-        if each.step_key
-    }
-    if ended.get(publisher) in (kinds.STEP_SUCCESS, kinds.STEP_SKIPPED):
-        return
-    # A step inside a graph has the key `GRAPH.OP`. A step that follows a failure gets no event.
-    for name, end in ended.items():
-        if end == kinds.STEP_FAILURE and name.partition(".")[0] in {publisher, *before}:
-            raise dg.Failure(
-                f"This run was to publish {key}, but {name} failed. Mend that, and re-execute.",
-                allow_retries=False,
-            )
-    seconds = min(2**step.retry_number, _LONGEST_WAIT_SECONDS)
-    step.log.info(f"This step will start again when {publisher} has published {key}.")
-    raise dg.RetryRequested(max_retries=_MOST_WAITS, seconds_to_wait=seconds)
 
 
 def _record_as_read(step: Step, version: Version) -> None:

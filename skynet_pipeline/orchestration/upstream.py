@@ -98,8 +98,7 @@ def _loaded(
     assets, manager = asset.assets_def, asset.io_manager_key
     declared, output, step = None, asset.key.path[-1], "none"
     if assets.is_materializable:
-        output, step = assets.get_output_name_for_asset_key(asset.key), assets.node_def.name
-        declared = assets.node_def.output_def_named(output).dagster_type
+        output, step, declared = _origin(context, asset)
     configs = context.get_step_execution_context().resolved_run_config.resources
     shared = {
         "asset_key": asset.key,
@@ -128,6 +127,18 @@ def _loaded(
     with suppress(Exception):
         return load(_asking_for(pl.DataFrame))
     return load(_asking_for(Any))
+
+
+def _origin(context: dg.AssetExecutionContext, asset: Any) -> tuple[str, str, Any]:
+    """The output that holds the asset, its step and its type. In a graph, an inner op makes it."""
+    node, layer = asset.assets_def.node_def, context.job_def.asset_layer
+    outer = node.output_def_named(asset.assets_def.get_output_name_for_asset_key(asset.key))
+    inner, path = node.resolve_output_to_origin(outer.name, None)
+    step = f"{node.name}.{path}" if path else node.name
+    if asset.key in layer.selected_asset_keys:
+        # A job renames a node whose name another has.
+        step = str(layer.get_op_output_handle(asset.key).node_handle)
+    return inner.name, step, (outer if inner.dagster_type.is_any else inner).dagster_type
 
 
 def _asking_for(kind: Any) -> dg.DagsterType:

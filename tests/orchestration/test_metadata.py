@@ -1,11 +1,12 @@
 from collections import Counter
 from pathlib import Path
 
+import dagster as dg
 import polars as pl
 import pytest
 
 from skynet_pipeline import load
-from tests.orchestration.host import checks, key, materialized, rows
+from tests.orchestration.host import checks, failure, key, materialized, rows
 from tests.project import pairs
 
 
@@ -94,11 +95,44 @@ def test_an_unchanged_run_still_says_how_the_version_differs_from_the_one_before
     host.dataset()
     host.run()
     host.write(pairs(60))
-    for status in ("published", "unchanged", "unchanged"):
-        shown = materialized(host.run())["d/test"].metadata
+    for status, added in (("published", 3), ("unchanged", 0), ("unchanged", 0)):
+        shown = materialized(result := host.run())["d/test"].metadata
+        log = " ".join(each.message for each in host.instance.all_logs(result.run_id))
+        assert ("publishes version 2" in log) == (status == "published")
+        assert ("finds nothing new, and keeps version 2" in log) == (status == "unchanged")
         assert shown["status"].value == status
         assert shown["changes"].value.startswith("20 added since version 1; test has changed")
-        assert shown["added"].value == 3
+        assert shown["added"].value == added
+
+
+def test_a_change_that_was_published_outside_dagster_is_plotted_once(host):
+    host.dataset()
+    host.run()
+    host.write(pairs(60))
+    host.project.run()
+    assert [materialized(host.run())["d/test"].metadata["added"].value for _ in range(2)] == [3, 0]
+
+
+def test_an_ignored_seed_is_told_on_each_split_for_as_long_as_it_is_ignored(host):
+    host.dataset()
+    assert "warnings" not in materialized(host.run())["d/test"].metadata
+    host.dataset(seed=7)
+    for _ in range(2):
+        shown = materialized(host.run())
+        for split in ("train", "val", "test"):
+            assert "the seed 7 moves no case" in shown[f"d/{split}"].metadata["warnings"].value
+
+
+def test_a_missing_source_is_named_on_its_check(host):
+    host.dataset()
+    host.run()
+    (host.project.folder / "datasets/d.csv").unlink()
+    result = host.run(succeeds=False)
+    assert "d.csv" in failure(result)
+    check = dg.AssetCheckKey(key("d/table"), "source_limits")
+    latest = host.instance.get_latest_asset_check_evaluation_record(check)
+    assert (latest.run_id, latest.status.name) == (result.run_id, "FAILED")
+    assert "d.csv" in latest.evaluation.metadata["message"].value
 
 
 def test_a_failed_check_shows_the_rows_at_fault_and_the_fix(host):

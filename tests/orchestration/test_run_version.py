@@ -78,6 +78,23 @@ def test_no_step_reads_an_older_version_than_its_run_publishes(grown, options):
     assert any(each.is_step_up_for_retry for each in result.all_events) == bool(options)
 
 
+@pytest.mark.parametrize("failures", [2, 3])
+@pytest.mark.parametrize("takes_input", [True, False])
+def test_waiting_leaves_a_step_exactly_the_retries_of_its_policy(grown, takes_input, failures):
+    attempts = []
+
+    def flaky():
+        attempts.append(dg.OpExecutionContext.get().retry_number)
+        if len(attempts) <= failures:
+            raise ConnectionError
+
+    options = FIRST | {"then": flaky, "retry_policy": dg.RetryPolicy(max_retries=2)}
+    step = reader("a", "d/test", **options) if takes_input else loader("a", **options)
+    result = grown.run(["d/train", "a"], step, succeeds=failures == 2)
+    assert attempts == [0, 1, 2]
+    assert sum(each.is_step_up_for_retry for each in result.all_events) > 2
+
+
 def test_a_step_in_another_process_waits_for_the_version(project, dagster_home):
     host = Host(project, dagster_home)
     host.dataset()

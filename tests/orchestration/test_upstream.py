@@ -85,6 +85,28 @@ def test_a_frame_that_is_kept_only_in_the_runs_memory_is_loaded(host):
     assert len(load("d").train) == 28
 
 
+@pytest.mark.parametrize(
+    "manager", [dg.mem_io_manager, dg.FilesystemIOManager()], ids=["memory", "disk"]
+)
+def test_a_graph_asset_is_a_source(host, manager):
+    @dg.op(out={"frame": dg.Out()})
+    def fetch():
+        return pl.DataFrame(pairs(40))
+
+    @dg.graph
+    def inner():
+        return fetch.alias("renamed")()
+
+    @dg.graph_asset(key=["raw", "tickets"])
+    def tickets():
+        return inner()
+
+    host.run("*", tickets, resources={"io_manager": manager})
+    assert len(load("d").train) == 28
+    if manager is not dg.mem_io_manager:
+        host.run(dg.AssetSelection.groups("d"), tickets, resources={"io_manager": manager})
+
+
 def test_anything_but_a_frame_is_refused(host):
     result = host.run("*", giving("tickets.csv"), succeeds=False)
     assert "raw/tickets gives a str" in failure(result)
