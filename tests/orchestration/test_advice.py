@@ -28,15 +28,16 @@ def refusal(result):
 def test_a_leak_that_stops_the_run_says_where_each_remedy_goes(host):
     host.dataset()
     host.run()
-    case = load("d").cases("test")[0]
-    host.project.write("datasets/prompt.txt", case["input"]["text"])
+    # A run retires a few cases by itself, so most of test is given away.
+    leaked = load("d").cases("test")[:4]
+    host.project.write("datasets/prompt.txt", "\n".join(case["input"]["text"] for case in leaked))
     host.dataset(artifact="prompt.txt")
     message = refusal(host.run(succeeds=False))
     assert "once with `retire: true` in the Launchpad, which" in message
     assert "set `leakage: warn` in the spec, which" in message
 
     host.run(config={"retire": True})
-    assert case["id"] not in load("d").test["id"]
+    assert not {case["id"] for case in leaked} & set(load("d").test["id"])
 
 
 def test_two_switches_are_named_together(host):
