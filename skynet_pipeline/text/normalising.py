@@ -9,13 +9,12 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.table.column import BATCH
 from skynet_pipeline.threads import in_threads
 
-
 #: The punctuation of prose. A sign such as `+`, `<` or `%` changes what is asked.
 PUNCTUATION = ".,!?;:'\"…‘’“”«»¿¡。，！？、"
 
 
 def without_punctuation(texts: pl.Series) -> pl.Series:
-    """Normalised texts, less their punctuation and spaces. A number keeps its point and its sign."""
+    """Normalised texts, less punctuation and spaces. A number keeps its point and its sign."""
     letters = texts.str.replace_all(f"[{PUNCTUATION}\\s]+(\\D|$)|[-–—]+(\\p{{L}})", "$1$2")
     return letters.zip_with(letters != "", texts)
 
