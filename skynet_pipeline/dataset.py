@@ -200,7 +200,7 @@ def errors_in_python_words() -> Iterator[None]:
 def load(name: str, version: int | None = None, store: StoreLocation | None = None) -> Dataset:
     """The latest version of the dataset with this name or key, unless `version` names another.
 
-    `store` defaults to $SKYNET_PIPELINE_STORE, else `skynet_store` beside the datasets folder.
+    `store` defaults to $SKYNET_PIPELINE_STORE, else the project's `skynet_store`.
     In a step of a Dagster run, the defaults are the version and the store that the run uses.
     """
     if version is not None and not str(version).isdecimal():

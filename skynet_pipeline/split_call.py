@@ -57,7 +57,8 @@ def split(
     `lock` is a file that keeps the history outside the store, which is where `load` looks.
 
     A refusal raises a `PipelineError` that says what to pass, which may be `accept`, `retire` or
-    `resplit`. With `frozen`, a change of the lock is refused. Weak data gives a `PipelineWarning`.
+    `resplit`. With `frozen`, a change of the lock is refused. Weak data gives a `PipelineWarning`,
+    and so does the start of a new history.
     """
     notes: list[str] = []
     with errors_in_python_words():
@@ -95,10 +96,22 @@ def split(
             raise result.error
     if result.failure or result.version is None:
         raise DataError("\n".join(_refusals(result)))
+    if result.history == "new":
+        notes.append(_on_new_history(library, resplit))
     weak = (f"{each.name}: " + each.message for each in result.findings if not each.passed)
     for note in (*notes, *weak, *result.notes):
         warnings.warn(f"{spec.name}: {worded(note, 'python')}", PipelineWarning, stacklevel=2)
     return Dataset(result.version)
+
+
+def _on_new_history(store: Store, is_resplit: bool) -> str:
+    note = f"a new history begins in {store.root}."
+    if is_resplit:
+        return note
+    return (
+        f"{note} If these cases were split before, use the `name` and `store=` of that time, "
+        "or cases that were trained on may now be in test."
+    )
 
 
 def _settings(given: dict[str, Any]) -> Settings:

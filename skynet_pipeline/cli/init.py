@@ -20,8 +20,8 @@ from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.targets import COLUMN_SETTINGS
 from skynet_pipeline.spec import LIBRARY
-from skynet_pipeline.spec.files import SUFFIXES, datasets_folder
 from skynet_pipeline.spec.locations import relative_path
+from skynet_pipeline.spec.project import SUFFIXES, datasets_folder
 from skynet_pipeline.store.library import Store
 
 _ADDED_TO = (*COLUMN_SETTINGS, *MAPPING_FLAGS)

@@ -35,7 +35,7 @@ MAPPING_FLAGS = {
 store_option = click.option(
     "--store",
     metavar="PATH",
-    help="A folder or URL. Default: $SKYNET_PIPELINE_STORE, else skynet_store.",
+    help="A folder or URL. Default: $SKYNET_PIPELINE_STORE, else the project's skynet_store.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 markdown_option = click.option("--markdown", is_flag=True, help="Print a pull-request comment.")

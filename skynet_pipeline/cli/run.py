@@ -25,7 +25,8 @@ from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.targets import Target
 from skynet_pipeline.pipeline.whole_run import run_dataset
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.spec.files import datasets_folder, shared_keys, spec_files
+from skynet_pipeline.spec.files import shared_keys
+from skynet_pipeline.spec.project import datasets_folder, spec_files
 from skynet_pipeline.store.library import Store
 
 _MOST_SHOWN = 50

@@ -12,8 +12,9 @@ from skynet_pipeline.cli.output import print_json, print_line
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.names import slug
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
-from skynet_pipeline.spec.files import BrokenSpec, datasets_folder, read_specs, spec_files
+from skynet_pipeline.spec.files import BrokenSpec, read_specs
 from skynet_pipeline.spec.locations import parse_reference
+from skynet_pipeline.spec.project import datasets_folder, spec_files
 from skynet_pipeline.store import upkeep
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.pruning import plan_pruning

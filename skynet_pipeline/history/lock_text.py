@@ -99,6 +99,21 @@ def keys_named_in(data: bytes) -> list[tuple[KeyKind, str]]:
     return [(cast(KeyKind, kind.decode()), key_id.decode()) for kind, key_id in sorted(set(named))]
 
 
+def forms_in(data: bytes, keys: Sequence[Key] = ()) -> pl.DataFrame:
+    """The `case`, `input` and `present` of each line that the keys open. Nothing is checked."""
+    lines = _numbered_lines(data)["text"]
+    for key in keys:
+        lines = _unsealed(lines, key)
+    case, text = (f"(?P<{word}>[+0-9A-Z_a-z]{{{_WIDTHS[word]}}})" for word in ("case", "input"))
+    start = f"^(?:{'|'.join(SPLITS)}) [0-9]+(?P<gone>{_FLAGS['gone']})?[^ ]* {case} {text} "
+    words = lines.str.extract_groups(start).struct.unnest().drop_nulls("case")
+    return words.select(
+        case=_numbers(_digits(words, "case")),
+        input=_numbers(_digits(words, "input")),
+        present=pl.col("gone").is_null(),
+    )
+
+
 def _bodies(lines: pl.DataFrame) -> pl.Series:
     state = pl.concat_str(
         "position",
@@ -189,9 +204,7 @@ def _without_git_markers(lines: pl.DataFrame) -> pl.DataFrame:
 def _lines(words: pl.DataFrame) -> pl.DataFrame:
     digests = {}
     for word, parts in _WORDS.items():
-        zeros = chr(_ALPHABET[0]) * _WIDTHS[word]
-        joined = words[word].replace("-", zeros).str.join().item().encode()
-        values = _VALUES[np.frombuffer(joined, np.uint8)].reshape(-1, _WIDTHS[word])
+        values = _digits(words, word)
         for name, bits in parts.items():
             if name == "sketch":
                 digests[name] = _numbers(values.reshape(-1, bits // 6)).reshape(-1, SKETCH_GRAMS)
@@ -206,6 +219,13 @@ def _lines(words: pl.DataFrame) -> pl.DataFrame:
         **digests,
     )
     return lines.select(*LINES).cast(LINES)
+
+
+def _digits(words: pl.DataFrame, word: str) -> npt.NDArray[np.uint8]:
+    """A row for each line, with the value of each character of the word."""
+    zeros = chr(_ALPHABET[0]) * _WIDTHS[word]
+    joined = words[word].replace("-", zeros).str.join().item().encode()
+    return _VALUES[np.frombuffer(joined, np.uint8)].reshape(-1, _WIDTHS[word])
 
 
 def _numbers(digits: npt.NDArray[np.uint8]) -> Ints:

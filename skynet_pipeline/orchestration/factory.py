@@ -15,7 +15,8 @@ from skynet_pipeline.orchestration.resource import StoreDefinition
 from skynet_pipeline.orchestration.specs import DatasetSetup, broken_description
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.spec.files import BrokenSpec, lock_beside, read_specs, shared_keys, spec_files
+from skynet_pipeline.spec.files import BrokenSpec, lock_beside, read_specs, shared_keys
+from skynet_pipeline.spec.project import spec_files
 from skynet_pipeline.store.library import StoreLocation
 
 SpecLike = DatasetSpec | str | os.PathLike[str]

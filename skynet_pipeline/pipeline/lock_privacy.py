@@ -24,7 +24,8 @@ from skynet_pipeline.store.lock_keys import Keyring
 #: still be either added or ignored, and `unknown` for a lock that git has nothing to say about.
 DataInGit = Literal["yes", "no", "not yet", "unknown"]
 
-_MOST_COMMITS = 30
+#: How far back git's history is searched.
+MOST_COMMITS = 30
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,31 @@ class LockPrivacy:
     def keyring(self) -> Keyring:
         return Keyring(self.store, self.path, self._data_digests)
 
+    @cached_property
+    def repository(self) -> Repository | None:
+        return Repository.around(self.path.resolve())
+
+    @property
+    def sources_in_repository(self) -> list[Path]:
+        if self.repository is None:
+            return []
+        return [each for each in self.sources if each.is_relative_to(self.repository.root)]
+
+    def contents_at(self, commit: str) -> Iterator[bytes]:
+        """Those of the source files that the commit has."""
+        for path in self.sources_in_repository:
+            if self.repository and (content := self.repository.content(commit, path)) is not None:
+                yield content
+
+    def data_key_at(self, commit: str) -> Key:
+        return key_from(_digest_of_files(self.contents_at(commit)), "data")
+
     def key_for(self, lock: Lock, history: History) -> Key | None:
         """The key that the lock of this history needs, or None if it can be plain."""
         secret = next((key for key in lock.keys if key.kind == "secret"), None)
         if self.data_in_git == "yes":
-            # Lines of cases that are gone would give away data that was never committed.
+            # Lines of cases that are gone may be of data that was never committed, and a plain
+            # lock would have to do without them.
             if secret and not history.lines["present"].all():
                 return secret
             # The lock that was committed with the data is left alone until the data changes.
@@ -86,13 +107,12 @@ class LockPrivacy:
         if not self.sources:
             return
         yield self._data_key.secret
-        if (repository := Repository.around(lock := self.path.resolve())) is None:
+        if self.repository is None:
             return
-        inside = [each for each in self.sources if each.is_relative_to(repository.root)]
+        paths = [self.path.resolve(), *self.sources_in_repository]
         with suppress(GitError):
-            for commit in repository.commits_changing([lock, *inside], _MOST_COMMITS):
-                contents = (repository.content(commit, each) for each in inside)
-                yield _digest_of_files(each for each in contents if each is not None)
+            for commit in self.repository.commits_changing(paths, MOST_COMMITS):
+                yield _digest_of_files(self.contents_at(commit))
 
 
 def _data_in_git(lock: Path, sources: tuple[Path, ...]) -> DataInGit:
@@ -101,16 +121,19 @@ def _data_in_git(lock: Path, sources: tuple[Path, ...]) -> DataInGit:
     if not sources or any(Repository.around(each) != repository for each in sources):
         return "no"
     try:
-        tracked = repository.tracked([lock, *sources])
-        if tracked >= {*sources}:
+        tracking = repository.tracking([lock, *sources])
+        states = {tracking.get(each) for each in sources}
+        if "overlooked" in states:
+            return "no"
+        if states == {"tracked"}:
             return "no" if repository.filtered(sources) else "yes"
-        ignored = repository.ignored([lock, *sources])
+        ignored = repository.ignored({lock, *sources} - tracking.keys())
     except GitError:
         return "unknown"
     if lock in ignored:
         return "unknown"
     # Someone who has added the lock and none of the data has chosen to keep the data out.
-    return "no" if ignored or tracked == {lock} else "not yet"
+    return "no" if ignored or tracking.keys() == {lock} else "not yet"
 
 
 def _is_own_version(location: str, run: Run) -> bool:

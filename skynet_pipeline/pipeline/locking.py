@@ -9,8 +9,9 @@ from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.checks.finding import places_of
 from skynet_pipeline.errors import DataError, StoreError
 from skynet_pipeline.history.changes import KINDS, Pairing
-from skynet_pipeline.history.lock_text import keys_named_in, to_text
+from skynet_pipeline.history.lock_text import forms_in, keys_named_in, to_text
 from skynet_pipeline.history.sealing import Key
+from skynet_pipeline.pipeline.lock_lines import without_private_lines
 from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
@@ -22,9 +23,13 @@ from skynet_pipeline.wording import Advice, counted, switch
 
 def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
     """What the lock should hold. None if the dataset keeps no lock."""
-    if not (previous.lock and previous.run.spec.stable):
+    lock, privacy, history = previous.lock, previous.privacy, split.history
+    if not (lock and privacy and previous.run.spec.stable):
         return None
-    return to_text(split.history, previous.key_for(split.history))
+    key = previous.key_for(history)
+    if key is None or key.kind == "data":
+        history = without_private_lines(history, lock, privacy, previous.run)
+    return to_text(history, key)
 
 
 def require_unchanged_lock(lock: Lock | None, split: SplitResult, text: bytes | None) -> None:
@@ -52,7 +57,7 @@ def save_lock(
         if key and (kept := privacy.keyring.keep(key)) != key:
             key, text = kept, to_text(split.history, kept)
             saved = replace(saved, digest=digest_of(text))
-        lock.write(split.history, text, key, privacy.keyring)
+        lock.write(text, key, privacy.keyring)
     except StoreError as error:
         if saved.state == "unchanged":
             return replace(result, lock=saved)
@@ -120,9 +125,8 @@ def _how_it_would_change(lock: Lock, split: SplitResult, text: bytes) -> str:
             these = cases.where(cases.frame["row"].is_in(rows.implode()))
             where = f" ({places_of(these)})" if len(these) else ""
             parts.append(f"{counted(len(rows), 'case')} {kind}{where}")
-    unknown = split.history.lines.filter(~pl.col("present")).join(
-        lock.history.lines, "case", "anti"
-    )
+    gone = forms_in(text, lock.keys).filter(~pl.col("present"))
+    unknown = gone.join(forms_in(lock.text or b"", lock.keys), "case", "anti")
     if count := unknown["case"].n_unique():
         parts.append(
             f"it would gain {counted(count, 'case')} that this store saw on another branch or run"

@@ -16,7 +16,7 @@ from skynet_pipeline.pipeline.options import RecordedVersion, Run
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store.lock_file import Lock
-from skynet_pipeline.store.lock_keys import MissingKeyError
+from skynet_pipeline.store.lock_keys import SECRET_VARIABLE, MissingKeyError
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import Advice, argument, command, listed, switch
 
@@ -88,8 +88,7 @@ class PreviousHistory:
             lock = Lock.read(privacy.keyring, digest, stored)
         except MissingKeyError as error:
             if run.must_follow_history:
-                fix = _RESPLIT + ", which may put cases that were trained on in test."
-                raise MissingKeyError(f"{error} If nobody has it, start over with " + fix) from None
+                raise _with_remedies(error, privacy, version) from None
             lock = Lock.unopened(privacy.path)
         return cls(run, last, stored, loss, lock, privacy)
 
@@ -159,6 +158,40 @@ def lost_version(run: Run) -> str | None:
     return (
         f"Dagster recorded version {recorded.number} in {dataset.folder}, which is not there now."
     )
+
+
+def _with_remedies(
+    error: MissingKeyError, privacy: LockPrivacy, version: Version | None
+) -> MissingKeyError:
+    """The remedy that loses least comes first."""
+    path, repository = privacy.path, privacy.repository
+    if version and version.manifest.lock_digest == Lock.unopened(path).digest:
+        message = (
+            f"{path} cannot be opened, because its key is not here. Delete it and run again. That "
+            f"loses nothing, since version {version.number} in this store wrote this very lock."
+        )
+        if error.kind == "secret":
+            message += (
+                " The new lock may have another secret, which teammates and CI then need. To keep "
+                f"the old one, set ${SECRET_VARIABLE} to it instead."
+            )
+        return MissingKeyError(message, error.kind)
+    message = str(error)
+    if error.kind == "data" and repository and repository.is_shallow():
+        message = (
+            f"{path} opens with its data as an earlier commit had it, and this clone is shallow. "
+            "Fetch the history (`git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions) "
+            f"and run again. If that does not help: {error}"
+        )
+    if version:
+        message += (
+            " If nobody has it, delete the lock and run again. The cases that this store knows "
+            "then keep their splits, but one that only the lock knew may go from train to test."
+        )
+    else:
+        message += " If nobody has it, start over with " + _RESPLIT
+        message += ", which may put cases that were trained on in test."
+    return MissingKeyError(message, error.kind)
 
 
 def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:

@@ -9,16 +9,8 @@ from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
 from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
-from skynet_pipeline.spec.files import (
-    SUFFIXES,
-    BrokenSpec,
-    datasets_folder,
-    lock_beside,
-    parse_spec,
-    read_spec,
-    read_specs,
-    spec_files,
-)
+from skynet_pipeline.spec.files import BrokenSpec, lock_beside, parse_spec, read_spec, read_specs
+from skynet_pipeline.spec.project import SUFFIXES, datasets_folder, spec_files
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version

@@ -1,6 +1,5 @@
 """Specs as YAML files, and the folder that holds them."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,12 +14,10 @@ from pydantic import ValidationError
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.spec.dagster import DagsterOptions
-from skynet_pipeline.spec.locations import from_home
 from skynet_pipeline.spec.model import DatasetSpec, ExportFormat
 from skynet_pipeline.spec.section import Section
 from skynet_pipeline.wording import first_fault, listed
 
-SUFFIXES = (".yaml", ".yml")
 Owner = TypeVar("Owner")
 #: The keys that say which assets a dataset has, and where its data is.
 _STAND_IN_KEYS = ("name", "key", "source", "test_source", "exports", "dagster")
@@ -57,18 +54,6 @@ class BrokenSpec:
         return cls(
             name, error, lenient_spec(kept, name=name.strip() or "unnamed", source="unknown")
         )
-
-
-def datasets_folder() -> Path:
-    return from_home(os.environ.get("SKYNET_PIPELINE_DATASETS") or "datasets").absolute()
-
-
-def spec_files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.glob("[!.]*")
-        if path.suffix.lower() in SUFFIXES and not path.is_dir()
-    )
 
 
 def lock_beside(spec_path: Path) -> Path:

@@ -24,7 +24,6 @@ DRAFT_PATTERN = r"\.draft-[0-9a-f]{12}"
 _LOCATION = TypeAdapter(Location)
 # Their errors for no credentials, no connection and a cut connection are not OSErrors.
 _CLIENTS = ("botocore", "aiobotocore", "aiohttp")
-_NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
 _PUT_ATTEMPTS = 3
 
 
@@ -165,6 +164,13 @@ def hide_from_git(folder: UPath) -> None:
         replace(path, b"*\n")
 
 
+def keep_from_others(path: UPath) -> None:
+    """Leaves a file or folder to its owner alone, where it exists and the disk has permissions."""
+    with if_possible():
+        if (local := on_disk(path)) and (mode := local.stat().st_mode) & 0o077:
+            local.chmod(mode & 0o700)
+
+
 def read_if_there(path: UPath) -> bytes | None:
     """`read_bytes` asks an object store twice, and fails if the file is replaced in between."""
     try:
@@ -256,13 +262,18 @@ def _link(draft: Path, path: Path) -> None:
     try:
         os.link(draft, path)
     except OSError as error:
-        if error.errno not in _NO_HARD_LINKS:
+        if error.errno != errno.EPERM and not _is_unsupported(error):
             raise
         # exFAT and some network shares have no hard links. A rename overwrites, so take turns.
         with FileLock(path.with_name(".lock")):
             if path.exists():
                 raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
             draft.rename(path)
+
+
+def _is_unsupported(error: OSError) -> bool:
+    """ENOTSUP and EOPNOTSUPP are one number on Linux, and two on macOS."""
+    return error.errno in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
 
 
 def _sync_folder(folder: Path) -> None:
@@ -273,7 +284,7 @@ def _sync_folder(folder: Path) -> None:
         os.fsync(descriptor)
     except OSError as error:
         # Some network file systems cannot sync a folder.
-        if error.errno not in (errno.EINVAL, errno.EOPNOTSUPP):
+        if not _is_unsupported(error):
             raise
     finally:
         os.close(descriptor)

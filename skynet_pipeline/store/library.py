@@ -11,9 +11,10 @@ from upath import UPath
 
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.names import KEY_PATTERN, fold, slug
-from skynet_pipeline.spec.files import datasets_folder
 from skynet_pipeline.spec.locations import parse_reference
+from skynet_pipeline.spec.project import default_store
 from skynet_pipeline.store import files
+from skynet_pipeline.store.hiding import hide_store
 from skynet_pipeline.store.manifest import Manifest
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import listed, quoted
@@ -21,7 +22,6 @@ from skynet_pipeline.wording import listed, quoted
 StoreLocation = str | os.PathLike[str] | UPath
 
 _RECORD_PATTERN = r"[0-9]{6,}\.(json|published|pruned)"
-_USUAL_NAME = "skynet_store"
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,11 @@ class SavedDataset:
     def published_marker_path(self, number: int) -> UPath:
         """Written after the manifest, so that a lost manifest is not taken for a run that died."""
         return self.data / f"{number:06}.published"
+
+    def protect(self) -> None:
+        """Keeps the store out of git and its secret from other users, whoever made the store."""
+        hide_store(self.folder)
+        files.keep_from_others(Store(self.folder.parent).secret_path)
 
     def records(self) -> list[UPath]:
         """The files that say which versions there are, in an order that is safe for removal."""
@@ -146,18 +151,12 @@ class Store:
 
     @classmethod
     def at(cls, location: StoreLocation | None = None) -> Self:
-        default = os.environ.get("SKYNET_PIPELINE_STORE") or datasets_folder().parent / _USUAL_NAME
-        return cls(files.locate(location or default))
+        return cls(files.locate(location or default_store()))
 
     @property
     def secret_path(self) -> UPath:
         """The secrets of sealed locks. They outlast the renaming or deleting of any dataset."""
         return self.root / ".secrets" / "lock"
-
-    def hide_from_git(self) -> None:
-        """A folder of another name is left alone, because it may hold the user's files too."""
-        if self.root.name == _USUAL_NAME:
-            files.hide_from_git(self.root)
 
     def dataset(self, key: str) -> SavedDataset:
         # Lower case, so that a store means the same on a file system that ignores case.

@@ -30,7 +30,10 @@ class Lock:
 
     @classmethod
     def read(cls, keyring: Keyring, known_digest: str | None, known: History | None) -> Self:
-        """A lock that has the digest of a known history is not parsed."""
+        """A lock that has the digest of a known history is not parsed.
+
+        That history may have lines that were too private for the lock.
+        """
         if (text := _text_at(path := keyring.lock_path)) is None:
             return cls(path, None, None)
         keys = tuple(keyring.find(*each) for each in keys_named_in(text))
@@ -57,9 +60,10 @@ class Lock:
     def is_plain(self) -> bool:
         return self.history is not None and not self.keys
 
-    def write(self, history: History, text: bytes, key: Key | None, keyring: Keyring) -> None:
-        """`text` spells `history`. What a racing run has written since the read is kept too."""
+    def write(self, text: bytes, key: Key | None, keyring: Keyring) -> None:
+        """`text` is sealed with `key`. What a racing run has written since the read is kept too."""
         if (found := _text_at(self.path)) not in (self.text, text, None):
+            history = from_text(text, self.path, [key] if key else [])
             raced = Lock.read(keyring, None, None)
             merged = History.merged([history, raced.history or history])
             text = to_text(merged, key or next(iter(raced.keys), None))

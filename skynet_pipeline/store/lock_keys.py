@@ -20,6 +20,10 @@ _SHORTEST_SECRET = 16
 class MissingKeyError(StoreError):
     """A lock is sealed with a key that is not to be found here."""
 
+    def __init__(self, message: str, kind: KeyKind = "secret") -> None:
+        super().__init__(message)
+        self.kind = kind
+
 
 @dataclass(frozen=True)
 class Keyring:
@@ -34,9 +38,8 @@ class Keyring:
         for secret in self._secrets() if kind == "secret" else self._data_secrets(key_id):
             if (key := key_from(secret, kind)).id == key_id:
                 return key
-        raise MissingKeyError(
-            self._how_to_get_secret(key_id) if kind == "secret" else self._how_to_get_data(key_id)
-        )
+        explain = self._how_to_get_secret if kind == "secret" else self._how_to_get_data
+        raise MissingKeyError(explain(key_id), kind)
 
     def usual_key(self) -> Key:
         """The key for a lock that has none yet. If it is a new one, `keep` must save it."""
@@ -44,8 +47,6 @@ class Keyring:
 
     def keep(self, key: Key) -> Key:
         """Gives the key to seal with, which is another if a racing run saved its secret first."""
-        with files.explaining_errors(self.store.root):
-            self.store.hide_from_git()
         if key.kind == "data":
             with files.explaining_errors(path := self._data_key_path(key.id)):
                 files.hide_from_git(path.parent)
@@ -54,7 +55,10 @@ class Keyring:
         elif key.secret not in self._secrets():
             with files.explaining_errors(path := self.store.secret_path):
                 files.hide_from_git(path.parent)
+                # The folder first, so that the secret is at no moment open to others.
+                files.keep_from_others(path.parent)
                 files.create(path, f"{key.secret}\n".encode())
+                files.keep_from_others(path)
             if not (saved := _words_in(path)):
                 raise StoreError(f"{path} is empty. Restore it, or delete it")
             return key_from(saved[0], "secret")
@@ -68,7 +72,18 @@ class Keyring:
                 f"{self._secret_name} in the store that wrote the lock, or to at least "
                 f"{_SHORTEST_SECRET} random characters for a new lock."
             )
-        return given + _words_in(self.store.secret_path)
+        try:
+            return given + _words_in(self.store.secret_path)
+        except StoreError as error:
+            if not isinstance(error.__cause__, PermissionError):
+                raise
+            # In a store that several users share, only one of them can read the file.
+            if given:
+                return given
+            raise StoreError(
+                f"{self.store.secret_path} can be read only by its owner. Ask them for its text, "
+                f"and set ${SECRET_VARIABLE} to it."
+            ) from error
 
     def _data_secrets(self, key_id: str) -> Iterable[str]:
         yield from _words_in(self._data_key_path(key_id))

@@ -75,6 +75,7 @@ class NewVersion:
 def publish(dataset: SavedDataset, new: NewVersion, number: int) -> Version | None:
     """The new version, or None if another run has taken the number."""
     folder = dataset.data / f"{number:06}-{token_hex(4)}"
+    dataset.protect()
     with files.explaining_errors(dataset.folder), leases.leased(folder):
         try:
             manifest = _write_files(new, folder, number)

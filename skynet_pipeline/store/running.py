@@ -26,6 +26,7 @@ def running(dataset: SavedDataset) -> Iterator[None]:
     """A store that cannot be written to is no error here: the run will say so if it matters."""
     marker = dataset.folder / f"{_PREFIX}{token_hex(4)}"
     with ExitStack() as stack:
+        stack.callback(_protect_what_is_left, dataset)
         with files.if_possible():
             hold = _locked if files.on_disk(marker) else _refreshed
             stack.enter_context(hold(marker))
@@ -41,6 +42,13 @@ def dead_markers(dataset: SavedDataset) -> list[UPath]:
     if files.on_disk(dataset.folder) is None:
         return [each for each in _markers(dataset) if leases.is_idle(each, _STALE)]
     return [each for each in _markers(dataset) if not leases.is_locked(each.with_suffix(""))]
+
+
+def _protect_what_is_left(dataset: SavedDataset) -> None:
+    """A run that publishes nothing may have saved a frame, or found an older release's store."""
+    with files.if_possible():
+        if files.on_disk(dataset.folder) and dataset.folder.exists():
+            dataset.protect()
 
 
 def _markers(dataset: SavedDataset) -> list[UPath]:

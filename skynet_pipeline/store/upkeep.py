@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.store import files, leases
+from skynet_pipeline.store.hiding import stop_hiding
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.pruning import leased_folders, unleased_leftovers
 from skynet_pipeline.store.running import dead_markers, is_running
@@ -71,6 +72,7 @@ def delete(dataset: SavedDataset) -> None:
         ]
         for path in singles + unleased_leftovers(dataset) + dead_markers(dataset):
             files.remove(path)
+        stop_hiding(dataset.folder)
     parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), dataset.runs)
     for local in filter(None, map(files.on_disk, (*parts, dataset.folder))):
         with suppress(OSError):

@@ -42,6 +42,7 @@ def write_vectors(dataset: SavedDataset, vectors: Mapping[bytes, Vector]) -> Non
     with stream.getbuffer() as view:
         check = _check(view)
     stream.write(check)
+    dataset.protect()
     with files.if_possible():
         files.replace(dataset.vectors_path, stream.getvalue(), durable=False)
 

@@ -53,6 +53,7 @@ def test_it_has_a_short_line_for_each_case_and_no_text_of_any(project):
     ids=["added", "removed", "relabelled", "edited"],
 )
 def test_an_edit_changes_only_the_lines_of_its_case(author, edit, removed, added):
+    author.commit()
     before = set(lines_of(author))
     author.save(edit(pairs(100)))
     author.run()

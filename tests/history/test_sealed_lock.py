@@ -343,7 +343,7 @@ def test_a_plain_lock_is_sealed_once_its_data_leaves_git_though_nothing_else_cha
     checkout.assert_quiet()
 
 
-def held_out_that_were_never_committed_stay_sealed_when_the_rest_are(owner):
+def test_cases_that_were_never_committed_stay_sealed_when_the_rest_are(owner):
     owner.save(pairs(99))
     owner.git("add", "--force", "datasets/d.csv")
     owner.run()

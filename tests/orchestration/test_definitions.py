@@ -9,7 +9,7 @@ import pytest
 from skynet_pipeline import DatasetSpec, build_definitions, load
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.orchestration.factory import standalone_definitions
-from skynet_pipeline.spec.files import datasets_folder
+from skynet_pipeline.spec.project import datasets_folder
 from tests.orchestration.host import failure, key, materialized
 from tests.project import REPOSITORY, pairs
 
