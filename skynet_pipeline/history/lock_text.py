@@ -89,6 +89,12 @@ def to_text(history: History, key: Key | None = None) -> bytes:
     return b"\n".join([f"{_TITLE}\n{opening}".encode(), *written, f"{_LAST_LINE}\n".encode()])
 
 
+def count_of_forms(text: bytes, key: Key | None) -> int:
+    """How many lines of a history `to_text` has spelt, without opening them."""
+    framing = ["title", "format", "history", "end", *(["key"] if key else [])]
+    return text.count(b"\n") - len(framing)
+
+
 def keys_named_in(data: bytes) -> list[tuple[KeyKind, str]]:
     """The kind and the id of each key that is needed to read the lock."""
     named = re.findall(f"\n{_KEY_LINE}".encode(), data)

@@ -13,7 +13,7 @@ import polars as pl
 
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.history.lock_text import forms_in, keys_named_in
-from skynet_pipeline.history.model import History
+from skynet_pipeline.history.model import History, HistoryHeader
 from skynet_pipeline.pipeline.lock_privacy import MOST_COMMITS, LockPrivacy
 from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.repository import GitError, Repository
@@ -35,11 +35,21 @@ def without_private_lines(history: History, lock: Lock, privacy: LockPrivacy, ru
     marked = private.unique().with_columns(is_private=True)
     lines = history.lines.join(marked, _FORM, "left", maintain_order="left")
     lines = lines.filter(pl.col("present") | pl.col("is_private").is_null()).drop("is_private")
-    # A case's number is a digest of its row, so the header must not name the case either.
+    return History(_header_for(lines, history.header), lines)
+
+
+def _header_for(lines: pl.DataFrame, header: HistoryHeader) -> HistoryHeader:
+    """As a run that knew only these lines would leave it, so that a clone changes nothing."""
+    # A case's number is a digest of its row, so the header must not name a private case either.
     numbers = set(lines["case"])
-    lost = tuple(case for case in history.header.lost if case in numbers)
-    former = None if lines["present"].all() else history.header.former_names
-    return History(history.header.model_copy(update={"lost": lost, "former_names": former}), lines)
+    lost = tuple(case for case in header.lost if case in numbers)
+    if len(lost) > header.excused:
+        header = header.model_copy(update={"lost": lost})
+    else:
+        header = header.model_copy(update={"lost": (), "excused": 0})
+    if lines["present"].all():
+        header = header.model_copy(update={"former_names": None})
+    return header
 
 
 def _public_forms(lock: Lock, privacy: LockPrivacy, run: Run) -> Iterator[pl.DataFrame]:

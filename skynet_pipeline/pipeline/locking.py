@@ -16,7 +16,7 @@ from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside, digest_of
+from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside, digest_of, keep_whole_history
 from skynet_pipeline.store.lock_keys import SECRET_VARIABLE
 from skynet_pipeline.wording import Advice, counted, switch
 
@@ -58,6 +58,7 @@ def save_lock(
             key, text = kept, to_text(split.history, kept)
             saved = replace(saved, digest=digest_of(text))
         lock.write(text, key, privacy.keyring)
+        keep_whole_history(lock.path, split.history, text, key)
     except StoreError as error:
         if saved.state == "unchanged":
             return replace(result, lock=saved)

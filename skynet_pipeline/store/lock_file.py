@@ -1,6 +1,7 @@
 """The lock: the copy of a dataset's history that lies beside its spec, to be committed with it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -9,11 +10,11 @@ from typing import Self
 from upath import UPath
 
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.history.lock_text import from_text, keys_named_in, to_text
+from skynet_pipeline.history.lock_text import count_of_forms, from_text, keys_named_in, to_text
 from skynet_pipeline.history.model import History
 from skynet_pipeline.history.sealing import Key
 from skynet_pipeline.store import files
-from skynet_pipeline.store.lock_keys import Keyring
+from skynet_pipeline.store.lock_keys import Keyring, private_folder_beside
 
 _WRITE_ATTEMPTS = 20
 
@@ -32,13 +33,16 @@ class Lock:
     def read(cls, keyring: Keyring, known_digest: str | None, known: History | None) -> Self:
         """A lock that has the digest of a known history is not parsed.
 
-        That history may have lines that were too private for the lock.
+        That history, like the copy that `keep_whole_history` saves, may have lines that were too
+        private for the lock.
         """
         if (text := _text_at(path := keyring.lock_path)) is None:
             return cls(path, None, None)
         keys = tuple(keyring.find(*each) for each in keys_named_in(text))
         if known and digest_of(text) == known_digest:
             return cls(path, text, known, keys)
+        if whole := _whole_history_of(path, text):
+            return cls(path, text, whole, keys)
         try:
             return cls(path, text, from_text(text, path, keys), keys)
         except DamageError as error:
@@ -78,6 +82,39 @@ class Lock:
                     # Another run has cleared the draft, taking it for a killed run's.
                     if not attempts_left:
                         raise
+
+
+def keep_whole_history(path: Path, history: History, text: bytes, key: Key | None) -> None:
+    """If the lock `text` leaves lines out, saves a whole copy that git ignores.
+
+    So a deleted row is still known in this folder when the store is lost.
+    """
+    copy = _copy_path(path)
+    with files.if_possible():
+        if count_of_forms(text, key) == history.lines.height:
+            files.remove_file(copy)
+            return
+        files.hide_from_git(copy.parent)
+        files.replace(copy, _copy_title(text) + to_text(history))
+
+
+def _whole_history_of(path: Path, text: bytes) -> History | None:
+    """The copy counts only for the very lock that it was saved with."""
+    with files.if_possible(), suppress(DamageError):
+        copy = files.read_if_there(_copy_path(path))
+        if copy and copy.startswith(_copy_title(text)):
+            return from_text(copy, path)
+    return None
+
+
+def _copy_path(path: Path) -> UPath:
+    return private_folder_beside(path) / f"{path.name}.whole"
+
+
+def _copy_title(text: bytes) -> bytes:
+    return (
+        f"# Keep this file out of git. It adds private lines to lock {digest_of(text)}.\n".encode()
+    )
 
 
 def clear_drafts_beside(path: Path) -> None:

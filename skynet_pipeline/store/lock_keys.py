@@ -91,7 +91,7 @@ class Keyring:
 
     def _data_key_path(self, key_id: str) -> UPath:
         """Beside the lock, so that it still opens after the data is edited and the store lost."""
-        return UPath(self.lock_path.parent / ".lock-keys" / key_id)
+        return private_folder_beside(self.lock_path) / key_id
 
     @property
     def _secret_name(self) -> str:
@@ -115,6 +115,11 @@ class Keyring:
             "source files as they were then. Get those files and run once, or ask whoever wrote "
             f"the lock for their copy of {self._data_key_path(key_id)}."
         )
+
+
+def private_folder_beside(lock_path: Path) -> UPath:
+    """For what a lock needs if the store is lost, and git must not have."""
+    return UPath(lock_path.parent / ".lock-keys")
 
 
 def _secrets_in_environment() -> list[str]:

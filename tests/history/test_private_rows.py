@@ -74,9 +74,13 @@ def test_a_row_deleted_before_its_first_commit_leaves_no_line(project, before):
         assert checkout.lock.read_bytes() == locked
     assert clone.rows_by_split() == author.rows_by_split()
 
-    author.save(pairs(80))
+    assert author.git("grep", "--cached", "private lines", check=False).returncode == 1
+
+    # The store remembers the rows, and so does the folder beside the lock.
+    shutil.rmtree(author.store if before == "staged" else author.lock.with_name(".lock-keys"))
+    author.save(pairs(80)[::-1])
     author.run()
-    assert author.splits() == splits
+    assert author.splits() == splits[::-1]
 
 
 def test_a_wording_that_git_never_held_leaves_no_line(project):

@@ -103,7 +103,7 @@ def test_a_delete_that_is_cut_short_never_sets_the_history_back(project, store):
         if Store.at().datasets():
             project.cli("library", "delete", "qa", "--yes")
         project.cli("library", "prune", "--older-than", 0)
-        assert contents(store) == {}, fault
+        assert contents(store).keys() <= {".gitignore"}, fault
 
 
 def test_a_prune_that_is_cut_short_is_finished_by_the_next(project, store):

@@ -180,7 +180,7 @@ def test_a_store_whose_path_looks_like_a_glob_is_only_itself(project, store, mon
         monkeypatch.setenv("SKYNET_PIPELINE_STORE", f"{store}/{name}")
         publish(project, 10)
     project.cli("library", "delete", "qa", "--yes")
-    assert files.files_under(store / "v[1]") == []
+    assert files.files_under(store / "v[1]") in ([], [".gitignore"])
     project.cli("library", "verify", "--store", store / "v1")
 
 
