@@ -83,7 +83,9 @@ def texts_in(nodes):
 def test_only_advice_names_a_flag():
     assert sum(len(calls(MAKERS, nodes)) for nodes in modules()) > 30
     # A whole command for the shell keeps its flags.
-    texts = (re.sub(r"`skynet-pipeline [^`]*`", "", e) for m in modules() for e in texts_in(m))
+    texts = (
+        re.sub(r"`(skynet-pipeline|git) [^`]*`", "", e) for m in modules() for e in texts_in(m)
+    )
     assert [text for text in texts if re.search(r"(^|[ (])--[a-z]", text)] == []
 
 

@@ -168,3 +168,14 @@ def test_a_shallow_clone_is_told_to_fetch_the_history(project):
     clone.git("fetch", "--unshallow")
     clone.run()
     assert clone.splits()[:40] == author.splits()
+
+
+def test_a_store_that_has_the_dataset_is_offered_in_place_of_a_resplit(project):
+    owner = grown(private_checkout(project.folder / "owner"))
+    before = owner.rows_by_split()
+    shutil.copy(grown(private_checkout(project.folder / "other")).lock, owner.lock)
+    said = owner.refusal("run")
+    assert said.index(VARIABLE) < said.index("delete the lock and run again")
+    owner.lock.unlink()
+    owner.run()
+    assert owner.rows_by_split() == before
