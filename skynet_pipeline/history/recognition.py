@@ -12,7 +12,7 @@ from skynet_pipeline.cases.model import Cases, SourceCases
 from skynet_pipeline.cases.pins import pinned
 from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, sole_split
 from skynet_pipeline.cases.splits import TEST, UNPLACED
-from skynet_pipeline.history.edits import are_near_duplicates, pair_by_likeness
+from skynet_pipeline.history.edits import SURE, are_near_duplicates, pair_by_likeness
 from skynet_pipeline.history.marks import marks_of
 from skynet_pipeline.history.matching import NONE, Matching
 from skynet_pipeline.history.model import MARKS, History
@@ -31,7 +31,8 @@ class Recognition:
     earlier: pl.DataFrame
     #: For each case, the split of a copy, a group or a look-alike of it, or UNPLACED.
     suggested: Ints
-    #: Whether another case had each case's id in train or val, or a case that is gone its input.
+    #: Whether another case had each case's id in train or val, or a form that is gone its input.
+    #: For a new case, a close likeness to that input is enough.
     mark_was_trained: Flags
     #: Whether each case is new, or has another input or group than it had.
     is_changed: Flags
@@ -74,7 +75,10 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
 
     is_current = pl.col("resplits") == history.header.resplits
     is_trained = is_current & ((pl.col("split") != TEST) | pl.col("crossed"))
-    mark_was_trained = marks["input"].is_in(outdated.filter(is_trained)["input"].implode())
+    trained = outdated.filter(is_trained)
+    mark_was_trained = marks["input"].is_in(trained["input"].implode())
+    arrivals = pl.Series(is_new & (originals == NONE))
+    mark_was_trained.scatter(_arrivals_like(found, arrivals, trained), True)
     if (marks["given_id"] != 0).any() and not found.ids_have_moved(found.numbers):
         trained_ids = found.lines.filter(is_trained, pl.col("given_id") != 0)["given_id"]
         has_trained_id = marks["given_id"].is_in(trained_ids.implode())
@@ -82,7 +86,7 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
     is_unchanged = _is_among(marks, found.lines.filter("present"), "case", "input", "group")
     # A case that left without a sketch might be among the arrivals, edited.
     left = found.vacant().filter(pl.col("present") | (pl.col("size") == 0))["case"].n_unique()
-    arrived = int((is_new & (originals == NONE)).sum())
+    arrived = int(arrivals.sum())
     return Recognition(
         marks=in_background(lambda: _with_sketches(found, marks, needs_sketches).select(*MARKS)),
         earlier=_earlier(found, outdated, originals),
@@ -152,21 +156,41 @@ def _has_trained_double(found: Matching, is_in_test: pl.Series) -> pl.Series:
     ids = found.marks["given_id"]
     doubled = is_in_test & (ids != 0) & ids.is_in(left["given_id"].implode())
     doubled &= not found.ids_have_moved(found.numbers)
-    if not is_in_test.any() or (theirs := found.sketched(left)).is_empty():
-        return doubled
-    texts = InputTexts.of(found.cases.where(is_in_test))
-    ours = found.marks.filter(is_in_test).hstack(sketches_of(texts, found.shares))
-    theirs, ours = (each.with_columns(given_id=0, group=0) for each in (theirs, ours))
-    pairs = pair_by_likeness(ours, texts, theirs, found.shares)
-    ours, theirs = ours[pairs["arrival"]], theirs[pairs["departure"]]
-    # Two cases from one template are alike too, but their answers tell them apart.
-    is_double = (ours["output"] == theirs["output"]) & are_near_duplicates(pairs, ours, theirs)
-    positions = is_in_test.arg_true()[pairs["arrival"]]
+    doubles = _look_alikes(found, is_in_test, left).filter("is_near_duplicate")
     if found.history.has_passed_audit:
         latest = found.lines.filter(pl.col("row").is_not_null())["case"].implode()
-        were_together = pl.Series(found.numbers)[positions].is_in(latest)
-        is_double &= ~(were_together & theirs["case"].is_in(latest))
-    return doubled.scatter(positions.filter(is_double), True)
+        is_in_latest = pl.Series(found.numbers)[doubles["at"]].is_in(latest)
+        doubles = doubles.filter(~(is_in_latest & doubles["case"].is_in(latest)))
+    return doubled.scatter(doubles["at"], True)
+
+
+def _arrivals_like(found: Matching, arrivals: pl.Series, lines: pl.DataFrame) -> pl.Series:
+    """The positions of the new cases that are much like one of these lines.
+
+    Keeping a new case out of test costs nothing, unless most are alike, as those of a template are.
+    """
+    alike = _look_alikes(found, arrivals, lines)
+    are_most = 2 * alike.height > max(arrivals.sum(), 10)
+    return (alike.filter("is_near_duplicate") if are_most else alike)["at"]
+
+
+def _look_alikes(found: Matching, among: pl.Series, lines: pl.DataFrame) -> pl.DataFrame:
+    """Pairs of one of some cases, `at` a position, and a `case` whose line it is much like."""
+    if not among.any() or (theirs := found.sketched(lines)).is_empty():
+        columns = {"case": pl.Int64, "at": pl.UInt32, "is_near_duplicate": pl.Boolean}
+        return pl.DataFrame(schema=columns)
+    texts = InputTexts.of(found.cases.where(among))
+    ours = found.marks.filter(among).hstack(sketches_of(texts, found.shares))
+    theirs, ours = (marks.with_columns(given_id=0, group=0) for marks in (theirs, ours))
+    pairs = pair_by_likeness(ours, texts, theirs, found.shares)
+    ours, theirs = ours[pairs["arrival"]], theirs[pairs["departure"]]
+    alike = theirs.select(
+        "case",
+        at=among.arg_true()[pairs["arrival"]],
+        is_near_duplicate=are_near_duplicates(pairs, ours, theirs),
+    )
+    # Two cases from one template are alike too, but their answers tell them apart.
+    return alike.filter(ours["output"] == theirs["output"], pairs["score"] >= SURE)
 
 
 def _first_with(found: Matching, mark: str, lines: pl.DataFrame) -> Ints:

@@ -181,3 +181,14 @@ def test_what_is_true_of_a_version_stays_with_it(project):
             assert "It was accepted" in check(found, "large_change")["message"]
     results = project.write("r.csv", [{"id": id_, "score": 1} for id_ in load("a").test["id"]])
     assert "A resplit exposes" in project.cli("score", "a", results).output
+
+
+def test_a_near_copy_of_what_a_train_row_once_said_stays_out_of_test():
+    rows = [row | {"n": n} for n, row in enumerate(pairs(200))]
+    versions = Versions(id_column="n")
+    trained = [at for at, split in enumerate(versions.add(rows)) if split == "train"][:60]
+    copies = [rows[at] | {"n": 1000 + at, "text": rows[at]["text"] + "s"} for at in trained]
+    for at in trained:
+        rows[at] = rows[at] | {"text": sentence(5000 + at)}
+    versions.add(rows)
+    assert "test" not in versions.add(rows + copies)[200:]

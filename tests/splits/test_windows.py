@@ -290,7 +290,10 @@ def test_turning_the_window_on_asks_once(traces, flag):
     assert flag in error
     assert f" {homes.count('test')} cases" in error
     assert traces.after(rows, flag) == homes
-    traces.assert_quiet()
+    if flag == "--retire":
+        traces.assert_quiet()
+    else:
+        traces.assert_still_warns_of_resplit()
     assert traces.after(days(0, 15, 10)) == expected(days(0, 15, 10))
 
 
