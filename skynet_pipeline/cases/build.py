@@ -1,13 +1,12 @@
 """One case for each row of a table."""
 
 from collections.abc import Callable
-from functools import cache, partial
 from typing import Any
 
 import polars as pl
 
 from skynet_pipeline.cases.ids import combined, derived_ids, with_kept_ids
-from skynet_pipeline.cases.images import image_value
+from skynet_pipeline.cases.images import with_images
 from skynet_pipeline.cases.model import CaseInfo, SourceCases, as_struct
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.paths import require
@@ -43,7 +42,7 @@ def build_cases(
             reasons = reasons.scatter(is_lacking.arg_true(), _NO_TIME)
     for name in roles.images:
         limit = 1 if roles.mode == "single" else table.height
-        columns[name], reasons = _with_images(columns[name], reasons, table, read_file, limit)
+        columns[name], reasons = with_images(columns[name], reasons, table, read_file, limit)
 
     keep, unused = reasons.is_null(), 0
     if roles.mode == "single" and keep.any():
@@ -124,30 +123,6 @@ def _reasons_to_skip(
         cells = [columns[name] for role in ("input", "output") for name in roles.having(role)]
         reason = reason.when(has_error(cells, roles.output)).then(pl.lit(_ERROR_CELL))
     return pl.select(reason).to_series()
-
-
-def _with_images(
-    column: Column,
-    reasons: pl.Series,
-    table: Table,
-    read_file: Callable[[Source, str], bytes],
-    limit: int,
-) -> tuple[Column, pl.Series]:
-    """The column with its first `limit` good images embedded, and a reason for each bad one."""
-
-    @cache
-    def embedded(source: int, cell: str) -> str:
-        return image_value(cell, partial(read_file, table.info.sources[source]))
-
-    values, why = column.text.to_list(), reasons.to_list()
-    for at, source in enumerate(table.places["source"]):
-        if limit and why[at] is None:
-            try:
-                values[at] = values[at].strip() and embedded(source, values[at])
-                limit -= 1
-            except DataError as error:
-                why[at] = f"the image in {column.name!r}: {error}"
-    return Column(column.name, pl.Series(values, dtype=pl.String)), pl.Series(why, dtype=pl.String)
 
 
 def _check_given_ids(cases: SourceCases, name: str) -> None:

@@ -3,8 +3,13 @@
 import base64
 import re
 from collections.abc import Callable
+from functools import cache, partial
+
+import polars as pl
 
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import shortened
 
 _URL = re.compile(r"(?i)https?://[^\s/]+.*")
@@ -15,6 +20,30 @@ _SIGNATURES = {
     "gif": rb"GIF8[79]a",
     "webp": rb"(?s)RIFF....WEBP",
 }
+
+
+def with_images(
+    column: Column,
+    reasons: pl.Series,
+    table: Table,
+    read_file: Callable[[Source, str], bytes],
+    limit: int,
+) -> tuple[Column, pl.Series]:
+    """The column with its first `limit` good images embedded, and a reason for each bad one."""
+
+    @cache
+    def embedded(source: int, cell: str) -> str:
+        return image_value(cell, partial(read_file, table.info.sources[source]))
+
+    values, why = column.text.to_list(), reasons.to_list()
+    for at, source in enumerate(table.places["source"]):
+        if limit and why[at] is None:
+            try:
+                values[at] = values[at].strip() and embedded(source, values[at])
+                limit -= 1
+            except DataError as error:
+                why[at] = f"the image in {column.name!r}: {error}"
+    return Column(column.name, pl.Series(values, dtype=pl.String)), pl.Series(why, dtype=pl.String)
 
 
 def image_value(cell: str, read_file: Callable[[str], bytes]) -> str:
