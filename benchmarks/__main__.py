@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import edits, grading, growth, intervals, leaks, months, page, suites
+from benchmarks import edits, grading, growth, intervals, leaks, months, page, speed, suites
 from benchmarks.inputs import BANKING77
 
 SUITES = {
-    "speed": suites.speed,
-    "floors": suites.floors,
+    "speed": speed.speed,
+    "plain": suites.plain,
     "scale": suites.scale,
     "paths": suites.paths,
     "diff": suites.diff,
@@ -32,6 +32,10 @@ parser.add_argument(
 )
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--chart", type=Path, help="Where the speed suite draws its result.")
+for flag, names in {"--shapes": speed.SHAPES, "--ways": speed.WAYS, "--sizes": speed.SIZES}.items():
+    parser.add_argument(
+        flag, nargs="+", choices=names, default=list(names), help="Narrows the speed suite."
+    )
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):
     parser.error(f"there is no suite {unknown.pop()!r}")
@@ -42,7 +46,10 @@ if not BANKING77.is_file():
 compileall.compile_dir(Path(skynet_pipeline.__file__).parent, quiet=1)
 verdicts = []
 with tempfile.TemporaryDirectory() as scratch:
+    bench = suites.Bench(
+        Path(scratch), options.rounds, options.chart, options.shapes, options.ways, options.sizes
+    )
     for name in options.suites or SUITES:
         print(f"\n{name}: {SUITES[name].__doc__}", flush=True)
-        verdicts += SUITES[name](suites.Bench(Path(scratch), options.rounds, options.chart))
+        verdicts += SUITES[name](bench)
 raise SystemExit(not all(verdicts))

@@ -1,18 +1,27 @@
-"""Draws the speed suite: `python -m benchmarks.chart FILE NAME=SECONDS=MEGABYTES…`."""
+"""Draws the speed suite: `python -m benchmarks.chart FILE COSTS`.
 
+COSTS is JSON, with the seconds and megabytes of each tool on each shape.
+"""
+
+import json
 import sys
 
 from matplotlib.figure import Figure
 
-names, seconds, megabytes = zip(*(bar.split("=") for bar in sys.argv[2:]), strict=True)
-colours = ["#4f43dd" if name.startswith("skynet") else "#a8adb8" for name in names]
-figure = Figure(figsize=(9, 3.2), layout="constrained")
-figure.suptitle("200,000 cases from CSV to split Parquet and an export (less is better)")
-panels = (("time", seconds, "{:.1f} s"), ("peak memory", megabytes, "{:.0f} MB"))
-for axes, (title, values, unit) in zip(figure.subplots(1, 2, sharey=True), panels, strict=True):
-    axes.bar_label(axes.barh(names, list(map(float, values)), color=colours), fmt=unit, padding=3)
-    axes.set(title=title, xticks=[], ylim=(len(names) - 0.5, -0.5))
-    axes.margins(x=0.2)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
+shapes = json.loads(sys.argv[2])
+figure = Figure(figsize=(9, 0.6 + 1.4 * len(shapes)), layout="constrained")
+figure.suptitle("From a file to split Parquet and an export (less is better)")
+grid = figure.subplots(len(shapes), 2, sharey=True, squeeze=False)
+panels = (("time", "seconds", "{:.1f} s"), ("peak memory", "megabytes", "{:.0f} MB"))
+for row, (shape, costs) in zip(grid, shapes.items(), strict=True):
+    names = [tool if tool.startswith("datasets") else f"skynet-pipeline, {tool}" for tool in costs]
+    colours = ["#4f43dd" if name.startswith("skynet") else "#a8adb8" for name in names]
+    for axes, (title, measure, unit) in zip(row, panels, strict=True):
+        bars = axes.barh(names, [cost[measure] for cost in costs.values()], color=colours)
+        axes.bar_label(bars, fmt=unit, padding=3)
+        axes.set_title(f"{shape}: {title}", fontsize="medium", loc="left")
+        axes.set(xticks=[], ylim=(len(names) - 0.5, -0.5))
+        axes.margins(x=0.2)
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
 figure.savefig(sys.argv[1], dpi=130)

@@ -2,8 +2,8 @@
 
 import compileall
 import shutil
-import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -22,6 +22,10 @@ class Bench:
     scratch: Path
     rounds: int
     chart: Path | None
+    #: What the speed suite measures.
+    shapes: Sequence[str]
+    ways: Sequence[str]
+    sizes: Sequence[str]
 
     def file(self, rows: int, kind: str = "tickets", suffix: str = ".csv") -> Path:
         path = self.scratch / f"{kind}-{rows}{suffix}"
@@ -33,48 +37,26 @@ class Bench:
         return compare(commands, 1 if once else self.rounds, self.scratch)
 
 
-def speed(bench: Bench) -> list[bool]:
-    """200,000 cases, from CSV to split Parquet and an export."""
+def plain(bench: Bench) -> list[bool]:
+    """200,000 tickets with `stable` and `leakage` off, a rerun, and the start-up."""
     source = bench.file(CASES)
-
-    def peer(name: str) -> Command:
-        return lambda out: [sys.executable, "-m", "benchmarks.peers", name, source, out]
-
     costs = bench.compare(
         {
-            "bare polars, no checks": peer("polars"),
-            "pandas with scikit-learn": peer("pandas"),
-            "Hugging Face datasets": peer("datasets"),
-            "skynet-pipeline, stable and leakage off": run_of(source, *PLAIN),
-            "skynet-pipeline, the default run": _default_run(source),
-            "skynet-pipeline, an unchanged rerun": _default_run(source, is_rerun=True),
-            "20 rows, stable and leakage off": run_of(bench.file(20), *PLAIN),
+            "bare polars, no checks": peer("polars", source),
+            "pandas with scikit-learn": peer("pandas", source),
+            "Hugging Face datasets": peer("datasets", source),
+            "stable and leakage off": run_of(source, *PLAIN),
+            "the default run": default_run(source),
+            "an unchanged rerun": default_run(source, is_rerun=True),
             "20 rows, no flags": run_of(bench.file(20)),
             f"20 rows, no flags, at {LAST_RELEASE}": _run_of_last_release(bench, bench.file(20)),
         }
     )
-    if bench.chart:
-        bars = [f"{name}={cost.seconds}={cost.megabytes}" for name, cost in costs.items()][:6]
-        subprocess.run([sys.executable, "-m", "benchmarks.chart", bench.chart, *bars], check=True)
-    polars, pandas, datasets, off, default, same, start_up, small, small_before = (
-        cost.seconds for cost in costs.values()
-    )
-    _, with_pandas, _, _, by_default, *_ = (cost.megabytes for cost in costs.values())
+    *_, default, same, small, small_before = (cost.seconds for cost in costs.values())
     return [
-        judge("the default run / Hugging Face datasets", default / datasets, 0.8),
-        judge("stable and leakage off / Hugging Face datasets", off / datasets, 0.5),
-        judge("stable and leakage off / pandas", off / pandas, 0.75),
-        judge("the same less a 20-row run / bare polars", (off - start_up) / polars, 2),
         judge("an unchanged rerun / the first run", same / default, 0.15),
         judge(f"a 20-row run / that of {LAST_RELEASE}", small / small_before, 0.45),
-        judge("memory of the default run / pandas", by_default / with_pandas, 1),
     ]
-
-
-def floors(bench: Bench) -> list[bool]:
-    """Processor seconds of the library calls that such a run cannot do without."""
-    subprocess.run([sys.executable, "-m", "benchmarks.floors", bench.file(CASES)], check=True)
-    return []
 
 
 def _run_of_last_release(bench: Bench, source: Path) -> Command:
@@ -87,13 +69,21 @@ def _run_of_last_release(bench: Bench, source: Path) -> Command:
     return lambda out: [sys.executable, "-c", code, "run", source, "--store", out]
 
 
-def _default_run(source: Path, is_rerun: bool = False) -> Command:
-    """A spec such as `init` writes: stable, with a lock, leaks prevented, and ap files."""
+def peer(name: str, source: Path) -> Command:
+    return lambda out: [sys.executable, "-m", "benchmarks.peers", name, source, out]
 
+
+def write_spec(source: Path, folder: Path) -> Path:
+    """A spec such as `init` writes: stable, with a lock, leaks prevented, and ap files."""
+    copy = shutil.copyfile(source, folder / f"cases{source.suffix}")
+    spec = folder / "cases.yaml"
+    spec.write_text(f"source: {copy.name}\n")
+    return spec
+
+
+def default_run(source: Path, is_rerun: bool = False) -> Command:
     def command(out: Path) -> list[object]:
-        (spec := out / "cases.yaml").write_text("source: cases.csv\n")
-        shutil.copyfile(source, out / "cases.csv")
-        run = pipeline("run", spec, "--store", out / "store")
+        run = pipeline("run", write_spec(source, out), "--store", out / "store")
         if is_rerun:
             cost_of(run)
         return run
@@ -111,7 +101,7 @@ def scale(bench: Bench) -> list[bool]:
 def crowds(bench: Bench) -> list[bool]:
     """Inputs that make a search for duplicates quadratic. Four times the cases would cost 16×."""
     verdicts = []
-    sizes = {"long": 1_000, "passages": 20_000}
+    sizes = {"long": 1_000, "crowded-passages": 20_000}
     for kind in ("identical", "template-alike", "template-apart", *sizes):
         # Identical cases cannot be divided, so `prevent` refuses them.
         flags = (JSONL, "--leakage=warn" if kind == "identical" else "--leakage=prevent")
