@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from skynet_pipeline.cases.conversation_ids import conversation_columns, with_conversations
 from skynet_pipeline.cases.ids import combined, derived_ids, with_kept_ids
 from skynet_pipeline.cases.images import with_images
 from skynet_pipeline.cases.model import CaseInfo, SourceCases, as_struct
@@ -80,8 +81,9 @@ def build_cases(
         ),
         table=table.info.with_skipped(table.skipped_for(reasons, (_BLANK_OUTPUT, _ERROR_CELL))),
         unused=unused,
+        conversation_columns=conversation_columns(table),
     )
-    cases = SourceCases(frame, info)
+    cases = with_conversations(SourceCases(frame, info), lambda: table)
     if settings.id_column:
         _check_given_ids(cases, settings.id_column)
     return cases

@@ -31,6 +31,8 @@ class CaseInfo(Record):
     table: TableInfo = Field(alias="reading")
     #: In single mode, the rows after the first.
     unused: int = 0
+    #: The columns or paths that tie rows into conversations.
+    conversation_columns: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ class SourceCases(Cases):
 
     `source`, `case` and `line` place them. `digests` has a digest of each input field, and `output`
     one of the expected value. The text of each steering column stands under its setting's name.
-    With a `time_column`, `time` has the moment that its cell names, or null.
+    With a `time_column`, `time` has the moment that its cell names, or null. Where
+    columns tie rows together, `conversation` has a number that the turns of one share.
     """
 
     @cached_property

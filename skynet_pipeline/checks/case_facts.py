@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.model import CaseInfo, Cases, SourceCases
 from skynet_pipeline.spec import DatasetSpec
 
@@ -22,3 +23,5 @@ class CaseFacts:
     previous: PreviousCases | None
     #: The cases are only being listed, so there cannot be too few of them.
     allows_few: bool = False
+    #: A number that near-duplicates share, once the audit has found them.
+    copies: Ints | None = None

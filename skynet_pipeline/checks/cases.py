@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.pins import from_test_source
@@ -23,6 +24,7 @@ from skynet_pipeline.checks.finding import (
 )
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.spec import SKYNET_MAX_CASES
+from skynet_pipeline.text.components import first_equal, linked
 from skynet_pipeline.wording import counted, listed, setting
 
 
@@ -110,13 +112,16 @@ def blank_outputs(facts: CaseFacts) -> Finding:
     return only_warning(failed(f"{said}: {places_of(blank)}. " + fix, len(blank), rows_of(blank)))
 
 
-@check("cases", "No input has two different outputs.")
+@check("cases", "No input, nor a near-duplicate of it, has two different outputs.")
 def conflicting_outputs(facts: CaseFacts) -> Finding:
     cases = facts.cases
     if cases.output is None:
         return passed("The cases have no output.")
+    inputs = first_equal(cases.input_digests)
+    if facts.copies is not None:
+        inputs = linked(inputs, np.arange(len(cases)), first_equal(pl.Series(facts.copies)))
     conflicts = (
-        cases.frame.select("output", input=cases.input_digests, at=pl.int_range(pl.len()))
+        cases.frame.select("output", input=inputs, at=pl.int_range(pl.len()))
         .filter(~cases.output.blank & pl.col("input").is_duplicated())
         .filter(pl.col("output").n_unique().over("input") > 1)
         .sort(pl.col("at").min().over("input"), "at")
@@ -128,7 +133,8 @@ def conflicting_outputs(facts: CaseFacts) -> Finding:
     at_fault = cases.take(conflicts["at"])
     return failed(
         f"{counted(len(at_fault), 'case')} give different outputs for "
-        f"{counted(len(sets), 'repeated input')} ({examples}). Keep one output for each input.",
+        f"{counted(len(sets), 'input')}, repeated exactly or nearly ({examples}). "
+        "Correct the outputs that are wrong.",
         len(at_fault),
         rows_of(at_fault, output=cases.output.text[conflicts["at"]]),
     )

@@ -10,7 +10,7 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted, setting, spec_key
 
 _NO_LEAK = "No test case has a near-duplicate in train or val."
-_NO_OVERLAP = "No test case is repeated in part, or quoted, in train or val."
+_NO_OVERLAP = "No test case is asked again or quoted in train or val, or has a turn there."
 _NONE_IN_ARTIFACT = "No test case's input appears in the artifact."
 _OFF = "Not audited: `leakage` is off."
 
@@ -34,11 +34,12 @@ def leakage(facts: AuditFacts) -> Finding:
 def partial_overlap(facts: AuditFacts) -> Finding:
     if facts.spec.leakage == "off":
         return passed(_OFF)
-    if (pairs := facts.leaks.of_kind("repeated input", "quotation")).is_empty():
+    if (pairs := facts.leaks.of_kind("repeated input", "quotation", "conversation")).is_empty():
         return passed(_NO_OVERLAP)
     ways = {
-        "repeated input": "repeated, in one input and the output,",
+        "repeated input": "asked again",
         "quotation": "quoted in a longer input",
+        "conversation": "tied to another turn of the conversation",
     }
     how = " or ".join(text for kind, text in ways.items() if kind in pairs["kind"])
     return _leaking(facts, pairs, ("is", "are"), f"{how} in train or val", _preventing(facts.spec))

@@ -25,7 +25,7 @@ from skynet_pipeline.leakage.audit import Leaks
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
-from skynet_pipeline.splits.precision import widest_margin
+from skynet_pipeline.splits.precision import on_repeats, widest_margin
 from skynet_pipeline.splits.refusals import RESPLIT
 from skynet_pipeline.splits.timeline import Timeline
 from skynet_pipeline.table.model import Table
@@ -145,6 +145,8 @@ def held_out(facts: SplitFacts) -> Finding:
     if margin := facts.margin_of_error:
         is_wider = margin > widest_margin(len(splits["test"])) + 1e-9
         why = " Cases that share a group, a passage or a cluster count as one." * is_wider
+        if repeats := on_repeats(facts.split.placement.repeats_kept_out, len(splits["test"])):
+            why += f" {repeats}"
         return passed(
             f"An accuracy on {counted(len(splits['test']), 'test case')} is good to "
             f"±{100 * margin:.1f} points (95% margin of error).{why}",

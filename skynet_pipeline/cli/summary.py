@@ -17,6 +17,7 @@ from skynet_pipeline.cli.output import (
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.whole_run import outcome_of
+from skynet_pipeline.splits.precision import on_repeats
 from skynet_pipeline.wording import counted, listed
 
 
@@ -93,6 +94,8 @@ class Summary:
             precision = f"±{100 * margin:.1f} points at 95%" if margin else "not held out"
             uses = f"select on {sizes.selects_on}, report on {sizes.reports_on}"
             print_field("score", f"{uses}: {precision}")
+            if repeats := on_repeats(result.repeats_kept_out, sizes.counts["test"]):
+                print_field("repeats", repeats)
         if result.changes:
             print_field("changes", result.changes.sentence(result.since))
         if result.findings:

@@ -20,6 +20,7 @@ from skynet_pipeline.history.model import EXACT_MARKS, History
 from skynet_pipeline.history.sketches import InputTexts, gram_shares, sketches_of
 
 NONE = -1
+_FEWEST_IN_BULK = 20
 _NO_PAIRS = pl.DataFrame(schema={"at": pl.UInt32, "case": pl.Int64})
 
 # Cases with equal inputs may lie in different splits. So each pairs first with the earlier case
@@ -122,6 +123,8 @@ class Matching:
         waiting = waiting.hstack(sketches_of(texts, self.shares))
         pairs = pair_by_likeness(waiting, texts, vacant, self.shares)
         possible = min(waiting.height, vacant.filter("present").height or vacant.height)
+        # Two typos on a quiet day are no edit of the whole sheet.
+        possible = max(possible, min(_FEWEST_IN_BULK, len(self.cases) // 2))
         new, old = waiting.select("time", "output"), vacant.select("time", "output")
         pairs = pairs.filter(
             _agree_in_time(new[pairs["arrival"]], old[pairs["departure"]], pairs["score"])

@@ -6,11 +6,9 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.arrays import Flags
-from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.leakage.question import Question, written_fields
+from skynet_pipeline.leakage.parts import Parts
 from skynet_pipeline.readers.text import choose_encoding
-from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.text.quotes import MOST_SHOWN, Hosts, Quotable
 from skynet_pipeline.text.template import Template
 
@@ -29,13 +27,11 @@ _FOUND = pl.Schema(
 )
 
 
-def in_artifact(
-    cases: Cases, is_test: Flags, artifact: bytes, settings: LeakSettings
-) -> pl.DataFrame:
+def in_artifact(parts: Parts, is_test: Flags, artifact: bytes) -> pl.DataFrame:
     """One row for each test case whose telling input the artifact holds."""
     if not artifact:
         return _FOUND.to_frame()
-    question = Question.of(written_fields(cases, settings), cases.output)
+    question = parts.question
     if question is None or not is_test.any():
         return _FOUND.to_frame()
     text = _text_of(artifact)

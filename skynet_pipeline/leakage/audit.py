@@ -12,15 +12,20 @@ from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, VAL
 from skynet_pipeline.leakage.artifact import in_artifact
-from skynet_pipeline.leakage.inputs import Inputs
+from skynet_pipeline.leakage.conversations import conversations_of
+from skynet_pipeline.leakage.inputs import Inputs, similarities
 from skynet_pipeline.leakage.near_duplicates import NearDuplicates
-from skynet_pipeline.leakage.overlap import Overlaps
+from skynet_pipeline.leakage.parts import Parts
+from skynet_pipeline.leakage.quotations import Quotations
+from skynet_pipeline.leakage.repeats import RepeatKind, Repeats, repeats_of
 from skynet_pipeline.spec import LeakSettings
-from skynet_pipeline.text.components import linked
+from skynet_pipeline.table.column import Column
+from skynet_pipeline.text.components import first_equal, linked
 
-LeakKind = Literal["near-duplicate", "repeated input", "quotation", "artifact", "paraphrase"]
+LeakKind = Literal[RepeatKind, "quotation", "artifact", "paraphrase"]
 
 MOST_PAIRS_A_CASE = 10
+_MOST_REPEATS_A_CASE = 3
 _LONGEST_INPUT = 2_000
 #: A case that is in the artifact has no `other_id` or `other_row`.
 _PAIRS = pl.Schema(
@@ -83,9 +88,25 @@ class Audit:
 
     @cached_property
     def clusters(self) -> Ints:
-        """For each case, the first that a chain of near-duplicates and repeats leads to."""
-        every = np.arange(len(self.cases))
-        return linked(self._near_duplicates.clusters, every, self._overlaps.repeats)
+        """For each case, the first that a chain of repeats and conversations leads to."""
+        return linked(self._repeat_clusters, np.arange(len(self.cases)), self._conversations.firsts)
+
+    @property
+    def is_repeated(self) -> Flags:
+        """Whether each case has a near-duplicate or a repeat among the others."""
+        return np.asarray(np.bincount(self._repeat_clusters)[self._repeat_clusters] > 1)
+
+    @property
+    def copies(self) -> Ints:
+        """For each case, the first whose inputs are all nearly the same, whatever its answer.
+
+        Cases that ask different things may share an image or earlier turns, so those stand alone.
+        """
+        parts, own = self._parts, np.arange(len(self.cases))
+        found = [repeats.firsts for repeats in self._repeats if repeats.kind == "near-duplicate"]
+        firsts = found[0] if found else self._near_duplicates.clusters
+        has_turns = (parts.history.outlines != "").to_numpy() if parts.history else False
+        return np.where(parts.has_image | has_turns, own + len(own), firsts)
 
     @cached_property
     def is_in_artifact(self) -> Flags:
@@ -93,49 +114,95 @@ class Audit:
 
     @cached_property
     def is_quoted(self) -> Flags:
-        return self._overlaps.is_quoted()
+        return self._quotations.is_quoted()
 
     def leaks(self, split: Ints) -> Leaks:
         is_test, is_seen = split == TEST, (split == TRAIN) | (split == VAL)
         near = self._near_duplicates.pairs(is_test, is_seen, MOST_PAIRS_A_CASE)
+        by_kind = [near.with_columns(kind=pl.lit("near-duplicate"))]
+        by_kind += [self._pairs_of(repeats, is_test, is_seen) for repeats in self._all_repeats]
+        # A pair is listed once, as the first kind that it is of.
+        found = pl.concat(by_kind).unique(["seeker", "sought"], keep="first", maintain_order=True)
+        quotations = self._quotations.pairs(is_test, is_seen)
+        quotations = quotations.join(found, ["seeker", "sought"], "anti", maintain_order="left")
         written = self._in_artifact.filter(is_test[self._in_artifact["seeker"].to_numpy()])
-        leaks = replace(NO_LEAKS, unsure=int((self._near_duplicates.is_unsure & is_test).sum()))
-        for found in (
-            near.with_columns(kind=pl.lit("near-duplicate")),
-            self._overlaps.pairs(is_test, is_seen),
+
+        doubts = [repeats.is_unsure for repeats in self._repeats if repeats.is_unsure is not None]
+        is_unsure = np.any([self._near_duplicates.is_unsure, *doubts], axis=0)
+        leaks = replace(NO_LEAKS, unsure=int((is_unsure & is_test).sum()))
+        for pairs in (
+            found,
+            quotations.with_columns(kind=pl.lit("quotation")),
             written.with_columns(kind=pl.lit("artifact"), sought=pl.lit(None, pl.Int64)),
         ):
-            leaks = leaks.with_found(found, self.cases, split)
+            leaks = leaks.with_found(pairs, self.cases, split)
         return leaks
 
     def giving_away(self, split: Ints) -> dict[int, int]:
         """The train and val cases that give a test case away, each with such a test case."""
         is_test, is_seen = split == TEST, (split == TRAIN) | (split == VAL)
         found = dict(self._near_duplicates.pairs(is_seen, is_test, 1)["seeker", "sought"].rows())
-        repeats = self._overlaps.repeats
-        in_test = {repeats[at]: at for at in np.flatnonzero(is_test).tolist()}
-        for at in np.flatnonzero(is_seen & np.isin(repeats, repeats[is_test])).tolist():
-            found.setdefault(at, in_test[repeats[at]])
+        for repeats in self._all_repeats:
+            found = dict(repeats.pairs(is_seen, is_test, 1).rows()) | found
         # A search lists only a few of the cases that quote each test case.
         while True:
             is_seen[list(found)] = False
-            if (quoting := self._overlaps.quotations(is_test, is_seen)).is_empty():
+            if (quoting := self._quotations.pairs(is_test, is_seen)).is_empty():
                 return found
             found |= dict(quoting["sought", "seeker"].rows())
 
-    @cached_property
-    def _near_duplicates(self) -> NearDuplicates:
-        return NearDuplicates.of(Inputs.of_cases(self.cases, self.settings), self.cases.output)
+    def _pairs_of(self, repeats: Repeats, is_test: Flags, is_seen: Flags) -> pl.DataFrame:
+        pairs = repeats.pairs(is_test, is_seen, _MOST_REPEATS_A_CASE)
+        similarity = pl.Series(np.ones(pairs.height))
+        if repeats.kind == "near-duplicate" and pairs.height:
+            texts = [field.text for field in self._parts.asked_texts + self._parts.around]
+            similarity = similarities(texts, pairs["seeker"], pairs["sought"])
+        return pairs.with_columns(similarity=similarity, kind=pl.lit(repeats.kind))
 
     @cached_property
-    def _overlaps(self) -> Overlaps:
-        return Overlaps.of(self.cases, self.settings)
+    def _parts(self) -> Parts:
+        return Parts.of(self.cases, self.settings)
+
+    @cached_property
+    def _near_duplicates(self) -> NearDuplicates:
+        """By their images, and by their texts if those are all of one part."""
+        parts = self._parts
+        texts = [] if parts.around else parts.asked_texts
+        blank = Column("", pl.repeat("", parts.count, eager=True))
+        fields = [*texts, *parts.images] or [blank]
+        inputs = Inputs.of(fields, self.cases.roles.images, self.settings.similarity)
+        return NearDuplicates.of(inputs, self.cases.output if texts else None)
+
+    @cached_property
+    def _repeats(self) -> list[Repeats]:
+        return repeats_of(self._parts, self.settings.similarity)
+
+    @cached_property
+    def _repeat_clusters(self) -> Ints:
+        clusters = self._near_duplicates.clusters
+        for repeats in self._repeats:
+            clusters = linked(clusters, np.arange(len(clusters)), repeats.firsts)
+        return clusters
+
+    @cached_property
+    def _conversations(self) -> Repeats:
+        firsts = conversations_of(self._parts)
+        if "conversation" in self.cases.frame:
+            named = first_equal(self.cases.frame["conversation"])
+            firsts = linked(firsts, np.arange(len(firsts)), named)
+        return Repeats("conversation", firsts)
+
+    @property
+    def _all_repeats(self) -> list[Repeats]:
+        return [*self._repeats, self._conversations]
+
+    @cached_property
+    def _quotations(self) -> Quotations:
+        return Quotations(self.cases, self._parts.question)
 
     @cached_property
     def _in_artifact(self) -> pl.DataFrame:
-        return in_artifact(
-            self.cases, np.ones(len(self.cases), np.bool_), self.artifact, self.settings
-        )
+        return in_artifact(self._parts, np.ones(len(self.cases), np.bool_), self.artifact)
 
 
 def with_kinds(saved: pl.DataFrame) -> pl.DataFrame:

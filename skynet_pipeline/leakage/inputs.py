@@ -17,8 +17,8 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.spec import LeakSettings
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.text.components import first_equal, linked
-from skynet_pipeline.text.grams import padded
-from skynet_pipeline.text.normalising import normalised, without_punctuation
+from skynet_pipeline.text.grams import jaccard, lengths_of, padded
+from skynet_pipeline.text.normalising import first_with_same_words, normalised
 from skynet_pipeline.text.search import Neighbours, PairFilter, search
 from skynet_pipeline.wording import quoted
 
@@ -66,20 +66,19 @@ class Inputs:
     def of(cls, fields: Sequence[Column], images: Sequence[str], threshold: float) -> Self:
         count = len(fields[0].values)
         written = [each.text for each in fields if each.name not in images]
-        # Two URIs of one image may name its type differently.
-        pictures = [
-            each.text.str.replace(r"^data:[^,]*,", "") for each in fields if each.name in images
-        ]
-        _, image_items = _numbered(pictures)
+        _, image_items = _numbered([_pictures(each) for each in fields if each.name in images])
         # One question about two images is two cases, so a case with an image goes by that alone.
-        joined = [normalised(written).scatter(image_items["case"].unique(), "")] if written else []
-        texts, text_items = _numbered([e[first_equal(without_punctuation(e))] for e in joined])
-        items = pl.concat([text_items, image_items.with_columns(pl.col("item") + len(texts))])
+        joined = (
+            [_as_one_text(written).scatter(image_items["case"].unique(), "")] if written else []
+        )
+        texts, text_items = _numbered(joined)
+        # Texts that differ only in punctuation share one more item, and so count as equal.
+        wordings = first_with_same_words(texts)
+        twins = text_items.filter((np.bincount(wordings)[wordings] > 1)[text_items["item"]])
+        twins = twins.with_columns(item=len(texts) + wordings[twins["item"].to_numpy()])
+        image_items = image_items.with_columns(pl.col("item") + 2 * len(texts))
+        items = pl.concat([text_items, twins, image_items])
         return cls(count, items, padded(texts), threshold)
-
-    @classmethod
-    def of_cases(cls, cases: Cases, settings: LeakSettings) -> Self:
-        return cls.of(compared_fields(cases, settings), cases.roles.images, settings.similarity)
 
     def matches(
         self, seekers: Flags, sought: Flags, most: int, counts: PairFilter | None = None
@@ -118,6 +117,29 @@ class Inputs:
         among = np.zeros(len(self.texts), np.bool_)
         among[items.filter(items < len(among)).to_numpy()] = True
         return among
+
+
+def similarities(fields: Sequence[pl.Series], left: pl.Series, right: pl.Series) -> pl.Series:
+    """That of each pair of cases, by all of these inputs."""
+    texts = padded(normalised([field[pl.concat([left, right])] for field in fields]))
+    pairs = np.arange(len(left))
+    return pl.Series(jaccard(texts, pairs, pairs + len(left), lengths_of(texts)))
+
+
+def _as_one_text(fields: Sequence[pl.Series]) -> pl.Series:
+    """Each distinct text is normalised once."""
+    frame = pl.DataFrame({str(at): field for at, field in enumerate(fields)})
+    exact = first_equal(frame.hash_rows())
+    distinct, text_of_case = np.unique(exact, return_inverse=True)
+    texts = normalised([field[distinct] for field in fields])
+    return texts[text_of_case]
+
+
+def _pictures(field: Column) -> pl.Series:
+    """A short stand-in for each image. Two URIs of one image may name its type differently."""
+    uris = field.text
+    starts = uris.str.head(200).str.extract("^(data:[^,]*,)").str.len_chars().fill_null(0)
+    return uris.str.slice(starts).hash().cast(pl.String).zip_with(uris != "", uris)
 
 
 def _closest(pairs: pl.DataFrame, by: str, most: int) -> pl.DataFrame:

@@ -2,9 +2,10 @@
 
 Likeness alone would join all the cases of one template. So the wording of a template is left out
 before its texts are compared, and two texts with different answers count only if they differ in
-nothing but spelling.
+nothing but spelling, or if one looks like a mislabelled copy of the other.
 """
 
+import math
 import re
 import sys
 from collections import Counter, defaultdict
@@ -19,6 +20,7 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.arrays import Flags, Ints
+from skynet_pipeline.cases.classes import are_labels
 from skynet_pipeline.leakage.inputs import Inputs
 from skynet_pipeline.leakage.question import numbered
 from skynet_pipeline.table.column import Column
@@ -38,6 +40,8 @@ _FEWEST_IN_TEMPLATE, _SAMPLE = 10, 200
 _MOST = 0.6
 #: From this likeness on, two words are taken for spellings of one.
 _RESPELLING = 0.8
+#: A copy with a wrong label may differ by so many words.
+_MOST_CHANGED_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,10 @@ class NearDuplicates:
             one, other = answers[left], answers[right]
             disputed = found & (one != other) & (one != _UNKNOWN) & (other != _UNKNOWN)
             both = zip(inputs.texts[left[disputed]], inputs.texts[right[disputed]], strict=True)
-            found[disputed] = [_differ_in_spelling_only(*pair) for pair in both]
+            spare = np.where(has_one_dissenter[left[disputed]], _MOST_CHANGED_WORDS, 0)
+            found[disputed] = [
+                _words_changed(*pair) <= most for pair, most in zip(both, spare, strict=True)
+            ]
             return found
 
         texts, _ = _without_templates(inputs.texts, families, answers)
@@ -86,6 +93,10 @@ class NearDuplicates:
             numbers = texts[filled].str.extract_all(r"\d+").list.join(" ")
             with_numbers = pl.DataFrame({"answer": answers[filled], "numbers": numbers})
             answers[filled] = inputs.count + first_equal(with_numbers.to_struct())
+        has_one_dissenter = np.zeros(len(families), np.bool_)
+        if output is not None and are_labels(output.text):
+            has_one_dissenter = _has_one_dissenter(families, answers)
+            has_one_dissenter[filled] = False
         has_two_answers = np.isin(families, families[answers != answers[families]])
         divide(np.flatnonzero(has_two_answers), gives_away)
 
@@ -117,6 +128,14 @@ def _answers_of_texts(inputs: Inputs, output: Column | None) -> Ints:
     if known["answer"].n_unique() > 1:
         answers[known["item"].to_numpy()] = known["answer"].to_numpy()
     return answers
+
+
+def _has_one_dissenter(families: Ints, answers: Ints) -> Flags:
+    """Whether all the texts of each text's family but one have the same answer."""
+    texts = pl.DataFrame({"family": families, "answer": answers})
+    agreeing = texts.with_columns(agreeing=pl.len().over("family", "answer"))
+    dissenters = pl.len().over("family") - pl.col("agreeing").max().over("family")
+    return agreeing.select(dissenters == 1).to_series().to_numpy().copy()
 
 
 def _without_templates(texts: pl.Series, families: Ints, answers: Ints) -> tuple[pl.Series, Ints]:
@@ -195,16 +214,20 @@ def _is_template(answers: Ints, all_texts: int) -> bool:
     return bool(len(known) - np.unique(known, return_counts=True)[1].max() > mislabelled)
 
 
-def _differ_in_spelling_only(one: str, other: str) -> bool:
+def _words_changed(one: str, other: str) -> float:
+    """Not counting those that are only spelt otherwise. Another number changes everything."""
     left, right = _words(one), _words(other)
     # Long texts often differ in one place, and difflib is slow on their equal ends.
     for _ in range(2):
         same = sum(takewhile(bool, map(str.__eq__, left, right)))
         left, right = left[same:][::-1], right[same:][::-1]
+    changed = 0
     for kind, *ends in SequenceMatcher(None, left, right).get_opcodes():
-        old, new = "".join(left[ends[0] : ends[1]]), "".join(right[ends[2] : ends[3]])
-        if kind != "equal" and (
-            re.search(r"\d", old + new) or SequenceMatcher(None, old, new).ratio() < _RESPELLING
-        ):
-            return False
-    return True
+        if kind == "equal":
+            continue
+        old, new = left[ends[0] : ends[1]], right[ends[2] : ends[3]]
+        if re.search(r"\d", "".join(old + new)):
+            return math.inf
+        if SequenceMatcher(None, "".join(old), "".join(new)).ratio() < _RESPELLING:
+            changed += max(len(old), len(new))
+    return changed

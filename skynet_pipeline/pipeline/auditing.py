@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from skynet_pipeline.cases.conversation_ids import with_conversations
 from skynet_pipeline.cases.splits import TEST, Splits, in_source_order, split_numbers
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
@@ -19,7 +20,8 @@ from skynet_pipeline.store.version import Version
 def audit_of_saved(run: Run, version: Version) -> list[Finding]:
     """What the audits find in a version with today's settings."""
     spec, splits = run.spec, version.splits()
-    audit = Audit(in_source_order(splits), spec, read_artifact(spec))
+    cases = with_conversations(in_source_order(splits), version.table)
+    audit = Audit(cases, spec, read_artifact(spec))
     leaks = NO_LEAKS if spec.leakage == "off" else audit.leaks(split_numbers(splits))
     leaks = with_paraphrases(run, leaks, splits)
     facts = AuditFacts(spec, version.table(), splits, leaks)

@@ -126,6 +126,12 @@ class BuildResult:
         return made.seed if made else None
 
     @property
+    def repeats_kept_out(self) -> int:
+        if self.version:
+            return self.version.manifest.repeats_kept_out
+        return self.split.placement.repeats_kept_out if self.split else 0
+
+    @property
     def periods(self) -> Mapping[SplitName, Period]:
         made = self.version.manifest if self.version else self.split
         return made.periods if made else {}

@@ -10,7 +10,7 @@ import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
-from skynet_pipeline.checks.cases import skipped_cases
+from skynet_pipeline.checks.cases import conflicting_outputs, skipped_cases
 from skynet_pipeline.checks.finding import Finding, without_values
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
@@ -81,7 +81,9 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
     lock_text = in_background(lambda: lock_text_of(previous, split) if run.may_write else None)
     # The split can skip cases too, and a racing run may have published other roles.
     again = CaseFacts(spec, replace(cases, info=split.splits["train"].info), previous.last.cases)
-    findings = [mode_rules(again), skipped_cases(again), *run_checks("splits", facts)]
+    again = replace(again, copies=split.placement.copies)
+    findings = [mode_rules(again), skipped_cases(again), conflicting_outputs(again)]
+    findings += run_checks("splits", facts)
     return CheckedSplit(previous, facts, findings, lock_text)
 
 

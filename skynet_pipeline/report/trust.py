@@ -1,4 +1,4 @@
-"""Whether a score on this version can be trusted, as four short answers."""
+"""Whether a score on this version can be trusted, as a few short answers."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,7 @@ from skynet_pipeline.checks.leakage import AUDITS, artifact_leakage, paraphrases
 from skynet_pipeline.report.screen import Screen
 from skynet_pipeline.scoring.model import Comparison, Estimate, Scores
 from skynet_pipeline.scoring.sentences import NOT_AUDITED, not_held_out
-from skynet_pipeline.splits.precision import margin_of_error
+from skynet_pipeline.splits.precision import margin_of_error, on_repeats
 from skynet_pipeline.wording import counted
 
 #: A score that may be off by more than this share says little.
@@ -37,7 +37,7 @@ def trust_in(screen: Screen, scores: Scores | None) -> Trust:
     answers = [_held_out(screen, scores)]
     if screen.version.sizes.held_out:
         answers += [_leaks(screen), _history(screen)]
-    answers += filter(None, [_precision(screen, scores)])
+    answers += filter(None, [_repeats(screen), _precision(screen, scores)])
     said, warnings = {each.text for each in answers}, scores.warnings if scores else []
     return Trust(answers, [each for each in warnings if each not in said])
 
@@ -63,6 +63,12 @@ def _leaks(screen: Screen) -> Answer:
     is_on = {artifact_leakage.name: screen.spec.artifact, paraphrases.name: screen.spec.paraphrases}
     found = (each.message for each in audits if is_on.get(each.name, True))
     return Answer("good", "No leak found", " ".join(found))
+
+
+def _repeats(screen: Screen) -> Answer | None:
+    manifest = screen.version.manifest
+    text = on_repeats(manifest.repeats_kept_out, manifest.counts["test"])
+    return Answer("note", "Repeats are not tested on", text) if text else None
 
 
 def _history(screen: Screen) -> Answer:

@@ -33,7 +33,7 @@ from skynet_pipeline.scoring.results import Results, ResultsLike, read_results
 from skynet_pipeline.scoring.sentences import NOT_AUDITED, not_held_out
 from skynet_pipeline.scoring.statistics import are_shares, compare, estimate, is_right_or_wrong
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.precision import effective_size, scoring_units
+from skynet_pipeline.splits.precision import effective_size, on_repeats, scoring_units
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.version import Version
@@ -311,6 +311,8 @@ def _caveats(
         )
     if spec.leakage == "off":
         yield NOT_AUDITED
+    if repeats := on_repeats(version.manifest.repeats_kept_out, total):
+        yield repeats
     for finding in last_run_of(version).checks:
         if finding.name == test_history.name and not finding.passed:
             yield finding.message

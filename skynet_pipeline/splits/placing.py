@@ -32,6 +32,10 @@ class Placement:
     leaks: Leaks = NO_LEAKS
     #: The cases that `leakage: drop` leaves out, each with a test case that it gives away.
     dropped: dict[int, int] = field(default_factory=dict)
+    #: `Audit.copies`, unless the audit is off.
+    copies: Ints | None = None
+    #: How many cases a plain split would test on, but that repeat another and are not in test.
+    repeats_kept_out: int = 0
 
     @property
     def test_size(self) -> int:
@@ -55,6 +59,10 @@ class Placer:
     timeline: Timeline | None
 
     def placement(self) -> Placement:
+        placed = self._under_leakage_mode()
+        return placed if self.leakage == "off" else replace(placed, copies=self.audit.copies)
+
+    def _under_leakage_mode(self) -> Placement:
         count = len(self.cases)
         untied = Ties(np.arange(count), np.zeros(count, np.bool_), self.is_spent())
         if self.leakage == "off":
@@ -91,7 +99,7 @@ class Placer:
             placed = self._placed(ties, is_shunned)
             leaks = self.audit.leaks(placed.split)
             if (quotations := leaks.of_kind("quotation")).is_empty():
-                return replace(placed, leaks=leaks)
+                return replace(placed, leaks=leaks, repeats_kept_out=self._repeats_kept_out(placed))
             quoted, host = (rows.searchsorted(quotations[e]) for e in ("test_row", "other_row"))
             # A quoted case leaves test. If it may not, the case that quotes it has to join it.
             stays = placed.constraints.allowed[quoted] == IN_TEST
@@ -100,6 +108,15 @@ class Placer:
             clusters = linked(ties.clusters, quoted[stays], host[stays])
             ties = replace(ties, clusters=clusters, is_barred=is_barred)
             is_shunned = self.audit.is_quoted
+
+    def _repeats_kept_out(self, placed: Placement) -> int:
+        if self.timeline:
+            plain_test = np.flatnonzero(self.timeline.due == TEST)
+        elif from_test_source(self.cases).any():
+            return 0
+        else:
+            plain_test = self.shuffle[len(self.shuffle) - placed.targets[TEST] :]
+        return int((self.audit.is_repeated & (placed.split != TEST))[plain_test].sum())
 
     def _placed(self, ties: Ties, is_shunned: Flags | None = None) -> Placement:
         """A shunned case may stay in test, but is not moved there to replace another."""
@@ -130,10 +147,11 @@ class Placer:
             may_enter[shuffle],
         )
         split = self._with_test(planned, is_test, groups)
+        split = self._with_units_whole(split, fixed, constraints)
+        is_untied = (fixed[dealt] == UNPLACED).all() and (groups == np.arange(len(cases))).all()
+        is_free = bool(is_untied and (split == planned).all())
         if (fixed != VAL).all():
             split = with_train_filled(split)
-        is_untied = (fixed[dealt] == UNPLACED).all() and (groups == np.arange(len(cases))).all()
-        is_free = bool(is_untied and (is_test == (planned == TEST)).all())
         return Placement(split, constraints, targets, is_free)
 
     def _placed_by_time(self, ties: Ties, due: Ints) -> Placement:
@@ -156,6 +174,31 @@ class Placer:
             shares = [train / (train + val), val / (train + val), 0] if train + val else [1, 0, 0]
             quotas = largest_remainder(len(rest), shares)
             split[rest] = fill(split[rest], groups[rest], self._classes(rest), quotas)
+        return split
+
+    def _with_units_whole(self, split: Ints, fixed: Ints, constraints: Constraints) -> Ints:
+        """Val chooses the variant, so a unit that is outside test goes to train or to val whole.
+
+        One that is already fixed in both stays so, and its new cases go to train.
+        """
+        units = constraints.units
+        if (units == constraints.groups).all():
+            return split
+        spans_both = np.isin(units, units[fixed == TRAIN]) & np.isin(units, units[fixed == VAL])
+        units = np.where(spans_both, constraints.groups, units)
+        may_enter = np.where(spans_both, fixed == VAL, fixed != TRAIN)
+        rest = self.shuffle[split[self.shuffle] != TEST]
+        if not len(rest):
+            return split
+        is_val = separated(
+            (split == VAL)[rest],
+            units[rest],
+            self._classes(rest),
+            (fixed == VAL)[rest],
+            may_enter[rest],
+        )
+        split = split.copy()
+        split[rest] = np.where(is_val, VAL, TRAIN)
         return split
 
     def _with_followers(self, fixed: Ints, groups: Ints, has_given_test: bool) -> Ints:

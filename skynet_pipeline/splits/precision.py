@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from skynet_pipeline.arrays import Ints
+from skynet_pipeline.cases.conversation_ids import with_conversations
 from skynet_pipeline.cases.shaping.paths import cells_at
 from skynet_pipeline.cases.splits import SplitName, Splits, joined
 from skynet_pipeline.leakage.audit import Audit
@@ -19,6 +20,8 @@ CONFIDENCE = 0.95
 #: Inputs that begin or end with this many equal characters are taken to share a passage.
 _PASSAGE = 300
 _OTHER_CASES = 300
+#: Repeats are many if they are at least so many, and this share of test.
+_FEWEST_REPEATS, _NOTABLE_SHARE = 10, 0.1
 
 
 def scoring_units(
@@ -28,7 +31,7 @@ def scoring_units(
     own, others = splits[name], joined([each for at, each in splits.items() if at != name])
     # Some cases of the other splits show which wording is everyone's, as a prompt is.
     others = others.take(np.arange(0, len(others), len(others) // _OTHER_CASES + 1))
-    cases = joined([own, others])
+    cases = with_conversations(joined([own, others]), table)
     inputs = pl.DataFrame({str(at): each.text for at, each in enumerate(own.fields("input"))})
     links = [first_equal(inputs.to_struct())]
     if settings.leakage != "off":
@@ -49,6 +52,16 @@ def _by_passage(ends: pl.Series, of_others: pl.Series) -> Ints:
     everyones = among.filter(pl.col("proportion") > 2 / 3)["end"]
     is_no_passage = (ends.str.len_chars() < _PASSAGE) | ends.is_in(everyones.implode())
     return first_equal(ends.clone().scatter(is_no_passage.arg_true(), None))
+
+
+def on_repeats(kept_out: int, in_test: int) -> str | None:
+    """What a reader of the score should know, if many cases were kept out of test as repeats."""
+    if kept_out < max(_FEWEST_REPEATS, _NOTABLE_SHARE * in_test):
+        return None
+    return (
+        f"{kept_out:,} rows were kept out of test because they repeat others. The score is that on "
+        "inputs which the tuning never saw, and may be lower than that on all of your traffic."
+    )
 
 
 def effective_size(units: Ints) -> float:

@@ -1,4 +1,7 @@
-"""Moving the fewest cases across the line round test, so that no unit lies on both sides of it."""
+"""Moving the fewest cases across the line round a split, so that no unit lies on both sides of it.
+
+It is done for test, and then for val among the other cases. The words here are those for test.
+"""
 
 import numpy as np
 

@@ -56,6 +56,8 @@ class Manifest(Record):
     counts: dict[SplitName, int]
     #: Empty unless the cases are split by time. A split that has no case with a time has none.
     periods: dict[SplitName, Period] = Field({}, exclude_if=lambda periods: not periods)
+    #: How many cases a plain split would test on, but that are kept out as repeats.
+    repeats_kept_out: int = Field(0, exclude_if=lambda count: not count)
     table: TableRecord
     cases: CaseInfo
     #: Digests of the content of the table and of each split, free of Parquet's encoding.

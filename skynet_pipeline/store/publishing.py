@@ -147,6 +147,7 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         seed=new.split.seed,
         counts=dict(sizes_of(splits).counts),
         periods=new.split.periods,
+        repeats_kept_out=new.split.placement.repeats_kept_out,
         table=table_record,
         cases=splits["train"].info,
         content=content.result(),

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.arrays import Ints
+from skynet_pipeline.arrays import Flags, Ints
 
 
 def first_equal(values: pl.Series) -> Ints:
@@ -14,6 +14,14 @@ def first_equal(values: pl.Series) -> Ints:
         first = pl.when(pl.col("value").is_null()).then(at).otherwise(first)
     frame = pl.DataFrame({"value": values, "at": np.arange(len(values))})
     return frame.select(first).to_series().to_numpy()
+
+
+def first_equal_among(among: Flags, *keys: Ints) -> Ints:
+    """For each of some items, the first of them that has all its keys. The others stand alone."""
+    firsts, positions = np.arange(len(among)), np.flatnonzero(among)
+    rows = pl.DataFrame({str(at): key[positions] for at, key in enumerate(keys)})
+    firsts[positions] = positions[first_equal(rows.to_struct())]
+    return firsts
 
 
 def linked(roots: Ints, left: Ints, right: Ints) -> Ints:

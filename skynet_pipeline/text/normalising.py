@@ -5,18 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from skynet_pipeline.arrays import Ints
 from skynet_pipeline.names import fold
 from skynet_pipeline.table.column import BATCH
+from skynet_pipeline.text.components import first_equal
 from skynet_pipeline.threads import in_threads
 
 #: The punctuation of prose. A sign such as `+`, `<` or `%` changes what is asked.
 PUNCTUATION = ".,!?;:'\"…‘’“”«»¿¡。，！？、"
+_DASHES = "–—-"
 
 
-def without_punctuation(texts: pl.Series) -> pl.Series:
-    """Normalised texts, less punctuation and spaces. A number keeps its point and its sign."""
-    letters = texts.str.replace_all(f"[{PUNCTUATION}\\s]+(\\D|$)|[-–—]+(\\p{{L}})", "$1$2")
-    return letters.zip_with(letters != "", texts)
+def first_with_same_words(texts: pl.Series) -> Ints:
+    """For each normalised text, the first that differs from it only in punctuation and spacing.
+
+    A number keeps its point and its sign, so 1.5 is not 15, and -2 is not 2.
+    """
+    # Deleting every mark is quick, and leaves few texts for the slow and exact pattern.
+    rough = first_equal(texts.str.replace_many([*PUNCTUATION, *_DASHES, " "], [""]).hash())
+    firsts, positions = np.arange(len(texts)), np.flatnonzero(np.bincount(rough)[rough] > 1)
+    alike = texts[positions]
+    words = alike.str.replace_all(rf"[{PUNCTUATION} {_DASHES}]+(\p{{L}})", "$1")
+    words = words.str.replace_all(rf"[{PUNCTUATION} ]+(\D|$)", "$1")
+    words = words.str.replace_all(rf"(\D)[{PUNCTUATION}]* (\d)", "$1$2")
+    firsts[positions] = positions[first_equal(words.zip_with(words != "", alike))]
+    return firsts
 
 
 def normalised(fields: Sequence[pl.Series]) -> pl.Series:

@@ -5,6 +5,7 @@ has a goal, looks at each text's candidates in windows that double, and stops on
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -13,8 +14,11 @@ import polars as pl
 from skynet_pipeline.arrays import Flags, Floats, Hashes, Ints
 from skynet_pipeline.text.candidates import SLACK, TOKEN_BITS, Postings, Signatures
 from skynet_pipeline.text.components import linked
-from skynet_pipeline.text.grams import jaccard
+from skynet_pipeline.text.grams import in_chunks, jaccard, lengths_of, padded
+from skynet_pipeline.text.words import Words
 
+#: If nine in ten texts have so many characters, they are compared by words.
+_LONG = 1_000
 _SIZE_BITS = 64 - TOKEN_BITS
 #: A band with more candidates than this many bitmap words hold is a crowd.
 _CROWD_WORDS = 4096
@@ -82,6 +86,8 @@ def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | 
     """Meet the goal among distinct, padded texts. Returns those whose search was cut short."""
     if len(texts) < 2 or not (goal.seekers.any() and goal.sought.any()):
         return np.empty(0, np.int64)
+    if np.quantile(lengths_of(texts), 0.1) >= _LONG:
+        texts = _by_words(texts)
     signatures = Signatures(texts, threshold)
     judge = _Judge(signatures, goal, counts)
     bands = _Sweep(signatures.by_band(), judge)
@@ -98,6 +104,21 @@ def search(texts: pl.Series, threshold: float, goal: Goal, counts: PairFilter | 
         sweep = min(sweep, bands, key=_Sweep.words_left)
     sweep.run(effort=judge.effort + _BASE_EFFORT + _EFFORT_PER_GRAM * sizes.sum())
     return np.unique(sweep.seekers[sweep.unfinished()])
+
+
+def _by_words(texts: pl.Series) -> pl.Series:
+    """Each word as two characters, so that a gram spans three words, and there are far fewer."""
+
+    def of_chunk(chunk: slice) -> pl.Series:
+        words = Words.of(texts[chunk])
+        # The top 30 bits of a hash give two characters between U+4000 and U+BFFF.
+        halves = words.hashes[:, np.newaxis] >> np.array([49, 34], np.uint64)
+        coded = (halves % 2**15 + 0x4000).astype("<u2").tobytes().decode("utf-16-le")
+        ends = pairwise((2 * words.offsets).tolist())
+        by_words = pl.Series([coded[start:end] for start, end in ends], dtype=pl.String)
+        return by_words.zip_with(by_words != "", texts[chunk])
+
+    return padded(pl.concat(in_chunks(lengths_of(texts), of_chunk)))
 
 
 class _Judge:

@@ -87,6 +87,8 @@ def test_leakage_warns_blocks_or_is_off(project):
     result = check(project.preview(*args), "leakage")
     assert (result["passed"], result["blocking"], result["count"]) == (False, False, 2)
     assert project.run(*args, "--fail-on=leakage", code=1)["status"] == "refused"
+    project.write("test.csv", [row | {"text": row["text"] + "s"} for row in pairs(3, start=18)])
+    assert check(project.preview(*args), "leakage")["count"] == 2
     assert check(project.preview(*args, "--similarity=1"), "leakage")["passed"]
     assert check(project.preview(*args, "--leakage=off"), "leakage")["count"] == 0
 

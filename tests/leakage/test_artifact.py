@@ -9,6 +9,7 @@ import pytest
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.artifact import in_artifact
+from skynet_pipeline.leakage.parts import Parts
 from tests.leakage.test_overlap import COUNT, INSTRUCTION, IS_TEST, SPEC, cases_of, chinese, texts
 from tests.project import pairs
 
@@ -17,7 +18,7 @@ QUESTION = 'Zoë said "it\'s late" 😀\nand left the café at nine. How long di
 
 def found(artifact, **inputs):
     data = artifact if isinstance(artifact, bytes) else artifact.encode()
-    return in_artifact(cases_of(**inputs), IS_TEST, data, SPEC)["seeker"].to_list()
+    return in_artifact(Parts.of(cases_of(**inputs), SPEC), IS_TEST, data)["seeker"].to_list()
 
 
 def as_literals(text):

@@ -8,7 +8,8 @@ import pytest
 
 from skynet_pipeline.cases.model import CaseInfo, Cases, as_struct
 from skynet_pipeline.cases.roles import Roles
-from skynet_pipeline.leakage.overlap import Overlaps
+from skynet_pipeline.cases.splits import TEST, TRAIN
+from skynet_pipeline.leakage.audit import Audit
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.table.column import Column
 from tests.project import sentence
@@ -27,7 +28,8 @@ def cases_of(output=None, **inputs):
     info = CaseInfo.model_construct(
         roles=Roles(columns={}), json_fields=tuple(each.name for each in columns if each.is_json)
     )
-    return Cases(pl.DataFrame(parts), info)
+    rows = np.arange(len(parts[0]))
+    return Cases(pl.DataFrame(parts).with_columns(id=pl.lit("x"), row=rows + 1), info)
 
 
 def texts(first, sentences=2):
@@ -41,9 +43,13 @@ def chinese():
     return ["".join(chr(0x4E00 + dice.randrange(500)) for _ in range(20)) for _ in range(COUNT)]
 
 
+def leaks(output=None, **inputs):
+    return Audit(cases_of(output, **inputs), SPEC).leaks(np.where(IS_TEST, TEST, TRAIN)).pairs
+
+
 def pairs(output=None, **inputs):
-    found = Overlaps.of(cases_of(output, **inputs), SPEC).pairs(IS_TEST, ~IS_TEST)
-    return found.select("seeker", "sought", "kind").rows()
+    found = leaks(output, **inputs).filter(pl.col("kind") != "near-duplicate")
+    return found.select(pl.col("test_row", "other_row") - 1, "kind").rows()
 
 
 @pytest.mark.parametrize("names", [("question", "context"), ("one", "two")])
@@ -96,10 +102,10 @@ def test_a_question_is_found_in_another_case_s_chat_history():
 def test_a_long_host_is_shown_around_the_quotation():
     cells = texts("q")
     cells[20] = f"{texts('x', 200)[0]} {cells[3]} {texts('x', 200)[1]}"
-    (row,) = Overlaps.of(cases_of(text=cells), SPEC).pairs(IS_TEST, ~IS_TEST).to_dicts()
-    assert row["seeker_text"] == cells[3]
-    assert cells[3] in row["sought_text"]
-    assert len(row["sought_text"]) <= 2000
+    (row,) = leaks(text=cells).filter(kind="quotation").to_dicts()
+    assert row["test_input"] == cells[3]
+    assert cells[3] in row["other_input"]
+    assert len(row["other_input"]) <= 2000
 
 
 @pytest.mark.parametrize("cells", [[""] * COUNT, ["?"] * COUNT, list(range(COUNT)), [None] * COUNT])

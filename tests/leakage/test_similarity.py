@@ -153,9 +153,17 @@ def test_cases_with_different_answers_match_only_if_they_differ_in_spelling(othe
     assert (found.clusters[1] == 0) == is_leak
 
 
+def letters_of(text):
+    return "".join(letter for letter in text.lower() if letter not in " \n.,!?;:'’\"-")
+
+
 def leaks_among(test, seen):
     """The pairs that are alike and have one label, and those that are alike with any label."""
     alike = every_pair([text for text, _ in test], [text for text, _ in seen])
+    holders = defaultdict(list)
+    for at, (text, _) in enumerate(seen):
+        holders[letters_of(text)].append(at)
+    alike |= {(a, b): 1.0 for a, (text, _) in enumerate(test) for b in holders[letters_of(text)]}
     return {(a, b): value for (a, b), value in alike.items() if test[a][1] == seen[b][1]}, alike
 
 

@@ -56,7 +56,9 @@ def test_only_as_many_cases_move_as_it_takes(keys):
     plain, found = (Versions(leakage=each, **keys).add(rows) for each in ("off", "prevent"))
     divided = sum((plain[n] == "test") != (plain[n + 300] == "test") for n in range(100))
     assert all((found[n] == "test") == (found[n + 300] == "test") for n in range(100))
-    assert 10 < divided <= sum(a != b for a, b in zip(plain, found, strict=True)) <= divided + 3
+    crossed = sum((a == "test") != (b == "test") for a, b in zip(plain, found, strict=True))
+    assert 10 < divided <= crossed <= divided + 3
+    assert found[:100] == found[300:]
     assert totals(found) == totals(plain)
     if keys:
         labels = [row["label"] for row in rows]
