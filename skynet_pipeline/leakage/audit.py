@@ -114,7 +114,7 @@ class Audit:
 
     @cached_property
     def is_quoted(self) -> Flags:
-        return self._quotations.is_quoted()
+        return self._quotations.is_quoted(self.clusters)
 
     def leaks(self, split: Ints) -> Leaks:
         is_test, is_seen = split == TEST, (split == TRAIN) | (split == VAL)

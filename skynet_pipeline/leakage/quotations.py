@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from skynet_pipeline.arrays import Flags
+from skynet_pipeline.arrays import Flags, Ints
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.leakage.question import Question
 from skynet_pipeline.text.components import first_equal
@@ -46,13 +46,15 @@ class Quotations:
         shown = self.question.field.text[pairs["seeker"]].str.head(MOST_SHOWN)
         return pairs.with_columns(seeker_text=shown).select(_PAIRS.names())
 
-    def is_quoted(self) -> Flags:
-        """Whether any other case quotes each case. The pairs would take far more memory."""
+    def is_quoted(self, clusters: Ints) -> Flags:
+        """Whether a case of another cluster quotes each case, as far as its first hosts show."""
         every, is_quoted = np.ones(len(self.cases), np.bool_), np.zeros(len(self.cases), np.bool_)
         if self.question:
             texts, owners = self.question.distinct(every)
             if (found := self._quoting(self.question, texts, every)) is not None:
-                is_quoted[owners.join(found, "text", "semi")["seeker"].to_numpy()] = True
+                pairs = owners.join(found.select("text", "sought"), "text")
+                seekers, hosts = pairs["seeker"].to_numpy(), pairs["sought"].to_numpy()
+                is_quoted[seekers[clusters[seekers] != clusters[hosts]]] = True
         return is_quoted
 
     def _quoting(self, question: Question, texts: pl.Series, sought: Flags) -> pl.DataFrame | None:

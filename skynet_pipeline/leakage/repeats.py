@@ -12,7 +12,7 @@ from skynet_pipeline.leakage.near_duplicates import NearDuplicates
 from skynet_pipeline.leakage.parts import Parts, is_reply
 from skynet_pipeline.leakage.question import FEW, is_option, numbered, rarity
 from skynet_pipeline.table.column import Column
-from skynet_pipeline.text.components import first_equal_among
+from skynet_pipeline.text.components import first_equal, first_equal_among
 from skynet_pipeline.text.words import Words, plain
 
 RepeatKind = Literal["near-duplicate", "repeated input", "conversation"]

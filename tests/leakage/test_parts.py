@@ -1,4 +1,4 @@
-"""Leaks in chat and retrieval data, with no setting. The rows themselves say what belongs together."""
+"""Leaks in chat and retrieval data, with no setting. Each test knows what belongs together."""
 
 import json
 import random
@@ -86,6 +86,25 @@ def test_earlier_turns_are_read_as_people_write_them(project, form):
             units.append(number)
     project.run(project.write("a.csv", rows), "--export=jsonl")
     assert_whole(units)
+
+
+def test_a_long_question_is_no_quotation_in_its_own_conversation(project):
+    rows, units = [], []
+    for number in range(100):
+        messages = []
+        for n in range(3):
+            question = f"{sentence(f'{number} {n}')} {sentence(f'and {number} {n}')}"
+            # Every tenth conversation quotes the first question of the one before it.
+            quoted = rows[-1]["messages"][0]["content"] if number % 10 == 9 and n == 0 else ""
+            messages += [
+                {"role": "user", "content": question},
+                {"role": "assistant", "content": f"{sentence(question)} {quoted}"},
+            ]
+            rows.append({"messages": messages[:]})
+            units.append(number)
+    project.run(project.write("a.json", rows))
+    assert_whole(units)
+    assert not [n for n in range(24, 300, 30) if homes()[n] == "test" != homes()[n + 3]]
 
 
 def test_conversations_made_of_the_same_turns_are_not_chained_together(project):
