@@ -55,6 +55,11 @@ def option(says: str, **keys: Any) -> Option:
     return Option(says=says, keys=keys)
 
 
+def setting_of(column: str | Mapping[str, str]) -> str:
+    """The flag or argument for an entry of `columns`, which is a role or an input of images."""
+    return column if isinstance(column, str) else column["type"]
+
+
 def asking(
     message: str,
     options: Iterable[Option],

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from skynet_pipeline.dataset import Dataset, errors_in_python_words
-from skynet_pipeline.doubts import Doubt
+from skynet_pipeline.doubts import Doubt, setting_of
 from skynet_pipeline.errors import DataError, PipelineWarning, SpecError
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.sources import FRAME, holding_frames
@@ -170,7 +170,7 @@ def _lines_of(doubt: Doubt) -> Iterator[str]:
     for each in doubt.options:
         by_role: dict[str, list[str]] = {}
         for name, role in each.keys.get("columns", {}).items():
-            by_role.setdefault(role, []).append(name)
+            by_role.setdefault(setting_of(role), []).append(name)
         keys = {role: names if names[1:] else names[0] for role, names in by_role.items()}
         arguments = ", ".join(f"{k}={v!r}" for k, v in (keys | each.keys).items() if k != "columns")
         yield f"  To {each.says}: {arguments}" if arguments else f"  You can {each.says}."

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from skynet_pipeline.cli.output import print_error
-from skynet_pipeline.doubts import Doubt
+from skynet_pipeline.doubts import Doubt, setting_of
 from skynet_pipeline.text_tables import printable
 
 
@@ -44,7 +44,7 @@ def _words(key: str, value: Any) -> Iterator[str]:
     flag = key.replace("_", "-")
     if key == "columns":
         for name, role in value.items():
-            yield from _with_value(role, name)
+            yield from _with_value(setting_of(role), name)
     elif isinstance(value, bool):
         yield f"--{flag}" if value else f"--no-{flag}"
     elif isinstance(value, Mapping):

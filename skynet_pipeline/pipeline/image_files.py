@@ -38,6 +38,15 @@ class ImageFiles:
     def read(self, source: Source, cell: str) -> bytes:
         return self._noted((source.location, cell))
 
+    def exists(self, source: Source, cell: str) -> bool:
+        """Whether the cell names a file on disk, even one that may not be read. None is opened."""
+        if source.location.startswith(ASSET):
+            return False
+        folder = files.on_disk(files.locate(source.location).parent)
+        with suppress(OSError):
+            return folder is not None and (folder / cell.replace("\\", "/")).is_file()
+        return False
+
     def digests_of(self, names: Iterable[ImageName]) -> dict[ImageName, str]:
         for name in names:
             with suppress(DataError):

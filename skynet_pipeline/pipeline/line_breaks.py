@@ -13,6 +13,7 @@ from dataclasses import replace
 import polars as pl
 
 from skynet_pipeline.cases.build import build_cases
+from skynet_pipeline.cases.found_images import with_images_found
 from skynet_pipeline.cases.roles import Roles, assign_roles
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.marks import marks_of
@@ -52,7 +53,9 @@ def read_as_before(run: Run, sources: Sources, roles: Roles | None) -> Table:
     def fit(reading: Table) -> tuple[int, ...]:
         # A history has no marks of metadata, so there the saved cells decide.
         as_saved = int(_texts_with_breaks(reading).is_in(saved.implode()).sum())
-        return *_known_marks(run, reading, history, roles), as_saved
+        with_images = with_images_found(reading, run.spec, roles, ImageFiles(run.spec, run.store))
+        typings = [reading] if with_images is reading else [reading, with_images]
+        return *max(known_marks(run, each, history, roles) for each in typings), as_saved
 
     return max([table, *_other_readings(table, sources, run.spec, roles)], key=fit)
 
@@ -73,7 +76,7 @@ def _with_line_break(sources: Sources, line_break: str | None) -> Sources:
     return [replace(e, line_break=line_break) if isinstance(e, FileSource) else e for e in sources]
 
 
-def _known_marks(run: Run, table: Table, history: History, roles: Roles | None) -> tuple[int, int]:
+def known_marks(run: Run, table: Table, history: History, roles: Roles | None) -> tuple[int, int]:
     """How many of the table's marks the history's current cases have, and how many any has had."""
     try:
         spec, read_image = run.spec, ImageFiles(run.spec, run.store).read

@@ -15,6 +15,7 @@ from skynet_pipeline.checks.table import TableFacts, source_limits
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.inputs import compared_fields
 from skynet_pipeline.pipeline.gathering import Gathered
+from skynet_pipeline.pipeline.image_columns import with_image_columns
 from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
 from skynet_pipeline.pipeline.line_breaks import read_as_before
 from skynet_pipeline.pipeline.options import Run
@@ -47,6 +48,7 @@ def read_table(run: Run, gathered: Gathered) -> ReadTable:
     previous = gathered.previous.cases if gathered.previous else None
     with source_limits.failed_by_errors():
         table = read_as_before(run, sources, _roles_of(previous))
+        table = with_image_columns(run, table, _roles_of(previous))
         digests = source_digests(sources, table)
     # Trouble in a column that is not used is no doubt, so the table's checks need the roles.
     roles = None

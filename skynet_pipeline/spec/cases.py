@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec.section import Flag, Section
@@ -18,6 +25,15 @@ ColumnType = Literal["text", "image", "list", "choices", "context"]
 class ColumnSpec(Section):
     role: Annotated[Role, BeforeValidator(folded)] = "input"
     type: Annotated[ColumnType, BeforeValidator(folded)] = "text"
+
+    @property
+    def has_type(self) -> bool:
+        """Whether the type was given. If not, the cells may show that they are images."""
+        return "type" in self.model_fields_set
+
+    @model_serializer(mode="wrap")
+    def _without_unstated_type(self, dump: SerializerFunctionWrapHandler) -> dict[str, str]:
+        return {key: value for key, value in dump(self).items() if key != "type" or self.has_type}
 
 
 def _role_alone(value: object) -> object:
