@@ -50,7 +50,9 @@ def separated(
     def shortfall() -> int:
         return int(planned.sum() - sizes[in_test].sum())
 
-    move_whole_units(np.subtract(leaving, entering).tolist(), class_of)
+    # A unit may hold several classes, so what each class lacks is counted by cases.
+    lacking = np.bincount(classes, planned.astype(np.int64) - in_test[unit_of])
+    move_whole_units(lacking.astype(np.int64).tolist(), class_of)
     move_whole_units([shortfall()], np.zeros_like(class_of))
     if shortfall() > 0 and len(outside := movable[~in_test[movable]]):
         smallest = outside[sizes[outside].argmin()]
