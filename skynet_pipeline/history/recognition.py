@@ -1,6 +1,5 @@
 """What the history knows of each case, once it has been matched with an earlier one."""
 
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,14 +17,13 @@ from skynet_pipeline.history.matching import NONE, Matching
 from skynet_pipeline.history.model import MARKS, History
 from skynet_pipeline.history.sketches import InputTexts, no_sketches, sketches_of
 from skynet_pipeline.names import fold
-from skynet_pipeline.threads import in_background
 from skynet_pipeline.wording import quoted
 
 
 @dataclass(frozen=True)
 class Recognition:
-    #: A row for each case: its `MARKS`. Their sketches are made while the cases are placed.
-    marks: Future[pl.DataFrame]
+    #: Which earlier case each case is.
+    matching: Matching
     #: A row for each case: its row of `History.by_case`, in which `case` is null for a new one.
     #: `had_crossed` is `crossed` as the history has it, before this run looked at what has left.
     earlier: pl.DataFrame
@@ -63,8 +61,7 @@ class Recognition:
         return replace(self, earlier=self.earlier.with_columns(crossed))
 
 
-def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Recognition:
-    """Sketches take time, and only a lock needs them in advance: a store has the cases' text."""
+def recognise(cases: SourceCases, history: History) -> Recognition:
     marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
     found = Matching(cases, marks, history)
     is_new, marks = found.numbers == NONE, marks.with_columns(case=pl.Series(found.numbers))
@@ -88,7 +85,7 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
     left = found.vacant().filter(pl.col("present") | (pl.col("size") == 0))["case"].n_unique()
     arrived = int(arrivals.sum())
     return Recognition(
-        marks=in_background(lambda: _with_sketches(found, marks, needs_sketches).select(*MARKS)),
+        matching=found,
         earlier=_earlier(found, outdated, originals),
         suggested=_suggested(found, originals),
         mark_was_trained=mark_was_trained.to_numpy(),
@@ -98,6 +95,26 @@ def recognise(cases: SourceCases, history: History, needs_sketches: bool) -> Rec
         lost=_why_lost(found, left, arrived),
         is_by_time=history.is_by_time,
     )
+
+
+def sketched_marks(found: Matching, needs_sketches: bool) -> pl.DataFrame:
+    """A row for each case: its `MARKS`.
+
+    An input keeps the sketch that it has, so that its line in the lock stays as it is. New sketches
+    take time, and only a lock needs them in advance: a store has the cases' text.
+    """
+    kept = ["size", "sketch", "cell_1", "cell_2"]
+    known = found.lines.filter(pl.col("size") > 0).unique(["case", "input"], keep="first")
+    marks = found.marks.with_columns(case=pl.Series(found.numbers)).with_row_index("at")
+    old = marks.drop(kept[2:]).join(known.select("case", "input", *kept), ["case", "input"])
+    new = marks.join(old, on="at", how="anti", maintain_order="left")
+    if new.is_empty():
+        return old.sort("at").select(*MARKS)
+    if needs_sketches:
+        new = new.hstack(sketches_of(InputTexts.of(found.cases.take(new["at"])), found.shares))
+    else:
+        new = new.hstack(no_sketches(new.height))
+    return pl.concat([new, old.select(new.columns)]).sort("at").select(*MARKS)
 
 
 def earlier_numbers(cases: Cases, lines: pl.DataFrame, history: History) -> Ints:
@@ -206,22 +223,6 @@ def _first_with(found: Matching, mark: str, lines: pl.DataFrame) -> Ints:
     )
     firsts = found.marks.join(known.select(mark, "case"), mark, "left", maintain_order="left")
     return firsts["case"].fill_null(NONE).to_numpy()
-
-
-def _with_sketches(found: Matching, marks: pl.DataFrame, needs_sketches: bool) -> pl.DataFrame:
-    """An input keeps the sketch that it has, so that its line in the lock stays as it is."""
-    kept = ["size", "sketch", "cell_1", "cell_2"]
-    known = found.lines.filter(pl.col("size") > 0).unique(["case", "input"], keep="first")
-    marks = marks.with_row_index("at")
-    old = marks.drop(kept[2:]).join(known.select("case", "input", *kept), ["case", "input"])
-    new = marks.join(old, on="at", how="anti", maintain_order="left")
-    if new.is_empty():
-        return old.sort("at")
-    if needs_sketches:
-        new = new.hstack(sketches_of(InputTexts.of(found.cases.take(new["at"])), found.shares))
-    else:
-        new = new.hstack(no_sketches(new.height))
-    return pl.concat([new, old.select(new.columns)]).sort("at")
 
 
 def _why_lost(found: Matching, left: int, arrived: int) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from skynet_pipeline.errors import PipelineError, StoreError
 from skynet_pipeline.pipeline.gathering import gather
 from skynet_pipeline.pipeline.options import Goal, Progress, Run, RunOptions
-from skynet_pipeline.pipeline.publishing import finished, published, start_packing
+from skynet_pipeline.pipeline.publishing import finished, published
 from skynet_pipeline.pipeline.reading import made_cases, read_table
 from skynet_pipeline.pipeline.reruns import note_rerun, unchanged_result
 from skynet_pipeline.pipeline.result import BuildResult
@@ -44,18 +44,17 @@ def build(
         if result.is_refused or goal == "cases" or (result.doubts and run.may_write):
             return result
 
-        packing = start_packing(read.table, made.cases) if run.may_write else None
         with_cases = result
         # A run that loses its version number to another run splits again, after the winner.
         for _ in range(_MOST_LOST_RACES):
             split = checked_split(run, read.table, made.cases, gathered.artifact)
             result = with_checked_split(with_cases, split, run)
-            if result.failure or packing is None:
+            if result.failure or not run.may_write:
                 return result
 
-            if with_version := published(run, split, result, packing):
-                result = with_version
-                return finished(run, gathered, split, result)
+            if publication := published(run, split, result):
+                result = publication.result
+                return finished(run, gathered, split, publication)
         raise StoreError(f"other runs keep publishing {spec.name!r} first. Run again later.")
     except PipelineError as error:
         return result.stopped_by(error)

@@ -1,7 +1,6 @@
 """The middle of a build: the cases are split, and the split is checked. Nothing is written."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -20,7 +19,7 @@ from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.history.model import History
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
-from skynet_pipeline.pipeline.locking import lock_text_of, notes_on_lock
+from skynet_pipeline.pipeline.locking import notes_on_lock
 from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.overruling import overruled_settings
 from skynet_pipeline.pipeline.previous import PreviousHistory
@@ -30,7 +29,6 @@ from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.table.model import Table
-from skynet_pipeline.threads import in_background
 from skynet_pipeline.wording import spec_key
 
 
@@ -39,8 +37,6 @@ class CheckedSplit:
     previous: PreviousHistory
     facts: SplitFacts
     findings: Sequence[Finding]
-    #: What the lock should hold, if there is one to write. It is spelt out while the checks run.
-    lock_text: Future[bytes | None]
 
 
 def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -> CheckedSplit:
@@ -78,13 +74,12 @@ def checked_split(run: Run, table: Table, cases: SourceCases, artifact: bytes) -
         loss=loss,
         accepts_change=accepts_change,
     )
-    lock_text = in_background(lambda: lock_text_of(previous, split) if run.may_write else None)
     # The split can skip cases too, and a racing run may have published other roles.
     again = CaseFacts(spec, replace(cases, info=split.splits["train"].info), previous.last.cases)
     again = replace(again, copies=split.placement.copies)
     findings = [mode_rules(again), skipped_cases(again), conflicting_outputs(again)]
     findings += run_checks("splits", facts)
-    return CheckedSplit(previous, facts, findings, lock_text)
+    return CheckedSplit(previous, facts, findings)
 
 
 def _with_audit_noted(previous: PreviousHistory) -> History | None:

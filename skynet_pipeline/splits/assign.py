@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, UNPLACED, VAL, Spl
 from skynet_pipeline.history.format_1 import with_marks_renewed
 from skynet_pipeline.history.marks import new_case_numbers
 from skynet_pipeline.history.model import LINES, History, HistoryHeader
-from skynet_pipeline.history.recognition import Recognition, recognise
+from skynet_pipeline.history.recognition import Recognition, recognise, sketched_marks
 from skynet_pipeline.leakage.audit import Audit
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import SplitSettings
@@ -23,6 +24,7 @@ from skynet_pipeline.splits.refusals import sound_placement
 from skynet_pipeline.splits.seed import derived_seed, shuffled
 from skynet_pipeline.splits.timeline import Period, Timeline
 from skynet_pipeline.table.model import Skipped
+from skynet_pipeline.threads import in_background
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def split_cases(
         previous or History(HistoryHeader(seed=0), LINES.to_frame()), cases
     )
     history = history.restarted() if resplit else history
-    known = recognise(cases, history, needs_sketches=settings.stable)
+    known = recognise(cases, history)
+    # The sketches are made while the cases are placed.
+    sketching = in_background(partial(sketched_marks, known.matching, settings.stable))
     is_bound = previous is not None and settings.stable and not resplit
     seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, settings.seed)
     if (seed := next((each for each in seeds if each is not None), None)) is None:
@@ -103,7 +107,8 @@ def split_cases(
             moved_from=pl.when("retired_now").then("moved_from").otherwise(UNPLACED)
         )
     header = _header(history.header, cases, past, split, seed, is_bound)
-    lines = _present_lines(history, known, past, split, _in_order(cases, placer.shuffle), is_bound)
+    shuffle = _in_order(cases, placer.shuffle)
+    lines = _present_lines(history, known, sketching.result(), past, split, shuffle, is_bound)
     # The history keeps a dropped case's split, or the next run would take it for new.
     is_kept = ~pl.col("at").is_in(list(dropped))
     lines = lines.with_columns(present=is_kept, row=pl.when(is_kept).then("row"))
@@ -179,6 +184,7 @@ def _header(
 def _present_lines(
     history: History,
     known: Recognition,
+    marks: pl.DataFrame,
     past: pl.DataFrame,
     split: Ints,
     shuffle: Ints,
@@ -188,7 +194,7 @@ def _present_lines(
 
     A case that stays keeps its place, and the others join the end in the order of the shuffle.
     """
-    marks, numbers = known.marks.result(), known.column("case", for_new=-1).copy()
+    numbers = known.column("case", for_new=-1).copy()
     is_new = numbers == -1
     numbers[is_new] = new_case_numbers(marks["input"].filter(is_new), history.lines)
     stays = is_bound & ~is_new & (known.column("split") == split)

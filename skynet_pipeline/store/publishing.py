@@ -5,7 +5,7 @@ dies before it leaves no version, and of two racing runs only one takes the numb
 """
 
 import io
-from concurrent.futures import Future
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -27,7 +27,7 @@ from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest, TableRecord
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
 from skynet_pipeline.table.model import Table
-from skynet_pipeline.threads import in_background, in_threads
+from skynet_pipeline.threads import in_threads
 
 # Fixed, because polars would otherwise cut row groups by the chunks that a frame happens to have.
 _ROW_GROUP = 32_768
@@ -39,14 +39,10 @@ class NewVersion:
 
     spec: DatasetSpec
     table: Table
-    #: The table as `table_file` packs it.
-    table_file: tuple[bytes, TableRecord]
     split: SplitResult
     leakage: pl.DataFrame
     findings: tuple[Finding, ...]
     change: ChangeRecord
-    #: It is spelt out while the files are written.
-    lock_text: Future[bytes | None]
 
     @cached_property
     def content(self) -> dict[str, str]:
@@ -72,13 +68,32 @@ class NewVersion:
         return same_types and self.content == version.manifest.content and not version.damage()
 
 
-def publish(dataset: SavedDataset, new: NewVersion, number: int) -> Version | None:
-    """The new version, or None if another run has taken the number."""
+def pack(new: NewVersion) -> dict[str, bytes]:
+    """The version's files, by name. It also makes the digests of `content`, which are cached."""
+    _ = new.content
+    frames = {
+        # `Version.table` reads it back.
+        TABLE: new.table.places.with_columns(as_struct("cells", new.table.columns)),
+        **{split_file(name): cases.stored for name, cases in new.split.splits.items()},
+        HISTORY: new.split.history.stored,
+        LEAKAGE: new.leakage,
+    }
+    return {name: parquet_bytes(frame) for name, frame in frames.items()}
+
+
+def publish(
+    dataset: SavedDataset,
+    new: NewVersion,
+    contents: Mapping[str, bytes],
+    lock_text: bytes | None,
+    number: int,
+) -> Version | None:
+    """The new version, or None if another run has taken the number. `pack` gives `contents`."""
     folder = dataset.data / f"{number:06}-{token_hex(4)}"
     dataset.protect()
     with files.explaining_errors(dataset.folder), leases.leased(folder):
         try:
-            manifest = _write_files(new, folder, number)
+            manifest = _write_files(new, contents, lock_text, folder, number)
             is_whole = leases.claim(folder) and {*files.files_under(folder)} >= {*manifest.files}
             # A dataset that was deleted or renamed meanwhile has no version for this to follow.
             follows = dataset.last_number() == number - 1
@@ -109,35 +124,26 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def table_file(table: Table) -> tuple[bytes, TableRecord]:
-    """`Version.table` reads it back."""
-    json_fields = tuple(column.name for column in table.columns if column.is_json)
-    frame = table.places.with_columns(as_struct("cells", table.columns))
-    return parquet_bytes(frame), TableRecord(info=table.info, json_fields=json_fields)
-
-
 def _abandon(folder: UPath) -> None:
     with files.if_possible():
         files.remove(folder)
         leases.release(folder)
 
 
-def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
-    splits = new.split.splits
-    table_data, table_record = new.table_file
-    frames = {
-        **{split_file(name): cases.stored for name, cases in splits.items()},
-        HISTORY: new.split.history.stored,
-        LEAKAGE: new.leakage,
-    }
-
+def _write_files(
+    new: NewVersion,
+    contents: Mapping[str, bytes],
+    lock_text: bytes | None,
+    folder: UPath,
+    number: int,
+) -> Manifest:
     def write(name: str) -> FileRecord:
-        data = table_data if name == TABLE else parquet_bytes(frames[name])
-        files.write(folder / name, data)
-        return FileRecord.of(data)
+        files.write(folder / name, contents[name])
+        return FileRecord.of(contents[name])
 
-    content, names = in_background(lambda: new.content), [TABLE, *frames]
-    records = dict(zip(names, in_threads(write, names), strict=True))
+    records = dict(zip(contents, in_threads(write, contents), strict=True))
+    splits = new.split.splits
+    json_fields = tuple(column.name for column in new.table.columns if column.is_json)
     return Manifest(
         name=new.spec.name,
         version=number,
@@ -148,12 +154,12 @@ def _write_files(new: NewVersion, folder: UPath, number: int) -> Manifest:
         counts=dict(sizes_of(splits).counts),
         periods=new.split.periods,
         repeats_kept_out=new.split.placement.repeats_kept_out,
-        table=table_record,
+        table=TableRecord(info=new.table.info, json_fields=json_fields),
         cases=splits["train"].info,
-        content=content.result(),
+        content=new.content,
         history=new.split.history.header,
         change=new.change,
-        lock_digest=digest_of(text) if (text := new.lock_text.result()) else None,
+        lock_digest=digest_of(lock_text) if lock_text else None,
         checks=new.findings,
         files=records,
     )
