@@ -6,6 +6,7 @@ other digests cannot be, so each is replaced when a case turns up that has it.
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.ids import combined, occurrences
@@ -68,7 +69,7 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, settings: SplitS
     cases = latest.take(in_source_order)
     present = lines[in_source_order].with_columns(
         *marks_of(cases).select("input", "output", "cell_1", "cell_2"),
-        *sketches_of(InputTexts.of(cases), gram_shares(cases)),
+        *sketches_of(InputTexts.of(cases, np.arange(len(cases))), gram_shares(cases)),
     )
     lines = pl.concat([present, lines[len(latest) :]])
     numbers = new_case_numbers(lines["input"], LINES.to_frame())

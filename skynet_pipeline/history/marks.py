@@ -69,7 +69,7 @@ def new_case_numbers(inputs: pl.Series, lines: pl.DataFrame) -> Ints:
 
 def cell_digests(column: Column) -> Hashes:
     """A blank cell counts for nothing, so that an empty column can come and go."""
-    return np.where(column.blank, np.uint64(0), column.named("").digests().to_numpy())
+    return np.where(column.blank, np.uint64(0), Column("", column.text).digests().to_numpy())
 
 
 def _telling_cells(cells: Hashes) -> tuple[Hashes, Hashes]:

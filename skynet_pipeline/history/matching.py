@@ -119,7 +119,7 @@ class Matching:
         if waiting.is_empty() or vacant.is_empty():
             columns = {"at": pl.UInt32, "case": pl.Int64, "present": pl.Boolean}
             return pl.DataFrame(schema=columns).with_columns(score=0.0, is_same=False)
-        texts = InputTexts.of(self.cases.take(waiting["at"]))
+        texts = InputTexts.of(self.cases, waiting["at"])
         waiting = waiting.hstack(sketches_of(texts, self.shares))
         pairs = pair_by_likeness(waiting, texts, vacant, self.shares)
         possible = min(waiting.height, vacant.filter("present").height or vacant.height)
@@ -144,9 +144,9 @@ class Matching:
         lacking = lines.filter(pl.col("size") == 0, pl.col("row").is_not_null()).sort("row")
         if lacking.height and self.history.latest_cases:
             latest = self.history.latest_cases()
-            these = latest.where(latest.frame["row"].is_in(lacking["row"].implode()))
-            sketches = sketches_of(InputTexts.of(these), gram_shares(latest))
-            by_row = sketches.with_columns(these.frame["row"])
+            these = latest.frame["row"].is_in(lacking["row"].implode()).arg_true()
+            sketches = sketches_of(InputTexts.of(latest, these), gram_shares(latest))
+            by_row = sketches.with_columns(latest.frame["row"][these])
             filled = lacking.drop(sketches.columns).join(by_row, "row", maintain_order="left")
             lines = pl.concat([lines, filled.select(lines.columns)])
         return lines.filter(pl.col("size") > 0)

@@ -111,7 +111,7 @@ def sketched_marks(found: Matching, needs_sketches: bool) -> pl.DataFrame:
     if new.is_empty():
         return old.sort("at").select(*MARKS)
     if needs_sketches:
-        new = new.hstack(sketches_of(InputTexts.of(found.cases.take(new["at"])), found.shares))
+        new = new.hstack(sketches_of(InputTexts.of(found.cases, new["at"]), found.shares))
     else:
         new = new.hstack(no_sketches(new.height))
     return pl.concat([new, old.select(new.columns)]).sort("at").select(*MARKS)
@@ -196,7 +196,7 @@ def _look_alikes(found: Matching, among: pl.Series, lines: pl.DataFrame) -> pl.D
     if not among.any() or (theirs := found.sketched(lines)).is_empty():
         columns = {"case": pl.Int64, "at": pl.UInt32, "is_near_duplicate": pl.Boolean}
         return pl.DataFrame(schema=columns)
-    texts = InputTexts.of(found.cases.where(among))
+    texts = InputTexts.of(found.cases, among.arg_true())
     ours = found.marks.filter(among).hstack(sketches_of(texts, found.shares))
     theirs, ours = (marks.with_columns(given_id=0, group=0) for marks in (theirs, ours))
     pairs = pair_by_likeness(ours, texts, theirs, found.shares)

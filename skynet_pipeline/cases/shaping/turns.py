@@ -67,7 +67,7 @@ def turns_of(value: Any) -> list[Turn]:
     if (messages := _messages(value)) is None:
         raise (ValueError if as_text(value).strip() else NoCaseError)("it is not a list of turns")
     turns: list[Turn] = []
-    for turn in (turn for each in messages for turn in _turns(_unwrapped(each))):
+    for turn in (turn for each in messages for turn in _plain(each) or _turns(_unwrapped(each))):
         # Some forms give each call of one reply as a message of its own.
         if turn.calls and not turn.text and turns and turns[-1].speaker == "assistant":
             turns[-1].calls += turn.calls
@@ -128,6 +128,14 @@ def _is_item(message: dict[str, Any]) -> bool:
 
 def _speaker(message: dict[str, Any]) -> str | None:
     return _SPEAKERS.get(fold(str(message.get("role") or message.get("from"))))
+
+
+def _plain(message: Any) -> list[Turn] | None:
+    """Most messages are only a role and a text, and need none of the other rules."""
+    match message:
+        case {"role": "user" | "assistant" | "system" as role, "content": str(text)}:
+            return [Turn(role, [text])] if len(message) == 2 else None
+    return None
 
 
 def _turns(message: Any) -> list[Turn]:
