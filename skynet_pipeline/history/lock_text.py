@@ -74,7 +74,9 @@ _CASE_LINE = (
 
 
 def to_text(history: History, key: Key | None = None) -> bytes:
-    lines = history.lines.sort("case", ~pl.col("present"), "input", maintain_order=True)
+    lines = history.lines
+    if key is None:
+        lines = lines.sort("case", ~pl.col("present"), "input", maintain_order=True)
     header = json.dumps(history.header.model_dump(exclude_defaults=True))
     bodies = chain([pl.Series([f"history {header}"])], map(_bodies, lines.iter_slices(_BATCH)))
     checked = (each + " " + _checks(each) for each in bodies)
@@ -244,20 +246,19 @@ def _numbers(digits: npt.NDArray[np.uint8]) -> Ints:
 
 def _spelled_word(lines: pl.DataFrame, word: str) -> pl.Series:
     spelled = _spelled((lines[name].to_numpy(), bits) for name, bits in _WORDS[word].items())
-    return spelled.replace(chr(_ALPHABET[0]) * _WIDTHS[word], "-").alias(word)
+    return spelled.set(spelled == chr(_ALPHABET[0]) * _WIDTHS[word], "-").alias(word)
 
 
 def _spelled(columns: Iterable[tuple[Ints, int]]) -> pl.Series:
     """The numbers of each row side by side, six bits to a character."""
     letters = np.hstack(
-        [
-            np.stack([_ALPHABET[numbers >> at & 63] for at in range(bits - 6, -1, -6)], -1).reshape(
-                len(numbers), -1
-            )
-            for numbers, bits in columns
-        ]
+        [_letters(numbers, bits).reshape(len(numbers), -1) for numbers, bits in columns]
     )
     return pl.Series(letters.view(f"S{letters.shape[1]}").ravel()).cast(pl.String)
+
+
+def _letters(numbers: Ints, bits: int) -> npt.NDArray[np.uint8]:
+    return np.stack([_ALPHABET.take(numbers >> at & 63) for at in range(bits - 6, -1, -6)], -1)
 
 
 def _checks(lines: pl.Series) -> pl.Series:

@@ -44,6 +44,8 @@ def published(run: Run, split: CheckedSplit, result: BuildResult) -> Publication
     )
     same = last.latest if last.latest and new.equals(last.latest) else None
     contents = {} if same else pack(new)
+    # The outlines will need this digest, which is cached.
+    _ = facts.cases.fingerprint
     lock_text = sealing.result()
     if run.options.frozen:
         require_unchanged_lock(split.previous.lock, facts.split, lock_text)

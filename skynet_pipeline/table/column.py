@@ -1,7 +1,7 @@
 """A column of the user's values."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +23,8 @@ _AS_GIVEN = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 #: How many values leave polars at a time, where a Python loop over them is needed.
 BATCH = 5_000
+#: How much text is copied at a time to be hashed, and what Python needs beside each value.
+_PIECE_BYTES, _BYTES_A_VALUE = 2**22, 40
 
 
 @dataclass(frozen=True)
@@ -106,16 +108,23 @@ class Column:
         texts = self.values if self.values.dtype == pl.String else self.text
         lengths = np.nan_to_num(texts.str.len_bytes().to_numpy(), nan=-1)
         digest.update(lengths.astype("<i8").tobytes())
-        for at in range(0, len(texts), BATCH):
-            digest.update(texts[at : at + BATCH].str.join().cast(pl.Binary).item())
+        for piece in _pieces(texts):
+            digest.update(piece.str.join().cast(pl.Binary).item())
         return digest.digest()
+
+
+def _pieces(texts: pl.Series) -> Iterator[pl.Series]:
+    """Slices of about `_PIECE_BYTES`, however long the texts are."""
+    weight = int(texts.str.len_bytes().cast(pl.Int64).sum()) + _BYTES_A_VALUE * len(texts)
+    count = max(1, len(texts) * _PIECE_BYTES // max(weight, 1))
+    return (texts[at : at + count] for at in range(0, len(texts), count))
 
 
 def _digests(salt: bytes, texts: pl.Series) -> pl.Series:
     # Copying a hash costs less than starting one.
     salted, digests = sha256(salt).copy, bytearray()
-    for at in range(0, len(texts), BATCH):
-        for cell in texts[at : at + BATCH].cast(pl.Binary).to_list():
+    for piece in _pieces(texts):
+        for cell in piece.cast(pl.Binary).to_list():
             (digest := salted()).update(cell)
             digests += digest.digest()
     return pl.Series(np.frombuffer(digests, ">u8")[::4].astype(np.uint64))
