@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from skynet_pipeline.cases.shaping.turns import turns_of
 from tests.project import check, sentence
 
 URL = "https://example.org/cat.png"
@@ -328,3 +329,10 @@ def test_turns_that_have_parts_are_read_without_the_thoughts(project):
         ({"system": "Be brief.", "question": "Who wrote Emma?"}, {"answer": "Austen"}),
         ({"system": "Be brief.", "question": "Say hi."}, {"answer": "Hi"}),
     ]
+
+
+@pytest.mark.parametrize("text", ["Hello.", "", " ", '{"name": "lookup"}', "[1, 2]"])
+@pytest.mark.parametrize("role", ["user", "assistant", "system"])
+def test_a_plain_message_is_read_as_one_with_further_fields_is(role, text):
+    message = {"role": role, "content": text}
+    assert turns_of([message]) == turns_of([message | {"name": "Ada"}])

@@ -55,7 +55,8 @@ def _quotes_are_text(lines: Lines, dialect: Dialect) -> bool:
         # R's header is one cell short.
         elif row_tabs is None and tabs - header_tabs in (0, 1):
             row_tabs = tabs
-        elif tabs != row_tabs:
+        # Lines without tabs make no table, however many of them follow.
+        elif tabs != row_tabs or not tabs:
             return False
         if '"' in line:
             quoted.append(line)

@@ -39,6 +39,8 @@ def read(
         by_extension = "\t" if re.search(r"(?i)\.(tsv|tab)(\.gz)?$", source.name) else None
         sample = list(islice(lines(), 50 * SAMPLE_ROWS))
         separator, doubts = find_separator(sample, by_extension, settings)
+        # Where the lines are long, the sample is the whole file.
+        del sample
     dialect = dialect_of(lines, separator, settings)
     dialect = replace(dialect, is_padded=settings.trim and is_padded(dialect.sample(lines())))
     comment_rows: list[int] = []

@@ -18,7 +18,7 @@ from skynet_pipeline.threads import in_threads
 
 #: The pattern repeats for each column, and has to stay small.
 _MOST_COLUMNS = 200
-_PIECE_BYTES = 2**22
+_PIECE_BYTES = 2**20
 
 
 def well_formed_grid(
