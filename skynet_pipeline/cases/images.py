@@ -43,7 +43,12 @@ def with_images(
                 limit -= 1
             except DataError as error:
                 why[at] = f"the image in {column.name!r}: {error}"
-    return Column(column.name, pl.Series(values, dtype=pl.String)), pl.Series(why, dtype=pl.String)
+    # The rows that name one picture share one copy of it.
+    positions = {value: at for at, value in enumerate(dict.fromkeys(values))}
+    images = pl.Series(list(positions), dtype=pl.String).gather(
+        [positions[value] for value in values]
+    )
+    return Column(column.name, images), pl.Series(why, dtype=pl.String)
 
 
 def image_value(cell: str, read_file: Callable[[str], bytes]) -> str:

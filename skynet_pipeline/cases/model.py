@@ -14,7 +14,7 @@ from pydantic import Field
 from skynet_pipeline.cases.ids import combined
 from skynet_pipeline.cases.roles import Mode, Roles
 from skynet_pipeline.record import Record
-from skynet_pipeline.table.column import BATCH, Column
+from skynet_pipeline.table.column import BATCH, Column, rows_in_a_piece
 from skynet_pipeline.table.model import TableInfo
 
 Part = Literal["input", "expected", "metadata"]
@@ -94,7 +94,9 @@ class Cases:
         return replace(self, frame=self.frame.head(count))
 
     def batches(self) -> Iterator[Self]:
-        return (replace(self, frame=frame) for frame in self.frame.iter_slices(BATCH))
+        fitting = rows_in_a_piece(len(self), int(self.frame.estimated_size()))
+        frames = self.frame.iter_slices(min(BATCH, fitting))
+        return (replace(self, frame=frame) for frame in frames)
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Each case as `id`, `input`, `expected` and, if there is any, `metadata`."""

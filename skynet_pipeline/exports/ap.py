@@ -45,8 +45,8 @@ def render(dataset: ExportInput) -> Iterator[File | Omission]:
 
 
 def count_cases(file: File) -> int:
-    head, start, rest = file.data.partition(ap_format.CASES_START)
-    cases, end, tail = rest.rpartition(ap_format.CASES_END)
+    head, start, cases = file.data.partition(ap_format.CASES_START)
+    cases, end, tail = cases.rpartition(ap_format.CASES_END)
     plain = count_plain(cases)
     # Cases that the pattern has proved valid need not be parsed, but all around them does.
     data = file.data if plain is None else head + start + end + tail

@@ -39,7 +39,7 @@ class _EscapingWorksheet(Worksheet):  # type: ignore[misc]
     @staticmethod
     def _escape_control_characters(data: Any) -> Any:
         """XlsxWriter's own misses an escape that overlaps another, as in `_x005F_x0041_`."""
-        if not isinstance(data, str):
+        if not isinstance(data, str) or ("_" not in data and data.isprintable()):
             return data
         return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", data)
 

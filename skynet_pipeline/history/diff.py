@@ -25,6 +25,8 @@ class Side:
     history: History
     #: Where a person finds these rows in the side's files.
     places_of: Callable[[Sequence[int]], list[str]]
+    #: The side from whose history this one was split, so that they number their cases alike.
+    continues: "Side | None" = None
 
     @cached_property
     def cases(self) -> Cases:
@@ -59,6 +61,8 @@ class Diff:
     def pairing(self) -> Pairing:
         """Cases are recognised as a run would do it, or else by a history that the sides share."""
         old, new = self.old, self.new
+        if new.continues is old:
+            return Pairing.of(old.lines, new.lines, (old.cases, new.cases))
         history = History(old.history.header, old.lines, lambda: old.cases)
         numbers = earlier_numbers(new.cases, new.lines, history)
         own = new.lines["case"].to_numpy()

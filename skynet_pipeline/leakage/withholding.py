@@ -47,7 +47,7 @@ class Withholding:
         fields, images = compared_fields(cases, self.settings), cases.roles.images
         nothing = pl.repeat("", len(cases), eager=True)
         texts = [each.text for each in fields if each.name not in images]
-        pictures = [pl.lit(each.text) for each in fields if each.name in images]
+        pictures = [_digest_of_image(each) for each in fields if each.name in images]
         return cases.frame.select(
             "row",
             is_test=pl.col("row").is_in(self.splits["test"].frame["row"].implode()),
@@ -68,3 +68,9 @@ class Withholding:
             | contain_any(asked["text"], quotable)
             | ((pl.col("image") != "") & pl.col("image").is_in(tests["image"].implode()))
         ).to_series()
+
+
+def _digest_of_image(column: Column) -> pl.Expr:
+    """A short text that stands for each image, and nothing for a blank cell."""
+    digests = column.named("").digests().cast(pl.String)
+    return pl.when(pl.lit(column.blank)).then(pl.lit("")).otherwise(pl.lit(digests))

@@ -83,7 +83,10 @@ def write_export(
         return file.name, FileRecord.of(file.data), count
 
     with format_limits.failed_by_errors():
-        saved = list(in_threads(save, rendered_files()))
+        # Checking a file takes several times its size in memory, and files with images are large.
+        has_images = bool(version.manifest.cases.roles.images)
+        rendered = rendered_files()
+        saved = list(map(save, rendered) if has_images else in_threads(save, rendered))
     records = {file: record for file, record, _ in saved}
     counts = {file: count for file, _, count in saved}
     placed, cases = with_places(omissions, version), sum(map(len, dataset.written.values()))

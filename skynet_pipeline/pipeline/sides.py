@@ -6,7 +6,8 @@ from dataclasses import replace
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.history.diff import Side
 from skynet_pipeline.pipeline.build import build
-from skynet_pipeline.pipeline.options import Progress, RunOptions
+from skynet_pipeline.pipeline.options import Goal, Progress, Run, RunOptions
+from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.sources import read_artifact
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases
@@ -30,16 +31,26 @@ def unpublished_side(
     """No warning, large change or leak stops it. With no history, it follows the other side."""
 
     def side_of(spec: DatasetSpec) -> Side:
-        result = build(spec, store, replace(options, accept=True), "splits", progress)
-        if result.doubts or result.split is None or result.table is None or result.cases is None:
-            raise result.error or DataError(f"{name}: {result.failure}")
+        other = follows if spec.stable else None
+        previous = PreviousHistory.of(Run(spec, store, options, progress, "splits"))
+        borrowed = other if previous.merged is None else None
+        goal: Goal = "cases" if borrowed else "splits"
+        result = build(spec, store, replace(options, accept=True), goal, progress)
         split = result.split
-        if follows and spec.stable and result.history == "new":
-            history = replace(follows.history, latest_cases=lambda: follows.cases)
+        if borrowed and result.cases is not None and not result.failure:
+            history = replace(borrowed.history, latest_cases=lambda: borrowed.cases)
             split = split_cases(result.cases, spec, read_artifact(spec), history)
-        return Side(name, split.splits, split.history, result.table.places_of)
+        if result.doubts or split is None or result.table is None:
+            raise result.error or DataError(f"{name}: {result.failure}")
+        continues = other if other and _is_latest(other, previous) else borrowed
+        return Side(name, split.splits, split.history, result.table.places_of, continues)
 
     lenient = spec.model_copy(update={"fail_on": (), "paraphrases": False})
     with suppress(DataError):
         return side_of(lenient)
     return side_of(lenient.model_copy(update={"leakage": "off"}))
+
+
+def _is_latest(side: Side, previous: PreviousHistory) -> bool:
+    """Whether the history that a run follows is that of this side."""
+    return previous.merged is not None and side.history.lines.equals(previous.merged.lines)

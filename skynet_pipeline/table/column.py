@@ -23,7 +23,7 @@ _AS_GIVEN = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 #: How many values leave polars at a time, where a Python loop over them is needed.
 BATCH = 5_000
-#: How much text is copied at a time to be hashed, and what Python needs beside each value.
+#: How much text is copied at a time, and what Python needs beside each value.
 _PIECE_BYTES, _BYTES_A_VALUE = 2**22, 40
 
 
@@ -113,10 +113,14 @@ class Column:
         return digest.digest()
 
 
+def rows_in_a_piece(rows: int, total_bytes: int) -> int:
+    return max(1, rows * _PIECE_BYTES // max(total_bytes, 1))
+
+
 def _pieces(texts: pl.Series) -> Iterator[pl.Series]:
     """Slices of about `_PIECE_BYTES`, however long the texts are."""
     weight = int(texts.str.len_bytes().cast(pl.Int64).sum()) + _BYTES_A_VALUE * len(texts)
-    count = max(1, len(texts) * _PIECE_BYTES // max(weight, 1))
+    count = rows_in_a_piece(len(texts), weight)
     return (texts[at : at + count] for at in range(0, len(texts), count))
 
 

@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+import skynet_pipeline as sp
+from skynet_pipeline.errors import PipelineError, PipelineWarning
+
 QUESTIONS = ("What animal is this?", "Which colour is the largest shape?", "Is it day or night?")
 
 
@@ -121,3 +124,33 @@ def test_a_published_dataset_keeps_its_ids_and_splits(project, type_, has_store)
         shutil.rmtree(project.store)
     project.run(spec("input"))
     assert exported(project, "jsonl", "*test*.jsonl") == before
+
+
+def test_a_dataset_published_as_text_is_told_so_and_can_start_over_with_images(project):
+    path = album(project)
+    (project.folder / "in/img").rename(project.folder / "away")
+    project.run(path)
+    (project.folder / "away").rename(project.folder / "in/img")
+    assert "'image' stays text" in json.dumps(project.preview(path))
+    project.run(path, "--image=image", "--input=question", "--output=answer", "--resplit")
+    project.run(path)
+    assert not sent_pictures(project, "test") & sent_pictures(project, "train")
+
+
+def test_python_words_the_doubt_as_arguments_that_answer_it(project):
+    path = album(project, count=80, saved=40)
+    with pytest.raises(PipelineError, match="image='image', input='question', output='answer'"):
+        sp.split(path)
+    with pytest.warns(PipelineWarning):
+        sp.split(path, image="image", input="question", output="answer")
+    assert sent_pictures(project, "test") < set(map(uri, range(40)))
+
+
+def test_a_review_workbook_gives_back_pictures_that_are_too_long_for_a_cell(project):
+    path = album(project)
+    large = picture(0) + random.Random(0).randbytes(40_000)
+    project.write("in/img/0.png", large)
+    project.run(path)
+    project.cli("export", "a", "--format=xlsx", "--to=out")
+    images = [case["input"]["image"] for case in project.cases("out/a-review.xlsx")]
+    assert images.count("data:image/png;base64," + base64.b64encode(large).decode()) == 2

@@ -64,7 +64,12 @@ class ReviewRecord(Record):
 
     def cells(self) -> list[str]:
         """In base64, which no spreadsheet program changes when it saves."""
-        text = base64.b64encode(zlib.compress(self.model_dump_json().encode())).decode()
+        # A search for repeats finds none in an image, and takes several times as long.
+        has_images = any(each.spec.type == "image" for each in self.columns)
+        strategy = zlib.Z_HUFFMAN_ONLY if has_images else zlib.Z_DEFAULT_STRATEGY
+        packer = zlib.compressobj(strategy=strategy)
+        packed = packer.compress(self.model_dump_json().encode()) + packer.flush()
+        text = base64.b64encode(packed).decode()
         return [_FIRST_CELL, *(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK))]
 
     @classmethod
