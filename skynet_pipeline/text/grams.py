@@ -30,11 +30,11 @@ _MULTIPLIERS = np.array(
     dtype=np.uint64,
 )
 #: Large enough that threads seldom wait for each other.
-_CHUNK_CHARACTERS = 2**21
+_CHUNK_CHARACTERS = 2**19
 #: So many hashes stay in the processor's cache.
 _BLOCK = 2**17
-#: So a text's number within its chunk fits in 13 bits.
-_MOST_IN_CHUNK = 2**13
+#: So a text's number within its chunk fits in 11 bits.
+_MOST_IN_CHUNK = 2**11
 #: Texts are sorted in rows whose widths are multiples of this.
 _ROW_STEP = 64
 
