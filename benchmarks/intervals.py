@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from benchmarks.measuring import judge
 from benchmarks.suites import Bench
-from skynet_pipeline.scoring.statistics import compare, estimate
+from skynet_pipeline.scoring.measures import measure_of
+from skynet_pipeline.scoring.statistics import Sample, compare, estimate
 
 TRIALS = 4_000
 SIZES = (20, 50, 200, 2_000)
@@ -22,41 +23,56 @@ SCORES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "a cost with a long tail": lambda luck: -np.log(luck),
 }
 
-NAMES = [("a", "a.csv"), ("b", "b.csv")]
+#: In the last column, one run of a system is set beside the mean of so many of its own.
+ATTEMPTS = 10
 
 
 def intervals(bench: Bench) -> list[bool]:
     """Seeded trials, with lone cases and with uneven groups whose cases mostly score alike."""
-    even, worst = (np.arange(10**6) + 0.5) / 10**6, np.zeros(3)
-    print(f"  {'':<46} mean missed  difference missed  called different")
+    even, worst = (np.arange(10**6) + 0.5) / 10**6, np.zeros(4)
+    print(f"  {'':<46} mean missed  difference missed  called different  with more attempts")
     for (name, scored), cases, has_groups in product(SCORES.items(), SIZES, (False, True)):
-        dice, faults = np.random.default_rng(cases), np.zeros(3)
+        dice, faults = np.random.default_rng(cases), np.zeros(4)
         truth, gain = scored(even).mean(), scored(even**1.3).mean() - scored(even).mean()
+        measure = measure_of("score", scored(even))
         for _ in range(TRIALS):
             units = _units(dice, cases, has_groups)
             shared = _luck(dice, units)
-            # A system has the luck that all share on half of the units, and its own on the rest.
-            first, equal, other = (
-                np.where(dice.random(cases)[units] < 0.5, shared, _luck(dice, units))
-                for _ in range(3)
+            first, equal, other, *more = (_run(dice, units, shared) for _ in range(3 + ATTEMPTS))
+            own = Sample("a", "a.csv", scored(first))
+            same, apart, averaged = (
+                compare([own, Sample("b", "b.csv", values, attempts)], units, measure)[0]
+                for values, attempts in (
+                    (scored(equal), 1),
+                    (scored(other**1.3), 1),
+                    (scored(np.array(more)).mean(0), ATTEMPTS),
+                )
             )
-            mean = estimate(scored(first), units)
-            [same] = compare(NAMES, [scored(first), scored(equal)], units)
-            [apart] = compare(NAMES, [scored(first), scored(other**1.3)], units)
-            faults += [_misses(mean, truth), _misses(apart, gain), same.verdict != "unclear"]
+            faults += [
+                _misses(estimate(own.values, units, measure), truth),
+                _misses(apart, gain),
+                same.verdict != "unclear",
+                averaged.verdict != "unclear",
+            ]
         worst = np.maximum(worst, shares := 100 * faults / TRIALS)
         title = f"{name}, {cases:,} cases{' in groups' * has_groups}"
-        print(f"  {title:<50} {shares[0]:6.1f}% {shares[1]:17.1f}% {shares[2]:16.1f}%", flush=True)
+        print(f"  {title:<43}" + "".join(f"{share:17.1f}%" for share in shares), flush=True)
     return [
         judge("a mean's interval misses the truth, at worst", worst[0], 7, "%"),
         judge("a difference's interval misses it, at worst", worst[1], 7, "%"),
         judge("equal systems are called different, at worst", worst[2], 6, "%"),
+        judge("the same with unequal attempts, at worst", worst[3], 6, "%"),
     ]
 
 
 def _units(dice: Generator, cases: int, has_groups: bool) -> np.ndarray:
     sizes = dice.geometric(1 / 4, cases) if has_groups else 1
     return np.repeat(np.arange(cases), sizes)[:cases]
+
+
+def _run(dice: Generator, units: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """A run has the luck that all share on half of the units, and its own on the rest."""
+    return np.where(dice.random(len(units))[units] < 0.5, shared, _luck(dice, units))
 
 
 def _luck(dice: Generator, units: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
@@ -12,18 +12,19 @@ import polars as pl
 from skynet_pipeline import html_tables
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
+from skynet_pipeline.display.printable import PrintableScores
 from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.pipeline.flattening import flattened
-from skynet_pipeline.scoring.model import ScoreOptions, Scores
+from skynet_pipeline.scoring.options import ScoreOptions, tops_of
 from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import worded
 
 if TYPE_CHECKING:
-    from skynet_pipeline.report import Page
-    from skynet_pipeline.scoring.predictions import Predictions
-    from skynet_pipeline.scoring.results import ResultsLike
+    from skynet_pipeline.display.page import Page
+    from skynet_pipeline.scoring.inputs.files import ResultsLike
+    from skynet_pipeline.scoring.inputs.predictions import Predictions
 
 
 class Dataset:
@@ -130,8 +131,9 @@ class Dataset:
         id_column: str | None = None,
         score_column: str | None = None,
         prediction_column: str | None = None,
+        out_of: float | Sequence[float] | str | None = None,
         show_test: bool = False,
-    ) -> Scores:
+    ) -> PrintableScores:
         """Each variant's mean with its interval, and each later one compared with the first.
 
         Each of `results` is a path, a frame or a list of dicts, with an `id` and a `score` or a
@@ -142,7 +144,7 @@ class Dataset:
         flags of `score`.
         """
         # scipy is slow to import, and nothing else here needs it.
-        from skynet_pipeline.scoring.predictions import with_ids
+        from skynet_pipeline.scoring.inputs.predictions import with_ids
         from skynet_pipeline.scoring.score import score_results
 
         variants: list[tuple[str | None, Any]] = []
@@ -157,13 +159,16 @@ class Dataset:
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
         grader = known_grader(grader) if isinstance(grader, str) else grader
         columns = (id_column, score_column, prediction_column)
-        options = ScoreOptions(split or "report", by, partial, grader, *columns, show_test)
+        options = ScoreOptions(
+            split or "report", by, partial, grader, *columns, tops_of(out_of), show_test
+        )
         scored = self._version.sizes.split_for(options.split)
         others = [] if split else self._mistakable_for(scored)
         with errors_in_python_words():
             rows = [(name, with_ids(e, self._version, scored, others)) for name, e in variants]
             scores = score_results(self._version, rows, options)
-        return replace(scores, warnings=[worded(each, "python") for each in scores.warnings])
+        caveats = [worded(warning, "python") for warning in scores.warnings]
+        return PrintableScores(**vars(replace(scores, warnings=caveats)))
 
     def page(self, *results: Any, show_test: bool = False, **options: Any) -> "Page":
         """The page that `report` writes. A notebook shows it, and `save(path)` writes it.
@@ -171,7 +176,7 @@ class Dataset:
         The arguments are those of `score`. Without results, the page is on the dataset alone.
         """
         # The template engine is slow to import, and nothing else here needs it.
-        from skynet_pipeline.report import page_of
+        from skynet_pipeline.display.page import page_of
 
         scores = (
             self.score(*results, show_test=show_test, **options) if results or options else None

@@ -35,8 +35,9 @@ COMMANDS = {
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
     "score": "grader details split by partial id-column score-column prediction-column fail-under "
-    "fail-if-worse markdown show-test json store",
-    "report": "to grader split by partial id-column score-column prediction-column show-test store",
+    "out-of fail-if-worse markdown show-test json store",
+    "report": "to grader split by partial id-column score-column prediction-column show-test store "
+    "out-of",
     "library list": "store json",
     "library show": "store json leakage",
     "library verify": "store json",

@@ -10,6 +10,7 @@ from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning, short_path
 from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options
 from skynet_pipeline.cli.topics import ScoreCommand
+from skynet_pipeline.display.sentences import verdict
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.store.library import Store
 
@@ -31,7 +32,7 @@ def report(name: str, results: tuple[str, ...], to: Path, store: str | None, **f
     RESULTS are those of `score`. The cases shown come from val, and test gives only totals.
     """
     # The template engine is slow to import, and no other command needs it.
-    from skynet_pipeline.report import page_of
+    from skynet_pipeline.display.page import page_of
 
     if to.suffix.lower() not in (".html", ".htm"):
         raise SpecError(f"{to}: give --to a name that ends in .html.")
@@ -45,7 +46,7 @@ def report(name: str, results: tuple[str, ...], to: Path, store: str | None, **f
     page = page_of(version, scores, flags["show_test"])
     page.save(to)
     if scores:
-        print_line(scores.verdict, bold=True)
+        print_line(verdict(scores), bold=True)
     print_line(f"Wrote {short_path(to)}.")
     for warning in (*(scores.warnings if scores else ()), *page.warnings):
         print_warning(warning)

@@ -11,7 +11,8 @@ from skynet_pipeline.cases.splits import WholeSplit
 from skynet_pipeline.cli.options import show_test_option
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.pipeline.targets import spec_of_key
-from skynet_pipeline.scoring.model import ScoreOptions, Scores
+from skynet_pipeline.scoring.options import ScoreOptions, tops_of
+from skynet_pipeline.scoring.scores import Scores
 from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store.version import Version
 
@@ -33,6 +34,9 @@ _SCORING_OPTIONS: list[Callable[[Any], Any]] = [
     click.option("--id-column", metavar="COLUMN", help="Holds each case's id. Default: id."),
     click.option("--score-column", metavar="COLUMN", help="Or a tool's metric. Default: score."),
     click.option("--prediction-column", metavar="COLUMN", help="Default: prediction."),
+    click.option(
+        "--out-of", metavar="X[,X…]", help="The top of the scores' scale, or of each file's."
+    ),
     show_test_option,
 ]
 
@@ -51,7 +55,7 @@ def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any])
         grader = flags["grader"] and known_grader(flags["grader"])
     except ValueError as error:
         raise SpecError(f"--grader: {error}") from None
-    options = replace(ScoreOptions(**flags), grader=grader)
+    options = replace(ScoreOptions(**flags), grader=grader, out_of=tops_of(flags["out_of"]))
     variants = list(map(_variant, results))
     if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
         raise SpecError("two variants have one name. Give each its own.")

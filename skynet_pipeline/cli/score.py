@@ -1,7 +1,6 @@
 """`score`."""
 
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,10 @@ from skynet_pipeline.cli.options import json_option, markdown_option, store_opti
 from skynet_pipeline.cli.output import print_error, print_json, print_warning
 from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options
 from skynet_pipeline.cli.topics import ScoreCommand
+from skynet_pipeline.display.forms import as_lines, as_markdown
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.scoring.model import Scores, json_of
-from skynet_pipeline.scoring.text import as_lines, as_markdown
+from skynet_pipeline.scoring.gate import failures_of
+from skynet_pipeline.scoring.scores import json_of
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 
@@ -62,8 +62,7 @@ def score(
             )
         require_no_input(details, version, results)
     scores = scores_of(version, results, flags)
-    if fail_if_worse and len(scores.results) < 2:
-        raise SpecError("--fail-if-worse needs two files. Name the baseline's results first.")
+    failures = list(failures_of(scores, fail_under, fail_if_worse))
     if details:
         with files.explaining_errors(target := files.locate(details)):
             files.replace(target, _details_file(scores.cases, details))
@@ -76,23 +75,9 @@ def score(
             click.secho(text, bold=is_heading or None)
     for warning in scores.warnings:
         print_warning(warning)
-    failures = list(_failures(scores, fail_under, fail_if_worse))
     for failure in failures:
         print_error(failure)
     raise SystemExit(int(bool(failures)))
-
-
-def _failures(scores: Scores, least: float | None, fail_if_worse: bool) -> Iterator[str]:
-    for result in scores.results:
-        # Rounding keeps the mean of ten scores of 0.7 from falling under 0.7.
-        if least is not None and not round(result.mean, 12) >= least:
-            hint = f" For {least:g}%, write {least / 100:g}." * (scores.are_shares and least > 1)
-            yield f"{result.variant} scores {result.mean:.4g}, under {least:g}.{hint}"
-    if fail_if_worse:
-        yield from (f"almost nothing in {each.variant} matches." for each in scores.mismatches)
-        for each in scores.comparisons:
-            if each.verdict == "worse":
-                yield f"{each.variant} is worse than {each.against}."
 
 
 def _details_file(cases: pl.DataFrame, path: Path) -> bytes:

@@ -43,7 +43,7 @@ class SpecCommand(_GroupedCommand):
 class ScoreCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
         "What to score": "split partial grader store",
-        "Columns of the result files": "id-column score-column prediction-column",
+        "Columns of the result files": "id-column score-column prediction-column out-of",
         "What to print": "by details to json markdown show-test",
         "Failing in CI": "fail-under fail-if-worse",
     }

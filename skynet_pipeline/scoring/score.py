@@ -1,52 +1,39 @@
-"""Scoring results against a saved version. `score` and `Dataset.score` both call this."""
+"""Scoring results against a saved version. `score` and `Dataset.score` both call this.
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+Files become `Replies`, a grader or a judge's scores make grades of those, a reducer gives each case
+one value, and each metric gives a measure with its interval and its comparisons.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from skynet_pipeline.arrays import Floats, Ints
-from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.cases.shaping.paths import cells_at, reach
+from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.splits import SplitName
-from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.scoring.expectations import Expectations
-from skynet_pipeline.scoring.graders.model import Reply
-from skynet_pipeline.scoring.graders.texts import loose
-from skynet_pipeline.scoring.marking import marked
+from skynet_pipeline.scoring import breakdowns
+from skynet_pipeline.scoring.caveats import caveats_of
+from skynet_pipeline.scoring.coverage import Coverage
+from skynet_pipeline.scoring.graded import GradedSplit
+from skynet_pipeline.scoring.graders.expectations import Expectations
+from skynet_pipeline.scoring.grading import Grading
+from skynet_pipeline.scoring.inputs.files import ResultsLike, read_replies
 from skynet_pipeline.scoring.masking import Mask
-from skynet_pipeline.scoring.matching import Matched, Matcher
-from skynet_pipeline.scoring.model import (
-    Baseline,
-    Confusion,
-    Mismatch,
-    Part,
-    Result,
-    ScoreOptions,
-    Scores,
-)
-from skynet_pipeline.scoring.results import Results, ResultsLike, read_results
-from skynet_pipeline.scoring.sentences import NOT_AUDITED, not_held_out
-from skynet_pipeline.scoring.statistics import are_shares, compare, estimate, is_right_or_wrong
+from skynet_pipeline.scoring.measures import SHARE
+from skynet_pipeline.scoring.metrics import Tally, tallies_of
+from skynet_pipeline.scoring.options import ScoreOptions
+from skynet_pipeline.scoring.scores import Comparison, Measured, Result, Scores
+from skynet_pipeline.scoring.statistics import Sample, compare, estimate
+from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.splits.precision import effective_size, on_repeats, scoring_units
-from skynet_pipeline.store.files import errors_prefixed_with
-from skynet_pipeline.store.last_run import last_run_of, last_spec_of
+from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.table.column import as_text
-from skynet_pipeline.wording import argument, command, composed, shortened
+from skynet_pipeline.wording import argument, composed
 
-#: A part with fewer independent cases is marked as small.
-FEWEST_UNITS = 10
-_MOST_CONFUSIONS = 5
-#: Of at least this many graded replies, fewer than this share is almost nothing.
-_FEWEST_REPLIES, _ALMOST_NOTHING = 5, 0.03
 _MASKED = " that would give a test case away are named by a row that has them. "
 _MASKED += argument("show_test", True) + " shows them."
+_DIGEST_LENGTH = 12
 #: A variant's name, if it has one, and its results.
 Variant = tuple[str | None, ResultsLike]
 
@@ -59,260 +46,115 @@ def score_results(
 ) -> Scores:
     """`spec` is the dataset's spec file, whose `grader` need not wait for a run."""
     version, saved = version.loaded(), last_spec_of(version)
-    mask = Mask(version, saved, options.show_test)
-    if not version.manifest.counts[name := version.sizes.split_for(options.split)]:
+    mask, name = Mask(version, saved, options.show_test), version.sizes.split_for(options.split)
+    if not version.manifest.counts[name]:
         fix = "Name another " + argument("split")
         raise DataError(f"{version.name!r} has no {name} cases. " + fix + ".")
-    matcher = Matcher(
-        version,
-        Expectations(saved, version.splits()),
-        name,
-        options.partial,
-        mask,
-        options.grader or (spec or saved).grader,
-        grades_first=not options.score_column and bool(options.grader or options.prediction_column),
-    )
+    expectations = Expectations(saved, version.splits())
+    grader = options.grader or (spec or saved).grader
+
+    def graded(split: SplitName, variants: list[Replies], uses_val: bool) -> GradedSplit:
+        grading = Grading(version.split(split), expectations, grader, options)
+        return GradedSplit.of(variants, grading, Coverage(version, split, options, uses_val), saved)
+
     try:
         variants = [
-            each
-            for at, (label, results) in enumerate(given, 1)
-            for each in read_results(results, label, at, options)
+            replies
+            for number, (label, results) in enumerate(given, 1)
+            for replies in read_replies(results, label, number, options)
         ]
-        on_val = _on_val(matcher, variants) if name == "test" else None
-        matcher = replace(matcher, uses_val=on_val is not None)
-        return _scores(_Marked.of(matcher, variants), on_val, options.by)
+        uses_val = name == "test" and _cover_val(version, variants)
+        scored = graded(name, variants, uses_val)
+        return _scores(scored, graded("val", variants, True) if uses_val else None, mask)
     except DataError as error:
         raise DataError(composed(mask.message, error.message)) from None
 
 
-@dataclass(frozen=True)
-class _Marked:
-    """The cases of one split that every variant has a score for, and each variant's marks."""
-
-    matcher: Matcher
-    variants: list[Results]
-    matched: list[Matched]
-    cases: Cases
-    units: Ints
-
-    @classmethod
-    def of(cls, matcher: Matcher, variants: list[Results]) -> "_Marked":
-        version, name, matched = matcher.version, matcher.split, []
-        for each in variants:
-            with errors_prefixed_with(each.name):
-                matched.append(matcher.match(each))
-        whole = version.split(name)
-        is_shared = whole.frame.select(
-            pl.all_horizontal(pl.col("id").is_in(each.marks["id"].implode()) for each in matched)
-        ).to_series()
-        if not is_shared.any():
-            raise DataError(f"no {name} case has a score in every file. Run them on one version.")
-        cases = whole.where(is_shared)
-        ids = cases.frame.select("id")
-        matched = [
-            replace(e, marks=ids.join(e.marks, "id", maintain_order="left")) for e in matched
-        ]
-        units = scoring_units(version.splits(), name, matcher.mask.spec, version.table)
-        return cls(matcher, variants, matched, cases, units[is_shared.to_numpy()])
-
-    @cached_property
-    def scores(self) -> list[Floats]:
-        return [each.marks["score"].to_numpy() for each in self.matched]
-
-    def details(self) -> pl.DataFrame:
-        cases, output = self.cases, self.cases.output
-        criteria = (self.matcher.expected[id_] for id_ in cases.frame["id"])
-        other = pl.Series(
-            [as_text(each.calls or each.schema) for each in criteria], dtype=pl.String
-        )
-        expected = output.text.zip_with(~output.blank, other) if output else other
-        return pl.concat(
-            matched.marks.select(
-                "id",
-                variant=pl.lit(variant.name),
-                input=cases.input_texts(),
-                expected=expected,
-                prediction="prediction",
-                score="score",
-                reason="reason",
-            )
-            for variant, matched in zip(self.variants, self.matched, strict=True)
-        )
+def _cover_val(version: Version, variants: list[Replies]) -> bool:
+    ids = version.split("val").frame["id"]
+    return len(ids) > 0 and all(ids.is_in(replies.ids.implode()).all() for replies in variants)
 
 
-def _on_val(matcher: Matcher, variants: list[Results]) -> _Marked | None:
-    """None unless every variant has a result for every val case."""
-    ids = matcher.version.split("val").frame["id"]
-    if not len(ids) or not all(ids.is_in(each.ids.implode()).all() for each in variants):
-        return None
-    return _Marked.of(replace(matcher, split="val"), variants)
-
-
-def _scores(found: _Marked, on_val: _Marked | None, by: str | None) -> Scores:
-    matcher, cases, units, scores = found.matcher, found.cases, found.units, found.scores
-    version, mask, name = matcher.version, matcher.mask, matcher.split
+def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask) -> Scores:
+    version, cases, units, measure = mask.version, split.cases, split.units, split.measure
     is_leaked = cases.frame["row"].is_in(mask.leaked_pairs["test_row"].implode()).to_numpy()
-    has_both = is_leaked.any() and not is_leaked.all()
-    results, mismatches, masked = [], {}, []
-    for at, (variant, matched) in enumerate(zip(found.variants, found.matched, strict=True)):
-        values, marks = scores[at], matched.marks
-        classes, hidden_column = _classes(found, variant, marks, by)
-        masked += [f"Values of {hidden_column!r}" + _MASKED] if hidden_column else []
-        clean = estimate(values[~is_leaked], units[~is_leaked], values) if has_both else None
+    results, masked = [], []
+    for at, (variant, values) in enumerate(zip(split.variants, split.scores, strict=True)):
+        classes, hidden_column = breakdowns.classes_of(split, variant, mask)
+        if hidden_column:
+            masked.append(f"Values of {hidden_column!r}" + _MASKED)
+        without_leaks = None
+        if is_leaked.any() and not is_leaked.all():
+            without_leaks = estimate(values[~is_leaked], units[~is_leaked], measure, values)
         results.append(
             Result(
-                **vars(estimate(values, units)),
-                variant=variant.name,
-                file=variant.file,
-                unanswered=int((~marks["is_answered"]).sum()),
-                on_val=estimate(on_val.scores[at], on_val.units) if on_val else None,
-                by=[] if classes is None else _parts(classes, values, units),
-                confusions=_confusions(matcher, marks),
-                without_leaks=clean,
+                **vars(estimate(values, units, measure)),
+                variant=variant.replies.variant,
+                file=variant.replies.file,
+                unanswered=variant.frame.filter(status="unanswered").height,
+                on_val=estimate(on_val.scores[at], on_val.units, on_val.measure)
+                if on_val
+                else None,
+                by=[] if classes is None else breakdowns.parts_of(split, variant, classes),
+                confusions=breakdowns.confusions_of(split, variant, mask),
+                without_leaks=without_leaks,
             )
         )
-        if mismatch := _mismatch(matcher, variant, marks):
-            mismatches[at] = mismatch
 
-    compared = [at for at in range(len(results)) if at not in mismatches and 0 not in mismatches]
-    names = [(results[at].variant, results[at].file) for at in compared]
-    graders = sorted({grader for each in found.matched for grader in each.graders})
-    best = max(results, key=lambda each: each.on_val.mean if each.on_val else 0)
-    splits = {name: found} | ({"val": on_val} if on_val else {})
+    mismatches = [breakdowns.mismatch_of(split, variant, mask) for variant in split.variants]
+    deciding, *others = (_measured(split, tallies) for tallies in tallies_of(split.variants))
+    comparisons = [
+        _without_verdict(comparison) if mismatches[0] or mismatch else comparison
+        for comparison, mismatch in zip(deciding.comparisons, mismatches[1:], strict=True)
+    ]
+    graders = {name for e in split.variants for name in split.grading.graders_in(e.grades)}
     return Scores(
         dataset=version.name,
         version=version.number,
-        split=name,
-        held_out=name == "test",
+        split=split.name,
+        held_out=split.name == "test",
         units=len(np.unique(units)),
-        are_shares=are_shares(np.concatenate(scores)),
+        are_shares=measure.unit == SHARE,
         results=results,
-        comparisons=compare(names, [scores[at] for at in compared], units) if names[1:] else [],
+        comparisons=comparisons,
         warnings=[
-            *_caveats(version, mask.spec, name, len(cases), int(is_leaked.sum())),
-            *dict.fromkeys(mask.message(t) for e in found.matched for t in e.warnings),
+            *caveats_of(version, mask.spec, split.name, len(cases), int(is_leaked.sum())),
+            *dict.fromkeys(map(mask.message, split.notes)),
             *dict.fromkeys(masked),
         ],
-        grader=", ".join(graders) or None,
-        selected=best.variant if on_val and not mismatches else None,
-        baseline=_baseline(found),
-        mismatches=list(mismatches.values()),
-        cases_of=lambda split: splits[split].details(),
+        grader=", ".join(sorted(graders)) or None,
+        selected=None if any(mismatches) else _selected(results, measure.sign),
+        baseline=breakdowns.baseline_of(split),
+        mismatches=[mismatch for mismatch in mismatches if mismatch],
+        digest=version.manifest.content[split.name][:_DIGEST_LENGTH],
+        measure=measure,
+        measures=others,
+        details={graded.name: graded.details() for graded in (split, on_val) if graded},
     )
 
 
-def _classes(
-    found: _Marked, variant: Results, marks: pl.DataFrame, by: str | None
-) -> tuple[pl.Series | None, str | None]:
-    """Each case's part, and the column's name if some of its values are hidden."""
-    matcher, cases, mask = found.matcher, found.cases, found.matcher.mask
-    labels = cases.roles.output if matcher.expectations.has_labels else None
-    if (column := by or mask.spec.stratify_by or labels) is None:
-        return None, None
-    table = matcher.version.table()
-    if by and reach(table.columns, by) is None and (own := reach(variant.table.columns, by)):
-        written = own.text[marks["at"]]
-        shown = mask.results_values(written, cases)
-    else:
-        written = cells_at(table, column, argument("by"), cases.frame["row"])
-        shown = mask.parts(column, written, cases)
-    return shown, column if (shown != written).any() else None
-
-
-def _confusions(matcher: Matcher, marks: pl.DataFrame) -> list[Confusion]:
-    mistakes = marks.filter(score=0).select("id", "prediction").drop_nulls()
-    if not matcher.expectations.has_labels or mistakes.is_empty():
-        return []
-    expected = matcher.expected
-    distinct = {each for each in expected.values() if each.answers}
-    shown = matcher.mask.answer_among([*e.answers, as_text(e.value)] for e in distinct)
-    pairs = Counter(
-        (expected[id_].answers[0], said) for id_, said in mistakes.rows() if expected[id_].answers
-    )
-    counts = Counter[tuple[str, str]]()
-    for (answer, said), count in pairs.items():
-        counts[shown(answer), shown(said)] += count
-    commonest = sorted(counts.items(), key=lambda each: (-each[1], each[0]))
-    return [Confusion(*pair, count) for pair, count in commonest[:_MOST_CONFUSIONS]]
-
-
-def _mismatch(matcher: Matcher, variant: Results, marks: pl.DataFrame) -> Mismatch | None:
-    graded = marks.filter("is_graded")
-    if callable(matcher.grader) or graded.height < _FEWEST_REPLIES:
-        return None
-    if graded["score"].sum() >= _ALMOST_NOTHING * graded.height:
-        return None
-    train, has_labels = matcher.version.split("train").output, matcher.expectations.has_labels
-    # A variant that gives the dataset's own labels is only weak.
-    known = set(map(loose, train.text.unique())) if train and has_labels else set()
-    if 2 * sum(loose(each) in known for each in graded["prediction"]) > graded.height:
-        return None
-    id_, given = graded.filter(score=0).sort(pl.col("prediction") == "")["id", "prediction"].row(0)
-    case = matcher.expected[id_]
-    expected = as_text(case.value or case.calls or case.schema or case.value)
-    if not matcher.mask.shows_test and matcher.split == "test" and not has_labels:
-        # An answer from train shows the form as well, and gives nothing away.
-        expected = train.text[0] if train and len(train.text) else ""
-    return Mismatch(
-        variant.name, shortened(expected, 200), matcher.mask.reply(shortened(given, 200))
-    )
-
-
-def _baseline(found: _Marked) -> Baseline | None:
-    """It makes sense where answers are labels or options, and scores are right or wrong."""
-    matcher, expectations = found.matcher, found.matcher.expectations
-    if callable(matcher.grader) or not (expectations.has_labels or expectations.has_choices):
-        return None
-    answers = Counter(
-        as_text(each.value) if each.is_set else each.answers[0]
-        for each in expectations.of(matcher.version.split("train"))
-        if each.answers
-    )
-    if not answers or not is_right_or_wrong(np.concatenate(found.scores)):
-        return None
-    answer = min(answers, key=lambda each: (-answers[each], each))
-    cases = [matcher.expected[id_] for id_ in found.cases.frame["id"].to_list()]
-    marks = {each: marked(each, Reply(answer, answer), matcher.grader) for each in set(cases)}
-    scores = np.array([marks[each].score or 0.0 for each in cases])
-    return Baseline(**vars(estimate(scores, found.units)), answer=answer)
-
-
-def _parts(classes: pl.Series, scores: Floats, units: Ints) -> list[Part]:
-    # What a score can be shows in its distinct values, and a part need not go through them all.
-    distinct = np.unique(scores)
-    scale = distinct[[0, len(distinct) // 2, -1]]
-    members = classes.to_frame("value").with_row_index("at").group_by("value").agg("at")
-    parts = [
-        Part(
-            **vars(estimate(scores[at], units[at], scale)),
-            value=value,
-            small=effective_size(units[at]) < FEWEST_UNITS,
+def _measured(split: GradedSplit, tallies: list[Tally]) -> Measured:
+    """A case counts if every variant has a value for it."""
+    measure = tallies[0].measure
+    counts = ~np.isnan([tally.values for tally in tallies]).any(axis=0)
+    units: Ints = split.units[counts]
+    samples = [
+        Sample(
+            variant.replies.variant,
+            variant.replies.file,
+            tally.values[counts],
+            max(variant.frame["attempts"]),
         )
-        for value, at in members.rows()
+        for variant, tally in zip(split.variants, tallies, strict=True)
     ]
-    return sorted(parts, key=lambda each: (each.mean, -each.cases, each.value))
+    estimates = [estimate(sample.values, units, measure) for sample in samples]
+    return Measured(measure, estimates, compare(samples, units, measure))
 
 
-def _caveats(
-    version: Version, spec: DatasetSpec, split: SplitName, scored: int, leaked: int
-) -> Iterator[str]:
-    if scored < (total := version.manifest.counts[split]):
-        yield (
-            f"Only {scored:,} of the {total:,} {split} cases have a score in every file, and "
-            "only they are counted."
-        )
-    if split != "test":
-        yield not_held_out(split)
-        return
-    if leaked:
-        yield (
-            f"The audit found {leaked:,} of these test cases in train, val or the artifact, in "
-            "some form. " + command("library show --leakage") + " lists them."
-        )
-    if spec.leakage == "off":
-        yield NOT_AUDITED
-    if repeats := on_repeats(version.manifest.repeats_kept_out, total):
-        yield repeats
-    for finding in last_run_of(version).checks:
-        if finding.name == test_history.name and not finding.passed:
-            yield finding.message
+def _without_verdict(comparison: Comparison) -> Comparison:
+    return replace(comparison, verdict="unclear", unclear_because="mismatch", cases_needed=None)
+
+
+def _selected(results: list[Result], sign: int) -> str | None:
+    means = [sign * result.on_val.mean for result in results if result.on_val]
+    return results[means.index(max(means))].variant if means else None

@@ -1,13 +1,15 @@
 """Intervals and paired tests. `units` labels the cases, and those with one label count once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy import special, stats
 
 from skynet_pipeline.arrays import Floats, Ints
-from skynet_pipeline.scoring.model import Comparison, Estimate
+from skynet_pipeline.scoring.measures import SHARE, Measure
+from skynet_pipeline.scoring.scores import Comparison, Estimate
 from skynet_pipeline.splits.precision import CONFIDENCE, effective_size, wilson_interval
 
 LEVEL = 1 - CONFIDENCE
@@ -24,56 +26,92 @@ def is_right_or_wrong(scores: Floats) -> bool:
     return bool(((scores == 0) | (scores == 1)).all())
 
 
-def are_shares(scores: Floats) -> bool:
-    return bool(scores.min() >= 0 and scores.max() <= 1)
+@dataclass(frozen=True)
+class Sample:
+    """A variant's value for each case, which is the mean of so many `attempts`."""
+
+    variant: str
+    file: str
+    values: Floats
+    attempts: int = 1
 
 
-def estimate(scores: Floats, units: Ints, among: Floats | None = None) -> Estimate:
+def estimate(
+    scores: Floats, units: Ints, measure: Measure, among: Floats | None = None
+) -> Estimate:
     """`among` is the whole, if these scores are a part of it. It shows what a score can be."""
     whole, mean = scores if among is None else among, float(scores.mean())
-    if is_right_or_wrong(whole):
+    if measure.unit == SHARE and is_right_or_wrong(whole):
         return Estimate(len(scores), mean, *wilson_interval(mean, effective_size(units)))
-    scale = (0.0, 1.0) if are_shares(whole) else (-np.inf, np.inf)
-    ends = _ends(scores) or _ends(whole) or scale
-    return Estimate(len(scores), mean, *_padded_interval(scores, units, ends, scale))
+    ends = _ends(scores) or _ends(whole) or measure.bounds
+    return Estimate(len(scores), mean, *_padded_interval(scores, units, ends, measure.bounds))
 
 
-def compare(
-    names: Sequence[tuple[str, str]], scores: Sequence[Floats], units: Ints
-) -> list[Comparison]:
-    """Each later variant against the first. `names` has the name and the file of each."""
-    first, rounding = scores[0], _ROUNDING * np.abs(scores).max()
-    differences = [_without_noise(each - first, rounding) for each in scores[1:]]
-    totals = [_without_noise(_totals(each, units), rounding) for each in differences]
-    p_values = _holm([_sign_flip_p_value(each[each != 0]) for each in totals])
-    comparisons = []
-    for at, (by_case, p_value) in enumerate(zip(differences, p_values, strict=True)):
-        both = np.concatenate([first, scores[at + 1]])
-        scale = (-1.0, 1.0) if are_shares(both) else (-np.inf, np.inf)
-        widest = float(np.ptp(both)) or scale[1]
-        ends = scale if is_right_or_wrong(both) else _ends(by_case, rounding) or (-widest, widest)
-        low, high = _padded_interval(by_case, units, ends, scale)
-        difference = float(_without_noise(by_case.mean(keepdims=True), rounding)[0])
-        direction: Literal["better", "worse"] = "better" if difference > 0 else "worse"
-        is_clear = p_value < LEVEL
-        needed = _cases_needed(totals[at], len(first), len(totals)) if difference else None
-        comparisons.append(
-            Comparison(
-                variant=names[at + 1][0],
-                file=names[at + 1][1],
-                against=names[0][0],
-                cases=len(first),
-                difference=difference,
-                low=low,
-                high=high,
-                p_value=p_value,
-                wins=int((by_case > 0).sum()),
-                losses=int((by_case < 0).sum()),
-                verdict=direction if is_clear else "unclear",
-                cases_needed=None if is_clear else needed,
-            )
-        )
-    return comparisons
+def compare(samples: Sequence[Sample], units: Ints, measure: Measure) -> list[Comparison]:
+    """Each later variant against the first, with Holm's correction for their number."""
+    first, *later = samples
+    rounding = _ROUNDING * max(np.abs(sample.values).max() for sample in samples)
+    alone = [_compared(first, sample, units, measure, rounding, len(later)) for sample in later]
+    p_values = holm([comparison.p_value for comparison in alone])
+    return [
+        with_verdict(comparison, p_value, measure)
+        for comparison, p_value in zip(alone, p_values, strict=True)
+    ]
+
+
+def with_verdict(comparison: Comparison, p_value: float, measure: Measure) -> Comparison:
+    comparison = replace(comparison, p_value=p_value)
+    if p_value >= LEVEL:
+        return comparison
+    is_gain = measure.sign * comparison.difference > 0
+    verdict: Literal["better", "worse"] = "better" if is_gain else "worse"
+    return replace(comparison, verdict=verdict, cases_needed=None, unclear_because=None)
+
+
+def _compared(
+    first: Sample, later: Sample, units: Ints, measure: Measure, rounding: float, comparisons: int
+) -> Comparison:
+    """It has no verdict yet, and its p-value is not corrected."""
+    by_case = _without_noise(later.values - first.values, rounding)
+    totals = _without_noise(_totals(by_case, units), rounding)
+    both = np.concatenate([first.values, later.values])
+    span = measure.bounds[1] - measure.bounds[0]
+    widest = float(np.ptp(both)) or span
+    p_value = _sign_flip_p_value(totals[totals != 0])
+    if measure.unit == SHARE and is_right_or_wrong(both):
+        ends = (-span, span)
+    elif _are_alike_in_spread(first, later):
+        ends = _ends(by_case, rounding) or (-widest, widest)
+    else:
+        # One run less the mean of many is often a little above 0, and seldom far below. Flipping
+        # signs takes that for a gain, so the rare case has to be allowed for, though it may lie
+        # beyond any score that was seen.
+        reach = span if np.isfinite(span) else 2 * widest
+        ends = (-reach, reach)
+        p_value = max(p_value, _padded_p_value(by_case, units, ends))
+    low, high = _padded_interval(by_case, units, ends, (-span, span))
+    difference = float(_without_noise(by_case.mean(keepdims=True), rounding)[0])
+    return Comparison(
+        variant=later.variant,
+        file=later.file,
+        against=first.variant,
+        cases=len(by_case),
+        difference=difference,
+        low=low,
+        high=high,
+        p_value=p_value,
+        wins=int((measure.sign * by_case > 0).sum()),
+        losses=int((measure.sign * by_case < 0).sum()),
+        verdict="unclear",
+        cases_needed=_cases_needed(totals, len(by_case), comparisons) if difference else None,
+        unclear_because="chance",
+    )
+
+
+def _are_alike_in_spread(one: Sample, other: Sample) -> bool:
+    """Scores that were averaged before they came here show it by not being whole numbers."""
+    is_whole = [(sample.values % 1 == 0).all() for sample in (one, other)]
+    return one.attempts == other.attempts and bool(is_whole[0] == is_whole[1])
 
 
 def _totals(values: Floats, units: Ints) -> Floats:
@@ -96,23 +134,43 @@ def _padded_interval(
     Student's alone is too narrow for a few skewed values, and has no width for equal ones. For
     differences of right-or-wrong scores, this padding is Bonett and Price's.
     """
-    if (size := effective_size(units)) < 2 or np.isinf(ends).any():
+    if effective_size(units) < 2 or np.isinf(ends).any():
         return scale if np.isfinite(scale).all() else (None, None)
+    lows, highs = [], []
+    for mean, error, freedom in _plain_and_padded(values, units, ends):
+        half = special.stdtrit(freedom, 1 - LEVEL / 2) * error
+        lows.append(mean - half)
+        highs.append(mean + half)
+    return max(scale[0], float(min(lows))), min(scale[1], float(max(highs)))
+
+
+def _padded_p_value(values: Floats, units: Ints, ends: tuple[float, float]) -> float:
+    """The level at which the padded interval would just leave 0 out."""
+    if effective_size(units) < 2 or np.isinf(ends).any():
+        return 1.0
+    mean, error, freedom = _plain_and_padded(values, units, ends)[1]
+    return float(2 * special.stdtr(freedom, -abs(mean) / error))
+
+
+def _plain_and_padded(
+    values: Floats, units: Ints, ends: tuple[float, float]
+) -> list[tuple[float, float, float]]:
+    size = effective_size(units)
     totals, sizes = _totals(values, units), _totals(np.ones(len(values)), units)
     usual = len(values) / size
-    plain = _student(totals, sizes, size)
-    padded_sizes = np.append(sizes, [usual, usual])
-    padded = _student(np.append(totals, np.multiply(ends, usual)), padded_sizes, size + 2)
-    return max(scale[0], min(plain[0], padded[0])), min(scale[1], max(plain[1], padded[1]))
+    padded = np.append(totals, np.multiply(ends, usual)), np.append(sizes, [usual, usual])
+    return [_student(totals, sizes, size), _student(*padded, size + 2)]
 
 
-def _student(totals: Floats, sizes: Floats, effective: float) -> tuple[float, float]:
-    """With Bell and McCaffrey's error for clusters, which is the usual one for lone cases."""
+def _student(totals: Floats, sizes: Floats, effective: float) -> tuple[float, float, float]:
+    """The mean, its error and its degrees of freedom.
+
+    The error is Bell and McCaffrey's for clusters, which is the usual one for lone cases.
+    """
     count = sizes.sum()
     mean = totals.sum() / count
     error = np.sqrt(((totals - mean * sizes) ** 2 / (1 - sizes / count)).sum()) / count
-    half = special.stdtrit(effective - 1, 1 - LEVEL / 2) * error
-    return float(mean - half), float(mean + half)
+    return float(mean), float(error), effective - 1
 
 
 def _sign_flip_p_value(totals: Floats) -> float:
@@ -127,7 +185,9 @@ def _sign_flip_p_value(totals: Floats) -> float:
     return float(stats.permutation_test((totals,), np.sum, permutation_type="samples").pvalue)
 
 
-def _holm(p_values: list[float]) -> list[float]:
+def holm(p_values: list[float]) -> list[float]:
+    if not p_values:
+        return []
     order = np.argsort(p_values)
     raised = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return list(map(float, raised.clip(max=1)[np.argsort(order)]))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from skynet_pipeline.report import Page
+from skynet_pipeline.display.page import Page
 from tests.integration.ui.browser import FLAGS
 from tests.project import pairs
 from tests.report.pages import PICTURE, label, publish, results

@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from skynet_pipeline.dataset import load
+from skynet_pipeline.display.page import page_of
+from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.trust import trust_in
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.report import page_of
-from skynet_pipeline.report.screen import Screen
-from skynet_pipeline.report.trust import trust_in
 from skynet_pipeline.store.library import Store
 from tests.project import pairs, sentence
 from tests.report.pages import PICTURE, label, parsed, publish, report, results, two_variants

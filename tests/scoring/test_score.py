@@ -230,7 +230,7 @@ def test_the_json_keys(project, test_cases):
     report = score(project, *[project.write("r.csv", scored(test_cases))] * 2)
     assert set(report["results"][0]) >= {"file", "cases", "mean", "low", "high", "by"}
     keys = "variant file against cases difference low high p_value wins losses verdict cases_needed"
-    assert list(report["comparisons"][0]) == keys.split()
+    assert list(report["comparisons"][0]) == [*keys.split(), "unclear_because"]
     keys = "dataset version split held_out units are_shares results comparisons warnings"
-    keys += " grader selected baseline mismatches"
+    keys += " grader selected baseline mismatches digest measure measures"
     assert list(report) == keys.split()

@@ -6,11 +6,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skynet_pipeline.scoring.statistics import compare, estimate
+from skynet_pipeline.scoring import statistics
+from skynet_pipeline.scoring.measures import measure_of
 
 
-def named(names):
-    return [(name, f"{name}.csv") for name in names]
+def estimate(scores, units):
+    return statistics.estimate(scores, units, measure_of("score", scores))
+
+
+def compare(scores, units):
+    samples = [statistics.Sample(str(at), f"{at}.csv", values) for at, values in enumerate(scores)]
+    return statistics.compare(samples, units, measure_of("score", np.concatenate(scores)))
 
 
 def paired(wins, losses, ties):
@@ -43,8 +49,8 @@ def test_copies_of_a_case_add_no_certainty(scores):
     assert (grouped.low, grouped.high) == pytest.approx((lone.low, lone.high))
     both = [scores, np.roll(scores, 1) * (once > 8)]
     [lone], [grouped] = (
-        compare(named("ab"), both, once),
-        compare(named("ab"), [e[copied] for e in both], copied),
+        compare(both, once),
+        compare([e[copied] for e in both], copied),
     )
     assert (grouped.low, grouped.p_value) == pytest.approx((lone.low, lone.p_value))
 
@@ -61,7 +67,7 @@ def test_scores_that_do_not_vary_claim_no_certainty():
 
 
 def test_thirty_wins_to_seventeen_losses_is_no_win():
-    [found] = compare(named("ab"), paired(30, 17, 538), np.arange(585))
+    [found] = compare(paired(30, 17, 538), np.arange(585))
     assert found.p_value == pytest.approx(2 * stats.binom.cdf(17, 47, 0.5))
     assert (found.wins, found.losses, found.verdict) == (30, 17, "unclear")
     # Bonett and Price give 13/587 ± 1.96 √((49/587 − (13/587)²) / 587).
@@ -77,24 +83,24 @@ def test_thirty_wins_to_seventeen_losses_is_no_win():
 def test_other_differences_are_tested_by_flipping_every_sign():
     differences = np.array([0.9, 0.4, -0.2, 0.35, 0.6, 0.15, -0.05, 0.8])
     sums = np.array(list(product((-1, 1), repeat=8))) @ differences
-    [found] = compare(named("ab"), [np.zeros(8), differences], np.arange(8))
+    [found] = compare([np.full(8, 0.5), 0.5 + differences], np.arange(8))
     assert found.p_value == pytest.approx((np.abs(sums) >= differences.sum() - 1e-9).mean())
 
 
 @pytest.mark.parametrize("cases", [100, 1000])
 def test_many_differences_agree_with_the_paired_t_test(cases):
     first, later = np.random.default_rng(3).normal([[0], [1.5 / cases**0.5]], 1, (2, cases))
-    [found] = compare(named("ab"), [first, later], np.arange(cases))
+    [found] = compare([first, later], np.arange(cases))
     assert found.p_value == pytest.approx(stats.ttest_rel(later, first).pvalue)
 
 
 def test_several_comparisons_are_corrected_by_holms_method():
     later = [(np.arange(40) < wins) * 1.0 for wins in (6, 10, 5)]
-    found = compare(named("abcd"), [np.zeros(40), *later], np.arange(40))
+    found = compare([np.zeros(40), *later], np.arange(40))
     assert [each.p_value for each in found] == pytest.approx([2 / 32, 3 / 512, 2 / 32])
     assert [each.verdict for each in found] == ["unclear", "better", "unclear"]
 
 
 def test_rounding_is_no_difference():
-    [found] = compare(named("ab"), [np.full(50, 0.1 + 0.2), np.full(50, 0.3)], np.arange(50))
+    [found] = compare([np.full(50, 0.1 + 0.2), np.full(50, 0.3)], np.arange(50))
     assert (found.difference, found.p_value, found.losses, found.cases_needed) == (0, 1, 0, None)

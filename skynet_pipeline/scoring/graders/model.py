@@ -38,6 +38,17 @@ class Mark(NamedTuple):
     reason: str
     #: False if no answer could be found in the reply, as opposed to a wrong one.
     is_answered: bool = True
+    #: The answer that was found in the reply, where that is less than the whole of it.
+    found: str | None = None
+
+    @property
+    def status(self) -> str | None:
+        """None for a score that is neither right nor wrong."""
+        if not self.is_answered:
+            return "unanswered"
+        if self.score == 1:
+            return "right"
+        return "wrong" if self.score == 0 else None
 
 
 def right(reason: str) -> Mark:

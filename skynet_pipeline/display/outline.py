@@ -1,0 +1,102 @@
+"""One outline of the scores. The terminal, Markdown and a notebook each set it in their own way."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from skynet_pipeline.display import sentences
+from skynet_pipeline.display.sentences import Quote
+from skynet_pipeline.scoring.scores import Estimate, Part, Scores
+from skynet_pipeline.wording import shortened
+
+_MOST_PARTS, _LONGEST_VALUE = 10, 30
+
+
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    scope: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A conclusion, and the sentences that support it."""
+
+    conclusion: str
+    support: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Remark:
+    text: str
+
+
+@dataclass(frozen=True)
+class Estimates:
+    title: str
+    rows: Sequence[tuple[str, Estimate]]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Answers and replies. They are left out of whatever is saved or posted."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Block = Heading | Statement | Remark | Estimates | Examples
+
+
+def outline_of(scores: Scores, quote: Quote) -> Iterator[Block]:
+    """Every text of the user's goes through `quote`, apart from those in `Examples`."""
+    yield Heading(quote(f"{scores.dataset}@{scores.version}"), sentences.scope(scores, quote))
+    yield Estimates("results", _variants(scores, quote))
+    yield from map(Remark, sentences.on_unanswered(scores, quote))
+    for mismatch in scores.mismatches:
+        yield Statement(sentences.on_mismatch(mismatch, quote), [sentences.MISMATCH_ADVICE])
+        yield Examples(("expected", "given"), [(mismatch.expected, mismatch.given)])
+    if selection := sentences.on_selection(scores, quote):
+        yield Statement(selection)
+    for comparison in scores.comparisons:
+        if comparison.unclear_because != "mismatch":
+            evidence = sentences.evidence(scores, comparison)
+            yield Statement(sentences.on_comparison(comparison, quote), evidence)
+    yield from map(Remark, sentences.on_other_measures(scores, quote))
+    yield from _breakdown(scores, quote)
+
+
+def _variants(scores: Scores, quote: Quote) -> list[tuple[str, Estimate]]:
+    rows: list[tuple[str, Estimate]] = []
+    for result in scores.results:
+        rows.append((quote(result.variant), result))
+        if result.without_leaks:
+            rows.append((f"{quote(result.variant)} without leaks", result.without_leaks))
+    if baseline := scores.baseline:
+        rows.append((f"always {quote(_short(baseline.answer))}", baseline))
+    return rows
+
+
+def _breakdown(scores: Scores, quote: Quote) -> Iterator[Block]:
+    """Only the last variant's. Beside a comparison, those of all would bury the answer."""
+    result = scores.results[-1]
+    if result.by:
+        owner = f"{quote(result.variant)}, " if scores.results[1:] else ""
+        rows = [(_name_of(part, quote), part) for part in result.by[:_MOST_PARTS]]
+        yield Estimates(f"{owner}worst first", rows)
+    if len(result.by) > _MOST_PARTS:
+        yield Remark(f"and {len(result.by) - _MOST_PARTS:,} more")
+    if result.confusions:
+        pairs = [
+            (_short(confusion.expected), _short(confusion.predicted), f"{confusion.count:,}")
+            for confusion in result.confusions
+        ]
+        yield Examples(("expected", "predicted", "times"), pairs)
+
+
+def _name_of(part: Part, quote: Quote) -> str:
+    name = quote(_short(part.value))
+    return f"{name} (small)" if part.small else name
+
+
+def _short(value: str) -> str:
+    return shortened(value, _LONGEST_VALUE) if value.strip() else "(blank)"

@@ -1,0 +1,122 @@
+"""What the figures of a score come to, in words. Every form of the report uses these."""
+
+from collections.abc import Callable
+
+from skynet_pipeline.scoring.measures import SCORE, SHARE, Measure
+from skynet_pipeline.scoring.scores import Comparison, Estimate, Mismatch, Scores
+from skynet_pipeline.wording import counted
+
+#: Sets a user's text apart from ours.
+Quote = Callable[[str], str]
+
+MISMATCH_ADVICE = "Check the form of the replies, or choose another grader."
+
+
+def verdict(scores: Scores, quote: Quote = str) -> str:
+    sentences = [on_mismatch(each, quote) for each in scores.mismatches]
+    sentences += filter(None, [on_selection(scores, quote)])
+    sentences += [
+        on_comparison(each, quote)
+        for each in scores.comparisons
+        if each.unclear_because != "mismatch"
+    ]
+    first, measure = scores.results[0], scores.measure
+    alone = (
+        f"{quote(first.variant)} scores {figure(measure, first.mean)} ({interval(measure, first)})."
+    )
+    return " ".join(sentences) or alone
+
+
+def scope(scores: Scores, quote: Quote = str) -> str:
+    cases, measure = scores.results[0].cases, scores.measure
+    words = f"{counted(cases, f'{scores.split} case')} (digest {scores.digest})"
+    if scores.units < cases:
+        words += f" that count as {counted(scores.units, 'unit')}"
+    if not scores.held_out:
+        words += ", not held out"
+    if scores.grader:
+        words += f", graded by {scores.grader}"
+    if measure.name.casefold() != SCORE:
+        words += f", measured by {quote(measure.name)}"
+    if measure.is_lower_better:
+        words += ", where lower is better"
+    return words
+
+
+def on_selection(scores: Scores, quote: Quote) -> str | None:
+    chosen = next((each for each in scores.results if each.variant == scores.selected), None)
+    if chosen is None or chosen.on_val is None or len(scores.results) < 2:
+        return None
+    measure = scores.measure
+    return (
+        f"Val chooses {quote(chosen.variant)}, which scores {figure(measure, chosen.on_val.mean)} "
+        f"there and {figure(measure, chosen.mean)} on test."
+    )
+
+
+def on_mismatch(each: Mismatch, quote: Quote) -> str:
+    return f"Almost nothing in {quote(each.variant)} matches, so there is no verdict on it."
+
+
+def on_comparison(each: Comparison, quote: Quote) -> str:
+    later, first = quote(each.variant), quote(each.against)
+    if each.verdict != "unclear":
+        return f"{later} is {each.verdict} than {first}."
+    if not (each.wins or each.losses):
+        return f"{later} and {first} score the same on every case."
+    return f"This test cannot tell {later} from {first}."
+
+
+def evidence(scores: Scores, each: Comparison) -> list[str]:
+    def points(value: float) -> str:
+        return f"{100 * value:+.1f}" if scores.are_shares else f"{value:+.4g}"
+
+    span = (
+        ""
+        if each.low is None or each.high is None
+        else f" ({points(each.low)} to {points(each.high)})"
+    )
+    p_value = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.3f}"
+    if (count := len(scores.comparisons)) > 1:
+        p_value += f", corrected for {count} comparisons"
+    lines = [
+        f"The difference is {points(each.difference)}{' points' * scores.are_shares}{span}: "
+        f"{counted(each.wins, 'win')}, {counted(each.losses, 'loss', 'losses')}, {p_value}."
+    ]
+    if each.cases_needed:
+        lines.append(f"About {each.cases_needed:,} cases could settle a difference of this size.")
+    return lines
+
+
+def figure(measure: Measure, value: float) -> str:
+    if measure.unit == SHARE:
+        return f"{value:.1%}"
+    number = f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.4g}"
+    return f"{number} {measure.unit}".rstrip()
+
+
+def on_other_measures(scores: Scores, quote: Quote) -> list[str]:
+    """Those in which a variant differs from the first beyond chance."""
+    return [
+        f"{quote(comparison.variant)} is {comparison.verdict} in {quote(other.measure.name)}: "
+        f"{figure(other.measure, estimate.mean)} against "
+        f"{figure(other.measure, other.estimates[0].mean)}."
+        for other in scores.measures
+        for comparison, estimate in zip(other.comparisons, other.estimates[1:], strict=True)
+        if comparison.verdict != "unclear"
+    ]
+
+
+def interval(measure: Measure, each: Estimate) -> str:
+    if each.low is None or each.high is None:
+        return "unknown"
+    return f"{figure(measure, each.low)} to {figure(measure, each.high)}"
+
+
+def on_unanswered(scores: Scores, quote: Quote) -> list[str]:
+    return [
+        f"No answer could be found in {counted(each.unanswered, 'reply', 'replies')} of "
+        f"{quote(each.variant)}. Such a reply scores 0."
+        for each in scores.results
+        if each.unanswered
+    ]

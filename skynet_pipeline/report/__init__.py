@@ -1,5 +1,0 @@
-"""One HTML file that shows a version and, with results, the verdict on them."""
-
-from skynet_pipeline.report.page import Page, page_of
-
-__all__ = ["Page", "page_of"]

@@ -1,1 +1,0 @@
-"""The result files of other evaluation tools, with one module for each tool."""

@@ -1,0 +1,104 @@
+"""One mark for a reply, from all the criteria of its case or from the user's own function."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from skynet_pipeline.errors import DataError
+from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
+from skynet_pipeline.scoring.graders.statements import without_thoughts
+from skynet_pipeline.scoring.graders.structures import calls_in, follows_schema, json, tool_calls
+from skynet_pipeline.scoring.inputs.numbers import as_number
+from skynet_pipeline.table.column import as_text
+
+#: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score, or a score and
+#: a reason.
+OwnGrader = Callable[..., Any]
+_OFFERED = ("case", "input", "expected", "prediction", "tool_calls")
+_INSTRUCTION = unjudged("it has an instruction for a judge")
+_FREE_TEXT = unjudged("its answer is free text, which a reply may put in other words")
+_NOTHING = unjudged("it has no answer to compare a prediction with")
+
+
+def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
+    """A case passes when all of its criteria do. `chosen` replaces the grader of its answer."""
+    if chosen != "exact":
+        reply = _spoken(reply, expected)
+    if chosen == "tool_calls":
+        return tool_calls(expected, reply)
+    if expected.needs_judge and not expected.answers:
+        return _INSTRUCTION
+    if chosen == "exact":
+        return GRADERS[chosen](expected, reply) if expected.answers else _NOTHING
+    marks = []
+    if expected.answers and (name := chosen or expected.grader):
+        # A list that is no set of labels has alternatives, unless the reply gives the list itself.
+        is_list = isinstance(expected.value, list) and reply.text.startswith(("[", "```"))
+        mark = GRADERS[name](expected, reply)
+        if not mark.score and is_list and (whole := json(expected, reply)).score:
+            mark = whole
+        is_open = expected.needs_judge and not (chosen or mark.score or mark is BLANK)
+        marks.append(_FREE_TEXT if is_open else mark)
+    if expected.schema is not None:
+        marks.append(follows_schema(expected, reply))
+    if expected.calls is not None:
+        marks.append(tool_calls(expected, reply))
+    if len(marks) < 2:
+        return marks[0] if marks else _NOTHING
+    faults = [e for e in marks if e.score == 0] or [e for e in marks if e.score is None]
+    return faults[0] if faults else Mark(1.0, ", and ".join(each.reason for each in marks))
+
+
+def graders_of(expected: Expected, chosen: str | None) -> list[str]:
+    """The names of what `marked` applies to the case."""
+    if chosen in ("exact", "tool_calls"):
+        return [chosen]
+    names = [
+        (chosen or expected.grader) if expected.answers else None,
+        "schema" if expected.schema is not None else None,
+        "tool_calls" if expected.calls is not None else None,
+    ]
+    return [each for each in names if each]
+
+
+def own_mark(function: OwnGrader, case: dict[str, Any], expected: Expected, reply: Reply) -> Mark:
+    """A function whose parameters have other names is given the expected value and the reply."""
+    values = (case, case["input"], expected.value, reply.value, reply.calls)
+    offered = dict(zip(_OFFERED, values, strict=True))
+    if names := _offered_parameters(function):
+        given = function(**{name: offered[name] for name in names})
+    else:
+        given = function(expected.value, reply.value)
+    score, reason = given if isinstance(given, tuple) else (given, "the grader's score")
+    with suppress(ValueError):
+        if (number := as_number(score.item() if hasattr(score, "item") else score)) is not None:
+            return Mark(number, str(reason))
+    raise DataError(f"the grader gave {score!r} for {case['id']!r}. Return a number.")
+
+
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("role") == "assistant"
+
+
+def _spoken(reply: Reply, expected: Expected) -> Reply:
+    """The reply without the model's thoughts, and out of the chat message that may hold it."""
+    value = reply.value
+    if _is_message(value) and not _is_message(expected.value):
+        said = value.get("content") or ""
+        if isinstance(said, list):
+            said = "".join(str(e.get("text") or "") for e in said if isinstance(e, dict))
+        reply = Reply(said, as_text(said), reply.calls or calls_in(value))
+    if isinstance(reply.value, str) and "think>" in reply.text:
+        said = without_thoughts(reply.text)
+        return reply if reply.text in expected.answers else Reply(said, said, reply.calls)
+    return reply
+
+
+@lru_cache(maxsize=1)
+def _offered_parameters(function: OwnGrader) -> list[str]:
+    """None, if it also needs one that is not offered."""
+    parameters = inspect.signature(function).parameters
+    needed = {name for name, each in parameters.items() if each.default is each.empty}
+    return [name for name in parameters if name in _OFFERED] if needed <= set(_OFFERED) else []

@@ -1,0 +1,1 @@
+"""Files, frames and other tools' logs, read as replies."""

@@ -1,0 +1,44 @@
+"""What scoring is asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from skynet_pipeline.cases.splits import WholeSplit
+from skynet_pipeline.errors import SpecError
+from skynet_pipeline.wording import argument
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    """The flags of `score`, which are also the arguments of `Dataset.score`."""
+
+    split: WholeSplit = "report"
+    by: str | None = None
+    #: Whether a file may lack cases, and may have some that the version lacks.
+    partial: bool = False
+    #: It goes before the results' own scores. That of the spec only marks where there are none.
+    grader: str | Callable[..., Any] | None = None
+    id_column: str | None = None
+    score_column: str | None = None
+    prediction_column: str | None = None
+    #: The top of the scale of each variant's own scores, or one for all of them.
+    out_of: Sequence[float] = ()
+    #: Unless this is on, neither the report nor an error holds the text of a test case.
+    show_test: bool = False
+
+    @property
+    def grades_first(self) -> bool:
+        """Whether a result's own score counts only where no rule can judge its case."""
+        return not self.score_column and bool(self.grader or self.prediction_column)
+
+
+def tops_of(given: str | float | Sequence[float] | None) -> list[float]:
+    """`out_of`, which is a number, several, or a text such as `100,1`."""
+    if given is None:
+        return []
+    tops = given.split(",") if isinstance(given, str) else given
+    try:
+        return list(map(float, tops)) if isinstance(tops, Sequence) else [float(tops)]
+    except ValueError:
+        raise SpecError(argument("out_of") + f" takes numbers, and {given!r} is not.") from None

@@ -1,0 +1,142 @@
+"""What scoring gives. It is plain data, which `display/` puts into words."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
+
+import polars as pl
+
+from skynet_pipeline.cases.splits import SplitName
+from skynet_pipeline.scoring.measures import Measure
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean with its 95% interval, which is None where the cases say nothing of its width."""
+
+    cases: int
+    mean: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Part(Estimate):
+    """The cases that have one class, or one value in the column that `by` names."""
+
+    value: str
+    #: Whether it has too few independent cases to conclude much from.
+    small: bool
+
+
+@dataclass(frozen=True)
+class Confusion:
+    expected: str
+    predicted: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Result(Estimate):
+    """One variant. Its name is its file's, unless it was given one."""
+
+    variant: str
+    file: str
+    #: How many replies scored nothing because no answer could be found in them.
+    unanswered: int
+    #: Its score on val, where the results cover val as well as test.
+    on_val: Estimate | None
+    #: The worst part is first.
+    by: list[Part]
+    confusions: list[Confusion]
+    #: None unless the audit lists some of the cases, but not all.
+    without_leaks: Estimate | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A later variant less the first, case by case."""
+
+    variant: str
+    file: str
+    against: str
+    cases: int
+    difference: float
+    low: float | None
+    high: float | None
+    #: Corrected for the number of comparisons.
+    p_value: float
+    #: The cases on which it did better, and worse.
+    wins: int
+    losses: int
+    verdict: Literal["better", "worse", "unclear"]
+    #: About how many cases would settle an unclear difference of this size.
+    cases_needed: int | None
+    #: Why the verdict is `unclear`, if it is.
+    unclear_because: Literal["chance", "mismatch"] | None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A measure beside the one that decides, with an estimate for each variant."""
+
+    measure: Measure
+    estimates: list[Estimate]
+    comparisons: list[Comparison]
+
+
+@dataclass(frozen=True)
+class Baseline(Estimate):
+    """The score of always giving train's commonest answer."""
+
+    answer: str
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A variant of which almost nothing matches, so the form of its replies is in doubt."""
+
+    variant: str
+    expected: str
+    given: str
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The fields are the keys of `score --json`, but for `details`."""
+
+    dataset: str
+    version: int
+    split: SplitName
+    held_out: bool
+    #: How many independent units the cases make.
+    units: int
+    #: Whether every score lies from 0 to 1, and so reads as a percentage.
+    are_shares: bool
+    results: list[Result]
+    comparisons: list[Comparison]
+    #: What a reader has to know before trusting the figures.
+    warnings: list[str]
+    #: The graders that marked the replies. None if the results brought their own scores.
+    grader: str | None
+    #: The variant that val chooses, where the results cover val as well as test.
+    selected: str | None
+    baseline: Baseline | None
+    #: Such a variant gets no verdict.
+    mismatches: list[Mismatch]
+    #: Of the split's cases. Two clones may give the same cases different version numbers.
+    digest: str
+    #: What the results' means measure.
+    measure: Measure
+    measures: list[Measured]
+    #: The `cases` of the scored split and, where there is `on_val`, those of val.
+    details: dict[SplitName, pl.DataFrame] = field(compare=False, repr=False)
+
+    @property
+    def cases(self) -> pl.DataFrame:
+        """`id`, `variant`, `input`, `expected`, `prediction`, `score` and `reason` of each case."""
+        return self.details[self.split]
+
+
+def json_of(scores: Scores) -> dict[str, Any]:
+    every = asdict(replace(scores, details={}))
+    return {key: value for key, value in every.items() if key != "details"}
