@@ -14,9 +14,8 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.display.printable import PrintableScores
 from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
-from skynet_pipeline.pipeline.flattening import flattened
+from skynet_pipeline.flattening import flattened
 from skynet_pipeline.scoring.options import ScoreOptions, tops_of
-from skynet_pipeline.spec.model import known_grader
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import worded
@@ -157,7 +156,6 @@ class Dataset:
             raise ValueError("give the results of at least one variant")
         if split not in (None, *get_args(WholeSplit)):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
-        grader = known_grader(grader) if isinstance(grader, str) else grader
         columns = (id_column, score_column, prediction_column)
         options = ScoreOptions(
             split or "report", by, partial, grader, *columns, tops_of(out_of), show_test

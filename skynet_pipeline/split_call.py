@@ -10,10 +10,10 @@ from skynet_pipeline.dataset import Dataset, errors_in_python_words
 from skynet_pipeline.doubts import Doubt, setting_of
 from skynet_pipeline.errors import DataError, PipelineWarning, SpecError
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sources import FRAME, holding_frames
-from skynet_pipeline.pipeline.targets import COLUMN_SETTINGS, Settings, resolve
 from skynet_pipeline.pipeline.whole_run import outcome_of, run_dataset
 from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, is_instance, kind_of
+from skynet_pipeline.sources.finding import FRAME, holding_frames
+from skynet_pipeline.sources.targets import COLUMN_SETTINGS, Settings, resolve
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.locations import from_home
 from skynet_pipeline.store.files import errors_prefixed_with

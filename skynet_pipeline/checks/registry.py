@@ -1,14 +1,15 @@
 """The one list of checks, which Dagster, the manifest, `--json` and `fail_on` all read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from skynet_pipeline.checks.finding import Finding, failed, in_doubt
 from skynet_pipeline.doubts import DoubtError
-from skynet_pipeline.errors import DamageError, DataError
+from skynet_pipeline.errors import DamageError, DataError, SpecError
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.wording import nearest
 
 Stage = Literal["table", "cases", "splits", "export"]
 
@@ -70,6 +71,12 @@ def check(
         return CHECKS[judge.__name__]
 
     return register
+
+
+def require_known_checks(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in CHECKS:
+            raise SpecError(f"fail_on: {name!r} is no check.{nearest(name, CHECKS, cutoff=0)}")
 
 
 def checks_of(stage: Stage) -> list[Check[Any]]:

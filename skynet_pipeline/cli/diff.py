@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from skynet_pipeline.cli.diff_report import print_markdown, print_text
+from skynet_pipeline.cli.diff_sides import saved_side, unpublished_side
 from skynet_pipeline.cli.options import (
     json_option,
     markdown_option,
@@ -19,8 +20,7 @@ from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.history.diff import Diff, Side
 from skynet_pipeline.leakage.withholding import Withholding
-from skynet_pipeline.pipeline.sides import saved_side, unpublished_side
-from skynet_pipeline.pipeline.targets import Target
+from skynet_pipeline.sources.targets import Target
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.locations import parse_reference
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs

@@ -6,9 +6,9 @@ from typing import get_args
 import click
 
 from skynet_pipeline.cases.splits import SPLITS, SplitName
+from skynet_pipeline.cli.export_folder import excerpt_of, export_to_folder
 from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning
-from skynet_pipeline.pipeline.export_folder import excerpt_of, export_to_folder
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.library import Store
 

@@ -17,8 +17,8 @@ from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
-from skynet_pipeline.pipeline.options import RunOptions
-from skynet_pipeline.pipeline.targets import COLUMN_SETTINGS
+from skynet_pipeline.run_options import RunOptions
+from skynet_pipeline.sources.targets import COLUMN_SETTINGS
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.locations import relative_path
 from skynet_pipeline.spec.project import SUFFIXES, datasets_folder

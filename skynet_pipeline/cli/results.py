@@ -10,10 +10,9 @@ import click
 from skynet_pipeline.cases.splits import WholeSplit
 from skynet_pipeline.cli.options import show_test_option
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.pipeline.targets import spec_of_key
 from skynet_pipeline.scoring.options import ScoreOptions, tops_of
 from skynet_pipeline.scoring.scores import Scores
-from skynet_pipeline.spec.model import known_grader
+from skynet_pipeline.sources.targets import spec_of_key
 from skynet_pipeline.store.version import Version
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,11 +50,7 @@ def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any])
     # scipy is slow to import, and no other command needs it.
     from skynet_pipeline.scoring.score import score_results
 
-    try:
-        grader = flags["grader"] and known_grader(flags["grader"])
-    except ValueError as error:
-        raise SpecError(f"--grader: {error}") from None
-    options = replace(ScoreOptions(**flags), grader=grader, out_of=tops_of(flags["out_of"]))
+    options = replace(ScoreOptions(**flags), out_of=tops_of(flags["out_of"]))
     variants = list(map(_variant, results))
     if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
         raise SpecError("two variants have one name. Give each its own.")

@@ -20,10 +20,10 @@ from skynet_pipeline.cli.summary import Summary
 from skynet_pipeline.cli.targets import Flags, resolve
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError, SpecError
-from skynet_pipeline.pipeline.options import RunOptions
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.targets import Target
 from skynet_pipeline.pipeline.whole_run import run_dataset
+from skynet_pipeline.run_options import RunOptions
+from skynet_pipeline.sources.targets import Target
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import shared_keys
 from skynet_pipeline.spec.project import datasets_folder, spec_files

@@ -25,9 +25,9 @@ from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
 from skynet_pipeline.leakage.withholding import Withholding
 from skynet_pipeline.pipeline.build import build
-from skynet_pipeline.pipeline.options import Goal
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.targets import Target
+from skynet_pipeline.run_options import Goal
+from skynet_pipeline.sources.targets import Target
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
 from skynet_pipeline.store.library import Store

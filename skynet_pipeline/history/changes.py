@@ -9,7 +9,7 @@ import polars as pl
 
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName
-from skynet_pipeline.history.marks import cell_digests
+from skynet_pipeline.history.traits import cell_digests
 from skynet_pipeline.record import Record
 
 KINDS = ("added", "removed", "edited", "relabelled", "moved")

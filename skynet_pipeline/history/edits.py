@@ -46,7 +46,7 @@ Scores = npt.NDArray[np.float32]
 def pair_by_likeness(
     arrivals: pl.DataFrame, texts: InputTexts, departures: pl.DataFrame, shares: Floats
 ) -> pl.DataFrame:
-    """`arrival` and `departure`, as positions in the frames of marks, with their `score`."""
+    """`arrival` and `departure`, as positions in the frames of traits, with their `score`."""
     new, old = _Side.of(arrivals, shares), _Side.of(departures, shares)
     found = [_PAIRS.to_frame()]
     waiting, vacant = np.arange(arrivals.height), np.arange(departures.height)
@@ -90,7 +90,7 @@ def is_same_case(scores: pl.Series, possible: int) -> pl.Series:
 def are_near_duplicates(pairs: pl.DataFrame, new: pl.DataFrame, old: pl.DataFrame) -> pl.Series:
     """Whether the audit would join each pair, as far as a sketch can tell.
 
-    `new` and `old` have the marks of each pair's two cases. A score says how much of the old text
+    `new` and `old` have the traits of each pair's two cases. A score says how much of the old text
     the new one holds, which is high even where the new one says a good deal more.
     """
     new_size, old_size = new["size"].to_numpy(), old["size"].to_numpy()
@@ -107,7 +107,7 @@ def _for_sizes(one: Scores, other: Scores) -> Scores:
 
 @dataclass(frozen=True)
 class _Side:
-    """The columns of a frame of marks, as arrays."""
+    """The columns of a frame of traits, as arrays."""
 
     sketch: npt.NDArray[np.uint32]
     size: Scores
@@ -121,8 +121,8 @@ class _Side:
     cells: Ints
 
     @classmethod
-    def of(cls, marks: pl.DataFrame, shares: Floats) -> "_Side":
-        columns = marks.select(
+    def of(cls, traits: pl.DataFrame, shares: Floats) -> "_Side":
+        columns = traits.select(
             pl.col("size").cast(pl.Float32),
             "output",
             "group",
@@ -135,7 +135,7 @@ class _Side:
                 "cell_1", "cell_2", pl.col("input") // 2 ** (INPUT_BITS - CELL_BITS)
             ),
         )
-        sketch = marks["sketch"].to_numpy()
+        sketch = traits["sketch"].to_numpy()
         return cls(
             np.where(shares[sketch] > SHARED, _IGNORED, sketch),
             *(each.to_numpy() for each in columns),

@@ -16,7 +16,7 @@ from skynet_pipeline.history.edits import (
     is_same_case,
     pair_by_likeness,
 )
-from skynet_pipeline.history.model import EXACT_MARKS, History
+from skynet_pipeline.history.model import EXACT_TRAITS, History
 from skynet_pipeline.history.sketches import InputTexts, gram_shares, sketches_of
 
 NONE = -1
@@ -26,8 +26,8 @@ _NO_PAIRS = pl.DataFrame(schema={"at": pl.UInt32, "case": pl.Int64})
 # Cases with equal inputs may lie in different splits. So each pairs first with the earlier case
 # that it shares the most with.
 _BY_INPUT = (
-    [*EXACT_MARKS, "split"],
-    EXACT_MARKS,
+    [*EXACT_TRAITS, "split"],
+    EXACT_TRAITS,
     ["input", "given_id"],
     ["input", "output", "group"],
     ["input", "group"],
@@ -42,8 +42,8 @@ class Matching:
     A case waits until it is paired, and an earlier case is vacant until then.
     """
 
-    def __init__(self, cases: Cases, marks: pl.DataFrame, history: History) -> None:
-        self.cases, self.marks, self.history = cases, marks, history
+    def __init__(self, cases: Cases, traits: pl.DataFrame, history: History) -> None:
+        self.cases, self.traits, self.history = cases, traits, history
         #: The history's lines, with those first that have the best claim to a case.
         self.lines = history.lines.sort(
             ~pl.col("present"), -pl.col("resplits"), "copy", "case", maintain_order=True
@@ -51,7 +51,7 @@ class Matching:
         self._earlier_cases = self.lines["case"].n_unique()
         #: For each case, the number of the earlier case that it is, or NONE.
         self.numbers = np.full(len(cases), NONE)
-        by_time = [[*EXACT_MARKS, "time"], ["input", "time"]] if history.is_by_time else []
+        by_time = [[*EXACT_TRAITS, "time"], ["input", "time"]] if history.is_by_time else []
         for names in (*by_time, *_BY_INPUT):
             self._accept(self._equal(names))
         #: The cases that still wait, each with the vacant cases that it is like.
@@ -63,22 +63,22 @@ class Matching:
         self._accept(self._equal(["given_id"]))
         self._accept(edits)
 
-    def _equal(self, marks: list[str]) -> pl.DataFrame:
-        """The n-th unpaired case that has these marks is the n-th earlier case that had them."""
+    def _equal(self, traits: list[str]) -> pl.DataFrame:
+        """The n-th unpaired case that has these traits is the n-th earlier case that had them."""
         # Each pair so far has used up one of the earlier cases.
         if (self.numbers != NONE).sum() in (len(self.numbers), self._earlier_cases):
             return _NO_PAIRS
         waiting = self._waiting()
-        if "split" in marks:
+        if "split" in traits:
             waiting = waiting.filter(pl.col("split") != UNPLACED)
-        if marks == ["given_id"]:
+        if traits == ["given_id"]:
             waiting = waiting.filter(pl.col("given_id") != 0)
         if waiting.is_empty():
             return _NO_PAIRS
-        vacant = self.vacant().select("case", *marks).unique(keep="first", maintain_order=True)
-        return waiting.select("at", *marks, nth=occurrences(waiting.select(marks))).join(
-            vacant.with_columns(nth=occurrences(vacant.select(marks))),
-            on=[*marks, "nth"],
+        vacant = self.vacant().select("case", *traits).unique(keep="first", maintain_order=True)
+        return waiting.select("at", *traits, nth=occurrences(waiting.select(traits))).join(
+            vacant.with_columns(nth=occurrences(vacant.select(traits))),
+            on=[*traits, "nth"],
             maintain_order="left",
         )
 
@@ -102,7 +102,7 @@ class Matching:
         return gram_shares(self.cases)
 
     def _waiting(self) -> pl.DataFrame:
-        return self.marks.with_row_index("at").filter(self.numbers == NONE)
+        return self.traits.with_row_index("at").filter(self.numbers == NONE)
 
     def vacant(self) -> pl.DataFrame:
         return self.lines.filter(~pl.col("case").is_in(pl.Series(self.numbers).implode()))
@@ -112,7 +112,7 @@ class Matching:
         waiting = self._waiting()
         # A case whose input is an old form of a known case follows that case instead.
         given_up = self.lines.filter(
-            ~pl.col("input").is_in(self.marks["input"].filter(self.numbers != NONE).implode())
+            ~pl.col("input").is_in(self.traits["input"].filter(self.numbers != NONE).implode())
         )
         waiting = waiting.filter(~pl.col("input").is_in(given_up["input"].implode()))
         vacant = self.sketched(self.vacant() if waiting.height else self.lines.clear())
@@ -156,7 +156,7 @@ class Matching:
 
         They were if many have taken another's id. An id that is new misleads nobody.
         """
-        now = self.marks.select("given_id", case=links).filter(
+        now = self.traits.select("given_id", case=links).filter(
             pl.col("case") != NONE, pl.col("given_id").is_in(self.lines["given_id"].implode())
         )
         moved = now.join(self.lines, on=now.columns, how="anti").height

@@ -1,7 +1,7 @@
 """A history: a line for each form that each case has had, with the case's split.
 
 Lines hold digests and no text. They are never used up, so a case that was deleted or edited is
-still known by its old marks. Two histories are merged by putting their lines together, and
+still known by its old traits. Two histories are merged by putting their lines together, and
 `by_case` then says what follows for each case.
 """
 
@@ -23,7 +23,7 @@ CASE_BITS, INPUT_BITS, OUTPUT_BITS, ID_BITS, GROUP_BITS, CELL_BITS = 54, 60, 24,
 
 _SKETCH: Any = pl.Array(pl.UInt32, SKETCH_GRAMS)
 #: What a case is recognised by. A digest is 0 where the case has no such value.
-MARKS = pl.Schema(
+TRAITS = pl.Schema(
     {
         "input": pl.Int64,
         "output": pl.Int64,
@@ -56,9 +56,9 @@ PLACEMENT = pl.Schema(
         "resplits": pl.Int64,
     }
 )
-#: `case` is a number that stays with a case through every edit. `present` marks its current form.
-LINES = pl.Schema({"case": pl.Int64(), "present": pl.Boolean(), **PLACEMENT, **MARKS})
-EXACT_MARKS = ["input", "given_id", "output", "group"]
+#: `case` is a number that stays with a case through every edit. `present` traits its current form.
+LINES = pl.Schema({"case": pl.Int64(), "present": pl.Boolean(), **PLACEMENT, **TRAITS})
+EXACT_TRAITS = ["input", "given_id", "output", "group"]
 
 
 class FormerNames(Record):
@@ -110,7 +110,7 @@ class History:
         lost = tuple(sorted({case for each in latest for case in each.lost}))
         excused = max(each.excused for each in latest)
         former = next(filter(None, (each.former_names for each in headers)), None)
-        alike = ["case", "present", "split", "crossed", "retirements", "resplits", *EXACT_MARKS]
+        alike = ["case", "present", "split", "crossed", "retirements", "resplits", *EXACT_TRAITS]
         every = pl.concat(each.lines for each in parts).with_columns(
             pl.col("row").max().over(alike)
         )
@@ -182,7 +182,7 @@ class History:
         )
         earlier = (
             self.lines.filter(pl.col("resplits") == header.resplits)
-            .select("case", *MARKS, present=False)
+            .select("case", *TRAITS, present=False)
             .with_columns(row=pl.lit(None, pl.Int64))
             .join(placements.unique("case", keep="first"), on="case", maintain_order="left")
         )
@@ -202,7 +202,7 @@ def _with_one_number_a_case(lines: pl.DataFrame) -> pl.DataFrame:
     """Two branches may have come to the same case by different edits, and numbered it apart."""
     numbers = (
         lines.filter("present")
-        .select("case", lowest=pl.col("case").min().over(*EXACT_MARKS, "copy"))
+        .select("case", lowest=pl.col("case").min().over(*EXACT_TRAITS, "copy"))
         .filter(pl.col("case") != pl.col("lowest"))
         .unique("case", keep="first", maintain_order=True)
     )

@@ -12,10 +12,10 @@ from skynet_pipeline.cases.pins import pinned
 from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, sole_split
 from skynet_pipeline.cases.splits import TEST, UNPLACED
 from skynet_pipeline.history.edits import SURE, are_near_duplicates, pair_by_likeness
-from skynet_pipeline.history.marks import marks_of
 from skynet_pipeline.history.matching import NONE, Matching
-from skynet_pipeline.history.model import MARKS, History
+from skynet_pipeline.history.model import TRAITS, History
 from skynet_pipeline.history.sketches import InputTexts, no_sketches, sketches_of
+from skynet_pipeline.history.traits import traits_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.wording import quoted
 
@@ -31,7 +31,7 @@ class Recognition:
     suggested: Ints
     #: Whether another case had each case's id in train or val, or a form that is gone its input.
     #: For a new case, a close likeness to that input is enough.
-    mark_was_trained: Flags
+    trait_was_trained: Flags
     #: Whether each case is new, or has another input or group than it had.
     is_changed: Flags
     #: How many cases have left, and how many have arrived, without being recognised as edits.
@@ -53,7 +53,7 @@ class Recognition:
 
     @property
     def was_trained(self) -> Flags:
-        return np.asarray((self.ever_in() & IN_TRAIN_OR_VAL != 0) | self.mark_was_trained)
+        return np.asarray((self.ever_in() & IN_TRAIN_OR_VAL != 0) | self.trait_was_trained)
 
     def with_trained(self, test_cases: list[int]) -> Self:
         """These test cases count as trained on."""
@@ -62,25 +62,25 @@ class Recognition:
 
 
 def recognise(cases: SourceCases, history: History) -> Recognition:
-    marks = marks_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
-    found = Matching(cases, marks, history)
-    is_new, marks = found.numbers == NONE, marks.with_columns(case=pl.Series(found.numbers))
+    traits = traits_of(cases).with_columns(split=sole_split(pinned(cases)), present=True)
+    found = Matching(cases, traits, history)
+    is_new, traits = found.numbers == NONE, traits.with_columns(case=pl.Series(found.numbers))
     # The lines whose case has left, or has another input now.
-    outdated = found.lines.join(marks, on=["case", "input"], how="anti", maintain_order="left")
+    outdated = found.lines.join(traits, on=["case", "input"], how="anti", maintain_order="left")
     # For each new case, an earlier one that has its input.
     originals = np.where(is_new, _first_with(found, "input", found.lines), NONE)
 
     is_current = pl.col("resplits") == history.header.resplits
     is_trained = is_current & ((pl.col("split") != TEST) | pl.col("crossed"))
     trained = outdated.filter(is_trained)
-    mark_was_trained = marks["input"].is_in(trained["input"].implode())
+    trait_was_trained = traits["input"].is_in(trained["input"].implode())
     arrivals = pl.Series(is_new & (originals == NONE))
-    mark_was_trained.scatter(_arrivals_like(found, arrivals, trained), True)
-    if (marks["given_id"] != 0).any() and not found.ids_have_moved(found.numbers):
+    trait_was_trained.scatter(_arrivals_like(found, arrivals, trained), True)
+    if (traits["given_id"] != 0).any() and not found.ids_have_moved(found.numbers):
         trained_ids = found.lines.filter(is_trained, pl.col("given_id") != 0)["given_id"]
-        has_trained_id = marks["given_id"].is_in(trained_ids.implode())
-        mark_was_trained |= has_trained_id & ~_is_among(marks, found.lines, "case", "given_id")
-    is_unchanged = _is_among(marks, found.lines.filter("present"), "case", "input", "group")
+        has_trained_id = traits["given_id"].is_in(trained_ids.implode())
+        trait_was_trained |= has_trained_id & ~_is_among(traits, found.lines, "case", "given_id")
+    is_unchanged = _is_among(traits, found.lines.filter("present"), "case", "input", "group")
     # A case that left without a sketch might be among the arrivals, edited.
     left = found.vacant().filter(pl.col("present") | (pl.col("size") == 0))["case"].n_unique()
     arrived = int(arrivals.sum())
@@ -88,7 +88,7 @@ def recognise(cases: SourceCases, history: History) -> Recognition:
         matching=found,
         earlier=_earlier(found, outdated, originals),
         suggested=_suggested(found, originals),
-        mark_was_trained=mark_was_trained.to_numpy(),
+        trait_was_trained=trait_was_trained.to_numpy(),
         is_changed=~is_unchanged.to_numpy(),
         left=left,
         arrived=arrived,
@@ -98,35 +98,35 @@ def recognise(cases: SourceCases, history: History) -> Recognition:
 
 
 def sketched_marks(found: Matching, needs_sketches: bool) -> pl.DataFrame:
-    """A row for each case: its `MARKS`.
+    """A row for each case: its `TRAITS`.
 
     An input keeps the sketch that it has, so that its line in the lock stays as it is. New sketches
     take time, and only a lock needs them in advance: a store has the cases' text.
     """
     kept = ["size", "sketch", "cell_1", "cell_2"]
     known = found.lines.filter(pl.col("size") > 0).unique(["case", "input"], keep="first")
-    marks = found.marks.with_columns(case=pl.Series(found.numbers)).with_row_index("at")
-    old = marks.drop(kept[2:]).join(known.select("case", "input", *kept), ["case", "input"])
-    new = marks.join(old, on="at", how="anti", maintain_order="left")
+    traits = found.traits.with_columns(case=pl.Series(found.numbers)).with_row_index("at")
+    old = traits.drop(kept[2:]).join(known.select("case", "input", *kept), ["case", "input"])
+    new = traits.join(old, on="at", how="anti", maintain_order="left")
     if new.is_empty():
-        return old.sort("at").select(*MARKS)
+        return old.sort("at").select(*TRAITS)
     if needs_sketches:
         new = new.hstack(sketches_of(InputTexts.of(found.cases, new["at"]), found.shares))
     else:
         new = new.hstack(no_sketches(new.height))
-    return pl.concat([new, old.select(new.columns)]).sort("at").select(*MARKS)
+    return pl.concat([new, old.select(new.columns)]).sort("at").select(*TRAITS)
 
 
 def earlier_numbers(cases: Cases, lines: pl.DataFrame, history: History) -> Ints:
     """The number in `history` of each case, or NONE. `lines` are the cases' lines in another."""
-    marks = lines.select("split", "present", *(set(MARKS) - {"size", "sketch"}))
-    return Matching(cases, marks, history).numbers
+    traits = lines.select("split", "present", *(set(TRAITS) - {"size", "sketch"}))
+    return Matching(cases, traits, history).numbers
 
 
-def _is_among(marks: pl.DataFrame, lines: pl.DataFrame, *names: str) -> pl.Series:
-    """Whether a line has all of these marks of each case."""
+def _is_among(traits: pl.DataFrame, lines: pl.DataFrame, *names: str) -> pl.Series:
+    """Whether a line has all of these traits of each case."""
     had = lines.select(names).unique().with_columns(is_among=True)
-    joined = marks.select(names).join(had, list(names), "left", maintain_order="left")
+    joined = traits.select(names).join(had, list(names), "left", maintain_order="left")
     return joined["is_among"].is_not_null()
 
 
@@ -135,7 +135,7 @@ def _earlier(found: Matching, outdated: pl.DataFrame, originals: Ints) -> pl.Dat
     # A returning case is bound to its old split even if a look-alike took its number.
     bound = np.where(found.numbers == NONE, _first_with(found, "input", outdated), found.numbers)
     # A pin must not take a copy of a train case into test, so such a copy is bound as well.
-    bound = np.where((bound == NONE) & (found.marks["split"] == TEST).to_numpy(), originals, bound)
+    bound = np.where((bound == NONE) & (found.traits["split"] == TEST).to_numpy(), originals, bound)
     earlier = (
         pl.DataFrame({"case": bound})
         .join(found.history.by_case, on="case", how="left", maintain_order="left")
@@ -170,7 +170,7 @@ def _has_trained_double(found: Matching, is_in_test: pl.Series) -> pl.Series:
     left = found.vacant().filter("present", pl.col("split") != TEST)
     if left.is_empty():
         return pl.Series(np.zeros(len(is_in_test), np.bool_))
-    ids = found.marks["given_id"]
+    ids = found.traits["given_id"]
     doubled = is_in_test & (ids != 0) & ids.is_in(left["given_id"].implode())
     doubled &= not found.ids_have_moved(found.numbers)
     doubles = _look_alikes(found, is_in_test, left).filter("is_near_duplicate")
@@ -197,8 +197,8 @@ def _look_alikes(found: Matching, among: pl.Series, lines: pl.DataFrame) -> pl.D
         columns = {"case": pl.Int64, "at": pl.UInt32, "is_near_duplicate": pl.Boolean}
         return pl.DataFrame(schema=columns)
     texts = InputTexts.of(found.cases, among.arg_true())
-    ours = found.marks.filter(among).hstack(sketches_of(texts, found.shares))
-    theirs, ours = (marks.with_columns(given_id=0, group=0) for marks in (theirs, ours))
+    ours = found.traits.filter(among).hstack(sketches_of(texts, found.shares))
+    theirs, ours = (traits.with_columns(given_id=0, group=0) for traits in (theirs, ours))
     pairs = pair_by_likeness(ours, texts, theirs, found.shares)
     ours, theirs = ours[pairs["arrival"]], theirs[pairs["departure"]]
     alike = theirs.select(
@@ -210,18 +210,18 @@ def _look_alikes(found: Matching, among: pl.Series, lines: pl.DataFrame) -> pl.D
     return alike.filter(ours["output"] == theirs["output"], pairs["score"] >= SURE)
 
 
-def _first_with(found: Matching, mark: str, lines: pl.DataFrame) -> Ints:
-    """For each case, an earlier case with the same mark. One that is not in test goes first."""
+def _first_with(found: Matching, trait: str, lines: pl.DataFrame) -> Ints:
+    """For each case, an earlier case with the same trait. One that is not in test goes first."""
     if not (found.numbers == NONE).any():
         return found.numbers
     if lines.is_empty():
         return np.full(len(found.numbers), NONE)
     known = (
-        lines.filter(pl.col(mark) != 0)
+        lines.filter(pl.col(trait) != 0)
         .sort(~pl.col("present"), "split", maintain_order=True)
-        .unique(mark, keep="first")
+        .unique(trait, keep="first")
     )
-    firsts = found.marks.join(known.select(mark, "case"), mark, "left", maintain_order="left")
+    firsts = found.traits.join(known.select(trait, "case"), trait, "left", maintain_order="left")
     return firsts["case"].fill_null(NONE).to_numpy()
 
 

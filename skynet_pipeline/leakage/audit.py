@@ -205,11 +205,6 @@ class Audit:
         return in_artifact(self._parts, np.ones(len(self.cases), np.bool_), self.artifact)
 
 
-def with_kinds(saved: pl.DataFrame) -> pl.DataFrame:
-    """Store format 1 saved near-duplicates only, and so no kind."""
-    return saved if "kind" in saved else saved.with_columns(kind=pl.lit("near-duplicate"))
-
-
 def side_by_side(
     pairs: pl.DataFrame, places_of: Callable[[Sequence[int]], list[str]]
 ) -> list[dict[str, str]]:

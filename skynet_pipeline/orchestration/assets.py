@@ -31,10 +31,10 @@ from skynet_pipeline.orchestration.switches import Switches
 from skynet_pipeline.orchestration.upstream import save_upstream
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
-from skynet_pipeline.pipeline.options import Goal, RecordedVersion
 from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sources import content_digest, find_sources
+from skynet_pipeline.run_options import Goal, RecordedVersion
+from skynet_pipeline.sources.finding import content_digest, find_sources
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.wording import worded

@@ -9,7 +9,7 @@ import dagster as dg
 from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.orchestration.recorded import upstream_version
 from skynet_pipeline.orchestration.specs import DatasetSetup
-from skynet_pipeline.pipeline.sources import content_digest, find_sources
+from skynet_pipeline.sources.finding import content_digest, find_sources
 from skynet_pipeline.store.library import Store
 
 _WATCH_SECONDS = 15

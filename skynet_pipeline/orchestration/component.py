@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.orchestration.factory import build_definitions, definitions_of
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.spec.files import BrokenSpec, parse_spec
 
 

@@ -13,7 +13,7 @@ from skynet_pipeline.orchestration.assets import dataset_assets
 from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
 from skynet_pipeline.orchestration.resource import StoreDefinition
 from skynet_pipeline.orchestration.specs import DatasetSetup, broken_description
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, lock_beside, read_specs, shared_keys
 from skynet_pipeline.spec.project import spec_files

@@ -24,8 +24,8 @@ from skynet_pipeline.orchestration.specs import DatasetSetup
 from skynet_pipeline.pipeline.auditing import audit_of_saved
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.run_options import Run
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.last_run import last_run_of
 from skynet_pipeline.store.library import SavedDataset, Store

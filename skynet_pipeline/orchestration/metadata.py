@@ -14,8 +14,8 @@ from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.history.changes import NO_CHANGES
-from skynet_pipeline.pipeline.options import RecordedVersion
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.run_options import RecordedVersion
 from skynet_pipeline.store.outlines import LONGEST_CELL, Outline
 from skynet_pipeline.store.version import Version, split_file
 from skynet_pipeline.wording import shortened, worded

@@ -5,7 +5,7 @@ from hashlib import sha256
 import dagster as dg
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.pipeline.options import RecordedVersion
+from skynet_pipeline.run_options import RecordedVersion
 from skynet_pipeline.store.library import SavedDataset
 
 # Dagster has no public names for these tags, and no other way to read an event's data version.

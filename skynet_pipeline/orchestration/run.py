@@ -10,8 +10,8 @@ from skynet_pipeline.orchestration.config import RUN_SWITCHES
 from skynet_pipeline.orchestration.resource import StoreDefinition
 from skynet_pipeline.orchestration.specs import DatasetSetup, Listener
 from skynet_pipeline.pipeline.exporting import ExportResult
-from skynet_pipeline.pipeline.options import Progress, RunOptions
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.run_options import Progress, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 

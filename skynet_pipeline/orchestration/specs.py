@@ -12,9 +12,9 @@ from skynet_pipeline.cases.splits import SPLITS
 from skynet_pipeline.checks.registry import Stage, checks_of
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.pipeline.exporting import ExportResult
-from skynet_pipeline.pipeline.options import Progress, RunOptions
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.release import release_digest
+from skynet_pipeline.run_options import Progress, RunOptions
 from skynet_pipeline.spec import ASSET, DatasetSpec
 from skynet_pipeline.spec.locations import relative_path
 from skynet_pipeline.store.library import StoreLocation

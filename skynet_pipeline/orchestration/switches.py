@@ -18,8 +18,8 @@ from skynet_pipeline.orchestration.config import RUN_SWITCHES
 from skynet_pipeline.orchestration.recorded import materializations
 from skynet_pipeline.orchestration.run_notes import read_notes, write_note
 from skynet_pipeline.pipeline.result import BuildResult
-from skynet_pipeline.pipeline.sources import content_digest, find_sources, read_artifact
 from skynet_pipeline.record import Record
+from skynet_pipeline.sources.finding import content_digest, find_sources, read_artifact
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import asks_for_switch, wordings_of

@@ -12,8 +12,8 @@ from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.audit import NO_LEAKS, Audit, Leaks
 from skynet_pipeline.paraphrases.search import find_paraphrases
-from skynet_pipeline.pipeline.options import Run
-from skynet_pipeline.pipeline.sources import read_artifact
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.finding import read_artifact
 from skynet_pipeline.store.version import Version
 
 

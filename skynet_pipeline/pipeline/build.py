@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from skynet_pipeline.errors import PipelineError, StoreError
 from skynet_pipeline.pipeline.gathering import gather
-from skynet_pipeline.pipeline.options import Goal, Progress, Run, RunOptions
 from skynet_pipeline.pipeline.publishing import finished, published
 from skynet_pipeline.pipeline.reading import made_cases, read_table
 from skynet_pipeline.pipeline.reruns import note_rerun, unchanged_result
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.splitting import checked_split, with_checked_split
+from skynet_pipeline.run_options import Goal, Progress, Run, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 

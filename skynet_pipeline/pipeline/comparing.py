@@ -13,11 +13,11 @@ from skynet_pipeline.checks.finding import HIDDEN, MOST_ROWS
 from skynet_pipeline.checks.splits import ChangesSince
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.history.changes import Pairing
-from skynet_pipeline.history.marks import time_marks
 from skynet_pipeline.history.model import LINES, History
+from skynet_pipeline.history.traits import time_traits
 from skynet_pipeline.history.turnover import Turnover, horizon
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import PreviousHistory
+from skynet_pipeline.run_options import Run
 from skynet_pipeline.spec import ASSET, LIBRARY
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.causes import is_retired_from_test
@@ -57,7 +57,7 @@ def compared_with(previous: PreviousHistory, split: SplitResult) -> ChangesSince
     lost_again = unaccepted.filter(pl.col("removed") | pl.col("retired"), split_before=TEST)
     lost = lost.filter(~is_back & ~lost.is_in(lost_again["case"].implode()))
     if merged and (timeline := split.placer.timeline):
-        times, is_due = time_marks(split.placer.cases), timeline.due == TEST
+        times, is_due = time_traits(split.placer.cases), timeline.due == TEST
         oldest = horizon(unaccepted["time_before"].to_numpy(), times, is_due)
         has_rolled_off = pl.col("time_before").is_between(1, oldest, closed="left")
         unaccepted = unaccepted.with_columns(pl.col("removed", "relabelled") & ~has_rolled_off)

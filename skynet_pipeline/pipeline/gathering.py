@@ -6,15 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
+from skynet_pipeline.checks.registry import require_known_checks
 from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import DamageError
+from skynet_pipeline.lock.privacy import LockPrivacy
 from skynet_pipeline.paraphrases.model_files import digest_of_folder
-from skynet_pipeline.pipeline.image_files import ImageName
-from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import PreviousVersion
-from skynet_pipeline.pipeline.sources import Sources, find_sources, read_artifact
 from skynet_pipeline.release import libraries, release_digest
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.finding import Sources, find_sources, read_artifact
+from skynet_pipeline.sources.image_files import ImageName
+from skynet_pipeline.spec import DatasetSpec
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,23 @@ class Gathered:
 
 
 def gather(run: Run) -> Gathered:
+    _require_known_names(run.spec)
     previous = None
     with suppress(DamageError):
         previous = PreviousVersion.of(run)
     with source_limits.failed_by_errors():
         artifact = b"" if run.goal in ("table", "cases") else read_artifact(run.spec)
         return Gathered(find_sources(run.spec, run.store), artifact, previous)
+
+
+def _require_known_names(spec: DatasetSpec) -> None:
+    """The checks and the graders are built on the spec, so it cannot look their names up itself."""
+    require_known_checks(spec.fail_on)
+    if spec.grader:
+        # The graders are slow to import, and most specs name none.
+        from skynet_pipeline.scoring.graders.model import require_known_grader
+
+        require_known_grader(spec.grader)
 
 
 def run_digest(

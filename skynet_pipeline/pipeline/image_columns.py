@@ -3,10 +3,10 @@
 from skynet_pipeline.cases.found_images import stays_text, with_images_found
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.errors import PipelineError
-from skynet_pipeline.pipeline.image_files import ImageFiles
 from skynet_pipeline.pipeline.line_breaks import known_marks
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import PreviousHistory
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.image_files import ImageFiles
 from skynet_pipeline.table.model import Table
 
 

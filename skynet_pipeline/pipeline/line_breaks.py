@@ -16,13 +16,13 @@ from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.found_images import with_images_found
 from skynet_pipeline.cases.roles import Roles, assign_roles
 from skynet_pipeline.errors import PipelineError
-from skynet_pipeline.history.marks import marks_of
 from skynet_pipeline.history.model import History
-from skynet_pipeline.pipeline.image_files import ImageFiles
-from skynet_pipeline.pipeline.options import Run
+from skynet_pipeline.history.traits import traits_of
 from skynet_pipeline.pipeline.previous import PreviousHistory
-from skynet_pipeline.pipeline.sources import FileSource, Sources, read_sources
 from skynet_pipeline.readers.formats import may_be_delimited
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.finding import FileSource, Sources, read_sources
+from skynet_pipeline.sources.image_files import ImageFiles
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.table.model import Table
 
@@ -51,7 +51,7 @@ def read_as_before(run: Run, sources: Sources, roles: Roles | None) -> Table:
         return table
 
     def fit(reading: Table) -> tuple[int, ...]:
-        # A history has no marks of metadata, so there the saved cells decide.
+        # A history has no traits of metadata, so there the saved cells decide.
         as_saved = int(_texts_with_breaks(reading).is_in(saved.implode()).sum())
         with_images = with_images_found(reading, run.spec, roles, ImageFiles(run.spec, run.store))
         typings = [reading] if with_images is reading else [reading, with_images]
@@ -77,16 +77,16 @@ def _with_line_break(sources: Sources, line_break: str | None) -> Sources:
 
 
 def known_marks(run: Run, table: Table, history: History, roles: Roles | None) -> tuple[int, int]:
-    """How many of the table's marks the history's current cases have, and how many any has had."""
+    """How many of the table's traits the history's current cases have, and how many any has had."""
     try:
         spec, read_image = run.spec, ImageFiles(run.spec, run.store).read
-        marks = marks_of(build_cases(table, assign_roles(table, spec, roles), spec, read_image))
+        traits = traits_of(build_cases(table, assign_roles(table, spec, roles), spec, read_image))
     except PipelineError:
         return 0, 0
 
     def known_to(lines: pl.DataFrame) -> int:
         names = ("input", "output", "given_id", "group")
-        return sum(int(marks[name].is_in(lines[name].implode()).sum()) for name in names)
+        return sum(int(traits[name].is_in(lines[name].implode()).sum()) for name in names)
 
     return known_to(history.lines.filter("present")), known_to(history.lines)
 
@@ -96,6 +96,6 @@ def _texts_with_breaks(table: Table | None) -> pl.Series:
     found = [pl.Series("", [e for e in (table.names if table else ()) if "\n" in e], pl.String)]
     for column in table.columns if table else ():
         if column.values.dtype == pl.String:
-            mark = r"\n" if column.is_json else "\n"
-            found.append(column.values.filter(column.values.str.contains(mark, literal=True)))
+            trait = r"\n" if column.is_json else "\n"
+            found.append(column.values.filter(column.values.str.contains(trait, literal=True)))
     return pl.concat(found)

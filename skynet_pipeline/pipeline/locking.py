@@ -9,15 +9,15 @@ from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.checks.finding import places_of
 from skynet_pipeline.errors import DataError, StoreError
 from skynet_pipeline.history.changes import KINDS, Pairing
-from skynet_pipeline.history.lock_text import forms_in, keys_named_in, to_text
-from skynet_pipeline.history.sealing import Key
-from skynet_pipeline.pipeline.lock_lines import without_private_lines
-from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
+from skynet_pipeline.lock.file import Lock, clear_drafts_beside, digest_of, keep_whole_history
+from skynet_pipeline.lock.keys import SECRET_VARIABLE
+from skynet_pipeline.lock.lines import without_private_lines
+from skynet_pipeline.lock.privacy import LockPrivacy
+from skynet_pipeline.lock.sealing import Key
+from skynet_pipeline.lock.text import forms_in, keys_named_in, to_text
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside, digest_of, keep_whole_history
-from skynet_pipeline.store.lock_keys import SECRET_VARIABLE
 from skynet_pipeline.wording import Advice, counted, switch
 
 

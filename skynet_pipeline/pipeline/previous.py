@@ -9,14 +9,14 @@ from skynet_pipeline.cases.splits import in_source_order
 from skynet_pipeline.checks.case_facts import PreviousCases
 from skynet_pipeline.errors import DamageError, DataError
 from skynet_pipeline.history.model import History
-from skynet_pipeline.history.sealing import Key
+from skynet_pipeline.lock.file import Lock
+from skynet_pipeline.lock.keys import SECRET_VARIABLE, MissingKeyError
+from skynet_pipeline.lock.privacy import LockPrivacy
+from skynet_pipeline.lock.sealing import Key
 from skynet_pipeline.names import fold, slug
-from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
-from skynet_pipeline.pipeline.options import RecordedVersion, Run
+from skynet_pipeline.run_options import RecordedVersion, Run
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.store.lock_file import Lock
-from skynet_pipeline.store.lock_keys import SECRET_VARIABLE, MissingKeyError
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import Advice, argument, command, listed, switch
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 from skynet_pipeline.errors import StoreError
+from skynet_pipeline.lock.file import digest_of
 from skynet_pipeline.pipeline.gathering import Gathered
 from skynet_pipeline.pipeline.locking import lock_text_of, require_unchanged_lock, save_lock
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.outlining import outlines_of
 from skynet_pipeline.pipeline.reruns import rerun_after
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.splitting import CheckedSplit
+from skynet_pipeline.run_options import Run
 from skynet_pipeline.store.last_run import save_last_run, save_rerun
 from skynet_pipeline.store.manifest import ChangeRecord
 from skynet_pipeline.store.publishing import NewVersion, pack, publish
@@ -47,12 +48,13 @@ def published(run: Run, split: CheckedSplit, result: BuildResult) -> Publication
     # The outlines will need this digest, which is cached.
     _ = facts.cases.fingerprint
     lock_text = sealing.result()
+    lock_digest = digest_of(lock_text) if lock_text else None
     if run.options.frozen:
         require_unchanged_lock(split.previous.lock, facts.split, lock_text)
     if same:
         result = result.with_lasting_findings(same)
         result = replace(result, version=same.holding(facts.splits), status="unchanged")
-    elif version := publish(run.dataset, new, contents, lock_text, last.number + 1):
+    elif version := publish(run.dataset, new, contents, lock_digest, last.number + 1):
         result = replace(result, version=version.holding(facts.splits), status="published")
     else:
         return None

@@ -16,10 +16,10 @@ from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.inputs import compared_fields
 from skynet_pipeline.pipeline.gathering import Gathered
 from skynet_pipeline.pipeline.image_columns import with_image_columns
-from skynet_pipeline.pipeline.image_files import ImageFiles, ImageName
 from skynet_pipeline.pipeline.line_breaks import read_as_before
-from skynet_pipeline.pipeline.options import Run
-from skynet_pipeline.pipeline.sources import source_digests
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.finding import source_digests
+from skynet_pipeline.sources.image_files import ImageFiles, ImageName
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.table.model import Table
 

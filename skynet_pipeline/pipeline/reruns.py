@@ -10,17 +10,17 @@ from skynet_pipeline.checks.change import large_change, no_large_change
 from skynet_pipeline.checks.history import history_so_far, passed_for_certain, test_history
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.changes import NO_CHANGES
+from skynet_pipeline.lock.file import Lock, clear_drafts_beside
+from skynet_pipeline.lock.privacy import LockPrivacy
 from skynet_pipeline.pipeline.gathering import Gathered, run_digest
-from skynet_pipeline.pipeline.image_files import ImageFiles
-from skynet_pipeline.pipeline.lock_privacy import LockPrivacy
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.previous import lost_version
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
-from skynet_pipeline.pipeline.sources import source_digests
 from skynet_pipeline.pipeline.splitting import CheckedSplit
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.finding import source_digests
+from skynet_pipeline.sources.image_files import ImageFiles
 from skynet_pipeline.store import files
 from skynet_pipeline.store.last_run import Rerun, last_run_of, leaked_pairs, write_last_run
-from skynet_pipeline.store.lock_file import Lock, clear_drafts_beside
 from skynet_pipeline.store.version import Version
 
 

@@ -15,7 +15,7 @@ from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DamageError, PipelineError
 from skynet_pipeline.history.changes import Changes
-from skynet_pipeline.pipeline.image_files import ImageName
+from skynet_pipeline.sources.image_files import ImageName
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.precision import margin_of_error

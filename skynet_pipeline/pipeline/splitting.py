@@ -20,10 +20,10 @@ from skynet_pipeline.history.model import History
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
 from skynet_pipeline.pipeline.locking import notes_on_lock
-from skynet_pipeline.pipeline.options import Run
 from skynet_pipeline.pipeline.overruling import overruled_settings
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.run_options import Run
 from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.splits.precision import margin_of_error
 from skynet_pipeline.store.files import errors_prefixed_with

@@ -6,8 +6,8 @@ from dataclasses import replace
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import ExportResult, export_to_store
-from skynet_pipeline.pipeline.options import Progress, RunOptions
 from skynet_pipeline.pipeline.result import BuildResult
+from skynet_pipeline.run_options import Progress, RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.running import running

@@ -17,6 +17,7 @@ from skynet_pipeline.scoring.caveats import caveats_of
 from skynet_pipeline.scoring.coverage import Coverage
 from skynet_pipeline.scoring.graded import GradedSplit
 from skynet_pipeline.scoring.graders.expectations import Expectations
+from skynet_pipeline.scoring.graders.model import require_known_grader
 from skynet_pipeline.scoring.grading import Grading
 from skynet_pipeline.scoring.inputs.files import ResultsLike, read_replies
 from skynet_pipeline.scoring.masking import Mask
@@ -52,6 +53,7 @@ def score_results(
         raise DataError(f"{version.name!r} has no {name} cases. " + fix + ".")
     expectations = Expectations(saved, version.splits())
     grader = options.grader or (spec or saved).grader
+    require_known_grader(grader)
 
     def graded(split: SplitName, variants: list[Replies], uses_val: bool) -> GradedSplit:
         grading = Grading(version.split(split), expectations, grader, options)

@@ -2,27 +2,15 @@
 
 from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from skynet_pipeline.spec.section import Flag, Section
 from skynet_pipeline.spec.values import one_or_many
-from skynet_pipeline.wording import nearest
 
 SKYNET_MAX_CASES = 200_000
 
 
-def _known_check(name: str) -> str:
-    # The checks are built on the spec, so they cannot be imported until one is being read.
-    from skynet_pipeline.checks.registry import CHECKS
-
-    if name not in CHECKS:
-        raise ValueError(f"{name!r} is no check.{nearest(name, CHECKS, cutoff=0)}")
-    return name
-
-
-CheckNames = Annotated[
-    tuple[Annotated[str, AfterValidator(_known_check)], ...], BeforeValidator(one_or_many)
-]
+CheckNames = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 
 
 class Limits(Section):

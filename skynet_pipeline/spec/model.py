@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     JsonValue,
@@ -38,14 +37,6 @@ def _holds_rows(sources: object) -> bool:
     if isinstance(sources, list | tuple):
         return bool(sources) and all(isinstance(each, Mapping) for each in sources)
     return hasattr(sources, "shape") or hasattr(sources, "collect")
-
-
-def known_grader(name: str) -> str:
-    from skynet_pipeline.scoring.graders.model import GRADERS
-
-    if name not in GRADERS:
-        raise ValueError(f"{name!r} is no grader. Choose from {', '.join(GRADERS)}.")
-    return name
 
 
 def _whole_characters(value: Any, key: object) -> Any:
@@ -85,7 +76,7 @@ class DatasetSpec(SplitSettings, ReadSettings):
         Flag("FORMAT", f"One of {', '.join(get_args(ExportFormat))}.", name="export"),
     ] = ("ap",)
     grader: Annotated[
-        Annotated[str, AfterValidator(known_grader)] | None,
+        str | None,
         Flag("NAME", "Marks predictions. Default: what the cases expect."),
     ] = None
     ap: ApOptions = ApOptions()

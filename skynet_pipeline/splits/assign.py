@@ -12,11 +12,11 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.pins import pinned
 from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, first_held, only
 from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
-from skynet_pipeline.history.format_1 import with_marks_renewed
-from skynet_pipeline.history.marks import new_case_numbers
 from skynet_pipeline.history.model import LINES, History, HistoryHeader
 from skynet_pipeline.history.recognition import Recognition, recognise, sketched_marks
+from skynet_pipeline.history.traits import new_case_numbers
 from skynet_pipeline.leakage.audit import Audit
+from skynet_pipeline.legacy.history import with_traits_renewed
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.splits.placing import Placement, Placer
@@ -67,7 +67,7 @@ def split_cases(
     retire: bool = False,
     accepts: bool = False,
 ) -> SplitResult:
-    history = with_marks_renewed(
+    history = with_traits_renewed(
         previous or History(HistoryHeader(seed=0), LINES.to_frame()), cases
     )
     history = history.restarted() if resplit else history
@@ -155,7 +155,7 @@ def _past(
     moved_from = first_held(elsewhere, (TEST, TRAIN, VAL), UNPLACED)
     return pl.DataFrame(
         {
-            "ever_in": known.ever_in() | known.mark_was_trained * IN_TRAIN_OR_VAL,
+            "ever_in": known.ever_in() | known.trait_was_trained * IN_TRAIN_OR_VAL,
             "ever_in_before_resplit": known.ever_in("_before_resplit"),
             "moved_from": moved_from,
             "retired_now": retired_now,
@@ -184,7 +184,7 @@ def _header(
 def _present_lines(
     history: History,
     known: Recognition,
-    marks: pl.DataFrame,
+    traits: pl.DataFrame,
     past: pl.DataFrame,
     split: Ints,
     shuffle: Ints,
@@ -196,15 +196,17 @@ def _present_lines(
     """
     numbers = known.column("case", for_new=-1).copy()
     is_new = numbers == -1
-    numbers[is_new] = new_case_numbers(marks["input"].filter(is_new), history.lines)
+    numbers[is_new] = new_case_numbers(traits["input"].filter(is_new), history.lines)
     stays = is_bound & ~is_new & (known.column("split") == split)
     ends = np.zeros(len(SPLITS), np.int64)
     if is_bound:
         current = history.lines.filter(pl.col("resplits") == history.header.resplits)
         np.maximum.at(ends, current["split"].to_numpy(), current["position"].to_numpy() + 1)
     # A case that ages counts as retired here, so that a merge can tell which line is the later.
-    has_aged = is_bound & (marks["time"] != 0).any() & (known.column("claimed") & ~only(split) != 0)
-    lines = marks.with_row_index("at").with_columns(
+    has_aged = (
+        is_bound & (traits["time"] != 0).any() & (known.column("claimed") & ~only(split) != 0)
+    )
+    lines = traits.with_row_index("at").with_columns(
         case=numbers,
         present=True,
         split=split,

@@ -14,7 +14,7 @@ from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.leakage.audit import with_kinds
+from skynet_pipeline.legacy.leaks import with_kinds
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
 from skynet_pipeline.store import files

@@ -23,7 +23,6 @@ from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import SavedDataset
-from skynet_pipeline.store.lock_file import digest_of
 from skynet_pipeline.store.manifest import ChangeRecord, FileRecord, Manifest, TableRecord
 from skynet_pipeline.store.version import HISTORY, LEAKAGE, TABLE, Version, split_file
 from skynet_pipeline.table.model import Table
@@ -85,7 +84,7 @@ def publish(
     dataset: SavedDataset,
     new: NewVersion,
     contents: Mapping[str, bytes],
-    lock_text: bytes | None,
+    lock_digest: str | None,
     number: int,
 ) -> Version | None:
     """The new version, or None if another run has taken the number. `pack` gives `contents`."""
@@ -93,7 +92,7 @@ def publish(
     dataset.protect()
     with files.explaining_errors(dataset.folder), leases.leased(folder):
         try:
-            manifest = _write_files(new, contents, lock_text, folder, number)
+            manifest = _write_files(new, contents, lock_digest, folder, number)
             is_whole = leases.claim(folder) and {*files.files_under(folder)} >= {*manifest.files}
             # A dataset that was deleted or renamed meanwhile has no version for this to follow.
             follows = dataset.last_number() == number - 1
@@ -133,7 +132,7 @@ def _abandon(folder: UPath) -> None:
 def _write_files(
     new: NewVersion,
     contents: Mapping[str, bytes],
-    lock_text: bytes | None,
+    lock_digest: str | None,
     folder: UPath,
     number: int,
 ) -> Manifest:
@@ -159,7 +158,7 @@ def _write_files(
         content=new.content,
         history=new.split.history.header,
         change=new.change,
-        lock_digest=digest_of(lock_text) if lock_text else None,
+        lock_digest=lock_digest,
         checks=new.findings,
         files=records,
     )

@@ -18,8 +18,8 @@ from skynet_pipeline.cases.splits import (
     joined,
 )
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.history.format_1 import from_format_1
 from skynet_pipeline.history.model import History
+from skynet_pipeline.legacy.history import from_format_1
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import lenient_spec
 from skynet_pipeline.store import files

@@ -4,7 +4,7 @@ import numpy as np
 
 from skynet_pipeline.paraphrases.search import find_paraphrases
 from skynet_pipeline.pipeline.build import build
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
 

@@ -4,7 +4,7 @@ import json
 
 from skynet_pipeline.cases.build import build_cases
 from skynet_pipeline.cases.roles import assign_roles
-from skynet_pipeline.history.lock_text import from_text, to_text
+from skynet_pipeline.lock.text import from_text, to_text
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases

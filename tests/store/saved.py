@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store import files, upkeep
 from skynet_pipeline.store.library import Store

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from skynet_pipeline.pipeline.build import build
-from skynet_pipeline.pipeline.targets import resolve
+from skynet_pipeline.sources.targets import resolve
 from skynet_pipeline.store.library import Store
 from tests.project import pairs, sentence, without_random_suffixes
 from tests.store.releases import run_other_release

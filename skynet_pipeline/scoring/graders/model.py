@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from skynet_pipeline.errors import SpecError
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Expected:
@@ -76,3 +78,9 @@ def grader(rule: Grader) -> Grader:
     """Declares a function as the grader of that name."""
     GRADERS[rule.__name__] = rule
     return rule
+
+
+def require_known_grader(name: object) -> None:
+    """A function, or no grader at all, passes."""
+    if isinstance(name, str) and name not in GRADERS:
+        raise SpecError(f"grader: {name!r} is no grader. Choose from {', '.join(GRADERS)}.")

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.pipeline.sources import find_sources
+from skynet_pipeline.sources.finding import find_sources
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store import files, leases
 from skynet_pipeline.store.library import Store

@@ -10,15 +10,15 @@ from typing import Literal, Self
 
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.history.model import History
-from skynet_pipeline.history.sealing import Key, key_from
-from skynet_pipeline.pipeline.options import Run
-from skynet_pipeline.pipeline.repository import GitError, Repository
-from skynet_pipeline.pipeline.sources import find_sources
+from skynet_pipeline.lock.file import Lock
+from skynet_pipeline.lock.keys import Keyring
+from skynet_pipeline.lock.repository import GitError, Repository
+from skynet_pipeline.lock.sealing import Key, key_from
+from skynet_pipeline.run_options import Run
+from skynet_pipeline.sources.finding import find_sources
 from skynet_pipeline.spec import ASSET, LIBRARY
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.store.lock_file import Lock
-from skynet_pipeline.store.lock_keys import Keyring
 
 #: Whether the repository that holds the lock holds the data too. `not yet` is for files that may
 #: still be either added or ignored, and `unknown` for a lock that git has nothing to say about.

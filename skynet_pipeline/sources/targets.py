@@ -7,7 +7,7 @@ from typing import Any
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import fold
-from skynet_pipeline.pipeline.options import RunOptions
+from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, lock_beside, parse_spec, read_spec, read_specs
 from skynet_pipeline.spec.project import SUFFIXES, datasets_folder, spec_files

@@ -9,7 +9,7 @@ from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.history.model import (
     CASE_BITS,
     CELL_BITS,
-    EXACT_MARKS,
+    EXACT_TRAITS,
     GROUP_BITS,
     ID_BITS,
     INPUT_BITS,
@@ -20,8 +20,8 @@ from skynet_pipeline.table.column import Column
 _SECONDS_BEFORE_1970 = 62_135_596_800
 
 
-def marks_of(cases: Cases) -> pl.DataFrame:
-    """The columns of `MARKS`, apart from the sketch and its size, which cost more to make."""
+def traits_of(cases: Cases) -> pl.DataFrame:
+    """The columns of `TRAITS`, apart from the sketch and its size, which cost more to make."""
     cells = np.stack([cell_digests(each) for each in cases.fields("input")])
     nothing = np.zeros(len(cases), np.uint64)
     output = cell_digests(cases.output) if cases.output else nothing
@@ -30,7 +30,7 @@ def marks_of(cases: Cases) -> pl.DataFrame:
         for setting in ("id_column", "group_by")
     )
     first_cell, second_cell = _telling_cells(cells) if len(cells) > 1 else (nothing, nothing)
-    marks = pl.DataFrame(
+    traits = pl.DataFrame(
         {
             "input": top_bits(cells.sum(0), INPUT_BITS),
             "output": top_bits(output, OUTPUT_BITS),
@@ -38,14 +38,14 @@ def marks_of(cases: Cases) -> pl.DataFrame:
             "group": top_bits(group, GROUP_BITS),
             "cell_1": top_bits(first_cell, CELL_BITS),
             "cell_2": top_bits(second_cell, CELL_BITS),
-            "time": time_marks(cases),
+            "time": time_traits(cases),
             "row": cases.frame["row"],
         }
     )
-    return marks.with_columns(copy=occurrences(marks.select(EXACT_MARKS)))
+    return traits.with_columns(copy=occurrences(traits.select(EXACT_TRAITS)))
 
 
-def time_marks(cases: Cases) -> Ints:
+def time_traits(cases: Cases) -> Ints:
     if "time" not in cases.frame:
         return np.zeros(len(cases), np.int64)
     return (cases.frame["time"].dt.epoch("s") + _SECONDS_BEFORE_1970).fill_null(0).to_numpy()

@@ -11,9 +11,8 @@ import polars as pl
 
 from skynet_pipeline.cases.ids import combined, occurrences
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.history.marks import marks_of, new_case_numbers, top_bits
 from skynet_pipeline.history.model import (
-    EXACT_MARKS,
+    EXACT_TRAITS,
     GROUP_BITS,
     ID_BITS,
     INPUT_BITS,
@@ -24,6 +23,7 @@ from skynet_pipeline.history.model import (
     HistoryHeader,
 )
 from skynet_pipeline.history.sketches import InputTexts, gram_shares, no_sketches, sketches_of
+from skynet_pipeline.history.traits import new_case_numbers, top_bits, traits_of
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import SplitSettings
 from skynet_pipeline.table.column import Column
@@ -68,39 +68,39 @@ def from_format_1(rows: pl.DataFrame, latest: Cases, seed: int, settings: SplitS
     in_source_order = latest.frame["row"].arg_sort()
     cases = latest.take(in_source_order)
     present = lines[in_source_order].with_columns(
-        *marks_of(cases).select("input", "output", "cell_1", "cell_2"),
+        *traits_of(cases).select("input", "output", "cell_1", "cell_2"),
         *sketches_of(InputTexts.of(cases, np.arange(len(cases))), gram_shares(cases)),
     )
     lines = pl.concat([present, lines[len(latest) :]])
     numbers = new_case_numbers(lines["input"], LINES.to_frame())
-    lines = lines.with_columns(case=numbers, copy=occurrences(lines.select(EXACT_MARKS))).select(
+    lines = lines.with_columns(case=numbers, copy=occurrences(lines.select(EXACT_TRAITS))).select(
         *LINES
     )
     inputs = tuple(map(fold, latest.roles.having("input")))
     return History(HistoryHeader(seed=seed, inputs=inputs, former_names=former), lines)
 
 
-def with_marks_renewed(history: History, cases: Cases) -> History:
+def with_traits_renewed(history: History, cases: Cases) -> History:
     """The history, with each digest of format 1 that one of the cases has in today's form."""
     if (former := history.header.former_names) is None:
         return history
-    marks, lines = marks_of(cases), history.lines
+    traits, lines = traits_of(cases), history.lines
 
-    def renew(mark: str, columns: list[Column], bits: int) -> pl.DataFrame:
+    def renew(trait: str, columns: list[Column], bits: int) -> pl.DataFrame:
         old = top_bits(combined(each.digests() for each in columns).to_numpy(), bits)
-        pairs = pl.DataFrame({"old": old, "new": marks[mark]})
+        pairs = pl.DataFrame({"old": old, "new": traits[trait]})
         pairs = pairs.unique("old", keep="first", maintain_order=True)
-        return lines.with_columns(pl.col(mark).replace(pairs["old"], pairs["new"]))
+        return lines.with_columns(pl.col(trait).replace(pairs["old"], pairs["new"]))
 
     for names in former.inputs:
         if columns := _under_names(cases.fields("input"), names):
             lines = renew("input", columns, INPUT_BITS)
-    for mark, setting, bits in (
+    for trait, setting, bits in (
         ("given_id", "id_column", ID_BITS),
         ("group", "group_by", GROUP_BITS),
     ):
         if (name := getattr(former, setting)) and setting in cases.frame:
-            lines = renew(mark, [Column(name, cases.frame[setting])], bits)
+            lines = renew(trait, [Column(name, cases.frame[setting])], bits)
     return replace(history, lines=lines)
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.history.diff import Side
 from skynet_pipeline.pipeline.build import build
-from skynet_pipeline.pipeline.options import Goal, Progress, Run, RunOptions
 from skynet_pipeline.pipeline.previous import PreviousHistory
-from skynet_pipeline.pipeline.sources import read_artifact
+from skynet_pipeline.run_options import Goal, Progress, Run, RunOptions
+from skynet_pipeline.sources.finding import read_artifact
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import split_cases
 from skynet_pipeline.store.library import Store

@@ -10,11 +10,11 @@ from typing import Self
 from upath import UPath
 
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.history.lock_text import count_of_forms, from_text, keys_named_in, to_text
 from skynet_pipeline.history.model import History
-from skynet_pipeline.history.sealing import Key
+from skynet_pipeline.lock.keys import Keyring, private_folder_beside
+from skynet_pipeline.lock.sealing import Key
+from skynet_pipeline.lock.text import count_of_forms, from_text, keys_named_in, to_text
 from skynet_pipeline.store import files
-from skynet_pipeline.store.lock_keys import Keyring, private_folder_beside
 
 _WRITE_ATTEMPTS = 20
 

@@ -9,7 +9,7 @@ from secrets import token_hex
 from upath import UPath
 
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.history.sealing import Key, KeyKind, key_from
+from skynet_pipeline.lock.sealing import Key, KeyKind, key_from
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 

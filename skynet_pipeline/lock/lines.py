@@ -12,12 +12,12 @@ from hashlib import sha256
 import polars as pl
 
 from skynet_pipeline.errors import DamageError
-from skynet_pipeline.history.lock_text import forms_in, keys_named_in
 from skynet_pipeline.history.model import History, HistoryHeader
-from skynet_pipeline.pipeline.lock_privacy import MOST_COMMITS, LockPrivacy
-from skynet_pipeline.pipeline.options import Run
-from skynet_pipeline.pipeline.repository import GitError, Repository
-from skynet_pipeline.store.lock_file import Lock
+from skynet_pipeline.lock.file import Lock
+from skynet_pipeline.lock.privacy import MOST_COMMITS, LockPrivacy
+from skynet_pipeline.lock.repository import GitError, Repository
+from skynet_pipeline.lock.text import forms_in, keys_named_in
+from skynet_pipeline.run_options import Run
 
 #: A form is a case with one of the inputs that it has had.
 _FORM = ["case", "input"]

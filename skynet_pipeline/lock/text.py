@@ -30,8 +30,8 @@ from skynet_pipeline.history.model import (
     History,
     HistoryHeader,
 )
-from skynet_pipeline.history.sealing import SEALED_LINE, Key, KeyKind
 from skynet_pipeline.history.sketches import GRAM_BITS, LARGEST_SIZE, SKETCH_GRAMS
+from skynet_pipeline.lock.sealing import SEALED_LINE, Key, KeyKind
 
 _PLAIN_FORMAT, _SEALED_FORMAT = 1, 2
 _KEY_LINE = "sealed with (secret|data) ([0-9a-f]{16})"

@@ -1,0 +1,1 @@
+"""Finding what a run reads: its targets, their source files, and the images that those name."""
