@@ -5,7 +5,7 @@ from typing import Any
 from skynet_pipeline.cli.options import MAPPING_FLAGS
 from skynet_pipeline.cli.output import print_warning, short_path
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.pipeline import targets
+from skynet_pipeline.sources import targets
 from skynet_pipeline.sources.targets import Settings, Target, with_settings
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from skynet_pipeline.checks.registry import require_known_checks
 from skynet_pipeline.checks.table import source_limits
-from skynet_pipeline.errors import DamageError
+from skynet_pipeline.errors import DamageError, SpecError
 from skynet_pipeline.lock.privacy import LockPrivacy
 from skynet_pipeline.paraphrases.model_files import digest_of_folder
 from skynet_pipeline.pipeline.previous import PreviousVersion
@@ -28,7 +28,10 @@ class Gathered:
 
 
 def gather(run: Run) -> Gathered:
-    _require_known_names(run.spec)
+    try:
+        _require_known_names(run.spec)
+    except SpecError as error:
+        raise SpecError(f"{run.options.spec_path or run.spec.name}: {error}") from None
     previous = None
     with suppress(DamageError):
         previous = PreviousVersion.of(run)

@@ -40,3 +40,7 @@ def test_a_new_check_takes_one_function(project, documented_check):
 def test_fail_on_refuses_a_name_that_is_no_check(project):
     message = project.refusal("run", project.write("a.csv", pairs(9)), "--fail-on=leaks", code=2)
     assert "Did you mean 'leakage'?" in message
+    project.spec("a", source="../a.csv", fail_on=["leaks"])
+    assert "a.yaml: fail_on: 'leaks' is no check" in project.refusal("run", code=2)
+    project.spec("a", source="../a.csv", grader="txt")
+    assert "a.yaml: grader: 'txt' is no grader" in project.refusal("run", code=2)

@@ -65,7 +65,6 @@ def test_the_defaults_are_the_safe_ones():
         ("columns: [a, b]", "each column and then its role"),
         ("columns: {a: input, A: output}", "same column"),
         ("columns:\n  a: input\n  a: output", "line 4 repeats the key 'a'"),
-        ("fail_on: [leaks]", "'leakage'"),
         ("exports: [pdf]", "'jsonl'"),
         ("key: my-key", "key"),
         ("timezone: Mars/Olympus", "no time zone"),
