@@ -138,7 +138,7 @@ class _Side:
         sketch = traits["sketch"].to_numpy()
         return cls(
             np.where(shares[sketch] > SHARED, _IGNORED, sketch),
-            *(each.to_numpy() for each in columns),
+            *(column.to_numpy() for column in columns),
         )
 
 

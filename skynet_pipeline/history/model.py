@@ -103,15 +103,15 @@ class History:
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
         """Where the parts differ in a detail that decides no split, the first is taken."""
-        headers = [each.header for each in parts]
+        headers = [part.header for part in parts]
         lateness = attrgetter("resplits", "accepts")
         header = max(headers, key=lateness)
-        latest = [each for each in headers if lateness(each) == lateness(header)]
-        lost = tuple(sorted({case for each in latest for case in each.lost}))
-        excused = max(each.excused for each in latest)
-        former = next(filter(None, (each.former_names for each in headers)), None)
+        latest = [other for other in headers if lateness(other) == lateness(header)]
+        lost = tuple(sorted({case for other in latest for case in other.lost}))
+        excused = max(other.excused for other in latest)
+        former = next(filter(None, (other.former_names for other in headers)), None)
         alike = ["case", "present", "split", "crossed", "retirements", "resplits", *EXACT_TRAITS]
-        every = pl.concat(each.lines for each in parts).with_columns(
+        every = pl.concat(part.lines for part in parts).with_columns(
             pl.col("row").max().over(alike)
         )
         return cls(
@@ -144,6 +144,7 @@ class History:
         `was_in_before_resplit` those of the others. `last_split` is its split in the store's
         latest version, if it was there, and `is_present` says that it has not left.
         """
+        # One number that orders lines by their resplits first, and then by their retirements.
         lateness = pl.col("resplits") * 2**32 + pl.col("retirements")
         lines = self.lines.select(
             "case",
@@ -152,6 +153,7 @@ class History:
             *PLACEMENT,
             is_latest=lateness == lateness.max().over("case"),
             is_current=pl.col("resplits") == self.header.resplits,
+            # The set of just the line's split. See `cases/split_sets.py`.
             bit=pl.lit(2).pow("split").cast(pl.Int64),
         )
         latest = (
@@ -172,6 +174,7 @@ class History:
             crossed=(pl.col("crossed") & pl.col("is_current")).any(),
             crossed_before_resplit=(pl.col("crossed") & ~pl.col("is_current")).any(),
         )
+        # Test has the highest bit, so a larger set holds test and another split.
         on_both_sides = (pl.col("was_in") > IN_TEST) | pl.col("crossed")
         return latest.join(ever, on="case").with_columns(crossed=on_both_sides)
 

@@ -48,7 +48,7 @@ class Recognition:
 
     def ever_in(self, when: str = "") -> Ints:
         """The set of splits that each case has been in. `when` may be `_before_resplit`."""
-        both_sides = self.column(f"crossed{when}") * (IN_TEST | IN_TRAIN_OR_VAL)
+        both_sides = np.where(self.column(f"crossed{when}"), IN_TEST | IN_TRAIN_OR_VAL, 0)
         return self.column(f"was_in{when}") | both_sides
 
     @property

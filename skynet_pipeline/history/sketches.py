@@ -60,17 +60,19 @@ class InputTexts:
         return len(self.fields[0])
 
     def take(self, positions: Ints | slice) -> Self:
-        return type(self)([each[positions] for each in self.fields])
+        return type(self)([field[positions] for field in self.fields])
 
     def weights(self) -> Ints:
         return np.asarray(
-            sum(each.str.len_bytes().to_numpy().astype(np.int64) for each in self.fields)
+            sum(field.str.len_bytes().to_numpy().astype(np.int64) for field in self.fields)
         )
 
     def grams(self) -> tuple[Grams, Grams]:
         """Every gram of every input, repeats included, after the position of its case."""
         grams, offsets = zip(*map(_grams_of, self.fields), strict=True)
-        owners = [np.repeat(np.arange(len(self), dtype=np.uint32), np.diff(e)) for e in offsets]
+        owners = [
+            np.repeat(np.arange(len(self), dtype=np.uint32), np.diff(starts)) for starts in offsets
+        ]
         return np.concatenate(owners), np.concatenate(grams)
 
 
@@ -161,8 +163,8 @@ def no_sketches(count: int) -> pl.DataFrame:
 def gram_shares(cases: Cases) -> Floats:
     """For each gram, about what share of the other cases have it too."""
     drawn = np.random.RandomState(0).permutation(len(cases))[:_MOST_SAMPLED]
-    texts = [each.text for each in cases.fields("input") if each.name not in cases.roles.images]
-    weights = sum((lengths_of(each[drawn]) for each in texts), np.zeros(len(drawn), np.int64))
+    texts = [field.text for field in cases.fields("input") if field.name not in cases.roles.images]
+    weights = sum((lengths_of(text[drawn]) for text in texts), np.zeros(len(drawn), np.int64))
     affordable = int((np.cumsum(weights) <= _SAMPLED_CHARACTERS).sum())
     sample = InputTexts.of(cases, drawn[: max(affordable, _FEWEST_SAMPLED)])
 

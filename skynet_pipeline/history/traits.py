@@ -22,7 +22,7 @@ _SECONDS_BEFORE_1970 = 62_135_596_800
 
 def traits_of(cases: Cases) -> pl.DataFrame:
     """The columns of `TRAITS`, apart from the sketch and its size, which cost more to make."""
-    cells = np.stack([cell_digests(each) for each in cases.fields("input")])
+    cells = np.stack([cell_digests(field) for field in cases.fields("input")])
     nothing = np.zeros(len(cases), np.uint64)
     output = cell_digests(cases.output) if cases.output else nothing
     given_id, group = (

@@ -38,6 +38,7 @@ class Quotations:
         texts, owners = self.question.distinct(seekers)
         if (found := self._quoting(self.question, texts, sought)) is None:
             return _PAIRS.to_frame()
+        found = found.group_by("text").head(_MOST_PAIRS)
         whole, hosts = found["cell"], self._hosts[1].texts[found["host"]]
         shown = whole.zip_with(whole.str.len_chars() <= MOST_SHOWN, excerpts(hosts, found, 300))
         pairs = owners.join(found.with_columns(sought_text=shown), on="text").sort(
@@ -58,7 +59,7 @@ class Quotations:
         return is_quoted
 
     def _quoting(self, question: Question, texts: pl.Series, sought: Flags) -> pl.DataFrame | None:
-        """Each `text` with up to three cells of the sought cases that quote it."""
+        """Each `text` with the first few cells of the sought cases that quote it."""
         quotable = Quotable.of(texts, self._template, _FEWEST_WORDS)
         if quotable.anchors.is_empty():
             return None
@@ -73,7 +74,7 @@ class Quotations:
         found = quotable.found_in(hosts, among, least)
         found = found.filter(found["host_length"].to_numpy() >= least[found["text"].to_numpy()])
         found = found.unique(["text", "host"], keep="first", maintain_order=True)
-        return found.group_by("text").head(_MOST_PAIRS).join(cells, on="host")
+        return found.join(cells, on="host", maintain_order="left")
 
     @cached_property
     def _template(self) -> Template:

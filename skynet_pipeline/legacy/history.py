@@ -87,7 +87,7 @@ def with_traits_renewed(history: History, cases: Cases) -> History:
     traits, lines = traits_of(cases), history.lines
 
     def renew(trait: str, columns: list[Column], bits: int) -> pl.DataFrame:
-        old = top_bits(combined(each.digests() for each in columns).to_numpy(), bits)
+        old = top_bits(combined(column.digests() for column in columns).to_numpy(), bits)
         pairs = pl.DataFrame({"old": old, "new": traits[trait]})
         pairs = pairs.unique("old", keep="first", maintain_order=True)
         return lines.with_columns(pl.col(trait).replace(pairs["old"], pairs["new"]))
@@ -106,9 +106,9 @@ def with_traits_renewed(history: History, cases: Cases) -> History:
 
 def _under_names(inputs: list[Column], names: tuple[str, ...]) -> list[Column]:
     """The inputs that had these names. Renamed ones are taken to have kept their order."""
-    same = [each for each in inputs if fold(each.name) in names]
-    others = [each for each in inputs if fold(each.name) not in names]
-    missing = [name for name in names if name not in {fold(each.name) for each in same}]
+    same = [column for column in inputs if fold(column.name) in names]
+    others = [column for column in inputs if fold(column.name) not in names]
+    missing = [name for name in names if name not in {fold(column.name) for column in same}]
     if len(others) < len(missing):
         return []
     return same + [each.named(name) for each, name in zip(others, missing, strict=False)]

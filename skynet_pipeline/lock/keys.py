@@ -66,7 +66,7 @@ class Keyring:
 
     def _secrets(self) -> list[str]:
         given = _secrets_in_environment()
-        if any(len(each) < _SHORTEST_SECRET for each in given):
+        if any(len(secret) < _SHORTEST_SECRET for secret in given):
             raise StoreError(
                 f"${SECRET_VARIABLE} is too short to be a lock's secret. Set it to the text of "
                 f"{self._secret_name} in the store that wrote the lock, or to at least "

@@ -91,5 +91,5 @@ def _in_committed_versions(
     for number in reversed(run.dataset.numbers()[-_MOST_VERSIONS:]):
         with suppress(DamageError):
             version = run.dataset.version(number)
-            if {each.sha256 for each in version.manifest.table.info.sources} <= committed:
+            if {source.sha256 for source in version.manifest.table.info.sources} <= committed:
                 yield version.history().lines.filter("present")

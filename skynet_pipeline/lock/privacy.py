@@ -45,13 +45,13 @@ class LockPrivacy:
         if path is None:
             return None
         locations = spec.source + spec.test_source
-        if all(_is_own_version(each, run) for each in locations):
+        if all(_is_own_version(location, run) for location in locations):
             return cls(store, path, (), "unknown")
         are_files = not any(
-            each.startswith((ASSET, LIBRARY)) or "://" in each for each in locations
+            location.startswith((ASSET, LIBRARY)) or "://" in location for location in locations
         )
         found = find_sources(spec, store) if are_files else []
-        sources = tuple(Path(each.location).resolve() for each in found)
+        sources = tuple(Path(source.location).resolve() for source in found)
         return cls(store, path, sources, _data_in_git(path.resolve(), sources))
 
     @property
@@ -66,7 +66,7 @@ class LockPrivacy:
     def sources_in_repository(self) -> list[Path]:
         if self.repository is None:
             return []
-        return [each for each in self.sources if each.is_relative_to(self.repository.root)]
+        return [source for source in self.sources if source.is_relative_to(self.repository.root)]
 
     def contents_at(self, commit: str) -> Iterator[bytes]:
         """Those of the source files that the commit has."""
@@ -118,11 +118,11 @@ class LockPrivacy:
 def _data_in_git(lock: Path, sources: tuple[Path, ...]) -> DataInGit:
     if (repository := Repository.around(lock)) is None:
         return "unknown"
-    if not sources or any(Repository.around(each) != repository for each in sources):
+    if not sources or any(Repository.around(source) != repository for source in sources):
         return "no"
     try:
         tracking = repository.tracking([lock, *sources])
-        states = {tracking.get(each) for each in sources}
+        states = {tracking.get(source) for source in sources}
         if "overlooked" in states:
             return "no"
         if states == {"tracked"}:

@@ -47,8 +47,8 @@ class Key:
     def unseal(self, lines: Sequence[bytes]) -> list[bytes | None]:
         """None for a line that this key did not seal. Each line must match `SEALED_LINE`."""
         decoded = list(map(b64decode, lines))
-        tags = [each[:_TAG_BYTES] for each in decoded]
-        padded = self._masked(tags, [each[_TAG_BYTES:] for each in decoded])
+        tags = [line[:_TAG_BYTES] for line in decoded]
+        padded = self._masked(tags, [line[_TAG_BYTES:] for line in decoded])
         return [
             line.rstrip() if compare_digest(tag, expected) else None
             for line, tag, expected in zip(padded, tags, self._tags(padded), strict=True)

@@ -79,13 +79,13 @@ def to_text(history: History, key: Key | None = None) -> bytes:
         lines = lines.sort("case", ~pl.col("present"), "input", maintain_order=True)
     header = json.dumps(history.header.model_dump(exclude_defaults=True))
     bodies = chain([pl.Series([f"history {header}"])], map(_bodies, lines.iter_slices(_BATCH)))
-    checked = (each + " " + _checks(each) for each in bodies)
+    checked = (batch + " " + _checks(batch) for batch in bodies)
     if key is None:
         opening = f"format {_PLAIN_FORMAT}"
-        written = [each.str.join("\n").item().encode() for each in checked]
+        written = [batch.str.join("\n").item().encode() for batch in checked]
     else:
         opening = f"format {_SEALED_FORMAT}\nsealed with {key.kind} {key.id}"
-        first, *others = (line for each in checked for line in key.seal(_as_bytes(each)))
+        first, *others = (line for batch in checked for line in key.seal(_as_bytes(batch)))
         # The order of case numbers would tell something of the inputs that they come from.
         written = [first, *sorted(others)]
     return b"\n".join([f"{_TITLE}\n{opening}".encode(), *written, f"{_LAST_LINE}\n".encode()])
@@ -173,13 +173,13 @@ def from_text(data: bytes, place: object, keys: Sequence[Key] = ()) -> History:
         raise damaged(every["number"][-1], "the file is cut short there")
     try:
         first, *others = (
-            HistoryHeader.model_validate_json(each[8:]) for each in body.filter(is_header)
+            HistoryHeader.model_validate_json(line[8:]) for line in body.filter(is_header)
         )
     except ValueError:
         raise damaged(every["number"][1], "the `history` line should be there") from None
     history = History(first, _lines(words.filter(~is_header)))
     if others or history.lines.filter("present")["case"].is_duplicated().any():
-        return History.merged([history, *(History(each, LINES.to_frame()) for each in others)])
+        return History.merged([history, *(History(header, LINES.to_frame()) for header in others)])
     return history
 
 
@@ -194,7 +194,8 @@ def _unsealed(lines: pl.Series, key: Key) -> pl.Series:
     sealed = lines.str.contains(SEALED_LINE).arg_true()
     batches = (lines[sealed[at : at + _BATCH]] for at in range(0, len(sealed) or 1, _BATCH))
     opened = pl.concat(
-        pl.Series(key.unseal(_as_bytes(each)), dtype=pl.Binary).cast(pl.String) for each in batches
+        pl.Series(key.unseal(_as_bytes(batch)), dtype=pl.Binary).cast(pl.String)
+        for batch in batches
     )
     return lines.clone().scatter(sealed, opened.fill_null(lines[sealed]))
 

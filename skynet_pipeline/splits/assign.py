@@ -76,7 +76,8 @@ def split_cases(
     sketching = in_background(partial(sketched_marks, known.matching, settings.stable))
     is_bound = previous is not None and settings.stable and not resplit
     seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, settings.seed)
-    if (seed := next((each for each in seeds if each is not None), None)) is None:
+    seed = next((given for given in seeds if given is not None), None)
+    if seed is None:
         seed = derived_seed(cases, settings.objective, artifact)
 
     placer = Placer(
@@ -155,7 +156,7 @@ def _past(
     moved_from = first_held(elsewhere, (TEST, TRAIN, VAL), UNPLACED)
     return pl.DataFrame(
         {
-            "ever_in": known.ever_in() | known.trait_was_trained * IN_TRAIN_OR_VAL,
+            "ever_in": known.ever_in() | np.where(known.trait_was_trained, IN_TRAIN_OR_VAL, 0),
             "ever_in_before_resplit": known.ever_in("_before_resplit"),
             "moved_from": moved_from,
             "retired_now": retired_now,
@@ -176,7 +177,8 @@ def _header(
     changes: dict[str, object] = {"inputs": tuple(map(fold, cases.roles.having("input")))}
     if not is_bound:
         changes["seed"] = seed
-        if (before := past["ever_in_before_resplit"].to_numpy()).any():
+        before = past["ever_in_before_resplit"].to_numpy()
+        if before.any():
             changes["crossed_at_resplit"] = int(crosses(before, split).sum())
     return previous.model_copy(update=changes)
 

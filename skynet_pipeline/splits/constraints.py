@@ -106,7 +106,7 @@ def constraints_of(
         ]
 
     def allowed_by(demands: list[Demand]) -> SplitSets:
-        own = np.bitwise_and.reduce([each.allowed for each in demands])
+        own = np.bitwise_and.reduce([demand.allowed for demand in demands])
         # A group goes to one split, and a unit to one side of the line round test.
         of_group = _combined(np.bitwise_and, own, groups)
         of_unit = _combined(np.bitwise_and, sides_of(of_group), units)
@@ -149,7 +149,7 @@ def furthest_by_history(known: Recognition | None, count: int) -> Ints:
     """The split furthest from test that each case, or an earlier one that it follows, has had."""
     if known is None:
         return np.full(count, TEST)
-    was_in = known.column("was_in") | known.was_trained * IN_VAL
+    was_in = known.column("was_in") | np.where(known.was_trained, IN_VAL, 0)
     own = first_held(was_in, (TRAIN, VAL), TEST)
     return np.where(known.suggested == UNPLACED, own, np.minimum(own, known.suggested))
 
@@ -177,7 +177,8 @@ def _contradiction(
     def reasons(unit: int) -> str:
         first_with: dict[str, int] = {}
         for at in np.flatnonzero(torn_units == unit).tolist():
-            if text := " yet ".join(filter(None, (each.reason(at) for each in demands))):
+            text = " yet ".join(filter(None, (demand.reason(at) for demand in demands)))
+            if text:
                 first_with.setdefault(text, at)
         places = cases.take(list(first_with.values())).places()
         return ", but ".join(map(" ".join, zip(places, first_with, strict=True)))
@@ -186,9 +187,11 @@ def _contradiction(
     units = np.unique(torn_units[is_torn])
     what = counted(len(units), "case")
     if len(units) < is_torn.sum():
-        is_leak = (ties.clusters != np.arange(len(cases)))[is_torn].any()
-        why = ["repeat or quote each other"] * int(is_leak)
-        why += ["share a `group_by` value"] * ("group_by" in cases.frame)
+        why = []
+        if (ties.clusters != np.arange(len(cases)))[is_torn].any():
+            why.append("repeat or quote each other")
+        if "group_by" in cases.frame:
+            why.append("share a `group_by` value")
         what = f"{counted(len(units), 'set')} of cases that {' or '.join(why)}"
     return ContradictionError(f"no split suits {what}: {'; '.join(map(reasons, units[:5]))}.")
 
@@ -198,7 +201,8 @@ def _kept_out_of_test(these: Flags, reason: str) -> Demand:
 
 
 def _where_it_was(claimed: int) -> str:
-    if len(names := names_in(claimed)) > 1:
+    names = names_in(claimed)
+    if len(names) > 1:
         return f"was put in {' and in '.join(names)} by different branches or clones"
     return f"was in {names[0]} before" if names else ""
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def place_groups(
 
     splits = []
     for unit in units:
-        splits.append(split := max((preference(unit, each), -each) for each in wanted)[1] * -1)
+        split = max(wanted, key=partial(preference, unit))
+        splits.append(split)
         totals[split] += unit.total()
         for class_, count in unit.items():
             counts[class_][split] += count
@@ -66,7 +68,8 @@ def _improve(
                 moved = list(state)
                 moved[splits[unit]] -= sizes[unit]
                 moved[split] += sizes[unit]
-                if (reached := tuple(moved)) not in moves:
+                reached = tuple(moved)
+                if reached not in moves:
                     moves[reached] = (*path, (unit, split))
                     best = min(best, reached, key=miss)
         if len(moves) > _MOST_STATES:

@@ -98,9 +98,11 @@ class Placer:
         while True:
             placed = self._placed(ties, is_shunned)
             leaks = self.audit.leaks(placed.split)
-            if (quotations := leaks.of_kind("quotation")).is_empty():
+            quotations = leaks.of_kind("quotation")
+            if quotations.is_empty():
                 return replace(placed, leaks=leaks, repeats_kept_out=self._repeats_kept_out(placed))
-            quoted, host = (rows.searchsorted(quotations[e]) for e in ("test_row", "other_row"))
+            quoted = rows.searchsorted(quotations["test_row"])
+            host = rows.searchsorted(quotations["other_row"])
             # A quoted case leaves test. If it may not, the case that quotes it has to join it.
             stays = placed.constraints.allowed[quoted] == IN_TEST
             is_barred = ties.is_barred.copy()
@@ -170,7 +172,7 @@ class Placer:
         split = np.where(is_test, TEST, np.where(planned == TEST, UNPLACED, planned))
         if (split == UNPLACED).any():
             rest = self.shuffle[~is_test[self.shuffle]]
-            train, val = (int((planned == each).sum()) for each in (TRAIN, VAL))
+            train, val = int((planned == TRAIN).sum()), int((planned == VAL).sum())
             shares = [train / (train + val), val / (train + val), 0] if train + val else [1, 0, 0]
             quotas = largest_remainder(len(rest), shares)
             split[rest] = fill(split[rest], groups[rest], self._classes(rest), quotas)

@@ -43,7 +43,8 @@ def separated(
     def move_whole_units(lacking: list[int], kind_of: Ints) -> None:
         for unit in movable[np.array(lacking)[kind_of[movable]] != 0]:
             gain = -sizes[unit] if in_test[unit] else sizes[unit]
-            if (lack := lacking[kind_of[unit]]) and 0 < gain / lack <= 1:
+            lack = lacking[kind_of[unit]]
+            if lack and 0 < gain / lack <= 1:
                 lacking[kind_of[unit]] -= gain
                 in_test[unit] = not in_test[unit]
 
@@ -54,7 +55,8 @@ def separated(
     lacking = np.bincount(classes, planned.astype(np.int64) - in_test[unit_of])
     move_whole_units(lacking.astype(np.int64).tolist(), class_of)
     move_whole_units([shortfall()], np.zeros_like(class_of))
-    if shortfall() > 0 and len(outside := movable[~in_test[movable]]):
+    outside = movable[~in_test[movable]]
+    if shortfall() > 0 and len(outside):
         smallest = outside[sizes[outside].argmin()]
         if sizes[smallest] < 2 * shortfall() or not in_test.any():
             in_test[smallest] = True

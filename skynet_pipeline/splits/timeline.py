@@ -37,7 +37,7 @@ class Period(Record):
         """Such as `2026-03-01 to 2026-03-07`, with the clock unless both are at midnight."""
         are_days = self.first.time() == self.last.time() == time()
         form = "%Y-%m-%d" if are_days else "%Y-%m-%d %H:%M"
-        return " to ".join(dict.fromkeys(f"{each:{form}}" for each in (self.first, self.last)))
+        return " to ".join(dict.fromkeys(f"{moment:{form}}" for moment in (self.first, self.last)))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.scoring import results
+from skynet_pipeline.scoring.inputs import files as results
 from tests.project import sentence
 
 HEADER = ["question", "answer"]
