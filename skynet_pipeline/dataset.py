@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
@@ -15,10 +14,12 @@ from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.display.printable import PrintableScores
 from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.flattening import flattened
+from skynet_pipeline.messages import (
+    worded,
+)
 from skynet_pipeline.scoring.options import ScoreOptions, tops_of
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import worded
 
 if TYPE_CHECKING:
     from skynet_pipeline.display.page import Page
@@ -164,9 +165,8 @@ class Dataset:
         others = [] if split else self._mistakable_for(scored)
         with errors_in_python_words():
             rows = [(name, with_ids(e, self._version, scored, others)) for name, e in variants]
-            scores = score_results(self._version, rows, options)
-        caveats = [worded(warning, "python") for warning in scores.warnings]
-        return PrintableScores(**vars(replace(scores, warnings=caveats)))
+            scores = score_results(self._version, rows, options, reader="python")
+        return PrintableScores(**vars(scores))
 
     def page(self, *results: Any, show_test: bool = False, **options: Any) -> "Page":
         """The page that `report` writes. A notebook shows it, and `save(path)` writes it.

@@ -1,13 +1,15 @@
 """The errors a user can meet. Each message names the place, the cause and the fix."""
 
+from skynet_pipeline.messages import Text, as_message, worded
+
 
 class PipelineError(Exception):
     """A fault in what the user gave us. It is shown without a traceback."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        #: Unlike `str(error)`, it keeps the wordings of an `Advice`.
-        self.message = message
+    def __init__(self, message: Text) -> None:
+        super().__init__(worded(message))
+        #: `str(error)` is this in the command line's words.
+        self.message = as_message(message)
 
 
 class SpecError(PipelineError):

@@ -9,6 +9,9 @@ from typing import Any
 from skynet_pipeline.dataset import Dataset, errors_in_python_words
 from skynet_pipeline.doubts import Doubt, setting_of
 from skynet_pipeline.errors import DataError, PipelineWarning, SpecError
+from skynet_pipeline.messages import (
+    worded,
+)
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.whole_run import outcome_of, run_dataset
 from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, is_instance, kind_of
@@ -19,7 +22,7 @@ from skynet_pipeline.spec.locations import from_home
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.text_tables import printable
-from skynet_pipeline.wording import nearest, worded
+from skynet_pipeline.wording import nearest
 
 #: What scikit-learn calls some settings. The nearest spelling would be another setting.
 _OF_SCIKIT_LEARN = {
@@ -98,7 +101,7 @@ def split(
         raise DataError("\n".join(_refusals(result)))
     if result.history == "new":
         notes.append(_on_new_history(library, resplit))
-    weak = (f"{each.name}: " + each.message for each in result.findings if not each.passed)
+    weak = (f"{each.name}: " + each.said for each in result.findings if not each.passed)
     for note in (*notes, *weak, *result.notes):
         warnings.warn(f"{spec.name}: {worded(note, 'python')}", PipelineWarning, stacklevel=2)
     return Dataset(result.version)
@@ -159,7 +162,7 @@ def _refusals(result: BuildResult) -> Iterator[str]:
     for finding in result.findings:
         yield from (printable(line) for each in finding.doubts for line in _lines_of(each))
         if finding.blocks and not finding.doubts:
-            yield f"{finding.name}: {worded(finding.message, 'python')}"
+            yield f"{finding.name}: {worded(finding.said, 'python')}"
     if result.error:
         yield worded(result.error.message, "python")
 

@@ -1,81 +1,59 @@
-"""The phrases that messages share, and advice, which each place words in its own way."""
+"""The phrases that messages share: remedies, quotations, counts and lists."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from difflib import get_close_matches
-from operator import add
-from typing import Literal, Self
 
 from pydantic import ValidationError
 
-
-class Advice(str):
-    """A text in the command line's words, with its `wordings` for `python` and `dagster`.
-
-    `+` and `composed` keep those. An f-string or `join` keeps only the command line's.
-    """
-
-    wordings: dict[str, str]
-
-    def __new__(cls, text: str, **wordings: str) -> Self:
-        advice = super().__new__(cls, text)
-        advice.wordings = wordings
-        return advice
-
-    def __add__(self, other: str) -> str:
-        return composed(add, self, other)
-
-    def __radd__(self, other: str) -> str:
-        return composed(add, other, self)
+from skynet_pipeline.messages import Message, Quotation, Remedy, join_texts, worded
 
 
-def wordings_of(text: str) -> dict[str, str]:
-    return text.wordings if isinstance(text, Advice) else {}
+def remedy(command: str, *, python: str, dagster: str | None = None) -> Message:
+    """For words that no function below gives. By default, Dagster's are the command's."""
+    return Message((Remedy(command, python, command if dagster is None else dagster),))
 
 
-def worded(text: str, reader: Literal["python", "dagster"]) -> str:
-    return wordings_of(text).get(reader, str(text))
-
-
-def composed(write: Callable[..., str], *parts: str) -> str:
-    """What `write` makes of the parts, in each wording."""
-    readers = sorted({reader for each in parts for reader in wordings_of(each)})
-    wordings = {at: write(*(wordings_of(e).get(at, str(e)) for e in parts)) for at in readers}
-    return Advice(write(*map(str, parts)), **wordings)
-
-
-def argument(name: str, value: object = None) -> str:
+def argument(name: str, value: object = None) -> Message:
     """A flag, which is an argument in Python."""
-    flag = f"--{name.replace('_', '-')}" + f" {value}" * isinstance(value, str)
-    return Advice(flag, python=f"`{name}={'' if value is None else repr(value)}`")
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, str):
+        flag += f" {value}"
+    return remedy(flag, python=f"`{name}={'' if value is None else repr(value)}`")
 
 
-def switch(*names: str) -> str:
+def switch(*names: str) -> Message:
     """Flags that count for one run. Several are worded to follow `with`."""
-    return Advice(
-        " and with ".join(f"--{name}" for name in names),
-        python=" and with ".join(f"`{name}=True`" for name in names),
-        dagster=" and ".join(f"`{name}: true`" for name in names) + " in the Launchpad",
-    )
+    flags = " and with ".join(f"--{name}" for name in names)
+    arguments = " and with ".join(f"`{name}=True`" for name in names)
+    config = " and ".join(f"`{name}: true`" for name in names) + " in the Launchpad"
+    return Message((Remedy(flags, arguments, config, switches=names),))
 
 
-def asks_for_switch(text: str, name: str) -> bool:
-    """Whether `switch` has named it in this message."""
-    return f"`{name}: true`" in wordings_of(text).get("dagster", "")
+def spec_key(name: str, value: object) -> Message:
+    return remedy(f"`{name}: {str(value).lower()}`", python=f"`{name}={value!r}`")
 
 
-def spec_key(name: str, value: object) -> str:
-    return Advice(f"`{name}: {str(value).lower()}`", python=f"`{name}={value!r}`")
-
-
-def setting(name: str, value: object = None, where: str = " in the spec") -> str:
+def setting(name: str, value: object = None, where: str = " in the spec") -> Message:
     """A key of the spec, with its flag."""
     key = f"`{name}`" if value is None else spec_key(name, value)
-    return key + Advice(f"{where} ({argument(name, value)})", python="", dagster=where)
+    return key + remedy(f"{where} ({worded(argument(name, value))})", python="", dagster=where)
 
 
-def command(words: str) -> str:
-    return Advice(f"`{words}`", python=f"`skynet-pipeline {words}`")
+def command(words: str) -> Message:
+    return remedy(f"`{words}`", python=f"`skynet-pipeline {words}`")
+
+
+def quotation(value: str) -> Message:
+    """A user's value that may be a test case's, in quotes."""
+    return Message((Quotation(repr(shortened(value)), (value,)),))
+
+
+def quotations(values: Iterable[str], most: int = 12) -> Message:
+    """As `quoted`, for values that may be a test case's."""
+    every = list(values)
+    first = join_texts(", ", map(quotation, every[:most]))
+    return first if len(every) <= most else first + f" and {len(every) - most:,} more"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

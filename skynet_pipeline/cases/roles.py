@@ -15,7 +15,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import CaseSettings, ColumnSpec, Role
 from skynet_pipeline.table.model import Table
-from skynet_pipeline.wording import Advice, quoted
+from skynet_pipeline.wording import quoted, remedy
 
 Mode = Literal["pairs", "single", "unlabelled"]
 
@@ -89,7 +89,7 @@ def assign_roles(table: Table, settings: CaseSettings, previous: Roles | None = 
         unlabelled=settings.unlabelled or guess.reading.unlabelled,
     )
     if not roles.having("input"):
-        how = Advice("under `columns` (--input)", python="with `input=`", dagster="under `columns`")
+        how = remedy("under `columns` (--input)", python="with `input=`", dagster="under `columns`")
         found = f"The columns are {quoted(table.names)}"
         raise DataError(f"no column is left to be an input. {found}; name one " + how + ".")
     unused = [name for name in unnamed if name not in guessed]

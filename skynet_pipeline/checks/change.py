@@ -6,6 +6,7 @@ from skynet_pipeline.checks.finding import Finding, failed, passed, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.history.turnover import Excess, Turnover
+from skynet_pipeline.messages import Message, Text
 from skynet_pipeline.splits.causes import causes_of_retirement
 from skynet_pipeline.splits.refusals import one_of, ways_out
 from skynet_pipeline.wording import counted, setting, switch
@@ -22,7 +23,7 @@ def large_change(facts: SplitFacts) -> Finding:
         return no_large_change(comparison.since)
 
     phrases = "; ".join(_phrase(each, turnover) for each in excesses)
-    message = f"Since {comparison.since}, {phrases}. `max_change` is {spec.max_change:g}."
+    message: Text = f"Since {comparison.since}, {phrases}. `max_change` is {spec.max_change:g}."
     at_fault = list(dict.fromkeys(case for each in excesses for case in each.cases))
     if facts.accepts_change:
         return passed(f"{message} It was accepted.", len(at_fault))
@@ -31,7 +32,7 @@ def large_change(facts: SplitFacts) -> Finding:
         causes = causes_of_retirement(facts.split.placer, facts.split.placement)
         message += f" This run would retire {counted(len(turnover.retired), 'case')}: {causes}."
     if _is_only_retirement(excesses, turnover):
-        choices = [*ways_out(facts.split.placer, can_retire=True), "correct these rows"]
+        choices: list[Text] = [*ways_out(facts.split.placer, can_retire=True), "correct these rows"]
         message += " " + one_of(choices)
     else:
         message += _how_to_go_on(facts, excesses)
@@ -43,11 +44,12 @@ def _is_only_retirement(excesses: list[Excess], turnover: Turnover) -> bool:
     return is_only_test and turnover.retired == turnover.lost_now
 
 
-def _how_to_go_on(facts: SplitFacts, excesses: list[Excess]) -> str:
-    counts, advice = facts.comparison.pairing.counts, ""
+def _how_to_go_on(facts: SplitFacts, excesses: list[Excess]) -> Message:
+    counts = facts.comparison.pairing.counts
+    advice: Text = ""
     have_left = excesses[0].kind in ("lost from test", "removed")
     if have_left and 2 * counts.added >= counts.removed > 0:
-        fix = "check that the ids in `id_column` were kept"
+        fix: Text = "check that the ids in `id_column` were kept"
         fix = fix if facts.spec.id_column else setting("id_column") + " would tell"
         arrived = counted(counts.added, "case")
         advice = f" {arrived} arrived unrecognised, so this may be a rewrite: " + fix + "."

@@ -2,17 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Annotated, Self
+from typing import Self
 
 import polars as pl
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.doubts import Doubt, Option
+from skynet_pipeline.legacy.findings import message_of
+from skynet_pipeline.messages import (
+    Message,
+    Part,
+    Text,
+    as_message,
+    worded,
+)
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import as_yaml
-from skynet_pipeline.wording import Advice, listed, shortened, wordings_of
+from skynet_pipeline.wording import listed, shortened
 
 MOST_ROWS = 20
 HIDDEN = "(not shown)"
@@ -24,9 +32,12 @@ class Finding(Record):
     #: Whether a failure stops the run.
     blocking: bool
     count: int
-    #: The message for Python and Dagster, if it differs. A saved finding may be shown in either.
+    #: In the command line's words. `said` is for any other reader, and for building on.
+    message: str
+    #: The fields of the message. Earlier releases saved none.
+    parts: tuple[Part, ...] | None = Field(None, exclude_if=lambda parts: parts is None)
+    #: What some of them saved instead: the message for Python and for Dagster.
     wordings: dict[str, str] = Field({}, exclude_if=lambda wordings: not wordings)
-    message: Annotated[str, AfterValidator(lambda e, at: Advice(e, **at.data.get("wordings", {})))]
     #: The first rows at fault, as text.
     rows: tuple[dict[str, str], ...] = ()
     #: How many rows there are in all.
@@ -41,6 +52,16 @@ class Finding(Record):
     discreet: tuple[str, frozenset[int]] | None = Field(None, exclude=True)
 
     @property
+    def said(self) -> Message:
+        if self.parts is None:
+            return message_of(self.message, self.wordings)
+        return Message(self.parts)
+
+    def saying(self, text: Text) -> Self:
+        changes = {"message": worded(text), "parts": as_message(text).parts, "wordings": {}}
+        return self.model_copy(update=changes)
+
+    @property
     def blocks(self) -> bool:
         return self.blocking and not self.passed
 
@@ -50,14 +71,13 @@ class Finding(Record):
         return self.model_copy(update={"blocking": self.blocking or is_named})
 
 
-def passed(message: str, count: int = 0) -> Finding:
+def passed(message: Text, count: int = 0) -> Finding:
     """The registry adds the name, and whether the check blocks."""
-    said = {"message": message, "wordings": wordings_of(message)}
-    return Finding(name="", passed=True, blocking=True, count=count, **said)
+    return Finding(name="", passed=True, blocking=True, count=count, message="").saying(message)
 
 
 def failed(
-    message: str, count: int = 1, rows: Iterable[Mapping[str, object]] = (), all_rows: int = 0
+    message: Text, count: int = 1, rows: Iterable[Mapping[str, object]] = (), all_rows: int = 0
 ) -> Finding:
     shown = tuple(
         {key: shortened(str(value), 200) for key, value in row.items()}
@@ -114,9 +134,9 @@ def without_values(finding: Finding, places: Mapping[str, int]) -> Finding:
         else row
         for row in finding.rows
     )
-    message, quoted = finding.discreet or (finding.message, frozenset())
-    message = finding.message if quoted.isdisjoint(places.values()) else message
-    return finding.model_copy(update={"rows": rows, "message": message, "discreet": None})
+    message, quoted = finding.discreet or (finding.said, frozenset())
+    said = finding.said if quoted.isdisjoint(places.values()) else message
+    return finding.saying(said).model_copy(update={"rows": rows, "discreet": None})
 
 
 def places_of(cases: SourceCases) -> str:

@@ -16,6 +16,7 @@ from skynet_pipeline.checks.finding import (
 )
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
+from skynet_pipeline.messages import Text
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.causes import causes_of_retirement
@@ -40,6 +41,7 @@ def test_history(facts: SplitFacts) -> Finding:
 def _judged(facts: SplitFacts) -> Finding:
     split, spec, is_resplit, loss = facts.split, facts.spec, facts.is_resplit, facts.loss
     known, exposed = split.recognition, _exposed(split)
+    message: Text
     if cause := loss or (known and known.lost):
         message = f"What earlier versions exposed cannot be told: {cause.rstrip('.')}."
         return asked_for(failed(message, 0), is_resplit)
@@ -52,12 +54,17 @@ def _judged(facts: SplitFacts) -> Finding:
     moves = _moves(split)
     if len(exposed):
         left = size_after_retiring(split.placer)
-        choices = [*([] if left is None else [retiring(left)]), RESPLIT, "take those rows out"]
+        choices: list[Text] = [
+            *([] if left is None else [retiring(left)]),
+            RESPLIT,
+            "take those rows out",
+        ]
         message = (
             f"An earlier version trained or selected on {counted(len(exposed), 'test case')}, "
             f"or on deleted cases all but equal to them: {places_of(exposed)}. " + one_of(choices)
         )
-        message += (f" {moves.message}" if moves else "") + _doubt(split, spec)
+        message += " " + moves.said if moves else ""
+        message += _doubt(split, spec)
         return failed(message, len(exposed), rows_of(exposed))
     return asked_for(moves) if moves else _all_that_is_known(split, spec)
 
@@ -82,7 +89,7 @@ def retired_cases(split: SplitResult) -> tuple[SourceCases, pl.DataFrame]:
     return cases.take(moves["at"]), moves.select("from", "to")
 
 
-def _crossings(split: SplitResult, column: str, advice: str) -> Finding | None:
+def _crossings(split: SplitResult, column: str, advice: Text) -> Finding | None:
     exposed, spent = _exposed(split, column), _spent(split, column)
     if not len(at_fault := joined([exposed, spent])):
         return None

@@ -6,6 +6,7 @@ from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.leakage.audit import side_by_side
+from skynet_pipeline.messages import Message, Text
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.wording import counted, setting, spec_key
 
@@ -76,7 +77,7 @@ AUDITS = (leakage, partial_overlap, artifact_leakage, paraphrases)
 
 
 def _leaking(
-    facts: AuditFacts, pairs: pl.DataFrame, verbs: tuple[str, str], what: str, advice: str
+    facts: AuditFacts, pairs: pl.DataFrame, verbs: tuple[str, str], what: str, advice: Text
 ) -> Finding:
     count = pairs["test_row"].n_unique()
     rows = side_by_side(pairs.head(MOST_ROWS), facts.table.places_of)
@@ -91,6 +92,6 @@ def _leaking(
     return failed(message, count, ({key: e[key] for key in keys} for e in rows), pairs.height)
 
 
-def _preventing(spec: DatasetSpec) -> str:
+def _preventing(spec: DatasetSpec) -> Message:
     take = "Take " + spec_key("leakage", spec.leakage)
     return take + " out of the spec, and a run prevents this, or stops and gives the choices."

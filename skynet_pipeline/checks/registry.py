@@ -54,7 +54,7 @@ class Check(Generic[F]):
 
 class CheckError(DataError):
     def __init__(self, finding: Finding) -> None:
-        super().__init__(finding.message)
+        super().__init__(finding.said)
         self.finding = finding
 
 

@@ -22,6 +22,7 @@ from skynet_pipeline.checks.registry import check
 from skynet_pipeline.history.changes import Pairing
 from skynet_pipeline.history.turnover import Turnover
 from skynet_pipeline.leakage.audit import Leaks
+from skynet_pipeline.messages import Message, Text
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
@@ -44,7 +45,7 @@ class ChangesSince:
     #: Where a person finds the first of some cases that have left, by their numbers.
     rows_of_gone: Callable[[list[int]], list[dict[str, str]]]
     #: A sentence on how to see the change, without its full stop.
-    how_to_see: Callable[[], str]
+    how_to_see: Callable[[], Message]
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,7 @@ def held_out(facts: SplitFacts) -> Finding:
             f"±{100 * margin:.1f} points (95% margin of error).{why}",
         )
     if splits["train"].mode == "single":
-        fix = "Single mode has one case. To get a test split, name an output column, or set "
+        fix: Text = "Single mode has one case. To get a test split, name an output column, or set "
         fix += setting("unlabelled", True, where="") + " if a judge scores the cases."
     elif sum(sizes.counts.values()) < MIN_PAIRS_FOR_TEST:
         fix = f"Use at least {MIN_PAIRS_FOR_TEST} pairs to get a test split."

@@ -41,7 +41,7 @@ def unpublished_side(
             history = replace(borrowed.history, latest_cases=lambda: borrowed.cases)
             split = split_cases(result.cases, spec, read_artifact(spec), history)
         if result.doubts or split is None or result.table is None:
-            raise result.error or DataError(f"{name}: {result.failure}")
+            raise result.error or DataError(f"{name}: " + (result.failure or ""))
         continues = other if other and _is_latest(other, previous) else borrowed
         return Side(name, split.splits, split.history, result.table.places_of, continues)
 

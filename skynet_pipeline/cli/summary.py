@@ -14,6 +14,7 @@ from skynet_pipeline.cli.output import (
     print_warning,
     short_path,
 )
+from skynet_pipeline.messages import worded
 from skynet_pipeline.pipeline.exporting import ExportResult
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.whole_run import outcome_of
@@ -67,7 +68,7 @@ class Summary:
             "skipped": [
                 each.model_dump(exclude={"line"}) for each in (info.table.skipped if info else ())
             ],
-            "error": result.failure,
+            "error": worded(result.failure) if result.failure else None,
             "history": result.history,
             "retired": self.retired(),
             "changes": result.changes and result.changes.model_dump(),
@@ -116,7 +117,7 @@ class Summary:
                 show = print_error if finding.blocking else print_warning
                 show(f"{result.dataset}: {finding.name}: {finding.message}")
         for note in result.notes:
-            print_warning(f"{result.dataset}: {note}")
+            print_warning(f"{result.dataset}: {worded(note)}")
         if result.error:
             print_error(str(result.error))
 

@@ -10,6 +10,7 @@ from upath import UPath
 
 from skynet_pipeline.errors import StoreError
 from skynet_pipeline.lock.sealing import Key, KeyKind, key_from
+from skynet_pipeline.messages import Text
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 
@@ -20,7 +21,7 @@ _SHORTEST_SECRET = 16
 class MissingKeyError(StoreError):
     """A lock is sealed with a key that is not to be found here."""
 
-    def __init__(self, message: str, kind: KeyKind = "secret") -> None:
+    def __init__(self, message: Text, kind: KeyKind = "secret") -> None:
         super().__init__(message)
         self.kind = kind
 

@@ -16,6 +16,9 @@ from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.registry import CHECKS, CheckError, Stage
 from skynet_pipeline.checks.table import source_limits
 from skynet_pipeline.errors import DataError, PipelineError, SpecError
+from skynet_pipeline.messages import (
+    worded,
+)
 from skynet_pipeline.orchestration import metadata
 from skynet_pipeline.orchestration.config import (
     RUN_SWITCHES,
@@ -37,7 +40,6 @@ from skynet_pipeline.run_options import Goal, RecordedVersion
 from skynet_pipeline.sources.finding import content_digest, find_sources
 from skynet_pipeline.spec import ExportFormat
 from skynet_pipeline.store.outlines import Outline
-from skynet_pipeline.wording import worded
 
 Events = Iterator[Any]
 
@@ -92,7 +94,7 @@ def _build(setup: DatasetSetup) -> dg.AssetsDefinition:
                     yield from _evaluated(context, setup, asset, lone.of_stage(stage))
         if result:
             unshown = (each for each in result.findings if CHECKS[each.name].stage not in made)
-            warnings = [f"{each.name}: " + each.message for each in unshown if not each.passed]
+            warnings = [f"{each.name}: " + each.said for each in unshown if not each.passed]
             for text in (*warnings, *result.notes):
                 context.log.warning(worded(text, "dagster"))
             if result.failure:
@@ -167,7 +169,7 @@ def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
             )
         yield from _evaluated(context, setup, setup.key(path), [result.finding])
         if result.finding.blocks:
-            raise _failure(DataError(result.finding.message))
+            raise _failure(DataError(result.finding.said))
 
     return export
 

@@ -14,11 +14,12 @@ from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.leakage import AUDITS
 from skynet_pipeline.history.changes import NO_CHANGES
+from skynet_pipeline.messages import Text, worded
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.run_options import RecordedVersion
 from skynet_pipeline.store.outlines import LONGEST_CELL, Outline
 from skynet_pipeline.store.version import Version, split_file
-from skynet_pipeline.wording import shortened, worded
+from skynet_pipeline.wording import shortened
 
 Metadata = dict[str, Any]
 
@@ -33,7 +34,7 @@ _CASE_COLUMNS = [
 
 def of_finding(finding: Finding, dataset_key: str) -> Metadata:
     shown: Metadata = {
-        "message": dg.MetadataValue.text(worded(finding.message, "dagster")),
+        "message": dg.MetadataValue.text(worded(finding.said, "dagster")),
         "count": dg.MetadataValue.int(finding.count),
     }
     rows, notes = finding.rows, []
@@ -78,7 +79,7 @@ def of_asset(
     )
 
 
-def _of_notes(notes: Iterable[str]) -> Metadata:
+def _of_notes(notes: Iterable[Text]) -> Metadata:
     text = "\n".join(worded(note, "dagster") for note in notes)
     return {"warnings": dg.MetadataValue.text(text)} if text else {}
 

@@ -14,6 +14,10 @@ from hashlib import sha256
 import dagster as dg
 
 from skynet_pipeline.errors import DataError, PipelineError
+from skynet_pipeline.messages import (
+    Text,
+    asks_for_switch,
+)
 from skynet_pipeline.orchestration.config import RUN_SWITCHES
 from skynet_pipeline.orchestration.recorded import materializations
 from skynet_pipeline.orchestration.run_notes import read_notes, write_note
@@ -22,7 +26,6 @@ from skynet_pipeline.record import Record
 from skynet_pipeline.sources.finding import content_digest, find_sources, read_artifact
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.library import Store
-from skynet_pipeline.wording import asks_for_switch, wordings_of
 
 #: It finds the few runs that have a note. A re-execution inherits it, so it holds nothing itself.
 _HAS_NOTE = {"skynet_pipeline/switches": "true"}
@@ -64,18 +67,17 @@ class Switches:
         """The result, with a word on each spent switch wherever the run asks for that switch."""
         findings = []
         for finding in result.findings:
-            message = finding.message
+            message = finding.said
             for name in self._spent:
-                if finding.blocks and asks_for_switch(finding.message, name):
+                if finding.blocks and asks_for_switch(finding.said, name):
                     message += " But " + self._advice(name)
-            changes = {"message": message, "wordings": wordings_of(message)}
-            findings.append(finding.model_copy(update=changes))
+            findings.append(finding if message == finding.said else finding.saying(message))
         notes = (*result.notes, *map(self._advice, self._spent))
         return replace(result, findings=tuple(findings), notes=notes)
 
     def note_requests(self, result: BuildResult) -> None:
         """A run cannot ask for a switch that it has, or its automatic retry would answer it."""
-        messages = [result.failure or "", *result.notes]
+        messages: list[Text] = [result.failure or "", *result.notes]
         asked_for = tuple(
             name
             for name in RUN_SWITCHES

@@ -16,6 +16,7 @@ from skynet_pipeline.history.changes import Pairing
 from skynet_pipeline.history.model import LINES, History
 from skynet_pipeline.history.traits import time_traits
 from skynet_pipeline.history.turnover import Turnover, horizon
+from skynet_pipeline.messages import Message
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.run_options import Run
 from skynet_pipeline.spec import ASSET, LIBRARY
@@ -23,7 +24,7 @@ from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.causes import is_retired_from_test
 from skynet_pipeline.store.library import SavedDataset, Store
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import Advice
+from skynet_pipeline.wording import remedy
 
 
 def compared_with(previous: PreviousHistory, split: SplitResult) -> ChangesSince:
@@ -133,10 +134,10 @@ def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list
     ]
 
 
-def _how_to_see(run: Run, latest: Version | None) -> str:
+def _how_to_see(run: Run, latest: Version | None) -> Message:
     spec, options = run.spec, run.options
     if latest is None or not (versions := list(_back_to_accepted(latest))):
-        return "Compare the data with " + Advice("its last commit", python="what was split before")
+        return "Compare the data with " + remedy("its last commit", python="what was split before")
     dataset, root = LIBRARY + latest.dataset_folder.name, latest.dataset_folder.parent
     old = f"{dataset}@{versions[-1].number}"
     if options.spec_path:
@@ -150,4 +151,4 @@ def _how_to_see(run: Run, latest: Version | None) -> str:
     load = f"{latest.dataset_folder.name!r}, version={versions[-1].number}"
     load += f", store={str(root)!r}" * bool(store)
     diff = shlex.join(["skynet-pipeline", "diff", *words, *store])
-    return Advice(f"See it with `{diff}`", python=f"Compare it with `load({load})`")
+    return remedy(f"See it with `{diff}`", python=f"Compare it with `load({load})`")

@@ -15,10 +15,11 @@ from skynet_pipeline.lock.lines import without_private_lines
 from skynet_pipeline.lock.privacy import LockPrivacy
 from skynet_pipeline.lock.sealing import Key
 from skynet_pipeline.lock.text import forms_in, keys_named_in, to_text
+from skynet_pipeline.messages import Text
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.pipeline.result import BuildResult, SavedLock
 from skynet_pipeline.splits.assign import SplitResult
-from skynet_pipeline.wording import Advice, counted, switch
+from skynet_pipeline.wording import counted, remedy, switch
 
 
 def lock_text_of(previous: PreviousHistory, split: SplitResult) -> bytes | None:
@@ -73,7 +74,7 @@ def save_lock(
     return replace(result, lock=saved, notes=(*result.notes, *_notes_on_seal(lock, key, privacy)))
 
 
-def _notes_on_seal(before: Lock, key: Key | None, privacy: LockPrivacy) -> Iterator[str]:
+def _notes_on_seal(before: Lock, key: Key | None, privacy: LockPrivacy) -> Iterator[Text]:
     name = before.path.name
     if key and key.kind == "secret" and key not in before.keys:
         yield (
@@ -93,7 +94,7 @@ def _notes_on_seal(before: Lock, key: Key | None, privacy: LockPrivacy) -> Itera
         )
 
 
-def notes_on_lock(previous: PreviousHistory) -> Iterator[str]:
+def notes_on_lock(previous: PreviousHistory) -> Iterator[Text]:
     """What a person might expect this run to do with the lock, but it does not."""
     run = previous.run
     if previous.lock and previous.lock_lead and run.must_follow_history:
@@ -109,7 +110,7 @@ def notes_on_lock(previous: PreviousHistory) -> Iterator[str]:
             )
     if run.options.frozen and not (previous.lock and run.spec.stable):
         in_python = "Give its path with `lock=`, and leave `stable` on."
-        fix = Advice("Only a stable spec file has one.", python=in_python)
+        fix = remedy("Only a stable spec file has one.", python=in_python)
         yield "there is no lock for " + switch("frozen") + " to check. " + fix
 
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.splits import SPLITS
+from skynet_pipeline.messages import Text
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.refusals import RESPLIT, tried
 from skynet_pipeline.text.components import first_equal
-from skynet_pipeline.wording import Advice, counted, spec_key
+from skynet_pipeline.wording import counted, remedy, spec_key
 
 #: Half a step of the fractions.
 _NOTICEABLE = 0.025
@@ -23,7 +24,7 @@ class Overruled:
     key: str
     #: The value that made the split, as far as it is known. A version records this one.
     kept: Any
-    note: str
+    note: Text
 
 
 def overruled_settings(
@@ -36,14 +37,14 @@ def overruled_settings(
         found += _overruled_by_time(spec)
     if placer.known is None and not is_saved:
         return found
-    why, remedy = "Each case keeps the split that it was first given", RESPLIT
+    why, way = "Each case keeps the split that it was first given", RESPLIT
     if is_saved:
         why = "The cases keep the splits of their `library:` source"
-        remedy = "set " + spec_key("stable", False) + " there"
-        remedy += Advice(" (--no-stable)", python="", dagster="")
+        way = "set " + spec_key("stable", False) + " there"
+        way += remedy(" (--no-stable)", python="", dagster="")
 
     def overrule(key: str, kept: Any, what: str) -> None:
-        lasting = Advice("put it in the spec and ", python="pass it in every call, and ") + remedy
+        lasting = remedy("put it in the spec and ", python="pass it in every call, and ") + way
         note = f"{what}. {why}. To apply `{key}` for good, " + lasting + "."
         found.append(Overruled(key, kept, note))
 

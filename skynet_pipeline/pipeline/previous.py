@@ -13,12 +13,13 @@ from skynet_pipeline.lock.file import Lock
 from skynet_pipeline.lock.keys import SECRET_VARIABLE, MissingKeyError
 from skynet_pipeline.lock.privacy import LockPrivacy
 from skynet_pipeline.lock.sealing import Key
+from skynet_pipeline.messages import Message, Text
 from skynet_pipeline.names import fold, slug
 from skynet_pipeline.run_options import RecordedVersion, Run
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import Advice, argument, command, listed, switch
+from skynet_pipeline.wording import argument, command, listed, remedy, switch
 
 _RESPLIT = switch("resplit")
 
@@ -32,7 +33,7 @@ class PreviousVersion:
     #: That version, unless there is none or a resplit passes over its damage.
     latest: Version | None
     #: Why the saved dataset with this key is another dataset, if it is.
-    conflict: str | None
+    conflict: Message | None
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -165,6 +166,7 @@ def _with_remedies(
 ) -> MissingKeyError:
     """The remedy that loses least comes first."""
     path, repository = privacy.path, privacy.repository
+    message: Text
     if version and version.manifest.lock_digest == Lock.unopened(path).digest:
         message = (
             f"{path} cannot be opened, because its key is not here. Delete it and run again. That "
@@ -201,11 +203,11 @@ def _without_history(spec: DatasetSpec, error: DamageError) -> DamageError:
     )
 
 
-def _conflict(run: Run, version: Version) -> str | None:
+def _conflict(run: Run, version: Version) -> Message | None:
     spec, saved = run.spec, version.spec
     origins = {each.location for each in version.manifest.table.info.sources}
     if run.options.anonymous and spec.source != saved.source and set(spec.source) != origins:
-        this = Advice(f"--name {saved.name!r}", python=f"`name={saved.name!r}`")
+        this = remedy(f"--name {saved.name!r}", python=f"`name={saved.name!r}`")
         fix = "Pass another " + argument("name") + ", or " + this
         return (
             f"the dataset {saved.name!r} in {run.store.root} came from {listed(saved.source)}, "

@@ -15,6 +15,11 @@ from skynet_pipeline.checks.registry import CheckError
 from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DamageError, PipelineError
 from skynet_pipeline.history.changes import Changes
+from skynet_pipeline.messages import (
+    Message,
+    Text,
+    join_texts,
+)
 from skynet_pipeline.sources.image_files import ImageName
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
@@ -24,7 +29,6 @@ from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.model import Table
-from skynet_pipeline.wording import composed
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class BuildResult:
     dataset: str
     findings: tuple[Finding, ...] = ()
     #: Warnings, and an error, that belong to no check.
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     error: PipelineError | None = None
 
     table: Table | None = None
@@ -98,11 +102,11 @@ class BuildResult:
         return replace(self, error=error)
 
     @property
-    def failure(self) -> str | None:
+    def failure(self) -> Message | None:
         """Why the build stopped, if it did."""
         causes = [self.error.message] if self.error else []
-        causes += [each.message for each in self.findings if each.blocks]
-        return composed(lambda *each: " ".join(each), *causes) or None
+        causes += [each.said for each in self.findings if each.blocks]
+        return join_texts(" ", causes) or None
 
     @property
     def doubts(self) -> list[Doubt]:

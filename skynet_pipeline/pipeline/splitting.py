@@ -17,6 +17,7 @@ from skynet_pipeline.checks.roles import mode_rules
 from skynet_pipeline.checks.splits import SplitFacts, test_isolation
 from skynet_pipeline.errors import DamageError, StoreError
 from skynet_pipeline.history.model import History
+from skynet_pipeline.messages import Text
 from skynet_pipeline.pipeline.auditing import with_paraphrases
 from skynet_pipeline.pipeline.comparing import compared_with
 from skynet_pipeline.pipeline.locking import notes_on_lock
@@ -97,7 +98,7 @@ def _with_audit_noted(previous: PreviousHistory) -> History | None:
 def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> BuildResult:
     spec, options, facts, version = run.spec, run.options, split.facts, split.previous.last.version
     overruled = overruled_settings(spec, facts.split, last_spec_of(version) if version else None)
-    notes = [*notes_on_lock(split.previous), *(each.note for each in overruled)]
+    notes: list[Text] = [*notes_on_lock(split.previous), *(each.note for each in overruled)]
     if options.retire and not spec.stable:
         unstable = spec_key("stable", False)
         notes.append("nothing is retired with " + unstable + ", as no case keeps its split.")

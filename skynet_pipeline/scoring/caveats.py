@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.checks.history import test_history
+from skynet_pipeline.messages import Text
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.precision import on_repeats
 from skynet_pipeline.store.last_run import last_run_of
@@ -19,7 +20,7 @@ def not_held_out(split: str) -> str:
 
 def caveats_of(
     version: Version, spec: DatasetSpec, split: SplitName, scored: int, leaked: int
-) -> Iterator[str]:
+) -> Iterator[Text]:
     if scored < (total := version.manifest.counts[split]):
         yield (
             f"Only {scored:,} of the {total:,} {split} cases have a score in every file, and "
@@ -39,4 +40,4 @@ def caveats_of(
         yield repeats
     for finding in last_run_of(version).checks:
         if finding.name == test_history.name and not finding.passed:
-            yield finding.message
+            yield finding.said

@@ -7,6 +7,7 @@ import polars as pl
 
 from skynet_pipeline.cases.splits import SplitName, joined, names_of
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.messages import Text
 from skynet_pipeline.scoring.inputs.moved_on import (
     note_on_later_version,
     results_of_earlier_version,
@@ -82,7 +83,7 @@ class Coverage:
             # A text of several words is no id, and may be a prompt that holds a test case.
             is_text = not self.options.show_test and len(id_.split()) > 1
             example = "the one" if is_text else repr(shortened(id_))
-            fix = f"If the results are for another version, name it, as in {name}@1"
+            fix: Text = f"If the results are for another version, name it, as in {name}@1"
             fix += "." if self.options.partial else ", or " + _PARTIAL + "."
             raise DataError(
                 f"{counted(unknown.height, 'id is', 'ids are')} not in version "

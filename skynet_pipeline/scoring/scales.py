@@ -7,6 +7,7 @@ import polars as pl
 
 from skynet_pipeline.arrays import Floats
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.messages import Message
 from skynet_pipeline.scoring.grading import Grading
 from skynet_pipeline.scoring.measures import SCORE, Measure, measure_of, spending_in
 from skynet_pipeline.scoring.tables import Replies
@@ -113,5 +114,5 @@ def _refuse_different_scales(variants: Sequence[Replies], values: list[Floats]) 
     )
 
 
-def _out_of(tops: list[float]) -> str:
+def _out_of(tops: list[float]) -> Message:
     return argument("out_of", ",".join(f"{top:g}" for top in tops))

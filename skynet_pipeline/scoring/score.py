@@ -12,6 +12,12 @@ import numpy as np
 from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.messages import (
+    Message,
+    Reader,
+    Text,
+    worded,
+)
 from skynet_pipeline.scoring import breakdowns
 from skynet_pipeline.scoring.caveats import caveats_of
 from skynet_pipeline.scoring.coverage import Coverage
@@ -30,10 +36,10 @@ from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.last_run import last_spec_of
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import argument, composed
+from skynet_pipeline.wording import argument
 
-_MASKED = " that would give a test case away are named by a row that has them. "
-_MASKED += argument("show_test", True) + " shows them."
+_SHOW_THEM = argument("show_test", True) + " shows them."
+_MASKED = " that would give a test case away are named by a row that has them. " + _SHOW_THEM
 _DIGEST_LENGTH = 12
 #: A variant's name, if it has one, and its results.
 Variant = tuple[str | None, ResultsLike]
@@ -44,6 +50,7 @@ def score_results(
     given: Sequence[Variant],
     options: ScoreOptions,
     spec: DatasetSpec | None = None,
+    reader: Reader = "command",
 ) -> Scores:
     """`spec` is the dataset's spec file, whose `grader` need not wait for a run."""
     version, saved = version.loaded(), last_spec_of(version)
@@ -67,9 +74,13 @@ def score_results(
         ]
         uses_val = name == "test" and _cover_val(version, variants)
         scored = graded(name, variants, uses_val)
-        return _scores(scored, graded("val", variants, True) if uses_val else None, mask)
+        return _scores(scored, graded("val", variants, True) if uses_val else None, mask, reader)
     except DataError as error:
-        raise DataError(composed(mask.message, error.message)) from None
+        raise DataError(
+            Message(
+                tuple(mask.message(p) if isinstance(p, str) else p for p in error.message.parts)
+            )
+        ) from None
 
 
 def _cover_val(version: Version, variants: list[Replies]) -> bool:
@@ -77,10 +88,11 @@ def _cover_val(version: Version, variants: list[Replies]) -> bool:
     return len(ids) > 0 and all(ids.is_in(replies.ids.implode()).all() for replies in variants)
 
 
-def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask) -> Scores:
+def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask, reader: Reader) -> Scores:
     version, cases, units, measure = mask.version, split.cases, split.units, split.measure
     is_leaked = cases.frame["row"].is_in(mask.leaked_pairs["test_row"].implode()).to_numpy()
-    results, masked = [], []
+    results = []
+    masked: list[Message] = []
     for at, (variant, values) in enumerate(zip(split.variants, split.scores, strict=True)):
         classes, hidden_column = breakdowns.classes_of(split, variant, mask)
         if hidden_column:
@@ -110,6 +122,8 @@ def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask) -> Score
         for comparison, mismatch in zip(deciding.comparisons, mismatches[1:], strict=True)
     ]
     graders = {name for e in split.variants for name in split.grading.graders_in(e.grades)}
+    caveats = caveats_of(version, mask.spec, split.name, len(cases), int(is_leaked.sum()))
+    warnings: list[Text] = [*caveats, *map(mask.message, split.notes), *masked]
     return Scores(
         dataset=version.name,
         version=version.number,
@@ -119,11 +133,7 @@ def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask) -> Score
         are_shares=measure.unit == SHARE,
         results=results,
         comparisons=comparisons,
-        warnings=[
-            *caveats_of(version, mask.spec, split.name, len(cases), int(is_leaked.sum())),
-            *dict.fromkeys(map(mask.message, split.notes)),
-            *dict.fromkeys(masked),
-        ],
+        warnings=list(dict.fromkeys(worded(warning, reader) for warning in warnings)),
         grader=", ".join(sorted(graders)) or None,
         selected=None if any(mismatches) else _selected(results, measure.sign),
         baseline=breakdowns.baseline_of(split),

@@ -1,6 +1,6 @@
 """When a split is refused, and the choices that are offered. Each is tried before it is named."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,12 +9,18 @@ import numpy as np
 from skynet_pipeline.cases.split_sets import IN_TEST
 from skynet_pipeline.cases.splits import TEST
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.messages import (
+    Message,
+    Text,
+    capitalised,
+    join_texts,
+)
 from skynet_pipeline.spec import LeakageMode
 from skynet_pipeline.splits.causes import causes_of_retirement
 from skynet_pipeline.splits.constraints import ContradictionError, furthest_by_history
 from skynet_pipeline.splits.placing import Placement, Placer
 from skynet_pipeline.splits.timeline import Timeline
-from skynet_pipeline.wording import composed, counted, listed, setting, shortened, switch
+from skynet_pipeline.wording import counted, listed, setting, shortened, switch
 
 RESPLIT = "run once with " + switch("resplit")
 RESPLIT += ", which splits every case anew, so discard whatever was tuned on the old split"
@@ -34,8 +40,8 @@ def sound_placement(placer: Placer, can_retire: bool, accepts: bool) -> Placemen
     try:
         placed = placer.placement()
     except ContradictionError as error:
-        choices = [*ways_out(placer, can_retire), "correct these rows or the setting"]
-        raise ContradictionError(f"{error} " + one_of(choices)) from None
+        choices: list[Text] = [*ways_out(placer, can_retire), "correct these rows or the setting"]
+        raise ContradictionError(error.message + " " + one_of(choices)) from None
     if placed.constraints.is_retired.any():
         if placer.timeline and placer.known and not (placer.known.is_by_time or placer.retire):
             raise _newly_by_time(placer, placed)
@@ -58,19 +64,18 @@ def size_after_retiring(placer: Placer) -> int | None:
     return placed.test_size if placed else None
 
 
-def retiring(left: int) -> str:
+def retiring(left: int) -> Message:
     if not left:
         return "add new cases and then " + _RETIRE + ", which would now leave test empty"
     leaves = f"leaves it {counted(left, 'case')}"
     return _RETIRE + f", which moves cases out of test for good and {leaves}"
 
 
-def one_of(choices: list[str]) -> str:
-    text = composed(lambda *each: ". Or ".join(each), *choices)
-    return composed(lambda each: f"{each[0].upper()}{each[1:]}.", text)
+def one_of(choices: Iterable[Text]) -> Message:
+    return capitalised(join_texts(". Or ", choices)) + "."
 
 
-def ways_out(placer: Placer, can_retire: bool) -> Iterator[str]:
+def ways_out(placer: Placer, can_retire: bool) -> Iterator[Message]:
     """The choices where test cases leak, or contradict their pins or groups."""
     if can_retire and (left := size_after_retiring(placer)) is not None:
         yield retiring(left)
@@ -127,7 +132,11 @@ def _newly_by_time(placer: Placer, placed: Placement) -> DataError:
 def _nothing_left(placer: Placer, placed: Placement) -> DataError:
     if placer.retire:
         both = switch("retire", "accept")
-        choices = ["add new cases first", RESPLIT, "run with " + both + ", to empty test"]
+        choices: list[Text] = [
+            "add new cases first",
+            RESPLIT,
+            "run with " + both + ", to empty test",
+        ]
         return DataError("retiring would leave no test case. " + one_of(choices))
     choices = [*ways_out(placer, can_retire=True), "correct these rows"]
     return DataError(
@@ -136,7 +145,7 @@ def _nothing_left(placer: Placer, placed: Placement) -> DataError:
 
 
 def _nothing_new(placer: Placer, placed: Placement) -> DataError:
-    choices = ["add newer cases"]
+    choices: list[Text] = ["add newer cases"]
     if "group_by" in placer.cases.frame:
         choices.append("name a `group_by` whose groups do not last so long")
     if placer.known and (fresh := tried(replace(placer, known=None))) and fresh.test_size:

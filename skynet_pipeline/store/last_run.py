@@ -6,28 +6,24 @@ the manifest, which never changes. They are kept beside the version's exports.
 
 from contextlib import suppress
 from hashlib import sha256
-from typing import Annotated, Any
+from typing import Any
 
 import polars as pl
-from pydantic import PlainSerializer, PlainValidator, ValidatorFunctionWrapHandler, field_validator
+from pydantic import ValidatorFunctionWrapHandler, field_validator
 from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.legacy.leaks import with_kinds
+from skynet_pipeline.messages import (
+    Text,
+)
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ApOptions, DatasetSpec
 from skynet_pipeline.store import files
 from skynet_pipeline.store.outlines import Outline
 from skynet_pipeline.store.publishing import as_saved, parquet_bytes
 from skynet_pipeline.store.version import LEAKAGE, Version
-from skynet_pipeline.wording import Advice, wordings_of
-
-_Note = Annotated[
-    str,
-    PlainValidator(lambda note: note if isinstance(note, str) else Advice(**note)),
-    PlainSerializer(lambda note: {"text": note} | wordings_of(note)),
-]
 
 
 class Rerun(Record):
@@ -38,7 +34,7 @@ class Rerun(Record):
     images: tuple[tuple[str, str], ...]
     keeps_lock: bool
     checks: tuple[Finding, ...]
-    notes: tuple[_Note, ...]
+    notes: tuple[Text, ...]
     margin_of_error: float | None
     #: What `test_history` said of the versions so far, if it passed.
     history_so_far: str | None

@@ -9,6 +9,7 @@ import polars as pl
 
 from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.messages import Text
 from skynet_pipeline.names import fold
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import Table
@@ -50,19 +51,19 @@ def parent_of(columns: Sequence[Column], path: str) -> Column | None:
     return next(filter(None, (find(columns, path[:end]) for end in _ends(path))), None)
 
 
-def require(table: Table, name: str, named_by: str) -> Column:
+def require(table: Table, name: str, named_by: Text) -> Column:
     if (column := reach(table.columns, name)) is None:
         raise missing(table, name, named_by)
     return column
 
 
-def cells_at(table: Table, name: str, named_by: str, rows: pl.Series) -> pl.Series:
+def cells_at(table: Table, name: str, named_by: Text, rows: pl.Series) -> pl.Series:
     """The text of a column or a path in these rows, without the white space around it."""
     at = table.places["row"].search_sorted(rows)
     return require(table, name, named_by).text[at].str.strip_chars()
 
 
-def missing(table: Table, name: str, named_by: str) -> DataError:
+def missing(table: Table, name: str, named_by: Text) -> DataError:
     if (parent := parent_of(table.columns, name)) and (paths := paths_in(parent)):
         return DataError(
             named_by + f" names the path {name!r}, and no row has a value there."
