@@ -14,9 +14,8 @@ from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.display.printable import PrintableScores
 from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.flattening import flattened
-from skynet_pipeline.messages import (
-    worded,
-)
+from skynet_pipeline.messages import worded
+from skynet_pipeline.scoring.inputs.memory import note_read
 from skynet_pipeline.scoring.options import ScoreOptions, tops_of
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
@@ -119,6 +118,7 @@ class Dataset:
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(View))}")
         if split != "contract":
             self._given.add(self._version.sizes.split_for(split))
+            note_read(self._version, self._version.sizes.split_for(split))
         return self._version.view(split)
 
     def score(
@@ -133,6 +133,7 @@ class Dataset:
         prediction_column: str | None = None,
         out_of: float | Sequence[float] | str | None = None,
         show_test: bool = False,
+        accept: bool = False,
     ) -> PrintableScores:
         """Each variant's mean with its interval, and each later one compared with the first.
 
@@ -159,12 +160,12 @@ class Dataset:
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
         columns = (id_column, score_column, prediction_column)
         options = ScoreOptions(
-            split or "report", by, partial, grader, *columns, tops_of(out_of), show_test
+            split or "report", by, partial, grader, *columns, tops_of(out_of), show_test, accept
         )
         scored = self._version.sizes.split_for(options.split)
         others = [] if split else self._mistakable_for(scored)
         with errors_in_python_words():
-            rows = [(name, with_ids(e, self._version, scored, others)) for name, e in variants]
+            rows = [(name, with_ids(e, self._version, options, others)) for name, e in variants]
             scores = score_results(self._version, rows, options, reader="python")
         return PrintableScores(**vars(scores))
 

@@ -35,9 +35,9 @@ COMMANDS = {
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
     "score": "grader details split by partial id-column score-column prediction-column fail-under "
-    "out-of fail-if-worse markdown show-test json store",
+    "out-of accept fail-if-worse markdown show-test json store",
     "report": "to grader split by partial id-column score-column prediction-column show-test store "
-    "out-of",
+    "out-of accept",
     "library list": "store json",
     "library show": "store json leakage",
     "library verify": "store json",

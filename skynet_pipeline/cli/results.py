@@ -36,6 +36,9 @@ _SCORING_OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--out-of", metavar="X[,X…]", help="The top of the scores' scale, or of each file's."
     ),
+    click.option(
+        "--accept", is_flag=True, help="Score a file that is older than its cases' inputs."
+    ),
     show_test_option,
 ]
 

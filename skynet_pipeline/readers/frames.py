@@ -144,7 +144,7 @@ def _values(name: str, cells: Any) -> list[Any]:
 
 def _column(name: str, cells: Sequence[Any]) -> Column:
     try:
-        values = list(map(_plain, cells))
+        values = list(map(plain_value, cells))
         check_depth(values)
         return Column.of(name, values)
     except (TypeError, ValueError, RecursionError) as error:
@@ -159,41 +159,43 @@ def _unreadable(name: str, error: Exception) -> DataError:
     )
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """The JSON value that a Parquet file would give for this cell."""
     if value is None or type(value) in (str, int, bool):
         return value
     match value:
         case enum.Enum():
-            return _plain(value.value)
+            return plain_value(value.value)
         case Mapping():
-            if len(plain := {str(key): _plain(each) for key, each in value.items()}) < len(value):
+            if len(plain := {str(key): plain_value(each) for key, each in value.items()}) < len(
+                value
+            ):
                 raise ValueError("a key is repeated")
             return plain
         case np.ndarray() if not value.ndim:
-            return _plain(value[()])
+            return plain_value(value[()])
         case list() | tuple() | np.ndarray():
-            return list(map(_plain, value))
+            return list(map(plain_value, value))
         case set() | frozenset():
-            return sorted(map(_plain, value), key=json.dumps)
+            return sorted(map(plain_value, value), key=json.dumps)
         case np.floating():
             # By way of its shortest spelling, or a 32-bit 0.1 would become 0.10000000149011612.
-            return _plain(float(str(value)))
+            return plain_value(float(str(value)))
         case np.datetime64() | np.timedelta64():
-            return _plain(python_values(pa.array(np.array([value])))[0])
+            return plain_value(python_values(pa.array(np.array([value])))[0])
         case np.generic():
-            return _plain(value.item())
+            return plain_value(value.item())
         case str() | uuid.UUID() | os.PathLike():
             return str(value)
         case BaseModel():
-            return _plain(value.model_dump())
+            return plain_value(value.model_dump())
     if pandas := sys.modules.get("pandas"):
         if value is pandas.NA or value is pandas.NaT:
             return None
         if isinstance(value, pandas.Period | pandas.Interval):
             return str(value)
         if isinstance(value, pandas.Timedelta):
-            return _plain(value.to_timedelta64())
+            return plain_value(value.to_timedelta64())
     if isinstance(value, _AS_IN_PARQUET):
         return json_value(value)
     # The text of any other object may hold its address, which is another one in every run.

@@ -17,6 +17,10 @@ _LEAST_CONFIDENCE = 0.015
 _FIX = "Save it as UTF-8, or set " + setting("encoding", where="") + "."
 
 
+class EncodingError(DataError):
+    """The bytes are no text in the encoding that was given, or in any."""
+
+
 def choose_encoding(data: bytes, given: str | None) -> tuple[str, str]:
     encoding = codecs.lookup(given).name if given else _detected(data)
     shown = f"Windows-{encoding[2:]} ({encoding})" if encoding.startswith("cp125") else encoding
@@ -33,7 +37,7 @@ def _detected(data: bytes) -> str:
         no_match_encoding=None,
     )
     if guess["encoding"] is None:
-        raise DataError("it does not look like text in any encoding. " + _FIX)
+        raise EncodingError("it does not look like text in any encoding. " + _FIX)
     encoding = codecs.lookup(guess["encoding"]).name
     if guess["confidence"] < _LEAST_CONFIDENCE:
         likeliest = [name for each in (guess, *others[:3]) if (name := each["encoding"])]
@@ -65,4 +69,4 @@ def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
 
 def undecodable(error: UnicodeError) -> DataError:
     encoding = getattr(error, "encoding", "in the given encoding")
-    return DataError(f"it is not valid {encoding} text. " + _FIX)
+    return EncodingError(f"it is not valid {encoding} text. " + _FIX)

@@ -13,6 +13,7 @@ from skynet_pipeline.scoring.inputs.moved_on import (
     results_of_earlier_version,
 )
 from skynet_pipeline.scoring.options import ScoreOptions
+from skynet_pipeline.scoring.staleness import require_fresh
 from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import argument, counted, listed, quoted, shortened
@@ -41,6 +42,7 @@ class Coverage:
             other = rows["split"].drop_nulls().mode().sort()[0]
             fix = f"To score {other}, pass " + argument("split", other)
             raise DataError(f"it has no result for {self.split}. " + fix + ".")
+        notes.append(require_fresh(replies, own, self.version, self.split, self.options.accept))
         return own, [note for note in notes if note]
 
     def whole(self, replies: Replies, grades: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
@@ -113,10 +115,13 @@ def _require_a_score_for_each(replies: Replies, grades: pl.DataFrame) -> None:
     lacking = grades.filter(pl.col("value").is_null())["at"].to_list()
     if failed := [at for at in lacking if at in replies.errors]:
         ids = replies.ids[failed].unique(maintain_order=True)
+        lack = "its tool gave no score" if replies.is_from_tool else "it has no reply"
+        again = "Run the tool again" if replies.is_from_tool else "Replace them with new results"
         raise DataError(
-            f"its tool gave no score for {counted(len(ids), 'case')} ({quoted(ids, 5)}), "
-            f"first in {replies.place(failed[0])}. Run the tool "
-            "again, or " + _PARTIAL + " to leave those results out."
+            f"{lack} for {counted(len(ids), 'case')} ({quoted(ids, 5)}), "
+            f"first in {replies.place(failed[0])}. {again}, or "
+            + _PARTIAL
+            + " to leave those results out."
         )
     if lacking:
         others = f", nor have {len(lacking) - 1:,} more" if lacking[1:] else ""

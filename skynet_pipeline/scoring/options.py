@@ -26,6 +26,8 @@ class ScoreOptions:
     out_of: Sequence[float] = ()
     #: Unless this is on, neither the report nor an error holds the text of a test case.
     show_test: bool = False
+    #: Whether to score results that seem older than the inputs of their cases.
+    accept: bool = False
 
     @property
     def grades_first(self) -> bool:

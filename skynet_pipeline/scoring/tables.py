@@ -1,12 +1,14 @@
 """The two tables of scoring: what a variant replied, and how each reply was graded."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from skynet_pipeline.cases.ids import occurrences
+from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Table
 
@@ -54,6 +56,12 @@ class Replies:
     notes: list[str] = field(default_factory=list)
     #: Whether an evaluation tool wrote the scores, which are then known to be scores.
     is_from_tool: bool = False
+    #: When the file was last written, if they are in one.
+    written_at: datetime | None = None
+    #: The version that results in Python seem to have been made for.
+    made_for: Version | None = None
+    #: Whether they came without ids, and were matched with the cases by their order.
+    is_in_order: bool = False
 
     @cached_property
     def frame(self) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from skynet_pipeline.cases.shaping.replies import reply_among
 from skynet_pipeline.cases.shaping.turns import Call, NoCaseError, Turn, text_of, turns_of
 from skynet_pipeline.table.column import as_text
 
@@ -25,8 +26,7 @@ def conversation_of(value: Any, system: Any = None) -> Conversation:
     asked = [at for at, turn in enumerate(turns) if turn.speaker == "user"]
     if not asked:
         raise NoCaseError("it has no user turn")
-    earlier, question, later = turns[: asked[-1]], turns[asked[-1]], turns[asked[-1] + 1 :]
-    replies = [turn for turn in later if turn.speaker == "assistant"]
+    earlier, question, reply = turns[: asked[-1]], turns[asked[-1]], reply_among(turns)
     prompts = [turn.text for turn in turns if turn.speaker == "system"]
     if (beside := text_of(system)).strip() and beside not in prompts:
         prompts.insert(0, beside)
@@ -37,11 +37,11 @@ def conversation_of(value: Any, system: Any = None) -> Conversation:
     ]
     return Conversation(
         question=question.text,
-        answer=next((turn.text for turn in reversed(replies) if turn.text), None),
+        answer=reply.text or None,
         system="\n\n".join(prompts) or None,
         history=history or None,
         images=tuple(question.images),
-        calls=[_expected(call) for turn in replies for call in turn.calls] or None,
+        calls=[_expected(call) for call in reply.calls] or None,
     )
 
 

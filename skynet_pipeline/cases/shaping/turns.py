@@ -1,13 +1,14 @@
 """The turns of a conversation, from any of the forms in which programs log them.
 
-The forms are those of OpenAI's Chat Completions and Responses, Anthropic, ShareGPT and LangChain,
-and the text of Gemini's.
+The forms are those of OpenAI's Chat Completions and Responses, Anthropic, Gemini, ShareGPT and
+LangChain. Chat logs and a model's replies are both read here.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from skynet_pipeline.cases.shaping import gemini
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.names import fold
 from skynet_pipeline.table.column import as_text, parsed
@@ -22,7 +23,16 @@ _SPEAKERS = {
 #: What a model thought or was offered, which is no part of what was said.
 _UNSAID = ("thinking", "redacted_thinking", "reasoning", "mcp_list_tools")
 _CONTENT_KEYS = {"content", "value", "parts", "tool_calls", "function_call", "refusal"}
-_ARGUMENT_KEYS = ("arguments", "args", "input", "action", "queries", "code", "operation")
+_ARGUMENT_KEYS = (
+    "arguments",
+    "args",
+    "input",
+    "action",
+    "queries",
+    "code",
+    "operation",
+    "parameters",
+)
 
 
 class NoCaseError(ValueError):
@@ -46,6 +56,8 @@ class Turn:
     calls: list[Call] = field(default_factory=list)
     #: The id of the call whose result a tool's turn is.
     call_id: str | None = None
+    #: Why a part of it, such as audio, could not be kept.
+    fault: NoCaseError | None = None
 
     @property
     def text(self) -> str:
@@ -62,12 +74,18 @@ def holds_turns(value: Any) -> bool:
     return all(map(_is_turn, messages)) and any(_speaker(each) == "user" for each in messages)
 
 
-def turns_of(value: Any) -> list[Turn]:
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and _is_turn(_unwrapped(value))
+
+
+def turns_of(value: Any, skips_odd_parts: bool = False) -> list[Turn]:
     """Raises ValueError with the reason that the value cannot be read."""
     if (messages := _messages(value)) is None:
         raise (ValueError if as_text(value).strip() else NoCaseError)("it is not a list of turns")
     turns: list[Turn] = []
     for turn in (turn for each in messages for turn in _plain(each) or _turns(_unwrapped(each))):
+        if turn.fault and not skips_odd_parts:
+            raise turn.fault
         # Some forms give each call of one reply as a message of its own.
         if turn.calls and not turn.text and turns and turns[-1].speaker == "assistant":
             turns[-1].calls += turn.calls
@@ -78,7 +96,11 @@ def turns_of(value: Any) -> list[Turn]:
 
 def text_of(content: Any) -> str:
     """The text of content that is given apart from any turn, as a system prompt may be."""
-    return "\n".join(turn.text for turn in _content("system", content))
+    turns = _content("system", content)
+    for turn in turns:
+        if turn.fault:
+            raise turn.fault
+    return "\n".join(turn.text for turn in turns)
 
 
 def _messages(value: Any) -> list[Any] | None:
@@ -99,6 +121,10 @@ def _unwrapped(message: Any) -> Any:
     if not isinstance(message, dict) or message.get("role") or message.get("from"):
         return message
     kind = message.get("type")
+    # Gemini takes content with no role for the user's.
+    if not kind and isinstance(parts := message.get("parts"), list):
+        is_content = parts and all(map(gemini.is_part, parts))
+        return message | {"role": "user"} if is_content else message
     if kind == "constructor" and isinstance(path := message.get("id"), list) and path:
         kind = path[-1]
     fields = message.get("data") or message.get("kwargs") or message
@@ -152,6 +178,8 @@ def _turns(message: Any) -> list[Turn]:
     content = message if content is None and message.get("parts") else content
     if speaker == "call":
         return [Turn("assistant", calls=_calls(content))]
+    if speaker == "tool" and content is message and any(map(_is_result, _parts(content))):
+        return _content(speaker, content)
     if speaker == "tool":
         return [_result(content, message.get("tool_call_id"))]
     turns = _content(speaker, content or message.get("refusal") or content)
@@ -181,28 +209,36 @@ def _content(speaker: str, content: Any) -> list[Turn]:
     """Anthropic's form has a tool's result among the parts of a message, which it then divides."""
     turns: list[Turn] = []
     for part in _parts(content):
-        if isinstance(part, dict) and as_text(part.get("type")).endswith("tool_result"):
-            turns.append(_result(part.get("content"), part.get("tool_use_id")))
+        if _is_result(part):
+            call_id = _first(part, "tool_use_id", "tool_call_id")
+            turns.append(_result(_first(part, "content", "output"), call_id))
             continue
         if not turns or turns[-1].speaker != speaker:
             turns.append(Turn(speaker))
-        _add_part(turns[-1], part)
+        if _is_built_in_call(part):
+            turns[-1].calls += _item(part)[0].calls
+            continue
+        try:
+            _add_part(turns[-1], part)
+        except NoCaseError as fault:
+            turns[-1].fault = turns[-1].fault or fault
     return turns or [Turn(speaker)]
+
+
+def _is_result(part: Any) -> bool:
+    return isinstance(part, dict) and as_text(part.get("type")).endswith("tool_result")
+
+
+def _is_built_in_call(part: Any) -> bool:
+    """LangChain keeps an item of the Responses form, such as a web search, among the parts."""
+    kind = as_text(part.get("type")) if isinstance(part, dict) else ""
+    return kind.endswith("_call") and not kind.endswith(("tool_call", "function_call"))
 
 
 def _parts(content: Any) -> list[Any]:
     if isinstance(content, dict) and isinstance(content.get("parts"), list):
-        return list(map(_typed, content["parts"]))
+        return list(map(gemini.typed, content["parts"]))
     return content if isinstance(content, list) else [] if content is None else [content]
-
-
-def _typed(part: Any) -> Any:
-    """A part of Gemini's has no `type`. Its key says what it is."""
-    if not isinstance(part, dict) or part.get("type"):
-        return part
-    keys = [key for key, value in part.items() if value is not None]
-    kind = "text" if "text" in keys else next(iter(keys), "text")
-    return part | {"type": "thinking" if part.get("thought") else kind}
 
 
 def _result(content: Any, call_id: Any) -> Turn:

@@ -74,12 +74,16 @@ class Expectations:
             return replace(expected, needs_judge=True)
         if self._is_multi_label:
             return replace(expected, answers=answers or ["[]"], is_set=True, grader="json")
-        if not (answers or calls or expected.schema) and self._is_blank_an_answer:
-            answers = [""]
+        if not (any(map(str.strip, answers)) or calls or expected.schema):
+            if self._has_calls:
+                return replace(expected, calls=[])
+            if self._is_blank_an_answer:
+                answers = answers or [""]
         expected = replace(expected, answers=answers, options=options)
         if not answers:
-            is_none = value == [] and self._has_calls
-            return replace(expected, calls=[]) if is_none else expected
+            return expected
+        if parsed(value) == [] and self._has_calls:
+            return replace(expected, answers=(), calls=[])
         if options or self._has_letters:
             return replace(expected, grader="choice")
         if are_calls(parsed(value)):
@@ -130,7 +134,11 @@ class Expectations:
 
     @cached_property
     def _has_calls(self) -> bool:
-        return any(are_calls(parsed(each)) for each in self._distinct.sort().tail(20))
+        """Whether the outputs are tool calls, so that a blank one asks for none."""
+        if self._columns.known.get("expectedToolCalls", "") == self._every_case.roles.output:
+            return True
+        structures = self._distinct.filter(self._distinct.str.contains(r"^\s*[\[{]"))
+        return any(are_calls(parsed(text)) for text in structures.sort().tail(20))
 
     @cached_property
     def _logs_calls(self) -> bool:

@@ -6,17 +6,20 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from skynet_pipeline.cases.shaping.lists import opened
+from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
+from skynet_pipeline.scoring.graders.schemas import follows_schema
 from skynet_pipeline.scoring.graders.statements import without_thoughts
-from skynet_pipeline.scoring.graders.structures import calls_in, follows_schema, json, tool_calls
+from skynet_pipeline.scoring.graders.structures import json, plain_call, tool_calls, values_in
 from skynet_pipeline.scoring.inputs.numbers import as_number
-from skynet_pipeline.table.column import as_text
 
 #: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score, or a score and
 #: a reason.
 OwnGrader = Callable[..., Any]
 _OFFERED = ("case", "input", "expected", "prediction", "tool_calls")
+_NO_REASON = "the grader's score"
 _INSTRUCTION = unjudged("it has an instruction for a judge")
 _FREE_TEXT = unjudged("its answer is free text, which a reply may put in other words")
 _NOTHING = unjudged("it has no answer to compare a prediction with")
@@ -24,8 +27,9 @@ _NOTHING = unjudged("it has no answer to compare a prediction with")
 
 def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
     """A case passes when all of its criteria do. `chosen` replaces the grader of its answer."""
+    reply = _out_of_message(reply, expected)
     if chosen != "exact":
-        reply = _spoken(reply, expected)
+        reply = _without_thoughts(reply, expected)
     if chosen == "tool_calls":
         return tool_calls(expected, reply)
     if expected.needs_judge and not expected.answers:
@@ -71,25 +75,38 @@ def own_mark(function: OwnGrader, case: dict[str, Any], expected: Expected, repl
         given = function(**{name: offered[name] for name in names})
     else:
         given = function(expected.value, reply.value)
-    score, reason = given if isinstance(given, tuple) else (given, "the grader's score")
+    score, reason = _score_and_reason(given)
     with suppress(ValueError):
         if (number := as_number(score.item() if hasattr(score, "item") else score)) is not None:
             return Mark(number, str(reason))
     raise DataError(f"the grader gave {score!r} for {case['id']!r}. Return a number.")
 
 
-def _is_message(value: Any) -> bool:
-    return isinstance(value, dict) and value.get("role") == "assistant"
+def _score_and_reason(given: Any) -> tuple[Any, Any]:
+    if isinstance(given, tuple):
+        score, reason = given
+        return score, reason
+    # A metric of DSPy's may return `Prediction(score=, feedback=)`.
+    if isinstance(given, dict):
+        return given.get("score"), given.get("feedback") or _NO_REASON
+    return getattr(given, "score", given), getattr(given, "feedback", None) or _NO_REASON
 
 
-def _spoken(reply: Reply, expected: Expected) -> Reply:
-    """The reply without the model's thoughts, and out of the chat message that may hold it."""
-    value = reply.value
-    if _is_message(value) and not _is_message(expected.value):
-        said = value.get("content") or ""
-        if isinstance(said, list):
-            said = "".join(str(e.get("text") or "") for e in said if isinstance(e, dict))
-        reply = Reply(said, as_text(said), reply.calls or calls_in(value))
+def _out_of_message(reply: Reply, expected: Expected) -> Reply:
+    """The text and the calls of a reply that is a message, unless the case asks for such a one."""
+    message = reply_in(reply.value)
+    if message is None or (expected.grader == "json" and reply_in(expected.value)):
+        return reply
+    # Where JSON is wanted, a list such as `[{"text": "Paris"}]` is the answer, and not its parts.
+    wants_json = expected.grader == "json" or expected.schema is not None
+    is_list = isinstance(opened(reply.value), list)
+    if wants_json and is_list and not (message.calls or values_in(message.text)):
+        return reply
+    calls = reply.calls or list(map(plain_call, message.calls))
+    return Reply(message.text, message.text, calls)
+
+
+def _without_thoughts(reply: Reply, expected: Expected) -> Reply:
     if isinstance(reply.value, str) and "think>" in reply.text:
         said = without_thoughts(reply.text)
         return reply if reply.text in expected.answers else Reply(said, said, reply.calls)

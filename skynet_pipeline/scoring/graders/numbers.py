@@ -1,10 +1,12 @@
 """The grader of numbers."""
 
 import re
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from skynet_pipeline.scoring.graders.float32 import is_float32_of
 from skynet_pipeline.scoring.graders.model import (
     BLANK,
     Expected,
@@ -88,6 +90,10 @@ def number(expected: Expected, reply: Reply) -> Mark:
         return unjudged("the expected answer has no number")
     if not reply.text.strip():
         return BLANK
+    with suppress(ValueError):
+        given = float(reply.text)
+        if any(is_float32_of(float(answer), given) for answer in expected.answers):
+            return right("it is the expected number, as 32 bits hold it")
     if (said := final_number(reply.text)) is None:
         return unanswered("it settles on no number")
     if any(map(said.equals, wanted)):

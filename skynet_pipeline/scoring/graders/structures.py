@@ -1,13 +1,15 @@
-"""The graders of JSON values and tool calls, and the test of a JSON schema."""
+"""The graders of JSON values and tool calls."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from json import JSONDecoder, dumps, loads
+from json import JSONDecoder
 from typing import Any
 
+from skynet_pipeline.cases.shaping.replies import reply_in
+from skynet_pipeline.cases.shaping.turns import Call
 from skynet_pipeline.readers.json.text import object_without_repeats
+from skynet_pipeline.scoring.graders.float32 import is_float32_of
 from skynet_pipeline.scoring.graders.model import (
     BLANK,
     Expected,
@@ -16,20 +18,33 @@ from skynet_pipeline.scoring.graders.model import (
     grader,
     right,
     unanswered,
-    unjudged,
     wrong,
 )
 from skynet_pipeline.scoring.graders.texts import fenced, loose
 from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import listed, shortened
 
-_NO_JSON = unanswered("it holds no JSON value, or several")
+NO_JSON = unanswered("it holds no JSON value, or several")
 _ARGUMENT_KEYS = ("arguments", "parameters", "input", "args")
-#: What may hold a call, and what may hold a list of calls or a whole message.
-_CALL_KEYS = ("function", "custom", "function_call", "functionCall")
-_MESSAGE_KEYS = ("tool_calls", "content", "output", "message")
+#: What may hold a call or a list of calls, in an object that is no message.
+_HOLDERS = (
+    "function",
+    "custom",
+    "function_call",
+    "functionCall",
+    "tool_calls",
+    "content",
+    "output",
+    "message",
+)
 _MOST_TRIES = 20
-_DECODER = JSONDecoder(object_pairs_hook=object_without_repeats)
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is Python's, and no JSON")
+
+
+_DECODER = JSONDecoder(object_pairs_hook=object_without_repeats, parse_constant=_refuse_constant)
 
 
 @grader
@@ -40,7 +55,7 @@ def json(expected: Expected, reply: Reply) -> Mark:
     if not reply.text.strip():
         return BLANK
     if len(found := values_in(reply.value)) != 1:
-        return _NO_JSON
+        return NO_JSON
     cell = parsed(expected.value)
     answers = [value for each in expected.answers for value in values_in(each)[:1]]
     if any(_difference(each, found[0]) is None for each in (cell, *answers)):
@@ -58,8 +73,6 @@ def tool_calls(expected: Expected, reply: Reply) -> Mark:
     made = calls_in(reply.calls if are_apart else reply.value)
     if expected.calls and not made:
         return unanswered("it calls no tool")
-    if reply.value is None and reply.calls is None:
-        return BLANK
     # A call that gives arguments goes first, so that one which does not cannot take its match.
     for wanted in sorted(expected.calls or (), key=lambda each: "arguments" not in each):
         named = [each for each in made if each["name"] == wanted["name"]]
@@ -72,27 +85,6 @@ def tool_calls(expected: Expected, reply: Reply) -> Mark:
     if made:
         return wrong(f"it also calls {listed((shortened(each['name']) for each in made), 3)}")
     return right("it makes the expected calls")
-
-
-def follows_schema(expected: Expected, reply: Reply) -> Mark:
-    from jsonschema.exceptions import SchemaError, UnknownType, best_match
-    from referencing.exceptions import Unresolvable
-
-    if not reply.text.strip():
-        return BLANK
-    found = values_in(reply.value)
-    try:
-        validator = _validator(dumps(expected.schema))
-        fault = best_match(validator.iter_errors(found[0] if len(found) == 1 else reply.text))
-    except Unresolvable:
-        return unjudged("its schema has a `$ref` to another document, which is never fetched")
-    except (SchemaError, UnknownType, re.error, RecursionError):
-        return unjudged("its schema cannot be applied")
-    if fault is None:
-        return right("it follows the schema")
-    if len(found) != 1:
-        return _NO_JSON
-    return wrong(f"it breaks the schema at {fault.json_path}: {shortened(fault.message, 100)}")
 
 
 def values_in(reply: Any) -> list[Any]:
@@ -111,6 +103,8 @@ def values_in(reply: Any) -> list[Any]:
 
 def calls_in(given: Any) -> list[dict[str, Any]]:
     """Each call's `name`, and its `arguments` if it has any, from a call, a list or a message."""
+    if (message := reply_in(given)) is not None:
+        return list(map(plain_call, message.calls))
     if isinstance(given, str):
         return [call for e in values_in(given) if not isinstance(e, str) for call in calls_in(e)]
     if isinstance(given, list):
@@ -118,20 +112,29 @@ def calls_in(given: Any) -> list[dict[str, Any]]:
     if not isinstance(given, dict):
         return []
     if "role" not in given and isinstance(name := given.get("name"), str):
-        # The ap export gives a bare function the collection `functions`.
-        call = {"name": name.removeprefix("functions.")}
         arguments = next((given[key] for key in _ARGUMENT_KEYS if given.get(key) is not None), None)
-        return [call if arguments is None else call | {"arguments": parsed(arguments)}]
-    inner = [
-        given[key] for key in _CALL_KEYS + _MESSAGE_KEYS if isinstance(given.get(key), list | dict)
-    ]
-    return calls_in([*inner, *(given.get("choices") or ())[:1]] if "role" not in given else inner)
+        return [plain_call(Call(name, arguments))]
+    return calls_in([given[key] for key in _HOLDERS if isinstance(given.get(key), list | dict)])
+
+
+def plain_call(call: Call) -> dict[str, Any]:
+    # The ap export gives a bare function the collection `functions`.
+    named = {"name": call.name.removeprefix("functions.")}
+    return named if call.arguments is None else named | {"arguments": parsed(call.arguments)}
 
 
 def are_calls(value: Any) -> bool:
     """Whether an output is tool calls, and not some other object that has a `name`."""
     items = value if isinstance(value, list) else [value]
-    marks = {"arguments", "parameters", "args", "function", "tool_calls"}
+    marks = {
+        "arguments",
+        "parameters",
+        "args",
+        "function",
+        "tool_calls",
+        "function_call",
+        "functionCall",
+    }
     return all(isinstance(each, dict) and calls_in(each) for each in items) and any(
         marks & each.keys() or each.get("type") == "tool_use" for each in items
     )
@@ -180,21 +183,5 @@ def _difference(wanted: Any, given: Any, path: str = "$") -> str | None:
         faults = (_difference(wanted[at], e, f"{path}[{at}]") for at, e in enumerate(given))
     else:
         is_same = wanted == given and isinstance(wanted, bool) == isinstance(given, bool)
-        return None if is_same else path
+        return None if is_same or is_float32_of(wanted, given) else path
     return next(filter(None, faults), None)
-
-
-@lru_cache(maxsize=1024)
-def _validator(schema_text: str) -> Any:
-    from jsonschema import Draft7Validator, Draft202012Validator, validators
-    from referencing import Registry
-
-    schema = loads(schema_text)
-    # The ap format names no draft, so a schema that names none may follow either common one.
-    is_new = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(schema)
-    kind: Any = validators.validator_for(
-        schema, Draft202012Validator if is_new else Draft7Validator
-    )
-    kind.check_schema(schema, format_checker=None)
-    # An empty registry has no way to retrieve a document.
-    return kind(schema, registry=Registry())

@@ -26,7 +26,11 @@ def read(run: dict[str, Any]) -> ToolRows:
         if both:
             scores[both] = min(given, default=None) if is_whole else None
         rows.append(
-            {"id": case.get("name"), "prediction": case.get("actualOutput")}
+            {
+                "id": case.get("name"),
+                "input": case.get("input"),
+                "prediction": case.get("actualOutput"),
+            }
             | scores
             | {"success": case.get("success") if is_whole else None}
         )

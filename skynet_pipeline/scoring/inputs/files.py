@@ -4,18 +4,22 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
 import polars as pl
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
+from upath import UPath
 
 from skynet_pipeline.cases.shaping.paths import reach, require
+from skynet_pipeline.doubts import DoubtError
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.formats import read_table
-from skynet_pipeline.scoring.inputs import deepeval, dspy, inspect_ai, promptfoo
+from skynet_pipeline.readers.text import EncodingError
+from skynet_pipeline.scoring.inputs import batches, deepeval, dspy, inspect_ai, promptfoo
+from skynet_pipeline.scoring.inputs.predictions import InMemory, as_json
 from skynet_pipeline.scoring.inputs.tool_rows import ToolRows
 from skynet_pipeline.scoring.options import ScoreOptions
 from skynet_pipeline.scoring.tables import Replies
@@ -26,17 +30,20 @@ from skynet_pipeline.table.model import Source, Table
 from skynet_pipeline.wording import argument, counted, quoted
 
 ResultsLike = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Iterable[Mapping[str, Any]]
+_NO_ERROR = ["", "0", "false", "no", "none", "null", "nan", "{}", "[]"]
 
 
 def read_replies(
-    given: ResultsLike, name: str | None, number: int, options: ScoreOptions
+    given: ResultsLike | InMemory, name: str | None, number: int, options: ScoreOptions
 ) -> list[Replies]:
     """`number` names results that are in no file. One file may hold several variants."""
     is_path = isinstance(given, str | os.PathLike)
     file = str(given) if is_path else f"results {number}"
     with files.errors_prefixed_with(file if is_path else name or file):
         if not is_path:
-            return [_results(name or file, file, _table_of_rows(given), options)]
+            held = given if isinstance(given, InMemory) else InMemory(as_json(given))
+            replies = _results(name or file, file, _table(held.rows, "rows.json", "id"), options)
+            return [replace(replies, made_for=held.made_for, is_in_order=held.is_in_order)]
         path = files.locate(file)
         limits.check_bytes(path.stat().st_size)
         data = path.read_bytes()
@@ -44,17 +51,34 @@ def read_replies(
         for each in _tool_rows(data):
             label, table = f" ({each.label})" if each.label else "", _table_of_rows(each.rows)
             variants.append(_results((name or file) + label, file + label, table, options, each))
-        if variants:
-            return variants
-        table = _table(data, path.name, options.id_column or "id")
-        return [_results(name or file, file, table, options)]
+        if not variants:
+            table = _table(data, path.name, options.id_column or "id")
+            variants.append(_results(name or file, file, table, options))
+        written_at = _written_at(path)
+        return [replace(replies, written_at=written_at) for replies in variants]
+
+
+def _written_at(path: UPath) -> datetime | None:
+    """Not every file system says."""
+    try:
+        written: datetime = path.fs.modified(path.path)
+    except NotImplementedError:
+        return None
+    return written.astimezone(UTC)
 
 
 def _table(data: bytes, name: str, id_column: str) -> Table:
     # Naming the id's column helps the reader to find the header. Epochs repeat every case.
     columns = {id_column: ColumnSpec()}
     settings = ReadSettings(columns=columns, max_cases=limits.MAX_CELLS, units_row=False)
-    table = read_table(data, Source(name=name), settings)
+    try:
+        table = read_table(data, Source(name=name), settings)
+    # These would advise keys of a spec, and results have none.
+    except EncodingError:
+        raise DataError("its text cannot be decoded. Save it as UTF-8.") from None
+    except DoubtError as error:
+        fix = " Save it as a CSV file in UTF-8, with one header row."
+        raise DataError(error.doubt.message + fix) from None
     for doubt in table.info.doubts:
         # These leave a row unread, or its cells in the wrong columns.
         if doubt.name in ("two_separators", "row_names"):
@@ -68,26 +92,15 @@ def _table(data: bytes, name: str, id_column: str) -> Table:
 
 
 def _table_of_rows(rows: Any) -> Table:
-    if isinstance(rows, pl.DataFrame | pl.LazyFrame):
-        rows = rows.lazy().collect().to_dicts()
-    elif hasattr(rows, "to_dict"):
-        rows = rows.to_dict("records")
-    if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
-        raise DataError("give a path, a frame, or a list with a dict for each result.")
-    if not (rows := list(rows)):
-        raise DataError("it holds no results. Run the evaluation again.")
-    return _table(to_json(rows, inf_nan_mode="null", fallback=_plain), "rows.json", "id")
-
-
-def _plain(value: object) -> object:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+    return _table(as_json(rows), "rows.json", "id")
 
 
 def _results(
     name: str, file: str, table: Table, options: ScoreOptions, tool: ToolRows | None = None
 ) -> Replies:
     """`tool` is what the table was made from, if a tool has scored the cases itself."""
-    columns, ids = quoted(table.names), find(table.columns, "id")
+    batch = batches.batch_in(table)
+    columns, ids = quoted(table.names), batch.ids if batch else find(table.columns, "id")
     score_column, prediction_column = options.score_column, options.prediction_column
     if options.id_column:
         ids = require(table, options.id_column, argument("id_column"))
@@ -98,6 +111,8 @@ def _results(
         )
     layout = None if tool else dspy.layout_of(table)
     predictions = find(table.columns, "prediction") or (layout.prediction if layout else None)
+    if batch and predictions is None:
+        predictions = batch.replies
     if prediction_column:
         predictions = require(table, prediction_column, argument("prediction_column"))
     if score_column:
@@ -122,13 +137,26 @@ def _results(
             notes = [f"it is read as DSPy's, with {scores.name!r} as the metric"]
         return _without_failures(results, layout.failures, notes)
     if not tool:
-        return results
+        failures = batch.failures if batch else _failures_in(results)
+        notes = [f"it has no reply in {counted(len(failures), 'result')}"] if failures else []
+        return replace(results, errors=failures, notes=notes)
     # A reply that the tool could not score is not graded by another rule, unless the user asks.
     needed = predictions if prediction_column and not score_column else scores
     assert needed is not None
     lacking = needed.values.is_null().arg_true()
     failures = {at: tool.failures.get(at, "its tool did not score it") for at in lacking}
     return _without_failures(results, failures, tool.notes)
+
+
+def _failures_in(results: Replies) -> dict[int, str]:
+    """The rows that have an `error`, and neither a reply nor a score."""
+    if (errors := find(results.table.columns, "error")) is None:
+        return {}
+    has_failed = ~errors.text.str.strip_chars().str.to_lowercase().is_in(_NO_ERROR)
+    for column in (results.scores, results.predictions, results.calls):
+        if column:
+            has_failed &= column.blank
+    return dict.fromkeys(has_failed.arg_true(), "its run ended in an error")
 
 
 def _only_metric(table: Table, tool: ToolRows, is_needed: bool) -> Column | None:

@@ -57,6 +57,9 @@ def read(log: dict[str, Any]) -> ToolRows:
     failures = {
         at: "its sample ended in an error" for at, e in enumerate(samples) if e.get("error")
     }
+    for at, sample in enumerate(samples):
+        if sample.get("invalidation"):
+            failures[at] = "its sample was invalidated"
     if log.get("status") != "success":
         epochs = Counter(each["id"] for each in samples)
         for id_ in (id_ for id_, count in epochs.items() if count < (config.get("epochs") or 1)):
@@ -74,7 +77,12 @@ def read(log: dict[str, Any]) -> ToolRows:
         scores = [{} if id_ in spoiled else reduced[id_] for id_ in ids]
         notes = [f"each epoch has the score that Inspect gave its case by {quoted(reducers)}"]
     rows = [
-        own | {"id": each["id"], "prediction": None if at in failures else _answer(each)}
+        own
+        | {
+            "id": each["id"],
+            "input": each.get("input"),
+            "prediction": None if at in failures else _answer(each),
+        }
         for at, (each, own) in enumerate(zip(samples, scores, strict=True))
     ]
     return ToolRows(rows, list(dict.fromkeys(n for own in scores for n in own)), failures, notes)
@@ -82,7 +90,8 @@ def read(log: dict[str, Any]) -> ToolRows:
 
 def _needed(sample: dict[str, Any]) -> dict[str, Any]:
     """A sample's transcript is most of a log, and is not kept in memory."""
-    return {key: sample[key] for key in ("id", "error", "scores", "output") if key in sample}
+    keys = ("id", "input", "error", "invalidation", "scores", "output")
+    return {key: sample[key] for key in keys if key in sample}
 
 
 def _reduced(log: dict[str, Any], reducers: list[str]) -> dict[str, dict[str, Any]]:

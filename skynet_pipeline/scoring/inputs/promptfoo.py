@@ -28,7 +28,11 @@ def _variant(results: list[dict[str, Any]], label: str | None) -> ToolRows:
     rows, failures = [], {}
     for at, result in enumerate(results):
         response = result.get("response") or {}
-        row = {"id": _id(result), "prediction": response.get("output")}
+        row = {
+            "id": _id(result),
+            "input": _case(result).get("input"),
+            "prediction": response.get("output"),
+        }
         scores = (result.get("namedScores") or {}) | {
             key: result.get(key) for key in ("score", "success")
         }
@@ -47,9 +51,13 @@ def _variant(results: list[dict[str, Any]], label: str | None) -> ToolRows:
     return ToolRows(rows, ["score"], failures, label=label)
 
 
-def _id(result: dict[str, Any]) -> Any:
+def _case(result: dict[str, Any]) -> Any:
     variables = result.get("vars") or result["testCase"]["vars"]
-    case = from_json(variables["case"]["json"]) if "case" in variables else variables
+    return from_json(variables["case"]["json"]) if "case" in variables else variables
+
+
+def _id(result: dict[str, Any]) -> Any:
+    case = _case(result)
     if encoded := case.get("encoded_id"):
         return unquote(encoded.removeprefix("id:"))
     return case.get("id")
