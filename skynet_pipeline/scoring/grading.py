@@ -45,7 +45,7 @@ class Grading:
         stand side by side only where the judge passes or fails the cases that no rule can judge.
         """
         given = [self._number(replies, *pair) for pair in _cells(replies, rows)]
-        if not (replies.has_answers and self._rule_decides(rows, given)):
+        if not (replies.has_answers and self._rule_decides(replies, rows, given)):
             marks = [Mark(score, _OWN_SCORE) for score in given]
             return _as_grades(rows, marks, [True] * len(marks))
 
@@ -87,13 +87,25 @@ class Grading:
         distinct = {self.expected[id_] for id_ in ids.to_list()}
         return sorted({name for case in distinct for name in graders_of(case, self.grader)})
 
-    def _rule_decides(self, rows: pl.DataFrame, given: list[float | None]) -> bool:
+    def _rule_decides(
+        self, replies: Replies, rows: pl.DataFrame, given: list[float | None]
+    ) -> bool:
         if self.options.grades_first:
             return True
         scored = [id_ for id_, score in zip(rows["id"], given, strict=True) if score is not None]
         if not scored:
             return self.options.score_column is None
-        return all(map(self._needs_judge, scored)) and not all(map(self._needs_judge, rows["id"]))
+        if len(scored) == len(given):
+            return False
+        # Only a reply shows that a case's schema cannot be applied.
+        judged = rows.filter(
+            pl.Series([score is not None for score in given]),
+            pl.Series([not self._needs_judge(id_) for id_ in rows["id"]]),
+        )
+        if any(self.expected[id_].schema is None for id_ in judged["id"]):
+            return False
+        is_open = all(mark.score is None for mark in self.by_rule(replies, judged))
+        return is_open and not all(map(self._needs_judge, rows["id"]))
 
     def _needs_judge(self, id_: str) -> bool:
         expected = self.expected[id_]

@@ -226,7 +226,7 @@ def test_what_no_rule_can_judge_needs_a_score_or_a_function(project, hard):
         said = project.refusal("score", "a", project.write("r.json", rows), *flags)
         assert ("no rule can judge 30 results" in said, "--partial" in said) == (True, False)
     judged = [
-        {"id": id_, "prediction": "Yes"} | ({"score": 0.5} if n % 2 else {})
+        {"id": id_, "prediction": "Yes"} | ({"score": n % 4 // 2} if n % 2 else {})
         for n, id_ in ids.items()
     ]
     assert load("a").score(judged).results[0].mean == 0.75
