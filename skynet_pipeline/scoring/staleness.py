@@ -18,7 +18,7 @@ from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import Column, as_text, parsed
 from skynet_pipeline.table.column_names import Kind, kind_of
-from skynet_pipeline.wording import argument, counted, quoted
+from skynet_pipeline.wording import argument, counted, quotations
 
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _NOT_LETTERS = re.compile(r"\\[nrt]|[\W_]")
@@ -49,8 +49,8 @@ def require_fresh(
     if replies.written_at:
         why = f"it is older than version {version.number}"
     why += (
-        f", and the input of {counted(len(stale), f'{split} case')} ({quoted(stale, 3)}) "
-        f"was another in version {earlier.number}"
+        f", and {counted(len(stale), f'{split} case')} had another input "
+        f"in version {earlier.number}"
     )
     if accept:
         return why
@@ -58,7 +58,8 @@ def require_fresh(
     if not replies.written_at:
         reference = f"load({version.name!r}, {earlier.number})"
     raise DataError(
-        f"{why}. Run those cases again, or score it against {reference}. If it does answer "
+        f"{why} (" + quotations(stale, 3) + "). "
+        f"Run those cases again, or score it against {reference}. If it does answer "
         "today's inputs, pass " + argument("accept", True) + "."
     )
 
@@ -123,7 +124,7 @@ def _refuse_other_inputs(replies: Replies, rows: pl.DataFrame, cases: Cases, nam
             ids = others["id"].unique(maintain_order=True)
             raise DataError(
                 f"its column {column.name!r} has another input than the dataset for "
-                f"{counted(len(ids), 'case')} ({quoted(ids, 3)}), first in "
+                f"{counted(len(ids), 'case')} (" + quotations(ids, 3) + "), first in "
                 f"{replies.place(others['at'][0])}. Run those cases again, or name the version "
                 f"that they were run on, as in {shlex.quote(f'{name}@1')}. If the column is not "
                 "what the model was asked, remove it."
