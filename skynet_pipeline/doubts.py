@@ -8,7 +8,7 @@ from a check.
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, ParamSpec
+from typing import Any, Generic, ParamSpec, Self
 
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.record import Record
@@ -36,10 +36,16 @@ class Doubt(Record):
     #: If it names any columns, the doubt stands only where one of them is used.
     columns: tuple[str, ...] = ()
 
+    def without_cells(self) -> Self:
+        rows = tuple(dict(islice(row.items(), 1)) for row in self.rows)
+        return self.model_copy(update={"rows": rows})
+
     @property
     def shown_rows(self) -> list[str]:
-        rows = map(dict.values, self.rows)
-        return [f"    {place}" + f": {' | '.join(cells)}" * bool(cells) for place, *cells in rows]
+        return [
+            f"    {place}: {' | '.join(cells)}" if cells else f"    {place}"
+            for place, *cells in map(dict.values, self.rows)
+        ]
 
 
 class DoubtError(DataError):

@@ -6,7 +6,15 @@ from difflib import get_close_matches
 
 from pydantic import ValidationError
 
-from skynet_pipeline.messages import Message, Quotation, Remedy, join_texts, worded
+from skynet_pipeline.messages import (
+    Message,
+    Quotation,
+    Remedy,
+    Text,
+    as_message,
+    join_texts,
+    worded,
+)
 
 
 def remedy(command: str, *, python: str, dagster: str | None = None) -> Message:
@@ -54,6 +62,12 @@ def quotations(values: Iterable[str], most: int = 12) -> Message:
     every = list(values)
     first = join_texts(", ", map(quotation, every[:most]))
     return first if len(every) <= most else first + f" and {len(every) - most:,} more"
+
+
+def passage(text: Text) -> Message:
+    """For the words of a reader or another tool, which may have any cell inside them."""
+    parts = as_message(text).parts
+    return Message(tuple(Quotation(part) if isinstance(part, str) else part for part in parts))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

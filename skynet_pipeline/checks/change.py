@@ -57,7 +57,7 @@ def _how_to_go_on(facts: SplitFacts, excesses: list[Excess]) -> Message:
     return advice + " " + look + ". If it is meant, run once with " + switch("accept") + "."
 
 
-def _rows_at_fault(facts: SplitFacts, at_fault: list[int]) -> list[dict[str, str]]:
+def _rows_at_fault(facts: SplitFacts, at_fault: list[int]) -> list[dict[str, Text]]:
     lines = facts.split.history.lines.filter("present", pl.col("case").is_in(at_fault))
     still_here = set(lines["case"])
     rows = facts.comparison.rows_of_gone([case for case in at_fault if case not in still_here])

@@ -5,14 +5,16 @@ from itertools import islice
 from typing import Self
 
 import polars as pl
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.doubts import Doubt, Option
-from skynet_pipeline.legacy.findings import message_of
+from skynet_pipeline.leakage.visibility import Visibility
+from skynet_pipeline.legacy.findings import message_of, with_quotations
 from skynet_pipeline.messages import (
     Message,
     Part,
+    Quotation,
     Text,
     as_message,
     worded,
@@ -23,7 +25,7 @@ from skynet_pipeline.spec.files import as_yaml
 from skynet_pipeline.wording import listed, shortened
 
 MOST_ROWS = 20
-HIDDEN = "(not shown)"
+_LONGEST_CELL = 200
 
 
 class Finding(Record):
@@ -38,7 +40,7 @@ class Finding(Record):
     parts: tuple[Part, ...] | None = Field(None, exclude_if=lambda parts: parts is None)
     #: What some of them saved instead: the message for Python and for Dagster.
     wordings: dict[str, str] = Field({}, exclude_if=lambda wordings: not wordings)
-    #: The first rows at fault, as text.
+    #: The first rows at fault, as text. A case's values are hidden until it is `revealed`.
     rows: tuple[dict[str, str], ...] = ()
     #: How many rows there are in all.
     all_rows: int = 0
@@ -48,8 +50,15 @@ class Finding(Record):
     is_certain: bool = Field(False, exclude_if=lambda is_certain: not is_certain)
     #: The doubts that it stands for. Data that has one is never published, so none is saved.
     doubts: tuple[Doubt, ...] = Field((), exclude=True)
-    #: Where the message quotes labels: one that does not, and the `row` of each case that has them.
-    discreet: tuple[str, frozenset[int]] | None = Field(None, exclude=True)
+    #: The rows with their quotations, until `revealed` has settled them.
+    quoted_rows: tuple[dict[str, Text], ...] = Field((), exclude=True)
+
+    @field_serializer("parts")
+    def _without_quotations(self, parts: tuple[Part, ...] | None) -> tuple[Part, ...] | None:
+        """What has not been revealed is not saved either."""
+        if parts is None:
+            return None
+        return tuple(part.instead if isinstance(part, Quotation) else part for part in parts)
 
     @property
     def said(self) -> Message:
@@ -60,6 +69,23 @@ class Finding(Record):
     def saying(self, text: Text) -> Self:
         changes = {"message": worded(text), "parts": as_message(text).parts, "wordings": {}}
         return self.model_copy(update=changes)
+
+    def revealed(self, visibility: Visibility) -> Self:
+        """This finding with the values that may be shown."""
+        said = with_quotations(self.message) if self.parts is None else self.said
+        cells = [cell for row in self.quoted_rows for cell in row.values()]
+        message, *shown = visibility.all_revealed([said, *cells])
+        texts = map(worded, shown)
+        rows = tuple({key: next(texts) for key in row} for row in self.quoted_rows)
+        changes = {"rows": rows or self.rows, "quoted_rows": ()}
+        return self.saying(message).model_copy(update=changes)
+
+    def without_cells_in_doubt(self) -> Self:
+        """The rows of its doubts give only their places."""
+        if not self.doubts:
+            return self
+        bare = in_doubt([doubt.without_cells() for doubt in self.doubts])
+        return self.model_copy(update={"doubts": bare.doubts, "rows": bare.rows})
 
     @property
     def blocks(self) -> bool:
@@ -79,12 +105,21 @@ def passed(message: Text, count: int = 0) -> Finding:
 def failed(
     message: Text, count: int = 1, rows: Iterable[Mapping[str, object]] = (), all_rows: int = 0
 ) -> Finding:
-    shown = tuple(
-        {key: shortened(str(value), 200) for key, value in row.items()}
-        for row in islice(rows, MOST_ROWS)
+    first = tuple(
+        {key: _as_cell(value) for key, value in row.items()} for row in islice(rows, MOST_ROWS)
     )
-    changes = {"passed": False, "rows": shown, "all_rows": all_rows or count}
+    has_quotations = any(isinstance(cell, Message) for row in first for cell in row.values())
+    changes = {
+        "passed": False,
+        "rows": tuple({key: worded(cell) for key, cell in row.items()} for row in first),
+        "quoted_rows": first if has_quotations else (),
+        "all_rows": all_rows or count,
+    }
     return passed(message, count).model_copy(update=changes)
+
+
+def _as_cell(value: object) -> Text:
+    return value if isinstance(value, Message) else shortened(str(value), _LONGEST_CELL)
 
 
 def in_doubt(doubts: Sequence[Doubt]) -> Finding:
@@ -117,26 +152,26 @@ def asked_for(finding: Finding, is_asked_for: bool = True) -> Finding:
     return finding.model_copy(update={"is_asked_for": is_asked_for})
 
 
-def rows_of(cases: SourceCases, **more: pl.Series) -> list[dict[str, str]]:
-    """The first cases, as rows that a person can go and fix."""
+def rows_of(
+    cases: SourceCases, output: pl.Series | None = None, **more: pl.Series
+) -> list[dict[str, Text]]:
+    """The first cases, as rows that a person can go and fix. `more` holds none of their values."""
     first = cases.head(MOST_ROWS)
-    columns = {"place": first.places(), "input": first.input_texts()} | {
-        name: values.head(MOST_ROWS) for name, values in more.items()
-    }
-    return pl.DataFrame(columns).to_dicts()
+    columns: dict[str, Iterable[Text]] = {"place": first.places()}
+    for name, values in (("input", first.input_texts()), ("output", output)):
+        if values is not None:
+            columns[name] = map(_cell_of_case, values, first.frame["row"])
+    columns |= {name: values.head(MOST_ROWS) for name, values in more.items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def without_values(finding: Finding, places: Mapping[str, int]) -> Finding:
-    """The finding with no input or output of some cases. `places` gives the `row` of each."""
-    rows = tuple(
-        row | dict.fromkeys(row.keys() & {"input", "output"}, HIDDEN)
-        if row.get("place") in places
-        else row
-        for row in finding.rows
-    )
-    message, quoted = finding.discreet or (finding.said, frozenset())
-    said = finding.said if quoted.isdisjoint(places.values()) else message
-    return finding.saying(said).model_copy(update={"rows": rows, "discreet": None})
+def _cell_of_case(value: object, row: int) -> Message:
+    return Message((Quotation(shortened(str(value), _LONGEST_CELL), rows=(row,)),))
+
+
+def cell_of_earlier_case(value: str) -> Message:
+    """It has no `row` here, and a test case may have taken its text."""
+    return Message((Quotation(shortened(value, _LONGEST_CELL), (value,)),))
 
 
 def places_of(cases: SourceCases) -> str:

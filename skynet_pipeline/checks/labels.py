@@ -1,7 +1,7 @@
 """The check for outputs that make a score meaningless."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
 import polars as pl
@@ -11,6 +11,7 @@ from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
 from skynet_pipeline.checks.registry import check
+from skynet_pipeline.messages import Message, Quotation, join_texts
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.wording import counted, listed, shortened
 
@@ -19,8 +20,8 @@ _FEWEST_CASES = 3
 _COMMONER, _MOST_RARE = 4, 200
 _NEGATIONS = ("", "un", "in", "im", "ir", "il", "non", "not", "no", "dis", "de", "a", "anti")
 
-#: A sentence, the same without the labels that it quotes, and the cases that it concerns.
-Suspicion = tuple[str, str, SourceCases]
+#: A sentence, and the cases that it concerns.
+Suspicion = tuple[Message, SourceCases]
 
 
 @check("cases", "The outputs vary, and none looks misspelt.")
@@ -31,21 +32,25 @@ def suspect_labels(facts: CaseFacts) -> Finding:
     found = [*_constant(cases, output), *_misspelt(cases)]
     if not found:
         return passed("No output is suspect.")
-    rows = pl.concat(these.frame["row"] for *_, these in found)
+    rows = pl.concat(these.frame["row"] for _, these in found)
     at_fault = cases.where(cases.frame["row"].is_in(rows.implode()))
     shown = rows_of(at_fault, output=output.text.filter(cases.frame["row"].is_in(rows.implode())))
-    finding = failed(" ".join(each[0] for each in found), len(at_fault), shown)
-    discreet = " ".join(each[1] for each in found)
-    return finding.model_copy(update={"discreet": (discreet, frozenset(rows))})
+    return failed(join_texts(" ", (said for said, _ in found)), len(at_fault), shown)
+
+
+def _naming(words: str, labels: Iterable[str], cases: SourceCases, instead: str) -> Message:
+    """Words that tell the labels of these cases."""
+    return Message((Quotation(words, tuple(labels), tuple(cases.frame["row"]), instead),))
 
 
 def _constant(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
     """One source of several may be a test set whose labels are withheld."""
     frame = cases.frame.select("source", "output").filter(~output.blank)
     if frame.height >= _FEWEST_CASES and frame["output"].n_unique() == 1:
-        value = shortened(output.text.filter(~output.blank)[0])
+        value = output.text.filter(~output.blank)[0]
         fix = f"Check that {output.name!r} holds the real labels."
-        yield f"Every output is {value!r}. {fix}", f"Every output is the same. {fix}", cases
+        named = _naming(repr(shortened(value)), [value], cases, "the same")
+        yield "Every output is " + named + f". {fix}", cases
         return
     for at, source in enumerate(cases.info.table.sources):
         if not source.is_test:
@@ -54,8 +59,9 @@ def _constant(cases: SourceCases, output: Column) -> Iterator[Suspicion]:
         values = output.text.filter(is_here)
         if len(values) >= _FEWEST_CASES and values.n_unique() == 1:
             start, fix = f"Every output of {source.name} is", "Check that it holds the real labels."
-            value = shortened(values[0])
-            yield f"{start} {value!r}. {fix}", f"{start} the same. {fix}", cases.where(is_here)
+            these = cases.where(is_here)
+            named = _naming(repr(shortened(values[0])), [values[0]], these, "the same")
+            yield f"{start} " + named + f". {fix}", these
 
 
 def _misspelt(cases: SourceCases) -> Iterator[Suspicion]:
@@ -72,7 +78,7 @@ def _misspelt(cases: SourceCases) -> Iterator[Suspicion]:
         named = listed(f"{rare!r} ({places[rare]}) for {meant!r}" for rare, meant in slips.items())
         start = f"{counted(len(slips), 'rare label')} may be misspelt"
         these = cases.where(labels.is_in(list(slips)))
-        yield f"{start}: {named}.", f"{start}: {places_of(these)}.", these
+        yield f"{start}: " + _naming(named, slips.values(), these, places_of(these)) + ".", these
 
 
 def _is_slip(rare: str, common: str) -> bool:

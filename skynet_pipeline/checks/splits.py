@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.classes import classes_of
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.cases.splits import SPLITS, TEST, SplitName, Splits, joined, names_of, sizes_of
 from skynet_pipeline.checks.finding import (
-    HIDDEN,
     MOST_ROWS,
     Finding,
     failed,
@@ -22,7 +23,8 @@ from skynet_pipeline.checks.registry import check
 from skynet_pipeline.history.changes import Pairing
 from skynet_pipeline.history.turnover import Turnover
 from skynet_pipeline.leakage.audit import Leaks
-from skynet_pipeline.messages import Message, Text
+from skynet_pipeline.leakage.visibility import Visibility
+from skynet_pipeline.messages import NOT_SHOWN, Message, Text
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.splits.assign import SplitResult
 from skynet_pipeline.splits.counts import MIN_PAIRS_FOR_TEST
@@ -43,7 +45,7 @@ class ChangesSince:
     #: The part of the change that no one has accepted.
     turnover: Turnover
     #: Where a person finds the first of some cases that have left, by their numbers.
-    rows_of_gone: Callable[[list[int]], list[dict[str, str]]]
+    rows_of_gone: Callable[[list[int]], list[dict[str, Text]]]
     #: A sentence on how to see the change, without its full stop.
     how_to_see: Callable[[], Message]
 
@@ -71,6 +73,14 @@ class SplitFacts(AuditFacts):
     loss: str | None = None
     #: The change is large, and the run was told to let it through.
     accepts_change: bool = False
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        constraints = self.split.placement.constraints
+        is_retiring = np.isin(constraints.units, constraints.units[constraints.is_retired])
+        retiring = self.cases.frame["row"].filter(is_retiring)
+        pairs = self.leaks.pairs
+        return Visibility(self.splits, self.spec, lambda: self.table, pairs, retiring=retiring)
 
 
 @check(
@@ -191,11 +201,9 @@ def class_coverage(facts: SplitFacts) -> Finding:
     )
     if gaps.is_empty():
         return passed(f"All {counts.height:,} classes are in every split.")
-    is_leaked = cases.frame["row"].is_in(facts.leaks.pairs["other_row"].implode())
-    is_open = pl.col("class").is_in(
-        classes.filter((names_of(splits) != "test") & ~is_leaked).implode()
-    )
-    name = pl.when(is_open).then("class").otherwise(pl.lit(HIDDEN)).alias("class")
+    shown = facts.visibility.named_classes(classes, cases.frame["row"]).drop_nulls()
+    is_open = pl.col("class").is_in(shown.unique().implode())
+    name = pl.when(is_open).then("class").otherwise(pl.lit(NOT_SHOWN)).alias("class")
     first = gaps.head(MOST_ROWS).with_columns(name)
     named = [f"{shortened(name, 40)!r} from {at}" for name, at in first["class", "missing"].rows()]
     fix = "" if spec.stratify_by or spec.time_column else ", or set " + setting("stratify_by")

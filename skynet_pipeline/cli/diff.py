@@ -19,11 +19,11 @@ from skynet_pipeline.cli.targets import Flags, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import SpecError, StoreError
 from skynet_pipeline.history.diff import Diff, Side
-from skynet_pipeline.leakage.withholding import Withholding
+from skynet_pipeline.leakage.visibility import Visibility
 from skynet_pipeline.sources.targets import Target
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.locations import parse_reference
-from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
+from skynet_pipeline.store.last_run import last_spec_of, visibility_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import listed
 
@@ -83,17 +83,17 @@ def _latest_version_of(new: Target, store: Store) -> str:
 
 def _side(
     name: str, target: Target, other: Target, flags: Flags, store: Store, follows: Side | None
-) -> tuple[Side, Withholding]:
+) -> tuple[Side, Visibility]:
     if saved := target.saved:
         side = saved_side(saved)
-        return side, Withholding(side.splits, last_spec_of(saved), leaked_pairs(saved))
+        return side, visibility_of(saved)
     if target.is_bare and not other.is_bare:
         settings = last_spec_of(other.saved) if other.saved else other.spec
         spec = with_flags(settings.model_dump() | {"source": name}, flags)
         target = replace(other, spec=spec)
     with progress(name) as on_progress:
         side = unpublished_side(name, target.spec, store, target.options, on_progress, follows)
-    return side, Withholding(side.splits, target.spec)
+    return side, Visibility(side.splits, target.spec, side.table)
 
 
 def _as_json(found: Diff) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class _Report:
 
     def sections(self) -> Iterator[tuple[str, list[str]]]:
         renamed, changed = self.diff.renamed_labels, self.diff.changed
-        scope = " outside test" if self.diff.withholding else ""
+        scope = " outside test" if self.diff.visibility else ""
         if renamed.height:
             lines = [
                 f"{self._both(old, new)} in {counted(cases, 'case')}"

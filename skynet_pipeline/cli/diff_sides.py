@@ -17,7 +17,7 @@ from skynet_pipeline.store.version import Version
 
 def saved_side(version: Version) -> Side:
     name = f"{version.name}@{version.number}"
-    return Side(name, version.splits(), version.history(), version.places_of)
+    return Side(name, version.splits(), version.history(), version.places_of, version.table)
 
 
 def unpublished_side(
@@ -43,7 +43,8 @@ def unpublished_side(
         if result.doubts or split is None or result.table is None:
             raise result.error or DataError(f"{name}: " + (result.failure or ""))
         continues = other if other and _is_latest(other, previous) else borrowed
-        return Side(name, split.splits, split.history, result.table.places_of, continues)
+        table = result.table
+        return Side(name, split.splits, split.history, table.places_of, lambda: table, continues)
 
     lenient = spec.model_copy(update={"fail_on": (), "paraphrases": False})
     with suppress(DataError):

@@ -23,13 +23,14 @@ from skynet_pipeline.cli.targets import resolve
 from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.exports.jsonl import json_lines
-from skynet_pipeline.leakage.withholding import Withholding
+from skynet_pipeline.leakage.visibility import Visibility
+from skynet_pipeline.messages import NOT_SHOWN
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.run_options import Goal
 from skynet_pipeline.sources.targets import Target
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs
+from skynet_pipeline.store.last_run import visibility_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.table.column import as_text
 from skynet_pipeline.table.model import Table
@@ -115,7 +116,7 @@ def _paths(table: Table, examples: Table) -> Iterator[tuple[str, str]]:
     for column, shown in zip(table.columns, examples.columns, strict=True):
         paths, values = list(paths_in(column)), paths_in(shown)
         for path in paths[:_MOST_PATHS]:
-            yield path, shortened(as_text(values[path])) if path in values else "(not shown)"
+            yield path, shortened(as_text(values[path])) if path in values else NOT_SHOWN
         if len(paths) > _MOST_PATHS:
             yield f"{column.name}.…", "more paths"
 
@@ -130,14 +131,14 @@ def _print_columns(result: BuildResult) -> None:
 def _open_cases(result: BuildResult, spec: DatasetSpec) -> Cases | None:
     """The first cases that give no test case away. Until there is a split, any case might."""
     if saved := result.version:
-        withholding = Withholding(saved.splits(), last_spec_of(saved), leaked_pairs(saved))
-    elif result.split:
-        withholding = Withholding(result.split.splits, spec)
+        visibility = visibility_of(saved)
+    elif result.split and (table := result.table):
+        visibility = Visibility(result.split.splits, spec, lambda: table)
     else:
         return None
-    others = in_source_order({name: withholding.splits[name] for name in ("train", "val")})
+    others = in_source_order({name: visibility.splits[name] for name in ("train", "val")})
     first = others.head(_MOST_CANDIDATES)
-    return first.where(~withholding.covers(first.frame["row"]))
+    return first.where(~visibility.hides(first.frame["row"]))
 
 
 def _print_examples(result: BuildResult, spec: DatasetSpec, show_test: bool) -> None:

@@ -15,7 +15,8 @@ from skynet_pipeline.history.changes import KINDS, Pairing
 from skynet_pipeline.history.matching import NONE
 from skynet_pipeline.history.model import History
 from skynet_pipeline.history.recognition import earlier_numbers
-from skynet_pipeline.leakage.withholding import Withholding
+from skynet_pipeline.leakage.visibility import Visibility
+from skynet_pipeline.table.model import Table
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Side:
     history: History
     #: Where a person finds these rows in the side's files.
     places_of: Callable[[Sequence[int]], list[str]]
+    table: Callable[[], Table]
     #: The side from whose history this one was split, so that they number their cases alike.
     continues: "Side | None" = None
 
@@ -55,7 +57,7 @@ class Diff:
     old: Side
     new: Side
     #: That of the old side and of the new. None shows the test cases too.
-    withholding: tuple[Withholding, Withholding] | None = None
+    visibility: tuple[Visibility, Visibility] | None = None
 
     @cached_property
     def pairing(self) -> Pairing:
@@ -80,10 +82,10 @@ class Diff:
                 pl.all().name.suffix(suffix)
             )
             frame = frame.join(labels, f"row{suffix}", "left", maintain_order="left")
-        if self.withholding is None:
+        if self.visibility is None:
             return frame.with_columns(withheld=False)
-        old, new = self.withholding
-        is_withheld = old.covers(frame["row_before"], new) | new.covers(frame["row"], old)
+        old, new = self.visibility
+        is_withheld = old.hides(frame["row_before"], new) | new.hides(frame["row"], old)
         return frame.with_columns(withheld=is_withheld)
 
     def cases_of(self, rows: pl.DataFrame) -> list[ChangedCase]:
@@ -132,7 +134,7 @@ class Diff:
         """The labels that totals may count. A total that moved with a test case would name its."""
         if side.cases.output is None:
             return pl.Series(dtype=pl.String)
-        if self.withholding is None:
+        if self.visibility is None:
             return side.cases.output.text
         withheld = self.changed.filter("withheld")[f"row{suffix}"].drop_nulls()
         left_out = pl.concat([withheld, side.splits["test"].frame["row"]])

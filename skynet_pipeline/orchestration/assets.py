@@ -34,7 +34,7 @@ from skynet_pipeline.orchestration.switches import Switches
 from skynet_pipeline.orchestration.upstream import save_upstream
 from skynet_pipeline.pipeline.build import build
 from skynet_pipeline.pipeline.exporting import export_to_store
-from skynet_pipeline.pipeline.outlining import outlines_of, showable_rows
+from skynet_pipeline.pipeline.outlining import open_rows, outlines_of
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.run_options import Goal, RecordedVersion
 from skynet_pipeline.sources.finding import content_digest, find_sources
@@ -138,7 +138,7 @@ def _samples(setup: DatasetSetup) -> dg.AssetsDefinition:
     def samples(context: dg.AssetExecutionContext) -> Events:
         with _store_for(context, setup) as resource:
             cases = (version := resource.version()).view("contract")
-            outline = Outline.of_cases(cases, cases.fingerprint, showable_rows(version))
+            outline = Outline.of_cases(cases, cases.fingerprint, open_rows(version))
         lineage = metadata.lineage_from_cases(outline, setup.key("train"), setup.key("val"))
         shown = metadata.of_version(version) | metadata.of_outline(outline) | lineage
         yield _materialized(context, setup, "contract_samples", outline.digest, shown)

@@ -24,7 +24,25 @@ def build(
     progress: Progress = lambda work: None,
 ) -> BuildResult:
     """Works towards the goal until a check blocks or an error occurs. Only `version` writes."""
-    run, result = Run(spec, store, options, progress, goal), BuildResult(spec.name)
+    run = Run(spec, store, options, progress, goal)
+    result = _as_far_as_it_goes(run)
+    if result.doubts and _may_have_test_cases(run):
+        return result.with_findings(found.without_cells_in_doubt() for found in result.findings)
+    return result
+
+
+def _may_have_test_cases(run: Run) -> bool:
+    """Whether any row may be a test case already. A reading in doubt cannot tell which."""
+    if run.spec.test_source or run.spec.split_column or (run.lock_path and run.lock_path.exists()):
+        return True
+    try:
+        return run.dataset.last_number() > 0
+    except StoreError:
+        return True
+
+
+def _as_far_as_it_goes(run: Run) -> BuildResult:
+    spec, goal, result = run.spec, run.goal, BuildResult(run.spec.name)
     try:
         gathered = gather(run)
         if run.may_write and (same := unchanged_result(run, gathered)):

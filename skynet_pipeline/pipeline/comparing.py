@@ -9,14 +9,14 @@ from itertools import islice
 import polars as pl
 
 from skynet_pipeline.cases.splits import SPLITS, TEST, in_source_order, joined
-from skynet_pipeline.checks.finding import HIDDEN, MOST_ROWS
+from skynet_pipeline.checks.finding import MOST_ROWS, cell_of_earlier_case
 from skynet_pipeline.checks.splits import ChangesSince
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.history.changes import Pairing
 from skynet_pipeline.history.model import LINES, History
 from skynet_pipeline.history.traits import time_traits
 from skynet_pipeline.history.turnover import Turnover, horizon
-from skynet_pipeline.messages import Message
+from skynet_pipeline.messages import NOT_SHOWN, Message, Text
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.run_options import Run
 from skynet_pipeline.spec import ASSET, LIBRARY
@@ -111,9 +111,9 @@ def _back_to_accepted(latest: Version | None) -> Iterator[Version]:
                 return
 
 
-def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list[dict[str, str]]:
+def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list[dict[str, Text]]:
     """Each is placed in the last version that had it. The lock alone knows only its split."""
-    rows: dict[int, dict[str, str]] = {}
+    rows: dict[int, dict[str, Text]] = {}
     is_wanted = pl.col("case").is_in(gone[:MOST_ROWS])
     for version in islice(_back_to_accepted(latest), MOST_ROWS if gone else 0):
         with suppress(DamageError):
@@ -125,7 +125,8 @@ def _rows_of_gone(latest: Version | None, now: History, gone: list[int]) -> list
                 *lines["case", "split"], places, texts, strict=True
             ):
                 there = f"{place} of version {version.number}"
-                rows.setdefault(case, {"place": there, "input": HIDDEN if split == TEST else text})
+                cell = NOT_SHOWN if split == TEST else cell_of_earlier_case(text)
+                rows.setdefault(case, {"place": there, "input": cell})
     by_case = now.by_case.filter(is_wanted).sort(-pl.col("split"), "position")
     return [
         rows.get(case, {"place": f"position {position} in the lock", "input": ""})

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.cases import conflicting_outputs, skipped_cases
-from skynet_pipeline.checks.finding import Finding, without_values
+from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.registry import run_checks
 from skynet_pipeline.checks.roles import mode_rules
@@ -102,8 +101,10 @@ def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> Bu
     if options.retire and not spec.stable:
         unstable = spec_key("stable", False)
         notes.append("nothing is retired with " + unstable + ", as no case keeps its split.")
+    findings = result.with_findings(split.findings).findings
     return replace(
-        _with_test_hidden(result.with_findings(split.findings), facts),
+        result,
+        findings=tuple(finding.revealed(facts.visibility) for finding in findings),
         split=facts.split,
         applied=spec.model_copy(update={each.key: each.kept for each in overruled}),
         margin_of_error=facts.margin_of_error,
@@ -112,19 +113,3 @@ def with_checked_split(result: BuildResult, split: CheckedSplit, run: Run) -> Bu
         history="continued" if facts.split.recognition and not options.resplit else "new",
         notes=tuple(notes),
     )
-
-
-def _with_test_hidden(result: BuildResult, facts: SplitFacts) -> BuildResult:
-    """No row of a finding shows a test case, or a case that gives one away.
-
-    A case that this run retires is still in test if the run stops, so it counts as one.
-    """
-    if not any(each.rows for each in result.findings):
-        return result
-    constraints = facts.split.placement.constraints
-    is_in_retired_unit = np.isin(constraints.units, constraints.units[constraints.is_retired])
-    retired = facts.cases.frame["row"].filter(is_in_retired_unit)
-    rows = pl.concat([facts.splits["test"].frame["row"], facts.leaks.pairs["other_row"], retired])
-    hidden = rows.drop_nulls()
-    places = dict(zip(facts.table.places_of(hidden), hidden, strict=True))
-    return result.with_findings(without_values(each, places) for each in result.findings)

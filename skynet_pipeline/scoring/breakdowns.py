@@ -1,16 +1,18 @@
 """What explains a variant's score: its classes, its confusions, and a baseline to set it beside."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 
 from skynet_pipeline.cases.shaping.paths import cells_at, reach
+from skynet_pipeline.leakage.visibility import Visibility
+from skynet_pipeline.messages import NOT_SHOWN
 from skynet_pipeline.scoring.graded import GradedSplit
 from skynet_pipeline.scoring.graders.marking import marked
 from skynet_pipeline.scoring.graders.model import Reply
 from skynet_pipeline.scoring.graders.texts import loose
-from skynet_pipeline.scoring.masking import Mask
 from skynet_pipeline.scoring.measures import SCORE
 from skynet_pipeline.scoring.metrics import GradedCases
 from skynet_pipeline.scoring.scores import Baseline, Confusion, Mismatch, Part
@@ -22,26 +24,28 @@ from skynet_pipeline.wording import argument, shortened
 #: A part with fewer independent cases is marked as small.
 _FEWEST_UNITS = 10
 _MOST_CONFUSIONS = 5
+#: How many cases are tried for an example that may show.
+_MOST_EXAMPLES = 50
 #: Of at least this many graded replies, fewer than this share is almost nothing.
 _FEWEST_REPLIES, _ALMOST_NOTHING = 5, 0.03
 
 
 def classes_of(
-    split: GradedSplit, variant: GradedCases, mask: Mask
+    split: GradedSplit, variant: GradedCases, visibility: Visibility
 ) -> tuple[pl.Series | None, str | None]:
     """Each case's part, and the column's name if some of its values are hidden."""
     cases, by = split.cases, split.grading.options.by
     labels = cases.roles.output if split.grading.expectations.has_labels else None
-    if (column := by or mask.spec.stratify_by or labels) is None:
+    if (column := by or visibility.spec.stratify_by or labels) is None:
         return None, None
-    table = mask.version.table()
+    table = visibility.table()
     own = reach(variant.replies.table.columns, by) if by else None
     if own and reach(table.columns, column) is None:
         written = own.text[variant.frame["at"]]
-        shown = mask.results_values(written, cases)
+        shown = visibility.results_values(written, cases)
     else:
         written = cells_at(table, column, argument("by"), cases.frame["row"])
-        shown = mask.parts(column, written, cases)
+        shown = visibility.column_values(column, written, cases)
     return shown, column if (shown != written).any() else None
 
 
@@ -63,13 +67,15 @@ def parts_of(split: GradedSplit, variant: GradedCases, classes: pl.Series) -> li
     return sorted(parts, key=lambda part: (measure.sign * part.mean, -part.cases, part.value))
 
 
-def confusions_of(split: GradedSplit, variant: GradedCases, mask: Mask) -> list[Confusion]:
+def confusions_of(
+    split: GradedSplit, variant: GradedCases, visibility: Visibility
+) -> list[Confusion]:
     mistakes = variant.frame.filter(pl.col(SCORE) == 0).select("id", "prediction").drop_nulls()
     has_labels, expected = split.grading.expectations.has_labels, split.grading.expected
     if not has_labels or mistakes.is_empty() or split.measure.is_lower_better:
         return []
     distinct = {case for case in expected.values() if case.answers}
-    shown = mask.answer_among([*case.answers, as_text(case.value)] for case in distinct)
+    shown = visibility.answer_among([*case.answers, as_text(case.value)] for case in distinct)
     pairs = Counter(
         (expected[id_].answers[0], said) for id_, said in mistakes.rows() if expected[id_].answers
     )
@@ -80,26 +86,52 @@ def confusions_of(split: GradedSplit, variant: GradedCases, mask: Mask) -> list[
     return [Confusion(*pair, count) for pair, count in commonest[:_MOST_CONFUSIONS]]
 
 
-def mismatch_of(split: GradedSplit, variant: GradedCases, mask: Mask) -> Mismatch | None:
+def mismatch_of(
+    split: GradedSplit, on_val: GradedSplit | None, at: int, visibility: Visibility
+) -> Mismatch | None:
+    """For the variant at this position, with an example if almost none of its replies match."""
+    variant, train = split.variants[at], visibility.splits["train"].output
     grading, graded = split.grading, variant.frame.filter(marked_by="rule")
     if callable(grading.grader) or graded.height < _FEWEST_REPLIES:
         return None
     if graded[SCORE].sum() >= _ALMOST_NOTHING * graded.height:
         return None
-    train, has_labels = mask.version.split("train").output, grading.expectations.has_labels
     # A variant that gives the dataset's own labels is only weak.
+    has_labels = grading.expectations.has_labels
     known = set(map(loose, train.text.unique())) if train and has_labels else set()
     if 2 * sum(loose(said) in known for said in graded["prediction"]) > graded.height:
         return None
-    wrong = graded.filter(pl.col(SCORE) == 0).sort(pl.col("prediction") == "", maintain_order=True)
-    id_, given = wrong["id", "prediction"].row(0)
-    case = grading.expected[id_]
-    expected = as_text(case.value or case.calls or case.schema or case.value)
-    if not mask.shows_test and split.name == "test" and not has_labels:
-        # An answer from train shows the form as well, and gives nothing away.
-        expected = train.text[0] if train and len(train.text) else ""
-    shown = mask.reply(shortened(given, 200))
-    return Mismatch(variant.replies.variant, shortened(expected, 200), shown)
+    example = _open_example(split, at, visibility)
+    if example is None and on_val:
+        example = _open_example(on_val, at, visibility)
+    if example is None:
+        # An answer from train shows the form as well.
+        rows = visibility.splits["train"].frame["row"].head(_MOST_EXAMPLES)
+        answers: Iterable[str] = (
+            train.text.head(len(rows)).filter(~visibility.hides(rows)) if train else []
+        )
+        reply = visibility.stock_reply(_mistakes(split, at)["prediction"])
+        example = next(iter(answers), NOT_SHOWN), NOT_SHOWN if reply is None else reply
+    expected, given = example
+    return Mismatch(variant.replies.variant, shortened(expected, 200), shortened(given, 200))
+
+
+def _mistakes(split: GradedSplit, at: int) -> pl.DataFrame:
+    """The cases that a rule has marked wrong, with their `row`. Blank replies are last."""
+    cases = split.variants[at].frame.with_columns(split.cases.frame["row"])
+    wrong = cases.filter(pl.col(SCORE) == 0, marked_by="rule")
+    return wrong.sort(pl.col("prediction") == "", maintain_order=True)
+
+
+def _open_example(split: GradedSplit, at: int, visibility: Visibility) -> tuple[str, str] | None:
+    """What one case expects and the wrong reply to it, if any such case may show."""
+    wrong = _mistakes(split, at).head(_MOST_EXAMPLES)
+    shown = wrong.filter(~visibility.hides_with_replies(wrong["row"], [wrong["prediction"]]))
+    if shown.is_empty():
+        return None
+    id_, given = shown["id", "prediction"].row(0)
+    case = split.grading.expected[id_]
+    return as_text(case.value or case.calls or case.schema or case.value), given
 
 
 def baseline_of(split: GradedSplit) -> Baseline | None:

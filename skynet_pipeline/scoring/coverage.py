@@ -16,7 +16,7 @@ from skynet_pipeline.scoring.options import ScoreOptions
 from skynet_pipeline.scoring.staleness import require_fresh
 from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import argument, counted, listed, quoted, shortened
+from skynet_pipeline.wording import argument, counted, listed, passage, quotation, quotations
 
 _PARTIAL = "pass " + argument("partial", True)
 
@@ -57,10 +57,10 @@ class Coverage:
             if len(short):
                 raise DataError(
                     f"it has {most} results for some cases, and fewer for "
-                    f"{counted(len(short), 'case')} ({quoted(short, 3)}). If attempts that failed "
-                    "were left out, the score would flatter. Give every case as many results, or "
-                    + _PARTIAL
-                    + " to average what is there."
+                    f"{counted(len(short), 'case')} ("
+                    + quotations(short, 3)
+                    + "). If attempts that failed were left out, the score would flatter. Give "
+                    "every case as many results, or " + _PARTIAL + " to average what is there."
                 )
         notes = []
         if most > 1:
@@ -84,14 +84,17 @@ class Coverage:
             at, id_ = unknown["at", "id"].row(0)
             # A text of several words is no id, and may be a prompt that holds a test case.
             is_text = not self.options.show_test and len(id_.split()) > 1
-            example = "the one" if is_text else repr(shortened(id_))
+            example = "the one" if is_text else quotation(id_)
             fix: Text = f"If the results are for another version, name it, as in {name}@1"
             fix += "." if self.options.partial else ", or " + _PARTIAL + "."
             raise DataError(
                 f"{counted(unknown.height, 'id is', 'ids are')} not in version "
-                f"{self.version.number} of {name!r}, such as {example} in "
-                f"{replies.place(at)}. Use the ids that the exports give, such as "
-                f"{self._splits['id'][0]!r}. " + fix
+                f"{self.version.number} of {name!r}, such as "
+                + example
+                + f" in {replies.place(at)}. Use the ids that the exports give, such as "
+                + quotation(self._splits["id"][0])
+                + ". "
+                + fix
             )
         used = [self.split, "val"] if self.uses_val else [self.split]
         others = rows.filter(~pl.col("split").is_in(used))["split"].value_counts().sort("split")
@@ -105,9 +108,11 @@ class Coverage:
         missing = ids.filter(~ids.is_in(scored.implode()))
         if len(missing):
             raise DataError(
-                f"it has no result for {len(missing):,} of the {len(ids):,} {self.split} cases "
-                f"({quoted(missing, 3)}). A score without them could flatter. Run them too, "
-                "or " + _PARTIAL + " to score the cases that every file has."
+                f"it has no result for {len(missing):,} of the {len(ids):,} {self.split} cases ("
+                + quotations(missing, 3)
+                + "). A score without them could flatter. Run them too, or "
+                + _PARTIAL
+                + " to score the cases that every file has."
             )
 
 
@@ -118,8 +123,13 @@ def _require_a_score_for_each(replies: Replies, grades: pl.DataFrame) -> None:
         lack = "its tool gave no score" if replies.is_from_tool else "it has no reply"
         again = "Run the tool again" if replies.is_from_tool else "Replace them with new results"
         raise DataError(
-            f"{lack} for {counted(len(ids), 'case')} ({quoted(ids, 5)}), "
-            f"first in {replies.place(failed[0])}. {again}, or "
+            f"{lack} for {counted(len(ids), 'case')} ("
+            + quotations(ids, 5)
+            + f"), first in {replies.place(failed[0])} ("
+            + quotation(ids[0])
+            + ": "
+            + passage(replies.errors[failed[0]])
+            + f"). {again}, or "
             + _PARTIAL
             + " to leave those results out."
         )

@@ -12,7 +12,9 @@ import numpy as np
 from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.leakage.visibility import Visibility
 from skynet_pipeline.messages import (
+    NOT_SHOWN,
     Message,
     Reader,
     Text,
@@ -26,7 +28,6 @@ from skynet_pipeline.scoring.graders.expectations import Expectations
 from skynet_pipeline.scoring.graders.model import require_known_grader
 from skynet_pipeline.scoring.grading import Grading
 from skynet_pipeline.scoring.inputs.files import ResultsLike, read_replies
-from skynet_pipeline.scoring.masking import Mask
 from skynet_pipeline.scoring.measures import SHARE
 from skynet_pipeline.scoring.metrics import Tally, tallies_of
 from skynet_pipeline.scoring.options import ScoreOptions
@@ -34,12 +35,13 @@ from skynet_pipeline.scoring.scores import Comparison, Measured, Result, Scores
 from skynet_pipeline.scoring.statistics import Sample, compare, estimate
 from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.store.last_run import last_spec_of
+from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs, visibility_of
 from skynet_pipeline.store.version import Version
-from skynet_pipeline.wording import argument
+from skynet_pipeline.wording import argument, passage
 
 _SHOW_THEM = argument("show_test", True) + " shows them."
 _MASKED = " that would give a test case away are named by a row that has them. " + _SHOW_THEM
+_HIDDEN_REPLIES = "Replies to test cases are hidden. Add results for val to see an example, or "
 _DIGEST_LENGTH = 12
 #: A variant's name, if it has one, and its results.
 Variant = tuple[str | None, ResultsLike]
@@ -54,7 +56,8 @@ def score_results(
 ) -> Scores:
     """`spec` is the dataset's spec file, whose `grader` need not wait for a run."""
     version, saved = version.loaded(), last_spec_of(version)
-    mask, name = Mask(version, saved, options.show_test), version.sizes.split_for(options.split)
+    visibility = visibility_of(version, options.show_test)
+    name = version.sizes.split_for(options.split)
     if not version.manifest.counts[name]:
         fix = "Name another " + argument("split")
         raise DataError(f"{version.name!r} has no {name} cases. " + fix + ".")
@@ -67,20 +70,25 @@ def score_results(
         return GradedSplit.of(variants, grading, Coverage(version, split, options, uses_val), saved)
 
     try:
-        variants = [
+        variants = _replies_in(given, options)
+        uses_val = name == "test" and _cover_val(version, variants)
+        scored = graded(name, variants, uses_val)
+        on_val = graded("val", variants, True) if uses_val else None
+        return _scores(version, scored, on_val, visibility, reader)
+    except DataError as error:
+        raise DataError(visibility.revealed(error.message)) from None
+
+
+def _replies_in(given: Sequence[Variant], options: ScoreOptions) -> list[Replies]:
+    try:
+        return [
             replies
             for number, (label, results) in enumerate(given, 1)
             for replies in read_replies(results, label, number, options)
         ]
-        uses_val = name == "test" and _cover_val(version, variants)
-        scored = graded(name, variants, uses_val)
-        return _scores(scored, graded("val", variants, True) if uses_val else None, mask, reader)
     except DataError as error:
-        raise DataError(
-            Message(
-                tuple(mask.message(p) if isinstance(p, str) else p for p in error.message.parts)
-            )
-        ) from None
+        # A reader quotes the cells that it stumbles on, and knows nothing of test cases.
+        raise DataError(passage(error.message)) from None
 
 
 def _cover_val(version: Version, variants: list[Replies]) -> bool:
@@ -88,13 +96,19 @@ def _cover_val(version: Version, variants: list[Replies]) -> bool:
     return len(ids) > 0 and all(ids.is_in(replies.ids.implode()).all() for replies in variants)
 
 
-def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask, reader: Reader) -> Scores:
-    version, cases, units, measure = mask.version, split.cases, split.units, split.measure
-    is_leaked = cases.frame["row"].is_in(mask.leaked_pairs["test_row"].implode()).to_numpy()
+def _scores(
+    version: Version,
+    split: GradedSplit,
+    on_val: GradedSplit | None,
+    visibility: Visibility,
+    reader: Reader,
+) -> Scores:
+    cases, units, measure = split.cases, split.units, split.measure
+    is_leaked = cases.frame["row"].is_in(leaked_pairs(version)["test_row"].implode()).to_numpy()
     results = []
     masked: list[Message] = []
     for at, (variant, values) in enumerate(zip(split.variants, split.scores, strict=True)):
-        classes, hidden_column = breakdowns.classes_of(split, variant, mask)
+        classes, hidden_column = breakdowns.classes_of(split, variant, visibility)
         if hidden_column:
             masked.append(f"Values of {hidden_column!r}" + _MASKED)
         without_leaks = None
@@ -110,20 +124,24 @@ def _scores(split: GradedSplit, on_val: GradedSplit | None, mask: Mask, reader: 
                 if on_val
                 else None,
                 by=[] if classes is None else breakdowns.parts_of(split, variant, classes),
-                confusions=breakdowns.confusions_of(split, variant, mask),
+                confusions=breakdowns.confusions_of(split, variant, visibility),
                 without_leaks=without_leaks,
             )
         )
 
-    mismatches = [breakdowns.mismatch_of(split, variant, mask) for variant in split.variants]
+    mismatches = [
+        breakdowns.mismatch_of(split, on_val, at, visibility) for at in range(len(results))
+    ]
+    if any(mismatch and mismatch.given == NOT_SHOWN for mismatch in mismatches):
+        masked.append(_HIDDEN_REPLIES + _SHOW_THEM)
     deciding, *others = (_measured(split, tallies) for tallies in tallies_of(split.variants))
     comparisons = [
         _without_verdict(comparison) if mismatches[0] or mismatch else comparison
         for comparison, mismatch in zip(deciding.comparisons, mismatches[1:], strict=True)
     ]
     graders = {name for e in split.variants for name in split.grading.graders_in(e.grades)}
-    caveats = caveats_of(version, mask.spec, split.name, len(cases), int(is_leaked.sum()))
-    warnings: list[Text] = [*caveats, *map(mask.message, split.notes), *masked]
+    caveats = caveats_of(version, visibility.spec, split.name, len(cases), int(is_leaked.sum()))
+    warnings: list[Text] = [*caveats, *split.notes, *masked]
     return Scores(
         dataset=version.name,
         version=version.number,

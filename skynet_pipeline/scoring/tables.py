@@ -87,8 +87,7 @@ class Replies:
     def place(self, at: int) -> str:
         """Where a person finds the row at this position."""
         row = self.table.places.row(at, named=True)
-        place = f"row {row['line']}" if row["line"] else f"record {row['case']}"
-        return f"{place} ({self.ids[at]!r}: {self.errors[at]})" if at in self.errors else place
+        return f"row {row['line']}" if row["line"] else f"record {row['case']}"
 
 
 def values_at(column: Column | None, positions: pl.Series) -> list[Any]:

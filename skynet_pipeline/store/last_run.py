@@ -14,6 +14,7 @@ from upath import UPath
 
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.errors import DamageError
+from skynet_pipeline.leakage.visibility import Visibility
 from skynet_pipeline.legacy.leaks import with_kinds
 from skynet_pipeline.messages import (
     Text,
@@ -86,6 +87,11 @@ def leaked_pairs(version: Version) -> pl.DataFrame:
     if _name_for(data) != name:
         raise DamageError(f"{path} is damaged. Run the dataset again.")
     return pl.read_parquet(data)
+
+
+def visibility_of(version: Version, shows_test: bool = False) -> Visibility:
+    spec, pairs = last_spec_of(version), leaked_pairs(version)
+    return Visibility(version.splits(), spec, version.table, pairs, shows_test)
 
 
 def save_last_run(

@@ -1,6 +1,6 @@
 """What is shown of a table or of some cases. It is small, so a run saves it for its reruns.
 
-Its values come only from the `showable` rows, so that it gives no test case away.
+Its values come only from the `cleared` rows, so that it gives no test case away.
 """
 
 from collections.abc import Mapping
@@ -40,8 +40,8 @@ class Outline(Record):
     classes: tuple[tuple[str, int], ...] = ()
 
     @classmethod
-    def of_table(cls, table: Table, showable: pl.Series) -> Self:
-        first = table.where(_first_of(table.places["row"], showable))
+    def of_table(cls, table: Table, cleared: pl.Series) -> Self:
+        first = table.where(_first_of(table.places["row"], cleared))
         return cls(
             digest=table.fingerprint,
             rows=table.height,
@@ -54,12 +54,12 @@ class Outline(Record):
         cls,
         cases: Cases,
         digest: str,
-        showable: pl.Series,
+        cleared: pl.Series,
         classes: pl.Series | None = None,
         table: Table | None = None,
     ) -> Self:
         """`classes` has each case's class, which is null if it may not be named."""
-        first = cases.where(_first_of(cases.frame["row"], showable))
+        first = cases.where(_first_of(cases.frame["row"], cleared))
         fields = {f"{part}.{each.name}": each for part in PARTS for each in first.fields(part)}
         # A field is spelled as the spec names it, which may not be as the file does.
         in_table = {fold(name): name for name in (table.names if table else ())}
@@ -86,9 +86,9 @@ def _type_of(column: Column) -> str:
     return "json" if column.is_json else str(column.values.dtype).lower()
 
 
-def _first_of(rows: pl.Series, showable: pl.Series) -> pl.Series:
-    is_showable = rows.is_in(showable.implode())
-    return is_showable & (is_showable.cum_sum() <= _PREVIEW_ROWS)
+def _first_of(rows: pl.Series, cleared: pl.Series) -> pl.Series:
+    is_cleared = rows.is_in(cleared.implode())
+    return is_cleared & (is_cleared.cum_sum() <= _PREVIEW_ROWS)
 
 
 def _preview(columns: Mapping[str, Column]) -> tuple[dict[str, str], ...]:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from skynet_pipeline.dataset import load
 from skynet_pipeline.display.page import page_of
-from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.subject import Subject
 from skynet_pipeline.display.page.trust import trust_in
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.store.library import Store
@@ -315,8 +315,8 @@ def test_inputs_too_short_to_be_quoted_are_listed(project):
 def test_only_what_was_audited_or_can_be_told_is_vouched_for(project):
     def answers():
         project.run(project.write("a.csv", pairs(40)))
-        screen = Screen.of(Store.at(project.store).open("library:a"), shows_test=False)
-        return {each.title: each for each in trust_in(screen, None).answers}
+        subject = Subject.of(Store.at(project.store).open("library:a"), shows_test=False)
+        return {each.title: each for each in trust_in(subject, None).answers}
 
     first = answers()
     assert "Not audited" not in first["No leak found"].text

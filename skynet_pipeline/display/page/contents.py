@@ -10,9 +10,9 @@ from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.splits import SPLITS, SplitName
 from skynet_pipeline.checks.finding import Finding
 from skynet_pipeline.display.page import plots
-from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.subject import Subject
 from skynet_pipeline.errors import StoreError
-from skynet_pipeline.scoring.masking import NOT_SHOWN
+from skynet_pipeline.messages import NOT_SHOWN
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import Manifest
 from skynet_pipeline.store.version import Version
@@ -43,20 +43,22 @@ class Contents:
     versions_left_out: int
 
 
-def contents_of(screen: Screen) -> Contents:
-    version, dataset = screen.version, SavedDataset(screen.version.dataset_folder)
+def contents_of(subject: Subject) -> Contents:
+    version, dataset = subject.version, SavedDataset(subject.version.dataset_folder)
     counts = {name: count for name in SPLITS if (count := version.manifest.counts[name])}
     lengths = {name: each for name in counts if (each := _lengths(version, name)) is not None}
     numbers = [each for each in reversed(dataset.numbers()) if each <= version.number]
     return Contents(
         counts=counts,
-        balance=None if screen.classes is None else _balance(screen.classes, counts),
+        balance=None
+        if subject.visibility.classes is None
+        else _balance(subject.visibility.classes, counts),
         lengths={
             name: tuple(round(float(e)) for e in np.quantile(each, [0, 0.5, 1]))
             for name, each in lengths.items()
         },
         lengths_plot=plots.histograms([(e, n) for n, e in lengths.items()]) if lengths else None,
-        checks=list(screen.checks.values()),
+        checks=list(subject.checks.values()),
         versions=[(each, _manifest(dataset, each)) for each in numbers[:_MOST_VERSIONS]],
         versions_left_out=len(numbers[_MOST_VERSIONS:]),
     )

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from skynet_pipeline.display import sentences
 from skynet_pipeline.display.page import plots
-from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.subject import Subject
 from skynet_pipeline.scoring.scores import Confusion, Estimate, Mismatch, Part, Scores
 from skynet_pipeline.wording import shortened
 
@@ -40,8 +40,8 @@ def colour_of(variant: int) -> str:
     return f"v{variant % _COLOURS}"
 
 
-def figures_of(scores: Scores, screen: Screen) -> Figures:
-    rows, name = _rows(scores), screen.class_name
+def figures_of(scores: Scores, subject: Subject) -> Figures:
+    rows, name = _rows(scores), subject.visibility.class_name
     by_value = [{part.value: part for part in each.by} for each in scores.results]
     values = list(dict.fromkeys(value for each in reversed(by_value) for value in each))
     # A lone class would only repeat the score.

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.display.page.cells import cell_of
-from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.subject import Subject
 from skynet_pipeline.scoring.scores import Scores
 
 _MOST_CASES, _MOST_BYTES = 1_000, 3_500_000
@@ -53,12 +53,12 @@ class Listing:
     left_out: int
 
 
-def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | None:
+def listing_of(scores: Scores, subject: Subject, template: Template) -> Listing | None:
     """None if only test has results, and may not be shown."""
-    split = "val" if scores.split == "test" and not screen.shows_test else scores.split
+    split = "val" if scores.split == "test" and not subject.visibility.shows_test else scores.split
     if split != scores.split and scores.results[0].on_val is None:
         return None
-    every, cases = scores.details[split], screen.version.split(split)
+    every, cases = scores.details[split], subject.version.split(split)
     marks = list(every.iter_slices(every.height // len(scores.results)))
     outcomes = _outcomes(marks, scores.are_shares)
     titles = _TITLES if marks[1:] else _TITLES_OF_ONE
@@ -75,10 +75,10 @@ def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | 
         .join(positions, "id", "left", maintain_order="left")
     )
     texts = [e[name][chosen["at"]] for e in marks for name in ("prediction", "reason")]
-    is_hidden = screen.hides(chosen["row"], texts)
+    is_hidden = subject.visibility.hides_with_replies(chosen["row"], texts)
     chosen = chosen.filter(~is_hidden)
     listed, room = [], _MOST_BYTES
-    for case in _shown(screen, cases.take(chosen["position"]), chosen, marks):
+    for case in _shown(subject, cases.take(chosen["position"]), chosen, marks):
         html = template.render(case, scores=scores, title=titles[case["outcome"]])
         if (room := room - len(html.encode(errors="replace"))) < 0:
             break
@@ -98,13 +98,15 @@ def listing_of(scores: Scores, screen: Screen, template: Template) -> Listing | 
 
 
 def _shown(
-    screen: Screen, cases: Cases, chosen: pl.DataFrame, marks: list[pl.DataFrame]
+    subject: Subject, cases: Cases, chosen: pl.DataFrame, marks: list[pl.DataFrame]
 ) -> Iterator[dict[str, Any]]:
     """What the template shows of each case. Images are slow, so a case is made when it is due."""
     classes = {}
-    if screen.classes is not None:
-        classes = dict(screen.classes.join(chosen, "row", "semi")["row", "class"].rows())
-    places = screen.version.places_of(chosen["row"].to_list())
+    if subject.visibility.classes is not None:
+        classes = dict(
+            subject.visibility.classes.join(chosen, "row", "semi")["row", "class"].rows()
+        )
+    places = subject.version.places_of(chosen["row"].to_list())
     replies = zip(*(each[chosen["at"]].to_dicts() for each in marks), strict=True)
     rows = zip(chosen["row", "outcome"].rows(), cases.records(), places, replies, strict=True)
     for (row, outcome), case, place, own in rows:

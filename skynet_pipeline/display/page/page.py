@@ -16,7 +16,7 @@ from skynet_pipeline.display.page import plots
 from skynet_pipeline.display.page.contents import contents_of
 from skynet_pipeline.display.page.figures import colour_of, figures_of
 from skynet_pipeline.display.page.listing import listing_of
-from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.subject import Subject
 from skynet_pipeline.display.page.trust import trust_in
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.scores import Scores
@@ -56,16 +56,16 @@ def page_of(version: Version, scores: Scores | None = None, shows_test: bool = F
             f"the scores are of {scores.dataset}@{scores.version}, not of "
             f"{version.name}@{version.number}. Score the results against this version."
         )
-    screen, templates = Screen.of(version.loaded(), shows_test), _templates()
+    subject, templates = Subject.of(version.loaded(), shows_test), _templates()
     script = _asset("page.js")
     html = templates.get_template("page.html").render(
         version=version,
         scores=scores,
         shows_test=shows_test,
-        results=scores and figures_of(scores, screen),
-        listing=scores and listing_of(scores, screen, templates.get_template("case.html")),
-        trust=trust_in(screen, scores),
-        contents=contents_of(screen),
+        results=scores and figures_of(scores, subject),
+        listing=scores and listing_of(scores, subject, templates.get_template("case.html")),
+        trust=trust_in(subject, scores),
+        contents=contents_of(subject),
         style=_asset("page.css"),
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),

@@ -5,10 +5,11 @@ from typing import Literal
 
 from skynet_pipeline.checks.history import test_history
 from skynet_pipeline.checks.leakage import AUDITS, artifact_leakage, paraphrases
-from skynet_pipeline.display.page.screen import Screen
+from skynet_pipeline.display.page.subject import Subject
 from skynet_pipeline.scoring.caveats import NOT_AUDITED, not_held_out
 from skynet_pipeline.scoring.scores import Comparison, Estimate, Scores
 from skynet_pipeline.splits.precision import margin_of_error, on_repeats
+from skynet_pipeline.store.last_run import leaked_pairs
 from skynet_pipeline.wording import counted
 
 #: A score that may be off by more than this share says little.
@@ -33,17 +34,17 @@ class Trust:
         return [each for each in self.answers if each.state == "warning"]
 
 
-def trust_in(screen: Screen, scores: Scores | None) -> Trust:
-    answers = [_held_out(screen, scores)]
-    if screen.version.sizes.held_out:
-        answers += [_leaks(screen), _history(screen)]
-    answers += filter(None, [_repeats(screen), _precision(screen, scores)])
+def trust_in(subject: Subject, scores: Scores | None) -> Trust:
+    answers = [_held_out(subject, scores)]
+    if subject.version.sizes.held_out:
+        answers += [_leaks(subject), _history(subject)]
+    answers += filter(None, [_repeats(subject), _precision(subject, scores)])
     said, warnings = {each.text for each in answers}, scores.warnings if scores else []
     return Trust(answers, [each for each in warnings if each not in said])
 
 
-def _held_out(screen: Screen, scores: Scores | None) -> Answer:
-    sizes = screen.version.sizes
+def _held_out(subject: Subject, scores: Scores | None) -> Answer:
+    sizes = subject.version.sizes
     if (split := scores.split if scores else sizes.reports_on) != "test":
         return Answer("warning", "Not held out", not_held_out(split))
     cases = counted(sizes.counts["test"], "test case is", "test cases are")
@@ -51,30 +52,33 @@ def _held_out(screen: Screen, scores: Scores | None) -> Answer:
     return Answer("good", "Held out", text)
 
 
-def _leaks(screen: Screen) -> Answer:
-    if screen.spec.leakage == "off":
+def _leaks(subject: Subject) -> Answer:
+    if subject.visibility.spec.leakage == "off":
         return Answer("warning", "Leaks were not looked for", NOT_AUDITED)
-    audits = [screen.checks[each.name] for each in AUDITS if each.name in screen.checks]
+    audits = [subject.checks[each.name] for each in AUDITS if each.name in subject.checks]
     faults = " ".join(each.message for each in audits if not each.passed)
-    if leaked := screen.leaked_pairs["test_row"].n_unique():
+    if leaked := leaked_pairs(subject.version)["test_row"].n_unique():
         return Answer("warning", counted(leaked, "test case leaks", "test cases leak"), faults)
     if faults:
         return Answer("warning", "The search for leaks is incomplete", faults)
-    is_on = {artifact_leakage.name: screen.spec.artifact, paraphrases.name: screen.spec.paraphrases}
+    is_on = {
+        artifact_leakage.name: subject.visibility.spec.artifact,
+        paraphrases.name: subject.visibility.spec.paraphrases,
+    }
     found = (each.message for each in audits if is_on.get(each.name, True))
     return Answer("good", "No leak found", " ".join(found))
 
 
-def _repeats(screen: Screen) -> Answer | None:
-    manifest = screen.version.manifest
+def _repeats(subject: Subject) -> Answer | None:
+    manifest = subject.version.manifest
     text = on_repeats(manifest.repeats_kept_out, manifest.counts["test"])
     return Answer("note", "Repeats are not tested on", text) if text else None
 
 
-def _history(screen: Screen) -> Answer:
-    if (finding := screen.checks.get(test_history.name)) is None:
+def _history(subject: Subject) -> Answer:
+    if (finding := subject.checks.get(test_history.name)) is None:
         return Answer("note", "Earlier use is unknown", "This version has no record of it.")
-    history = screen.version.history()
+    history = subject.version.history()
     if history.header.crossed_at_resplit and finding.passed:
         return Answer("note", "The cases were split anew", finding.message)
     lines = history.lines.filter("present")
@@ -86,12 +90,15 @@ def _history(screen: Screen) -> Answer:
     return Answer("good" if finding.is_certain else "note", "Nothing was retired", finding.message)
 
 
-def _precision(screen: Screen, scores: Scores | None) -> Answer | None:
+def _precision(subject: Subject, scores: Scores | None) -> Answer | None:
     are_shares = scores is None or scores.are_shares
     if scores is None:
-        version, rerun = screen.version, screen.last_run.rerun
+        version, rerun = subject.version, subject.last_run.rerun
         saved = rerun.margin_of_error if rerun else None
-        if not (half := saved or margin_of_error(version.splits(), screen.spec, version.table)):
+        if not (
+            half := saved
+            or margin_of_error(version.splits(), subject.visibility.spec, version.table)
+        ):
             return None
     else:
         spans: list[Comparison | Estimate] = [*(scores.comparisons or scores.results)]

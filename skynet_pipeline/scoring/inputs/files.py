@@ -27,7 +27,7 @@ from skynet_pipeline.spec import ColumnSpec, ReadSettings
 from skynet_pipeline.store import files
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import Source, Table
-from skynet_pipeline.wording import argument, counted, quoted
+from skynet_pipeline.wording import argument, counted, quotations, quoted
 
 ResultsLike = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Iterable[Mapping[str, Any]]
 _NO_ERROR = ["", "0", "false", "no", "none", "null", "nan", "{}", "[]"]
@@ -100,14 +100,17 @@ def _results(
 ) -> Replies:
     """`tool` is what the table was made from, if a tool has scored the cases itself."""
     batch = batches.batch_in(table)
-    columns, ids = quoted(table.names), batch.ids if batch else find(table.columns, "id")
+    columns, ids = quotations(table.names), batch.ids if batch else find(table.columns, "id")
     score_column, prediction_column = options.score_column, options.prediction_column
     if options.id_column:
         ids = require(table, options.id_column, argument("id_column"))
     if ids is None:
         raise DataError(
-            f"it has no column `id`. Its columns are {columns}. Name the one that holds each "
-            "case's id with " + argument("id_column") + "."
+            "it has no column `id`. Its columns are "
+            + columns
+            + ". Name the one that holds each case's id with "
+            + argument("id_column")
+            + "."
         )
     layout = None if tool else dspy.layout_of(table)
     predictions = find(table.columns, "prediction") or (layout.prediction if layout else None)
@@ -126,8 +129,13 @@ def _results(
     calls = find(table.columns, "tool_calls")
     if scores is None and predictions is None and calls is None:
         raise DataError(
-            f"it has no column `score` or `prediction`. Its columns are {columns}. Name one "
-            "with " + argument("score_column") + " or " + argument("prediction_column") + "."
+            "it has no column `score` or `prediction`. Its columns are "
+            + columns
+            + ". Name one with "
+            + argument("score_column")
+            + " or "
+            + argument("prediction_column")
+            + "."
         )
     results = Replies(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
     results = replace(results, is_from_tool=bool(tool or layout))
