@@ -6,7 +6,18 @@ import tempfile
 from pathlib import Path
 
 import skynet_pipeline
-from benchmarks import edits, grading, growth, intervals, leaks, months, page, speed, suites
+from benchmarks import (
+    corrections,
+    edits,
+    grading,
+    growth,
+    intervals,
+    leaks,
+    months,
+    page,
+    speed,
+    suites,
+)
 from benchmarks.inputs import BANKING77
 
 SUITES = {
@@ -24,6 +35,7 @@ SUITES = {
     "months": months.months,
     "grading": grading.grading,
     "intervals": intervals.intervals,
+    "corrections": corrections.corrections,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

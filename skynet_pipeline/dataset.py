@@ -1,9 +1,11 @@
 """Reading a saved dataset from Python."""
 
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
@@ -16,7 +18,7 @@ from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.flattening import flattened
 from skynet_pipeline.messages import worded
 from skynet_pipeline.scoring.inputs.memory import note_read
-from skynet_pipeline.scoring.options import ScoreOptions, tops_of
+from skynet_pipeline.scoring.options import MOST_ASKED, ScoreOptions, tops_of
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 
@@ -134,6 +136,9 @@ class Dataset:
         out_of: float | Sequence[float] | str | None = None,
         show_test: bool = False,
         accept: bool = False,
+        ask: str | os.PathLike[str] | None = None,
+        ask_for: int | None = None,
+        marks: "ResultsLike | None" = None,
     ) -> PrintableScores:
         """Each variant's mean with its interval, and each later one compared with the first.
 
@@ -141,10 +146,12 @@ class Dataset:
         `prediction` for every case. It may also be the predictions alone, in the order of `flat`.
         A dict of these gives the variants names. `split` is `report` unless it is named. `grader`
         may be a function, which takes any of `case`, `input`, `expected`, `prediction` and
-        `tool_calls`, and returns a score, or a score and a reason. The other arguments are the
-        flags of `score`.
+        `tool_calls`, and returns a score, or a score and a reason. With `ask` or `ask_for`, the
+        result's `sheet` has replies for a person to mark, and `marks` takes it back as a frame or a
+        file. The other arguments are the flags of `score`.
         """
         # scipy is slow to import, and nothing else here needs it.
+        from skynet_pipeline.scoring.checking.sheet import save_sheet
         from skynet_pipeline.scoring.inputs.predictions import with_ids
         from skynet_pipeline.scoring.score import score_results
 
@@ -162,11 +169,16 @@ class Dataset:
         options = ScoreOptions(
             split or "report", by, partial, grader, *columns, tops_of(out_of), show_test, accept
         )
+        if ask is not None and ask_for is None:
+            ask_for = MOST_ASKED
+        options = replace(options, ask_for=ask_for, marks=marks)
         scored = self._version.sizes.split_for(options.split)
         others = [] if split else self._mistakable_for(scored)
         with errors_in_python_words():
             rows = [(name, with_ids(e, self._version, options, others)) for name, e in variants]
             scores = score_results(self._version, rows, options, reader="python")
+            if ask is not None and scores.sheet is not None:
+                save_sheet(scores.sheet, ask, scores.split)
         return PrintableScores(**vars(scores))
 
     def page(self, *results: Any, show_test: bool = False, **options: Any) -> "Page":

@@ -34,9 +34,11 @@ COMMANDS = {
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
-    "score": "grader details split by partial id-column score-column prediction-column fail-under "
+    "score": "ask ask-for marks "
+    "grader details split by partial id-column score-column prediction-column fail-under "
     "out-of accept fail-if-worse markdown show-test json store",
-    "report": "to grader split by partial id-column score-column prediction-column show-test store "
+    "report": "marks "
+    "to grader split by partial id-column score-column prediction-column show-test store "
     "out-of accept",
     "library list": "store json",
     "library show": "store json leakage",

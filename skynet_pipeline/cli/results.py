@@ -39,6 +39,7 @@ _SCORING_OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--accept", is_flag=True, help="Score a file that is older than its cases' inputs."
     ),
+    click.option("--marks", metavar="FILE", help="A sheet from --ask, which corrects the scores."),
     show_test_option,
 ]
 

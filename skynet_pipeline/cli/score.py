@@ -1,11 +1,10 @@
 """`score`."""
 
-import io
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
-import polars as pl
 
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning
@@ -14,12 +13,12 @@ from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.display.forms import as_lines, as_markdown
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.gate import failures_of
+from skynet_pipeline.scoring.options import MOST_ASKED
+from skynet_pipeline.scoring.saving import details_file
 from skynet_pipeline.scoring.scores import json_of
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
-
-#: A spreadsheet would run a cell that begins so, unless it is only a number.
-_FORMULA, _NUMBER = r"^[=+@\t\r-]", r"^[+-][0-9.,]+$"
+from skynet_pipeline.wording import counted
 
 
 @click.command(cls=ScoreCommand)
@@ -31,6 +30,12 @@ _FORMULA, _NUMBER = r"^[=+@\t\r-]", r"^[+-][0-9.,]+$"
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write each case with its mark, as CSV, JSON Lines or Parquet.",
 )
+@click.option(
+    "--ask",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a few replies for a person to mark, as .xlsx or .csv.",
+)
+@click.option("--ask-for", type=int, metavar="N", help="How many. Default: 200.")
 @click.option("--fail-under", type=float, metavar="X", help="Exit with 1 if a mean is below X.")
 @click.option("--fail-if-worse", is_flag=True, help="Exit with 1 if a later file is clearly worse.")
 @markdown_option
@@ -40,6 +45,8 @@ def score(
     name: str,
     results: tuple[str, ...],
     details: Path | None,
+    ask: Path | None,
+    ask_for: int | None,
     fail_under: float | None,
     fail_if_worse: bool,
     markdown: bool,
@@ -61,11 +68,21 @@ def score(
                 f"{details}: give --details a name that ends in .csv, .jsonl or .parquet."
             )
         require_no_input(details, version, results)
+    if ask_for is not None and not ask:
+        raise SpecError("--ask-for says how many replies --ask writes. Give both.")
+    if ask:
+        require_no_input(ask, version, results)
+        flags["ask_for"] = MOST_ASKED if ask_for is None else ask_for
     scores = scores_of(version, results, flags)
+    if ask and scores.sheet is not None:
+        # Like the rest of scoring, it imports scipy, which is slow.
+        from skynet_pipeline.scoring.checking.sheet import save_sheet
+
+        save_sheet(scores.sheet, ask, scores.split)
     failures = list(failures_of(scores, fail_under, fail_if_worse))
     if details:
         with files.explaining_errors(target := files.locate(details)):
-            files.replace(target, _details_file(scores.cases, details))
+            files.replace(target, details_file(scores.cases, details))
     if as_json:
         print_json(json_of(scores))
     elif markdown:
@@ -73,6 +90,8 @@ def score(
     else:
         for text, is_heading in as_lines(scores):
             click.secho(text, bold=is_heading or None)
+    if ask and scores.sheet is not None:
+        click.echo(f"\n{_on_sheet(scores.sheet.height, ask, scores.split)}", err=True)
     for warning in scores.warnings:
         print_warning(warning)
     for failure in failures:
@@ -80,19 +99,10 @@ def score(
     raise SystemExit(int(bool(failures)))
 
 
-def _details_file(cases: pl.DataFrame, path: Path) -> bytes:
-    stream = io.BytesIO()
-    if path.suffix.lower() == ".parquet":
-        cases.write_parquet(stream)
-    elif path.suffix.lower() == ".csv":
-        texts = (name for name, kind in cases.schema.items() if kind == pl.String)
-        cases.with_columns(map(_inert, texts)).write_csv(stream)
-    else:
-        cases.write_ndjson(stream)
-    return stream.getvalue()
-
-
-def _inert(name: str) -> pl.Expr:
-    text = pl.col(name)
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return pl.when(is_formula).then("'" + text).otherwise(text).alias(name)
+def _on_sheet(count: int, path: Path, split: str) -> str:
+    said = (
+        f"Wrote {counted(count, 'reply', 'replies')} to {path}. Write yes or no under `mark`, from "
+        "the top down, for as far as you have time. Then give the same results with --marks "
+        f"{shlex.quote(str(path))}. The sheet shows {split} cases"
+    )
+    return f"{said}, so tune nothing on what you see there." if split == "test" else f"{said}."

@@ -42,8 +42,9 @@ class SpecCommand(_GroupedCommand):
 
 class ScoreCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
-        "What to score": "split partial grader store",
+        "What to score": "split partial accept grader store",
         "Columns of the result files": "id-column score-column prediction-column out-of",
+        "Checking the marks by hand": "ask ask-for marks",
         "What to print": "by details to json markdown show-test",
         "Failing in CI": "fail-under fail-if-worse",
     }

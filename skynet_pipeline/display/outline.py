@@ -52,6 +52,7 @@ def outline_of(scores: Scores, quote: Quote) -> Iterator[Block]:
     yield Heading(quote(f"{scores.dataset}@{scores.version}"), sentences.scope(scores, quote))
     yield Estimates("results", _variants(scores, quote))
     yield from map(Remark, sentences.on_unanswered(scores, quote))
+    yield from map(Remark, sentences.on_marks(scores, quote))
     for mismatch in scores.mismatches:
         yield Statement(sentences.on_mismatch(mismatch, quote), [sentences.MISMATCH_ADVICE])
         yield Examples(("expected", "given"), [(mismatch.expected, mismatch.given)])
@@ -63,6 +64,7 @@ def outline_of(scores: Scores, quote: Quote) -> Iterator[Block]:
             yield Statement(sentences.on_comparison(comparison, quote), evidence)
     yield from map(Remark, sentences.on_other_measures(scores, quote))
     yield from _breakdown(scores, quote)
+    yield from _suspects(scores)
 
 
 def _variants(scores: Scores, quote: Quote) -> list[tuple[str, Estimate]]:
@@ -91,6 +93,17 @@ def _breakdown(scores: Scores, quote: Quote) -> Iterator[Block]:
             for confusion in result.confusions
         ]
         yield Examples(("expected", "predicted", "times"), pairs)
+
+
+def _suspects(scores: Scores) -> Iterator[Block]:
+    if scores.suspects is None:
+        return
+    if scores.suspects.count:
+        yield Statement(sentences.on_suspects(scores.suspects.count, scores.split))
+    if shown := scores.suspects.shown[:_MOST_PARTS]:
+        header = (f"may be mislabelled, in {scores.suspects.shown_split}", "label", "every variant")
+        rows = [(case.place, _short(case.expected), _short(case.answer)) for case in shown]
+        yield Examples(header, rows)
 
 
 def _name_of(part: Part, quote: Quote) -> str:

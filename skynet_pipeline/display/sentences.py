@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from skynet_pipeline.scoring.measures import SCORE, SHARE, Measure
+from skynet_pipeline.scoring.measures import SCORE, SHARE, Measure, spending_in
 from skynet_pipeline.scoring.scores import Comparison, Estimate, Mismatch, Scores
 from skynet_pipeline.wording import counted
 
@@ -36,6 +36,8 @@ def scope(scores: Scores, quote: Quote = str) -> str:
         words += ", not held out"
     if scores.grader:
         words += f", graded by {scores.grader}"
+    if "person" in scores.marked_by:
+        words += ", corrected by a person's marks"
     if measure.name.casefold() != SCORE:
         words += f", measured by {quote(measure.name)}"
     if measure.is_lower_better:
@@ -62,7 +64,9 @@ def on_comparison(each: Comparison, quote: Quote) -> str:
     later, first = quote(each.variant), quote(each.against)
     if each.verdict != "unclear":
         return f"{later} is {each.verdict} than {first}."
-    if not (each.wins or each.losses):
+    if each.unclear_because == "marks":
+        return f"The marks are not sure enough to tell {later} from {first}."
+    if not (each.wins or each.losses or each.if_unsure_right):
         return f"{later} and {first} score the same on every case."
     return f"This test cannot tell {later} from {first}."
 
@@ -79,13 +83,61 @@ def evidence(scores: Scores, each: Comparison) -> list[str]:
     p_value = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.3f}"
     if (count := len(scores.comparisons)) > 1:
         p_value += f", corrected for {count} comparisons"
+    unit = " points" if scores.are_shares else ""
     lines = [
-        f"The difference is {points(each.difference)}{' points' * scores.are_shares}{span}: "
+        f"The difference is {points(each.difference)}{unit}{span}: "
         f"{counted(each.wins, 'win')}, {counted(each.losses, 'loss', 'losses')}, {p_value}."
     ]
+    if lenient := each.if_unsure_right:
+        lines.append(
+            "That counts unsure replies as wrong. If they are right, it is "
+            f"{points(lenient.difference)}{unit}."
+        )
+    if each.could_reverse:
+        lines.append(
+            "The unsure replies could still reverse it, if they are right on one side only."
+        )
+    if each.unclear_because == "marks":
+        more = "More marks" if "person" in scores.marked_by else "A few marks"
+        lines.append(f"{more} by a person could settle it: see `score --ask`.")
+    elif each.verdict != "unclear" and is_unchecked(scores):
+        lines.append(
+            "This rests on a judge's scores, which no person has checked: see `score --ask`."
+        )
     if each.cases_needed:
         lines.append(f"About {each.cases_needed:,} cases could settle a difference of this size.")
     return lines
+
+
+def is_unchecked(scores: Scores) -> bool:
+    """Whether a judge gave the scores, and no person has looked at any."""
+    is_judged = "judge" in scores.marked_by and not spending_in(scores.measure.name)
+    return is_judged and "person" not in scores.marked_by
+
+
+def on_marks(scores: Scores, quote: Quote) -> list[str]:
+    """How sure each variant's marks are."""
+    lines = []
+    for result in scores.results:
+        name, agreement = quote(result.variant), result.agreement
+        if agreement:
+            line = f"A person marked {counted(agreement.marked, 'reply', 'replies')} of {name}."
+            if agreement.settled:
+                line += f" The grader agreed on {agreement.agreed:,} of {agreement.settled:,}."
+            lines.append(line)
+        if result.unsure:
+            lines.append(
+                f"{counted(result.unsure, 'reply', 'replies')} of {name} may be right or wrong. "
+                f"If right, it scores {figure(scores.measure, result.at_best)}."
+            )
+    return lines
+
+
+def on_suspects(count: int, split: str) -> str:
+    return (
+        f"{counted(count, f'{split} case')} may be mislabelled: every variant gives the same other "
+        "answer."
+    )
 
 
 def figure(measure: Measure, value: float) -> str:

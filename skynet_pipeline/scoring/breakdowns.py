@@ -15,15 +15,17 @@ from skynet_pipeline.scoring.graders.model import Reply
 from skynet_pipeline.scoring.graders.texts import loose
 from skynet_pipeline.scoring.measures import SCORE
 from skynet_pipeline.scoring.metrics import GradedCases
-from skynet_pipeline.scoring.scores import Baseline, Confusion, Mismatch, Part
+from skynet_pipeline.scoring.scores import Baseline, Confusion, Mismatch, Part, Suspect, Suspects
 from skynet_pipeline.scoring.statistics import estimate, is_right_or_wrong
+from skynet_pipeline.scoring.suspicions import against_the_label
 from skynet_pipeline.splits.precision import effective_size
+from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import as_text
 from skynet_pipeline.wording import argument, shortened
 
 #: A part with fewer independent cases is marked as small.
 _FEWEST_UNITS = 10
-_MOST_CONFUSIONS = 5
+_MOST_CONFUSIONS, _MOST_SUSPECTS = 5, 100
 #: How many cases are tried for an example that may show.
 _MOST_EXAMPLES = 50
 #: Of at least this many graded replies, fewer than this share is almost nothing.
@@ -70,7 +72,7 @@ def parts_of(split: GradedSplit, variant: GradedCases, classes: pl.Series) -> li
 def confusions_of(
     split: GradedSplit, variant: GradedCases, visibility: Visibility
 ) -> list[Confusion]:
-    mistakes = variant.frame.filter(pl.col(SCORE) == 0).select("id", "prediction").drop_nulls()
+    mistakes = variant.frame.filter(pl.col("at_best") == 0).select("id", "prediction").drop_nulls()
     has_labels, expected = split.grading.expectations.has_labels, split.grading.expected
     if not has_labels or mistakes.is_empty() or split.measure.is_lower_better:
         return []
@@ -94,7 +96,7 @@ def mismatch_of(
     grading, graded = split.grading, variant.frame.filter(marked_by="rule")
     if callable(grading.grader) or graded.height < _FEWEST_REPLIES:
         return None
-    if graded[SCORE].sum() >= _ALMOST_NOTHING * graded.height:
+    if graded["at_best"].sum() >= _ALMOST_NOTHING * graded.height:
         return None
     # A variant that gives the dataset's own labels is only weak.
     has_labels = grading.expectations.has_labels
@@ -153,3 +155,25 @@ def baseline_of(split: GradedSplit) -> Baseline | None:
     marks = {case: marked(case, Reply(answer, answer), grader) for case in set(cases)}
     scores = np.array([marks[case].score or 0.0 for case in cases])
     return Baseline(**vars(estimate(scores, split.units, split.measure)), answer=answer)
+
+
+def suspects_of(
+    split: GradedSplit, on_val: GradedSplit | None, version: Version, visibility: Visibility
+) -> Suspects | None:
+    """Those of test are only counted, and those of val are shown in their place."""
+    found = against_the_label(split)
+    shown_split = split
+    if split.name == "test" and not visibility.shows_test:
+        shown_split = on_val or split
+    listed = found if shown_split is split else against_the_label(shown_split)
+    if found.is_empty() and listed.is_empty():
+        return None
+    listed = listed.head(_MOST_SUSPECTS)
+    listed = listed.filter(~visibility.hides_with_replies(listed["row"], [listed["answer"]]))
+    expected = [as_text(shown_split.grading.expected[id_].value) for id_ in listed["id"]]
+    places = version.places_of(listed["row"].to_list())
+    shown = [
+        Suspect(place, shortened(label, 200), shortened(answer, 200))
+        for place, label, answer in zip(places, expected, listed["answer"], strict=True)
+    ]
+    return Suspects(found.height, shown, shown_split.name)

@@ -18,6 +18,11 @@ def failures_of(scores: Scores, fail_under: float | None, fail_if_worse: bool) -
         for comparison in scores.comparisons:
             if comparison.verdict == "worse":
                 yield f"{comparison.variant} is worse than {comparison.against}."
+            elif comparison.may_be_worse and comparison.unclear_because == "marks":
+                yield (
+                    f"{comparison.variant} is worse than {comparison.against} by one count of the "
+                    "unsure replies."
+                )
 
 
 def _under(scores: Scores, least: float) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The cases of one split that every variant has a result for, with each variant's grades."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
@@ -61,6 +61,13 @@ class GradedSplit:
         units = scoring_units(version.splits(), name, spec, version.table)
         return cls(name, grading, cases, units[is_shared.to_numpy()], graded, notes)
 
+    def with_grades(self, grades: list[pl.DataFrame], measure: Measure) -> Self:
+        variants = [
+            replace(old, grades=own, frame=_by_case(self.cases, old.replies, own), measure=measure)
+            for old, own in zip(self.variants, grades, strict=True)
+        ]
+        return replace(self, variants=variants)
+
     @property
     def measure(self) -> Measure:
         return self.variants[0].measure
@@ -85,6 +92,7 @@ class GradedSplit:
                 prediction="prediction",
                 score=SCORE,
                 reason="reason",
+                status=pl.col("status").cast(pl.String),
             )
             for variant in self.variants
         )
@@ -106,9 +114,4 @@ def _grades_of(
 
 def _by_case(cases: Cases, replies: Replies, grades: pl.DataFrame) -> pl.DataFrame:
     frame = cases.frame.select("id").join(reduced(grades), "id", maintain_order="left")
-    said = pl.concat_str(
-        pl.col("prediction", "calls").replace("", None), separator="\n", ignore_nulls=True
-    )
-    prediction = said if replies.has_answers else pl.lit(None, pl.String)
-    worst = replies.frame[frame["at"]].with_columns(prediction=prediction)
-    return frame.with_columns(worst["prediction"])
+    return frame.with_columns(prediction=replies.shown[frame["at"]])

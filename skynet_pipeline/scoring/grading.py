@@ -15,7 +15,7 @@ from skynet_pipeline.scoring.graders.model import Expected, Mark, Reply
 from skynet_pipeline.scoring.inputs.numbers import as_number
 from skynet_pipeline.scoring.measures import SCORE
 from skynet_pipeline.scoring.options import ScoreOptions
-from skynet_pipeline.scoring.tables import GRADES, Replies, values_at
+from skynet_pipeline.scoring.tables import GRADES, STATUSES, Replies, values_at
 from skynet_pipeline.table.column import as_text
 from skynet_pipeline.wording import argument, counted, shortened
 
@@ -58,9 +58,8 @@ class Grading:
             if by_judge[-1]:
                 marks[at] = Mark(score, _OWN_SCORE)
         grades = _as_grades(rows, marks, by_judge)
-        _refuse_unjudged(replies, grades)
         _refuse_two_scales(replies, grades)
-        return grades
+        return _with_unjudged_unsure(replies, grades, self.options.has_person)
 
     def by_rule(self, replies: Replies, rows: pl.DataFrame) -> list[Mark]:
         values, calls = (values_at(e, rows["at"]) for e in (replies.predictions, replies.calls))
@@ -144,15 +143,25 @@ def _as_grades(rows: pl.DataFrame, marks: Sequence[Mark], by_judge: list[bool]) 
     return whole.select(*GRADES)
 
 
-def _refuse_unjudged(replies: Replies, grades: pl.DataFrame) -> None:
-    unjudged = grades.filter(pl.col("value").is_null(), pl.col("reason") != _OWN_SCORE)
-    if unjudged.height:
+def _with_unjudged_unsure(replies: Replies, grades: pl.DataFrame, has_person: bool) -> pl.DataFrame:
+    """A few cases that no rule can judge do not stop the rest. If most are so, someone must."""
+    is_unjudged = pl.col("value").is_null() & (pl.col("reason") != _OWN_SCORE)
+    unjudged = grades.filter(is_unjudged)
+    if 2 * unjudged.height > grades.height and not has_person:
         at, why = unjudged["at", "reason"].row(0)
+        fix = "Mark them yourself: " + argument("ask", "check.xlsx") + " writes a sheet, and "
+        fix += argument("marks", "check.xlsx") + " scores it. Or give those results a `score` from "
         raise DataError(
             f"no rule can judge {counted(unjudged.height, 'result')}, such as that in "
-            f"{replies.place(at)}: {why}. Give those results a `score` from your judge, or in "
-            "Python pass `grader=function`."
+            + replies.place(at)
+            + f": {why}. "
+            + fix
+            + "your judge, or in Python pass `grader=function`."
         )
+    return grades.with_columns(
+        value=pl.when(is_unjudged).then(0.0).otherwise("value"),
+        status=pl.when(is_unjudged).then(pl.lit("unsure", STATUSES)).otherwise("status"),
+    )
 
 
 def _refuse_two_scales(replies: Replies, grades: pl.DataFrame) -> None:

@@ -12,6 +12,7 @@ import polars as pl
 from skynet_pipeline.arrays import Floats
 from skynet_pipeline.scoring.graders.model import Expected
 from skynet_pipeline.scoring.measures import SCORE, Measure
+from skynet_pipeline.scoring.statistics import Sample
 from skynet_pipeline.scoring.tables import Replies
 
 
@@ -27,6 +28,9 @@ class GradedCases:
     #: What the column `score` of the frame measures.
     measure: Measure
 
+    def sample(self, values: Floats) -> Sample:
+        return Sample(self.replies.variant, self.replies.file, values, max(self.frame["attempts"]))
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -34,6 +38,8 @@ class Tally:
 
     measure: Measure
     values: Floats
+    #: The values if every unsure reply were right, where that would change them.
+    at_best: Floats | None = None
 
 
 Metric = Callable[[GradedCases], Iterator[Tally]]
@@ -47,7 +53,7 @@ def metric(tally: Metric) -> Metric:
 
 @metric
 def mean_score(cases: GradedCases) -> Iterator[Tally]:
-    yield Tally(cases.measure, cases.frame[SCORE].to_numpy())
+    yield Tally(cases.measure, cases.frame[SCORE].to_numpy(), cases.frame["at_best"].to_numpy())
 
 
 def tallies_of(variants: list[GradedCases]) -> list[list[Tally]]:

@@ -8,6 +8,9 @@ from skynet_pipeline.cases.splits import WholeSplit
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.wording import argument
 
+#: How many replies a person is asked to mark, unless `ask_for` says otherwise.
+MOST_ASKED = 200
+
 
 @dataclass(frozen=True)
 class ScoreOptions:
@@ -28,6 +31,15 @@ class ScoreOptions:
     show_test: bool = False
     #: Whether to score results that seem older than the inputs of their cases.
     accept: bool = False
+
+    #: How many replies to draw for a person to mark, if any.
+    ask_for: int | None = None
+    #: A path or a frame with that person's marks.
+    marks: Any = None
+
+    @property
+    def has_person(self) -> bool:
+        return self.ask_for is not None or self.marks is not None
 
     @property
     def grades_first(self) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.leakage.visibility import Visibility
@@ -22,17 +22,21 @@ from skynet_pipeline.messages import (
 )
 from skynet_pipeline.scoring import breakdowns
 from skynet_pipeline.scoring.caveats import caveats_of
+from skynet_pipeline.scoring.checking.correction import corrected
+from skynet_pipeline.scoring.checking.sheet import read_marks, sheet_of
 from skynet_pipeline.scoring.coverage import Coverage
 from skynet_pipeline.scoring.graded import GradedSplit
 from skynet_pipeline.scoring.graders.expectations import Expectations
 from skynet_pipeline.scoring.graders.model import require_known_grader
 from skynet_pipeline.scoring.grading import Grading
 from skynet_pipeline.scoring.inputs.files import ResultsLike, read_replies
-from skynet_pipeline.scoring.measures import SHARE
-from skynet_pipeline.scoring.metrics import Tally, tallies_of
+from skynet_pipeline.scoring.measures import SCORE, SHARE
+from skynet_pipeline.scoring.measuring import measured, measured_by_person
+from skynet_pipeline.scoring.metrics import GradedCases, tallies_of
 from skynet_pipeline.scoring.options import ScoreOptions
-from skynet_pipeline.scoring.scores import Comparison, Measured, Result, Scores
-from skynet_pipeline.scoring.statistics import Sample, compare, estimate
+from skynet_pipeline.scoring.scores import Comparison, Result, Scores
+from skynet_pipeline.scoring.statistics import estimate
+from skynet_pipeline.scoring.suspicions import longer_and_favoured
 from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.last_run import last_spec_of, leaked_pairs, visibility_of
@@ -103,6 +107,17 @@ def _scores(
     visibility: Visibility,
     reader: Reader,
 ) -> Scores:
+    options, graders = split.grading.options, _graders_of(split)
+    markers = set(pl.concat(variant.grades["marked_by"] for variant in split.variants).unique())
+    sheet = None if options.ask_for is None else sheet_of(split, options.ask_for)
+    correction = None
+    if options.marks is not None:
+        correction = corrected(split, read_marks(options.marks, split))
+        split = correction.split
+    deciding, *others = (measured(split, tallies) for tallies in tallies_of(split.variants))
+    if correction:
+        deciding = measured_by_person(correction)
+
     cases, units, measure = split.cases, split.units, split.measure
     is_leaked = cases.frame["row"].is_in(leaked_pairs(version)["test_row"].implode()).to_numpy()
     results = []
@@ -116,7 +131,7 @@ def _scores(
             without_leaks = estimate(values[~is_leaked], units[~is_leaked], measure, values)
         results.append(
             Result(
-                **vars(estimate(values, units, measure)),
+                **vars(deciding.estimates[at]),
                 variant=variant.replies.variant,
                 file=variant.replies.file,
                 unanswered=variant.frame.filter(status="unanswered").height,
@@ -126,6 +141,9 @@ def _scores(
                 by=[] if classes is None else breakdowns.parts_of(split, variant, classes),
                 confusions=breakdowns.confusions_of(split, variant, visibility),
                 without_leaks=without_leaks,
+                unsure=correction.skipped[at] if correction else _unsure_in(variant),
+                at_best=deciding.at_best[at],
+                agreement=correction.agreements[at] if correction else None,
             )
         )
 
@@ -134,14 +152,19 @@ def _scores(
     ]
     if any(mismatch and mismatch.given == NOT_SHOWN for mismatch in mismatches):
         masked.append(_HIDDEN_REPLIES + _SHOW_THEM)
-    deciding, *others = (_measured(split, tallies) for tallies in tallies_of(split.variants))
     comparisons = [
         _without_verdict(comparison) if mismatches[0] or mismatch else comparison
         for comparison, mismatch in zip(deciding.comparisons, mismatches[1:], strict=True)
     ]
-    graders = {name for e in split.variants for name in split.grading.graders_in(e.grades)}
     caveats = caveats_of(version, visibility.spec, split.name, len(cases), int(is_leaked.sum()))
     warnings: list[Text] = [*caveats, *split.notes, *masked]
+    if not correction and (longest := longer_and_favoured(split)):
+        warnings.append(
+            f"The judge gives longer replies higher scores, and {longest} gives the longest. "
+            "To learn whether that decides the verdict, mark a few replies with "
+            + argument("ask", "check.xlsx")
+            + "."
+        )
     return Scores(
         dataset=version.name,
         version=version.number,
@@ -153,38 +176,36 @@ def _scores(
         comparisons=comparisons,
         warnings=list(dict.fromkeys(worded(warning, reader) for warning in warnings)),
         grader=", ".join(sorted(graders)) or None,
-        selected=None if any(mismatches) else _selected(results, measure.sign),
+        selected=None if any(mismatches) else _selected(on_val),
         baseline=breakdowns.baseline_of(split),
         mismatches=[mismatch for mismatch in mismatches if mismatch],
         digest=version.manifest.content[split.name][:_DIGEST_LENGTH],
         measure=measure,
         measures=others,
+        marked_by=sorted(markers | ({"person"} if correction else set())),
+        suspects=breakdowns.suspects_of(split, on_val, version, visibility),
+        sheet=sheet,
         details={graded.name: graded.details() for graded in (split, on_val) if graded},
     )
-
-
-def _measured(split: GradedSplit, tallies: list[Tally]) -> Measured:
-    """A case counts if every variant has a value for it."""
-    measure = tallies[0].measure
-    counts = ~np.isnan([tally.values for tally in tallies]).any(axis=0)
-    units: Ints = split.units[counts]
-    samples = [
-        Sample(
-            variant.replies.variant,
-            variant.replies.file,
-            tally.values[counts],
-            max(variant.frame["attempts"]),
-        )
-        for variant, tally in zip(split.variants, tallies, strict=True)
-    ]
-    estimates = [estimate(sample.values, units, measure) for sample in samples]
-    return Measured(measure, estimates, compare(samples, units, measure))
 
 
 def _without_verdict(comparison: Comparison) -> Comparison:
     return replace(comparison, verdict="unclear", unclear_because="mismatch", cases_needed=None)
 
 
-def _selected(results: list[Result], sign: int) -> str | None:
-    means = [sign * result.on_val.mean for result in results if result.on_val]
-    return results[means.index(max(means))].variant if means else None
+def _selected(on_val: GradedSplit | None) -> str | None:
+    """An unsure reply counts as half right here, to favour neither terse nor chatty variants."""
+    if on_val is None:
+        return None
+    middle = on_val.measure.sign * (pl.col(SCORE) + pl.col("at_best")).mean()
+    return max(
+        on_val.variants, key=lambda variant: variant.frame.select(middle).item()
+    ).replies.variant
+
+
+def _unsure_in(variant: GradedCases) -> int:
+    return variant.grades.filter(status="unsure").height
+
+
+def _graders_of(split: GradedSplit) -> set[str]:
+    return {name for variant in split.variants for name in split.grading.graders_in(variant.grades)}

@@ -8,6 +8,8 @@ import polars as pl
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.scoring.measures import Measure
 
+Verdict = Literal["better", "worse", "unclear"]
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -36,6 +38,15 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class Agreement:
+    """Of the replies that a person `marked`, those that the grader `settled` and `agreed` on."""
+
+    marked: int
+    settled: int
+    agreed: int
+
+
+@dataclass(frozen=True)
 class Result(Estimate):
     """One variant. Its name is its file's, unless it was given one."""
 
@@ -50,6 +61,18 @@ class Result(Estimate):
     confusions: list[Confusion]
     #: None unless the audit lists some of the cases, but not all.
     without_leaks: Estimate | None
+    #: How many replies are unsure. They count as wrong in `mean`, and as right in `at_best`.
+    unsure: int
+    at_best: float
+    agreement: Agreement | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    difference: float
+    low: float | None
+    high: float | None
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -68,11 +91,26 @@ class Comparison:
     #: The cases on which it did better, and worse.
     wins: int
     losses: int
-    verdict: Literal["better", "worse", "unclear"]
+    verdict: Verdict
     #: About how many cases would settle an unclear difference of this size.
     cases_needed: int | None
     #: Why the verdict is `unclear`, if it is.
-    unclear_because: Literal["chance", "mismatch"] | None
+    unclear_because: Literal["chance", "marks", "mismatch"] | None
+    #: Where some replies are unsure: what comes of counting them all as wrong, and all as right.
+    if_unsure_wrong: Difference | None = None
+    if_unsure_right: Difference | None = None
+    #: Whether the other variant would lead if only its own unsure replies were right.
+    could_reverse: bool = False
+
+    @property
+    def figures(self) -> Difference:
+        return Difference(self.difference, self.low, self.high, self.verdict)
+
+    @property
+    def may_be_worse(self) -> bool:
+        """Whether it is worse beyond chance, by either count of the unsure replies."""
+        counts = (self.figures, self.if_unsure_wrong, self.if_unsure_right)
+        return any(count and count.verdict == "worse" for count in counts)
 
 
 @dataclass(frozen=True)
@@ -81,6 +119,8 @@ class Measured:
 
     measure: Measure
     estimates: list[Estimate]
+    #: Each variant's mean if its unsure replies are right.
+    at_best: list[float]
     comparisons: list[Comparison]
 
 
@@ -101,8 +141,26 @@ class Mismatch:
 
 
 @dataclass(frozen=True)
+class Suspect:
+    place: str
+    expected: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """The cases on which every variant gives one answer, against the label."""
+
+    #: How many the scored split has.
+    count: int
+    #: The first of those that may be shown, and the split that they are from.
+    shown: list[Suspect]
+    shown_split: SplitName
+
+
+@dataclass(frozen=True)
 class Scores:
-    """The fields are the keys of `score --json`, but for `details`."""
+    """The fields are the keys of `score --json`, but for `sheet` and `details`."""
 
     dataset: str
     version: int
@@ -128,15 +186,20 @@ class Scores:
     #: What the results' means measure.
     measure: Measure
     measures: list[Measured]
+    #: Any of `rule`, `judge` and `person`.
+    marked_by: list[str]
+    suspects: Suspects | None
+    #: The replies for a person to mark, if they were asked for.
+    sheet: pl.DataFrame | None = field(compare=False, repr=False)
     #: The `cases` of the scored split and, where there is `on_val`, those of val.
     details: dict[SplitName, pl.DataFrame] = field(compare=False, repr=False)
 
     @property
     def cases(self) -> pl.DataFrame:
-        """`id`, `variant`, `input`, `expected`, `prediction`, `score` and `reason` of each case."""
+        """`id`, `variant`, `input`, `expected`, `prediction`, `score`, `reason` and `status`."""
         return self.details[self.split]
 
 
 def json_of(scores: Scores) -> dict[str, Any]:
-    every = asdict(replace(scores, details={}))
-    return {key: value for key, value in every.items() if key != "details"}
+    every = asdict(replace(scores, details={}, sheet=None))
+    return {key: value for key, value in every.items() if key not in ("details", "sheet")}

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from scipy import special, stats
 
 from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.scoring.measures import SHARE, Measure
-from skynet_pipeline.scoring.scores import Comparison, Estimate
+from skynet_pipeline.scoring.scores import Comparison, Estimate, Verdict
 from skynet_pipeline.splits.precision import CONFIDENCE, effective_size, wilson_interval
 
 LEVEL = 1 - CONFIDENCE
@@ -34,6 +33,8 @@ class Sample:
     file: str
     values: Floats
     attempts: int = 1
+    #: Where a few marks by a person correct the values: how far a further mark could move one.
+    surprise: float = 0
 
 
 def estimate(
@@ -45,6 +46,19 @@ def estimate(
         return Estimate(len(scores), mean, *wilson_interval(mean, effective_size(units)))
     ends = _ends(scores) or _ends(whole) or measure.bounds
     return Estimate(len(scores), mean, *_padded_interval(scores, units, ends, measure.bounds))
+
+
+def estimate_of(sample: Sample, units: Ints, measure: Measure) -> Estimate:
+    """Corrected values are mostly small and now and then huge, so a huge one is allowed for."""
+    values, (least, most) = sample.values, measure.bounds
+    if not sample.surprise:
+        return estimate(values, units, measure)
+    # The correction can overshoot what a score can be.
+    mean = float(values.mean())
+    shown = min(max(mean, least), most)
+    ends = (shown - sample.surprise, shown + sample.surprise)
+    interval = _padded_interval(values + (shown - mean), units, ends, measure.bounds)
+    return Estimate(len(values), shown, *interval)
 
 
 def compare(samples: Sequence[Sample], units: Ints, measure: Measure) -> list[Comparison]:
@@ -64,7 +78,7 @@ def with_verdict(comparison: Comparison, p_value: float, measure: Measure) -> Co
     if p_value >= LEVEL:
         return comparison
     is_gain = measure.sign * comparison.difference > 0
-    verdict: Literal["better", "worse"] = "better" if is_gain else "worse"
+    verdict: Verdict = "better" if is_gain else "worse"
     return replace(comparison, verdict=verdict, cases_needed=None, unclear_because=None)
 
 
@@ -78,7 +92,11 @@ def _compared(
     span = measure.bounds[1] - measure.bounds[0]
     widest = float(np.ptp(both)) or span
     p_value = _sign_flip_p_value(totals[totals != 0])
-    if measure.unit == SHARE and is_right_or_wrong(both):
+    if first.surprise:
+        reach = max(first.surprise, float(np.abs(by_case).max()))
+        ends = (-reach, reach)
+        p_value = max(p_value, _padded_p_value(by_case, units, ends))
+    elif measure.unit == SHARE and is_right_or_wrong(both):
         ends = (-span, span)
     elif _are_alike_in_spread(first, later):
         ends = _ends(by_case, rounding) or (-widest, widest)

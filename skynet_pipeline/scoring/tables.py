@@ -13,7 +13,7 @@ from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Table
 
 MARKERS = pl.Enum(["rule", "judge", "person"])
-STATUSES = pl.Enum(["right", "wrong", "unanswered"])
+STATUSES = pl.Enum(["right", "wrong", "unsure", "unanswered"])
 #: A row for each measure of each reply.
 GRADES = pl.Schema(
     {
@@ -79,6 +79,16 @@ class Replies:
             calls=_texts_of(self.calls),
             error=errors,
         )
+
+    @cached_property
+    def shown(self) -> pl.Series:
+        """Each reply with its calls, as a person is shown it. Null if the results have none."""
+        if not self.has_answers:
+            return self.frame["prediction"]
+        parts = pl.col("prediction", "calls").replace("", None)
+        return self.frame.select(
+            pl.concat_str(parts, separator="\n", ignore_nulls=True)
+        ).to_series()
 
     @property
     def has_answers(self) -> bool:

@@ -230,7 +230,13 @@ def test_the_json_keys(project, test_cases):
     report = score(project, *[project.write("r.csv", scored(test_cases))] * 2)
     assert set(report["results"][0]) >= {"file", "cases", "mean", "low", "high", "by"}
     keys = "variant file against cases difference low high p_value wins losses verdict cases_needed"
-    assert list(report["comparisons"][0]) == [*keys.split(), "unclear_because"]
+    assert list(report["comparisons"][0]) == [
+        *keys.split(),
+        "unclear_because",
+        "if_unsure_wrong",
+        "if_unsure_right",
+        "could_reverse",
+    ]
     keys = "dataset version split held_out units are_shares results comparisons warnings"
-    keys += " grader selected baseline mismatches digest measure measures"
+    keys += " grader selected baseline mismatches digest measure measures marked_by suspects"
     assert list(report) == keys.split()

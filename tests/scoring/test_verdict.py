@@ -69,6 +69,7 @@ def test_the_details_have_a_row_for_each_case_and_variant(project, data, suffix)
         "prediction": "'=1+1" if suffix == "csv" else "=1+1",
         "score": 0,
         "reason": "it is another text",
+        "status": "wrong",
     }
     assert "would be lost" in project.refusal("score", "a", "r.csv", "--details=r.csv", code=2)
 

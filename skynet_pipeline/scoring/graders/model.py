@@ -42,12 +42,16 @@ class Mark(NamedTuple):
     is_answered: bool = True
     #: The answer that was found in the reply, where that is less than the whole of it.
     found: str | None = None
+    #: False where a person might well give the other mark. The score is then 0.
+    is_sure: bool = True
 
     @property
     def status(self) -> str | None:
         """None for a score that is neither right nor wrong."""
         if not self.is_answered:
             return "unanswered"
+        if not self.is_sure:
+            return "unsure"
         if self.score == 1:
             return "right"
         return "wrong" if self.score == 0 else None
@@ -59,6 +63,10 @@ def right(reason: str) -> Mark:
 
 def wrong(reason: str) -> Mark:
     return Mark(0.0, reason)
+
+
+def unsure(reason: str) -> Mark:
+    return Mark(0.0, reason, is_sure=False)
 
 
 def unanswered(reason: str) -> Mark:

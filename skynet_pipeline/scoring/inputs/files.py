@@ -67,6 +67,15 @@ def _written_at(path: UPath) -> datetime | None:
     return written.astimezone(UTC)
 
 
+def table_in(given: ResultsLike, key: str) -> Table:
+    """A file or a frame that has the column `key`, as a plain table."""
+    if not isinstance(given, str | os.PathLike):
+        return _table_of_rows(given)
+    path = files.locate(given)
+    limits.check_bytes(path.stat().st_size)
+    return _table(path.read_bytes(), path.name, key)
+
+
 def _table(data: bytes, name: str, id_column: str) -> Table:
     # Naming the id's column helps the reader to find the header. Epochs repeat every case.
     columns = {id_column: ColumnSpec()}

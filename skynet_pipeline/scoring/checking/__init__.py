@@ -1,0 +1,1 @@
+"""A few marks by a person, which correct all the others: the draw, the sheet and the estimate."""
