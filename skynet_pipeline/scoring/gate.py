@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.scores import Scores
+from skynet_pipeline.wording import argument
 
 
 def failures_of(scores: Scores, fail_under: float | None, fail_if_worse: bool) -> Iterator[str]:
     if fail_if_worse and len(scores.results) < 2:
-        raise SpecError("--fail-if-worse needs two files. Name the baseline's results first.")
+        raise SpecError(
+            argument("fail_if_worse", True) + " needs two files. Name the baseline's first."
+        )
     if fail_under is not None:
         yield from _under(scores, fail_under)
     if fail_if_worse or fail_under is not None:

@@ -17,6 +17,7 @@ from skynet_pipeline.cases.splits import (
     View,
     joined,
 )
+from skynet_pipeline.checks.registry import CHECKS
 from skynet_pipeline.errors import DamageError
 from skynet_pipeline.history.model import History
 from skynet_pipeline.legacy.history import from_format_1
@@ -76,7 +77,9 @@ class Version:
     def spec_from(self, saved: dict[str, Any]) -> DatasetSpec:
         """A later release may have saved keys that this one lacks. Its data opens all the same."""
         names = {"name": self.name, "key": self.dataset_folder.name}
-        return lenient_spec(saved | names, source="unknown")
+        spec = lenient_spec(saved | names, source="unknown")
+        known_checks = tuple(name for name in spec.fail_on if name in CHECKS)
+        return spec.model_copy(update={"fail_on": known_checks})
 
     def read(self, name: str) -> bytes:
         path = self.folder / name
