@@ -11,6 +11,8 @@ from skynet_pipeline.scoring.statistics import LEVEL
 
 #: Variants differ in length if the usual reply of one is so many times as long as another's.
 _LONGER = 1.25
+#: Variants that agree against more of the labels than this share have a fault in common.
+_MOST_MISLABELLED = 0.2
 
 
 def longer_and_favoured(split: GradedSplit) -> str | None:
@@ -47,6 +49,8 @@ def against_the_label(split: GradedSplit) -> pl.DataFrame:
     positions = pl.select(pl.all_horizontal(is_wrong)).to_series().arg_true()
     answers = [_answers(frame[positions]).to_list() for frame in frames]
     agree = [all(said) and len(set(map(loose, said))) == 1 for said in zip(*answers, strict=True)]
+    if sum(agree) > _MOST_MISLABELLED * cases.height:
+        return cases.clear()
     return cases[positions.filter(pl.Series(agree, dtype=pl.Boolean))]
 
 
