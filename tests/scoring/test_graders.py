@@ -35,11 +35,34 @@ def assert_marked(project, expected, right, wrong, **more):
     assert said == dict.fromkeys(map(str, right), 1) | dict.fromkeys(map(str, wrong), 0)
 
 
-@pytest.mark.parametrize("kind", ["number", "choice", "json", "tool_calls", "text", None])
-def test_the_reported_faults_of_other_graders_are_marked_right(project, shared, kind):
-    lines = (shared / "grading.jsonl").read_text(encoding="utf-8").splitlines()
+@pytest.mark.parametrize(
+    ("file", "kind"),
+    [
+        *(("grading.jsonl", kind) for kind in ("number", "choice", "json", "tool_calls", "text")),
+        *(("golden/grading.jsonl", kind) for kind in ("number", "choice", "text")),
+        ("grading.jsonl", None),
+        ("golden/grading.jsonl", None),
+    ],
+)
+def test_the_reported_faults_of_other_graders_are_marked_right(project, shared, file, kind):
+    lines = (shared / file).read_text(encoding="utf-8").splitlines()
     cases = [each for each in map(json.loads, lines) if kind in (each["kind"], None)]
     assert marks(project, cases)["score"].to_list() == [each["right"] for each in cases]
+
+
+def test_answers_that_could_count_from_0_or_from_1_are_asked_about(project, shared):
+    lines = (shared / "golden" / "counted_from_one.jsonl").read_text().splitlines()
+    rows = list(map(json.loads, lines))
+    project.run(project.write("a.json", rows), "--fractions=0/0/1")
+    replies = [
+        {"id": id_, "prediction": rows[row - 1]["options"][rows[row - 1]["answer"] - 1]}
+        for id_, row in load("a").test["id", "row"].rows()
+    ]
+    with pytest.raises(DataError, match=r"from 0 or from 1.*letter"):
+        load("a").score(replies)
+    lettered = [row | {"answer": "ABCD"[row["answer"] - 1]} for row in rows]
+    project.run(project.write("a.json", lettered), "--fractions=0/0/1")
+    assert load("a").score(replies).results[0].mean == 1
 
 
 def test_real_replies_to_gsm8k_get_their_published_marks(project, shared):
@@ -59,7 +82,7 @@ def test_real_replies_to_gsm8k_get_their_published_marks(project, shared):
         for id_, model, score in scores.cases["id", "variant", "score"].rows()
     ]
     assert (scores.grader, len(agreeing)) == ("number", 1600)
-    assert sum(agreeing) >= 0.99 * 1600
+    assert sum(agreeing) == 1600
 
 
 @pytest.mark.parametrize("table", [name for name in vars(wordings) if name.isupper()])

@@ -38,6 +38,8 @@ class Choices:
     readings: tuple[str, ...]
     #: A reading that fits the answers as well as the first, and gives other letters.
     rival: str | None
+    #: Whether the answers are indexes that fit as well from 0 as from 1.
+    is_count_unclear: bool = False
 
     @classmethod
     def of(cls, cases: Cases, names: list[str]) -> Self:
@@ -63,7 +65,8 @@ class Choices:
         # One file counts from 0 or from 1, and never both ways.
         unused = max(map(_READINGS.index, (_FROM_0, _FROM_1)), key=order.index)
         readings = tuple(_READINGS[at] for at in order if at != unused)
-        return cls(names, readings, rivals[0] if rivals and readings[0] != _LABEL else None)
+        rival = rivals[0] if rivals and readings[0] != _LABEL else None
+        return cls(names, readings, rival, readings[0] == _FROM_0 and _FROM_1 in rivals)
 
     def options(self, cells: dict[str, Any]) -> list[str]:
         return [each.text for each in _options([cells[name] for name in self.columns]) if each.text]

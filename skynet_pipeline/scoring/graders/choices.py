@@ -10,13 +10,13 @@ from skynet_pipeline.scoring.graders.model import (
     Mark,
     Reply,
     grader,
-    right,
     unanswered,
     unjudged,
-    wrong,
+    unsure,
 )
 from skynet_pipeline.scoring.graders.statements import REFUSAL, standing, stated
 from skynet_pipeline.scoring.graders.texts import loose
+from skynet_pipeline.wording import listed
 
 _DECORATION = re.compile(r"\\(?:text|math)\w*|\\[()\[\]]|[*_`${}\"“”«»]")
 _LEAD = re.compile(
@@ -25,7 +25,7 @@ _LEAD = re.compile(
 )
 _LETTER = re.compile(
     r"[(\[']?(?P<letter>[A-Za-z])(?:[)\]']|[.:,;!](?!\w)|\s*$|\s+[-–—(]"
-    r"|(?P<runs_on>\s))"
+    r"|(?= (?:입니다|이다|です|。))|(?P<runs_on>\s))"
 )
 _ALONE = re.compile(r"(?<![\w'’.-])([A-Z])(?![\w'’-]|\.\w)")
 #: After `A` or `I`, any other word shows that the letter is a word itself.
@@ -33,12 +33,13 @@ _AFTER_A_LETTER = re.compile(
     r"\s*(is|it|was|because|since|as|and|or|seems|fits|looks|или|або|чи|и|і)\b|\s*[^\w\s]|\s*$"
 )
 _SECOND_LETTER = re.compile(
-    r"\s*,?\s*(or|and|/|&|или|або|чи|и|і|(?<=,))\s*((maybe|perhaps|possibly|also) )?"
+    r"\s*,?\s*(or|and|또는|または|か|或|/|&|или|або|чи|и|і|(?<=,))\s*((maybe|perhaps|possibly|also) )?"
     r"(option )?\(?[A-Z]\)?([.,;]|\s*$|\s+(or|and)\b)"
 )
 _DENIAL = re.compile(
     r"(?i)\b(not|no|never|neither|cannot|wrong|incorrect|(ruled?|is|right) out|except"
     r"|anything but|eliminat\w+|не|нев[еі]рн\w*|неправильн\w*)\b|n['’]t"
+    r"|아니|아닙|では[なあ]|不是"
 )
 #: A sentence that does no more than rule options out.
 _REJECTION = re.compile(
@@ -60,6 +61,19 @@ _BY_PLACE = str.maketrans(f"{CYRILLIC}{CYRILLIC.lower()}B", "ABCDEFabcdef?")
 _BY_LOOK = str.maketrans("АВСЕ", "ABCE")
 #: Before another word, `А`, `В` and `С` are words themselves.
 _LONE_LETTER = re.compile(r"\b(?:[БГДЕB]\b|[а-еАВС]\b(?! +(?!(?:или|або|чи|и|і)\b)\w))")
+_EAST_ASIAN = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_TOUCHING_LETTER = re.compile(
+    rf"(?<={_EAST_ASIAN})[A-Z](?![A-Za-z])|(?<![A-Za-z])[A-Z](?={_EAST_ASIAN})"
+)
+_LETTER_LIST = re.compile(
+    r"\W*(?i:(?:the )?(?:correct |right )?(?:answers|options|choices)(?: are)?:? |both )?"
+    r"((?:[A-J](?:[\s,;&()'\]]|\.(?= [A-J]\b)|and\b)*)+)"
+    r"(?:\.(?!\w)|$|because\b|are (?:both |all )?(?:correct|right)\b)"
+)
+_UNCLEAR_COUNT = unjudged(
+    "the answers could count the options from 0 or from 1. To say which, write each answer in the "
+    "source as its option's letter or text, and run the dataset again"
+)
 
 
 @grader
@@ -69,18 +83,46 @@ def choice(expected: Expected, reply: Reply) -> Mark:
     alphabet = CYRILLIC if set(wanted) <= set(CYRILLIC) else ascii_uppercase
     if not (wanted and set(wanted) <= set(alphabet)):
         return unjudged("the expected answer is not one of the case's options")
+    if expected.is_count_unclear:
+        return _UNCLEAR_COUNT
     if not reply.text.strip():
         return BLANK
     latin = _BY_PLACE if alphabet == CYRILLIC else _BY_LOOK
     said, *options = (
         _LONE_LETTER.sub(lambda found: found[0].translate(latin), each)
-        for each in (standing(reply.text), *expected.options)
+        for each in (_spaced(standing(reply.text)), *map(_spaced, expected.options))
     )
+    if len(wanted) > 1 and alphabet != CYRILLIC:
+        chosen = _several(said, options)
+        if chosen == sorted(wanted):
+            return Mark(1.0, f"it chooses {listed(chosen)}", found=",".join(chosen))
+        if expected.is_set:
+            if not chosen:
+                return unsure("it does not list its options plainly")
+            reason = f"it chooses {listed(chosen)}, not {listed(wanted)}"
+            return Mark(0.0, reason, found=",".join(chosen))
     if (settled := _settled(said, options, ascii_uppercase[: len(alphabet)])) is None:
         return unanswered("it settles on no one option")
     if (letter := alphabet[ascii_uppercase.index(settled)]) in wanted:
-        return right(f"it chooses {letter}")
-    return wrong(f"it chooses {letter}, not {' or '.join(wanted)}")
+        return Mark(1.0, f"it chooses {letter}", found=letter)
+    return Mark(0.0, f"it chooses {letter}, not {' or '.join(wanted)}", found=letter)
+
+
+def _spaced(text: str) -> str:
+    """Korean, Japanese and Chinese put no space between a letter and the next word."""
+    return text if text.isascii() else _TOUCHING_LETTER.sub(r" \g<0> ", text)
+
+
+def _several(reply: str, options: Sequence[str]) -> list[str]:
+    """The letters of the options that the reply lists, or none if it is no plain list."""
+    line = _DECORATION.sub("", stated(reply) or reply)
+    for letter, option in sorted(
+        zip(ascii_uppercase, options, strict=False), key=lambda pair: -len(pair[1])
+    ):
+        if len(option) > 1:
+            line = re.sub(rf"(?i)(?<!\w){re.escape(option)}(?!\w)", letter, line)
+    found = _LETTER_LIST.match(line)
+    return sorted(set(re.findall(r"[A-Z]", found[1]))) if found else []
 
 
 def _settled(reply: str, options: Sequence[str], alphabet: str) -> str | None:

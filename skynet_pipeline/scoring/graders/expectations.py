@@ -15,6 +15,7 @@ from skynet_pipeline.cases.samples.columns import SampleColumns
 from skynet_pipeline.cases.samples.model import Sample, samples_of
 from skynet_pipeline.cases.splits import Splits, joined
 from skynet_pipeline.scoring.graders.choices import CYRILLIC
+from skynet_pipeline.scoring.graders.labels import Labels
 from skynet_pipeline.scoring.graders.model import Expected
 from skynet_pipeline.scoring.graders.numbers import is_numeric
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
@@ -25,7 +26,8 @@ from skynet_pipeline.table.column import as_text, parsed
 _OPTIONS = re.compile(
     r"(?i)choices|options|endings|(option|choice|answer|op)?[ _]?[a-j]|(option|choice)[ _]?\d"
 )
-_LETTER = f"^[A-J{CYRILLIC}]$"
+_LETTER = f"^([A-J](, ?[A-J])*|[{CYRILLIC}])$"
+_SEVERAL_LETTERS = re.compile(r"[A-J](?:(?:,? and |[,;|] ?| )?[A-J])+")
 _LABELS = re.compile(r"(?i)label|tags|intents|categories|classes|topics|choices")
 _ALTERNATIVES = re.compile(r"(?i)answers|alias|accept|references|ответы|відповіді")
 #: A longer answer can be put in other words, so only a judge can call a reply wrong.
@@ -40,6 +42,16 @@ class Expectations:
     splits: Splits
 
     def of(self, cases: Cases) -> list[Expected]:
+        expected = self._without_questions(cases)
+        asked = [
+            column for column in cases.fields("input") if column.name == self._columns.question
+        ]
+        if not asked:
+            return expected
+        questions = asked[0].text.fill_null("").to_list()
+        return [_with_question(*pair) for pair in zip(expected, questions, strict=True)]
+
+    def _without_questions(self, cases: Cases) -> list[Expected]:
         columns, output = self._columns, cases.output
         if output is None or columns.stated or columns.choices or columns.has_turns:
             return list(self._of_each(cases))
@@ -64,6 +76,9 @@ class Expectations:
 
     def _of_sample(self, sample: Sample, value: Any) -> Expected:
         answers, options, stated = sample.references or [], sample.choices, sample.stated
+        if self._names_several_options(value, sample):
+            letters = sorted(set(re.findall("[A-J]", re.sub(r"\band\b", "", value))))
+            return Expected(value, letters, options, is_set=True, grader="choice")
         if sample.fault:
             answers, stated = [as_text(value)], {}
             options = options if value in tuple(CYRILLIC) else []
@@ -73,19 +88,23 @@ class Expectations:
         if sample.mode == "INSTRUCTION" and answers and not sample.fault:
             return replace(expected, needs_judge=True)
         if self._is_multi_label:
-            return replace(expected, answers=answers or ["[]"], is_set=True, grader="json")
+            return replace(
+                expected, answers=answers or ["[]"], is_set=True, grader="json", labels=self._labels
+            )
         if not (any(map(str.strip, answers)) or calls or expected.schema):
             if self._has_calls:
                 return replace(expected, calls=[])
             if self._is_blank_an_answer:
                 answers = answers or [""]
-        expected = replace(expected, answers=answers, options=options)
+        expected = replace(expected, answers=answers, options=options, labels=self._labels)
         if not answers:
             return expected
         if parsed(value) == [] and self._has_calls:
             return replace(expected, answers=(), calls=[])
         if options or self._has_letters:
-            return replace(expected, grader="choice")
+            choices = self._columns.choices
+            is_unclear = choices is not None and choices.is_count_unclear
+            return replace(expected, grader="choice", is_count_unclear=is_unclear)
         if are_calls(parsed(value)):
             return replace(expected, calls=calls_in(parsed(value)))
         if any(isinstance(parsed(each), dict | list) for each in answers):
@@ -95,6 +114,23 @@ class Expectations:
         alike = {e for each in answers for e in self._spellings.get(loose(each), ())} - {*answers}
         is_long = all(map(_is_long, answers))
         return replace(expected, grader="text", look_alikes=tuple(alike), needs_judge=is_long)
+
+    def _names_several_options(self, value: Any, sample: Sample) -> bool:
+        """Whether the answer is such as `A, C`, and is not the text of an option."""
+        if not (sample.fault or (self._has_letters and not sample.choices)):
+            return False
+        return isinstance(value, str) and bool(_SEVERAL_LETTERS.fullmatch(value.strip()))
+
+    @cached_property
+    def _labels(self) -> Labels | None:
+        if not self.has_labels:
+            return None
+        values = [parsed(label) for label in self._distinct]
+        if self._is_multi_label:
+            return Labels(_plain_items([value for value in values if isinstance(value, list)]))
+        if any(isinstance(value, list) for value in values):
+            return None
+        return Labels(self._distinct)
 
     @cached_property
     def _every_case(self) -> Cases:
@@ -172,6 +208,15 @@ class Expectations:
         if not items or len(items) < sum(map(len, lists)):
             return False
         return bool(_LABELS.search(output.name)) or are_labels(pl.Series(items))
+
+
+def _with_question(expected: Expected, question: str) -> Expected:
+    """Cases with one label go on sharing what they expect, unless the question has that label."""
+    if not expected.answers:
+        return expected
+    if expected.labels and expected.answers[0].lower() not in question.lower():
+        return expected
+    return replace(expected, question=question)
 
 
 def _plain_items(lists: list[list[Any]]) -> Iterator[str]:

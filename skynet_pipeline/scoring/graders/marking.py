@@ -11,8 +11,9 @@ from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
 from skynet_pipeline.scoring.graders.schemas import follows_schema
-from skynet_pipeline.scoring.graders.statements import without_thoughts
+from skynet_pipeline.scoring.graders.statements import final_part
 from skynet_pipeline.scoring.graders.structures import json, plain_call, tool_calls, values_in
+from skynet_pipeline.scoring.graders.texts import OTHER_FORM
 from skynet_pipeline.scoring.inputs.numbers import as_number
 
 #: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score, or a score and
@@ -29,13 +30,13 @@ def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
     """A case passes when all of its criteria do. `chosen` replaces the grader of its answer."""
     reply = _out_of_message(reply, expected)
     if chosen != "exact":
-        reply = _without_thoughts(reply, expected)
+        reply = _final_reply(reply, expected)
     if chosen == "tool_calls":
         return tool_calls(expected, reply)
     if expected.needs_judge and not expected.answers:
         return _INSTRUCTION
     if chosen == "exact":
-        return GRADERS[chosen](expected, reply) if expected.answers else _NOTHING
+        return _exact_mark(expected, reply) if expected.answers else _NOTHING
     marks = []
     if expected.answers and (name := chosen or expected.grader):
         # A list that is no set of labels has alternatives, unless the reply gives the list itself.
@@ -51,8 +52,20 @@ def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
         marks.append(tool_calls(expected, reply))
     if len(marks) < 2:
         return marks[0] if marks else _NOTHING
-    faults = [e for e in marks if e.score == 0] or [e for e in marks if e.score is None]
-    return faults[0] if faults else Mark(1.0, ", and ".join(each.reason for each in marks))
+    # A sure fault decides the case, whatever is in doubt about its other criteria.
+    faults = [mark for mark in marks if mark.score == 0 and mark.is_sure]
+    faults = faults or [mark for mark in marks if mark.score is None]
+    faults = faults or [mark for mark in marks if not mark.is_sure]
+    if faults:
+        return faults[0]._replace(found=marks[0].found)
+    return Mark(1.0, ", and ".join(mark.reason for mark in marks), found=marks[0].found)
+
+
+def _exact_mark(expected: Expected, reply: Reply) -> Mark:
+    mark = GRADERS["exact"](expected, reply)
+    if mark.status == "wrong" and expected.grader == "json" and json(expected, reply).score:
+        return OTHER_FORM
+    return mark
 
 
 def graders_of(expected: Expected, chosen: str | None) -> list[str]:
@@ -106,11 +119,13 @@ def _out_of_message(reply: Reply, expected: Expected) -> Reply:
     return Reply(message.text, message.text, calls)
 
 
-def _without_thoughts(reply: Reply, expected: Expected) -> Reply:
-    if isinstance(reply.value, str) and "think>" in reply.text:
-        said = without_thoughts(reply.text)
-        return reply if reply.text in expected.answers else Reply(said, said, reply.calls)
-    return reply
+def _final_reply(reply: Reply, expected: Expected) -> Reply:
+    if not isinstance(reply.value, str):
+        return reply
+    said = final_part(reply.text, expected.question)
+    if said == reply.text or reply.text in expected.answers:
+        return reply
+    return Reply(said, said, reply.calls)
 
 
 @lru_cache(maxsize=1)

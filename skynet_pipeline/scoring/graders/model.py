@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from skynet_pipeline.errors import SpecError
+from skynet_pipeline.scoring.graders.labels import Labels
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,13 +19,19 @@ class Expected:
     options: Sequence[str] = ()
     #: The dataset's other labels that differ from an answer only as `text` would overlook.
     look_alikes: Sequence[str] = ()
-    #: Whether the value is a list of labels, in which the order does not count.
+    #: Whether the value is several labels or options that all apply, in any order.
     is_set: bool = False
     schema: dict[str, Any] | None = None
     calls: Sequence[dict[str, Any]] | None = None
     #: The grader that the answers call for. None if there are none, or only a judge can tell.
     grader: str | None = None
     needs_judge: bool = False
+    #: All the labels of the dataset, if its answers are labels.
+    labels: Labels | None = None
+    #: What was asked, where a reply that repeats it could pass for an answer.
+    question: str = ""
+    #: Whether the answer is a number that could count the options from 0 or from 1.
+    is_count_unclear: bool = False
 
 
 class Reply(NamedTuple):

@@ -8,8 +8,8 @@ _SMALL = (
     "fifteen sixteen seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: at for at, word in enumerate(_SMALL.split())}
-_WORDS |= {word: 10 * at for at, word in enumerate(_TENS.split(), 2)}
+NUMBER_WORDS = {word: at for at, word in enumerate(_SMALL.split())}
+NUMBER_WORDS |= {word: 10 * at for at, word in enumerate(_TENS.split(), 2)}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 #: The power of ten that each word stands for. Russian and Ukrainian words are given by their stems.
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
@@ -47,7 +47,7 @@ _REWRITES = [
         (r"(?i)(?<![\d%] )\b(?:negative|минус|мінус) (?=\d)|(?:^\W*|(?<=\bis ))minus (?=\d)", "-"),
     )
 ]
-_WORD = "|".join((*_WORDS, *_POWERS))
+_WORD = "|".join((*NUMBER_WORDS, *_POWERS))
 _IN_WORDS = re.compile(
     rf"(?i)\b(?P<whole>(?:{_WORD})(?:(?:[ -]|(?<=dred) and |(?<=sand) and )(?:{_WORD}))*)"
     rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?)?\b"
@@ -71,11 +71,11 @@ def _digits_of_words(found: re.Match[str]) -> str:
         return found[0]
     total = group = 0
     for word in re.findall(rf"\b(?:{_WORD})\b", found["whole"].lower()):
-        if word in _WORDS:
+        if word in NUMBER_WORDS:
             # Words such as `one two` or `nineteen eighty` do not add up.
-            if group % (10 if _WORDS[word] < 10 else 100) or 10 <= group % 100 < 20:
+            if group % (10 if NUMBER_WORDS[word] < 10 else 100) or 10 <= group % 100 < 20:
                 return found[0]
-            group += _WORDS[word]
+            group += NUMBER_WORDS[word]
         elif word == "hundred":
             group = (group or 1) * 100
         else:

@@ -16,9 +16,10 @@ from skynet_pipeline.scoring.graders.model import (
     right,
     unanswered,
     unjudged,
-    wrong,
+    unsure,
 )
 from skynet_pipeline.scoring.graders.number_spellings import in_digits
+from skynet_pipeline.scoring.graders.phrases import stance_at
 from skynet_pipeline.scoring.graders.statements import REFUSAL, standing, stated
 from skynet_pipeline.wording import shortened
 
@@ -65,6 +66,7 @@ _OPENING = re.compile(
     rf"[\s*]*(-?[{_SIGNS}]?\d[\d.,/]*%?)(?:(?: [^\W\d]+)?[*. ]*\n\s*\n|[*. ]*\n(?=[^\W\d])"
     r"|(?<!\b1)\**\.\** (?=[^\W\d]))"
 )
+_YEAR = re.compile(r"1\d{3}|20\d\d")
 #: How much of a reply's end is searched, where it states no answer.
 _TAIL = 2_000
 
@@ -97,8 +99,37 @@ def number(expected: Expected, reply: Reply) -> Mark:
     if (said := final_number(reply.text)) is None:
         return unanswered("it settles on no number")
     if any(map(said.equals, wanted)):
-        return right(f"its final number is {said.spelling}")
-    return wrong(f"its final number is {said.spelling}, not {wanted[0].spelling}")
+        found = expected.answers[0] if expected.labels else said.spelling
+        return Mark(1.0, f"its final number is {said.spelling}", found=found)
+    if mark := _mark_of_earlier_number(wanted, reply.text):
+        return mark
+    label = expected.labels and (
+        expected.labels.spelling_of(said.spelling) or expected.labels.spelling_of(str(said.value))
+    )
+    reason = f"its final number is {said.spelling}, not {wanted[0].spelling}"
+    return Mark(0.0, reason, found=label or said.spelling)
+
+
+def _mark_of_earlier_number(wanted: list[Amount], text: str) -> Mark | None:
+    """Prose that states no answer and does no sum may give the number first, and then add others."""
+    text = standing(text)
+    if "=" in text or _statement(text) or _OPENING.match(text):
+        return None
+    for at, sentence in enumerate(_SENTENCE_END.split(text.strip()[:_TAIL])):
+        numbers = _numbers(in_digits(sentence))
+        years = [found for found in numbers if _YEAR.fullmatch(found[0])]
+        for found in numbers:
+            amount = _settled(found, numbers)
+            if amount is None or not any(map(amount.equals, wanted)):
+                continue
+            if (
+                at == 0
+                and years == [found]
+                and stance_at(found.string.lower(), found.span()) == "asserted"
+            ):
+                return Mark(1.0, f"it gives the year {amount.spelling}", found=amount.spelling)
+            return unsure("it has the expected number, but ends on another")
+    return None
 
 
 def is_numeric(answer: str) -> bool:

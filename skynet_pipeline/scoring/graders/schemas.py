@@ -15,10 +15,11 @@ from skynet_pipeline.scoring.graders.model import (
     Reply,
     right,
     unjudged,
+    unsure,
     wrong,
 )
 from skynet_pipeline.scoring.graders.patterns import in_python_syntax
-from skynet_pipeline.scoring.graders.structures import NO_JSON, values_in
+from skynet_pipeline.scoring.graders.structures import NO_JSON, loose_values_in, values_in
 from skynet_pipeline.wording import shortened
 
 #: JSON Schema applies each of these to one type only, and lets every other type through.
@@ -53,6 +54,14 @@ def follows_schema(expected: Expected, reply: Reply) -> Mark:
     if fault is None and is_of_type:
         return right("it follows the schema")
     if len(found) != 1:
+        for other in found or loose_values_in(reply.text):
+            if (
+                isinstance(other, dict | list)
+                and follows_schema(expected, Reply(other, reply.text)).score
+            ):
+                return unsure(
+                    "it has a value that follows the schema, but beside another or not as JSON"
+                )
         return NO_JSON
     if fault is None:
         return wrong(f"it is no {' or '.join(types)}, which the schema describes")

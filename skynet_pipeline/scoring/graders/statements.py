@@ -1,12 +1,14 @@
-"""Where a reply states its answer."""
+"""Finds where a reply gives its answer. Every grader but `exact` begins with these steps."""
 
 import re
 
 _WORDS = "answer|ответ|відповідь|antwort|respuesta|réponse|risposta|resposta|odpowiedź"
 _LINKS = "is|was|would be|will be|should be|must be|равен|это|це|ist|lautet|es|est|è|é"
-_CUES = (*_WORDS.split("|"), "boxed", "####", "答案")
+_CUES = (*_WORDS.split("|"), "boxed", "####", "答案", "정답", "答え", "正解")
+_ANY_CUE = re.compile("|".join(_CUES))
 _STATEMENT = re.compile(
     rf"(?im)\\boxed\s*\{{|^\s*####(?!#)|<answer>|答案[是为]?[:：]?"
+    r"|정답[은:]|(?:答え|正解)[は:：]"
     rf"|^[#* ]*(?:final )?(?:{_WORDS})[* ]*$"
     rf"|\b(?:{_WORDS})\b[\s*_\"']*"
     rf"(?:[:=：—–]|-\s|(?:to (?:the|this|your) \w+ )?(?:{_LINKS})\b\s*:?)"
@@ -26,6 +28,18 @@ _PITFALL = re.compile(
     r"(?i)\b(?:a|one) (?:common|typical|tempting) (?:mistake|error|(?:wrong|incorrect) answer)"
     r" (?:here )?(?:is|would be)\b(?:[^.,;\n]|[.,]\d){0,200}"
 )
+#: Every retraction and pitfall has one of these, which are far quicker to look for.
+_CORRECTION_CUES = re.compile(
+    "wait|oops|actually|i mean|misread|correction|scratch|thought|mistake|error|wrong|incorrect"
+    "|not right|стоп|подожд|зачек|хот|хоч"
+)
+_THOUGHTS_START, _THOUGHTS_END = re.compile("<think(?:ing)?>"), re.compile("</think(?:ing)?>")
+#: The channels of gpt-oss, with their special tokens and without.
+_FINAL_CHANNEL = re.compile(r"assistantfinal|<\|channel\|>final[^\n]{0,40}?<\|message\|>")
+_END_OF_TURN = re.compile(r"<\|(?:return|end|im_end|eot_id|endoftext)\|>")
+_NEXT_QUESTION = re.compile(
+    r"\n[ #*\[]*(?:Question|Q|Problem|User|Human|Вопрос|Питання)[*\]]*:[* ]*(.{0,40})"
+)
 #: A reply that says this has given no answer, whatever it mentions.
 REFUSAL = re.compile(
     r"(?i)(?:\bcannot|\bcan['’]t|\b(?:unable|impossible) to) (?:be )?"
@@ -34,13 +48,31 @@ REFUSAL = re.compile(
 )
 
 
-def without_thoughts(text: str) -> str:
-    """A reasoning model's reply follows its thoughts. If they never end, it gave none."""
-    return text.rpartition("</think>")[2].partition("<think>")[0]
+def final_part(text: str, question: str = "") -> str:
+    """The reply without the reasoning before it, and without a question that it goes on to invent.
+
+    If the reasoning never ends, there is no reply.
+    """
+    if "think" in text:
+        text = _THOUGHTS_START.split(_THOUGHTS_END.split(text)[-1])[0]
+    if "assistantfinal" in text or "<|" in text:
+        *reasoning, text = _FINAL_CHANNEL.split(text)
+        if not reasoning and "<|channel|>analysis" in text:
+            return ""
+        text = _END_OF_TURN.split(text)[0]
+    if "\n" in text:
+        for found in _NEXT_QUESTION.finditer(text):
+            before = text[: found.start()].rstrip()
+            is_restated = bool(found[1].strip()) and found[1].strip().lower() in question.lower()
+            if _says(before) and not is_restated and not before.endswith(":"):
+                return before
+    return text
 
 
 def standing(text: str) -> str:
     """What a reply says after it last corrects itself, less the mistakes that it warns of."""
+    if not _CORRECTION_CUES.search(text.lower()):
+        return text
     return _PITFALL.sub("", _RETRACTION.split(text)[-1])
 
 
@@ -48,7 +80,7 @@ def stated(text: str) -> str | None:
     """What the last statement of an answer says: the box, or the rest of its line."""
     # Looking for the words is far quicker than the pattern, and most working has none.
     lower = text.lower()
-    if not any(each in lower for each in _CUES):
+    if not _ANY_CUE.search(lower):
         return None
     for found in reversed(list(_STATEMENT.finditer(text))):
         rest = text[found.end() :]

@@ -1,7 +1,8 @@
 """The graders of JSON values and tool calls."""
 
 import re
-from collections.abc import Iterator, Sequence
+from ast import literal_eval
+from collections.abc import Iterator
 from contextlib import suppress
 from json import JSONDecoder
 from typing import Any
@@ -10,6 +11,7 @@ from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.cases.shaping.turns import Call
 from skynet_pipeline.readers.json.text import object_without_repeats
 from skynet_pipeline.scoring.graders.float32 import is_float32_of
+from skynet_pipeline.scoring.graders.labels import Labels
 from skynet_pipeline.scoring.graders.model import (
     BLANK,
     Expected,
@@ -18,8 +20,10 @@ from skynet_pipeline.scoring.graders.model import (
     grader,
     right,
     unanswered,
+    unsure,
     wrong,
 )
+from skynet_pipeline.scoring.graders.phrases import folded
 from skynet_pipeline.scoring.graders.texts import fenced, loose
 from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import listed, shortened
@@ -37,7 +41,7 @@ _HOLDERS = (
     "output",
     "message",
 )
-_MOST_TRIES = 20
+_MOST_TRIES, _LONGEST_LOOSE = 20, 10_000
 
 
 def _refuse_constant(name: str) -> None:
@@ -51,15 +55,22 @@ _DECODER = JSONDecoder(object_pairs_hook=object_without_repeats, parse_constant=
 def json(expected: Expected, reply: Reply) -> Mark:
     """The same value, as an object or as text, in a fence or not. Labels are a set."""
     if expected.is_set:
-        return _same_labels(expected.value or [], reply)
+        return _same_labels(expected, reply)
     if not reply.text.strip():
         return BLANK
-    if len(found := values_in(reply.value)) != 1:
-        return NO_JSON
+    found = values_in(reply.value)
     cell = parsed(expected.value)
     answers = [value for each in expected.answers for value in values_in(each)[:1]]
-    if any(_difference(each, found[0]) is None for each in (cell, *answers)):
+    matches = [
+        any(_difference(answer, value) is None for answer in (cell, *answers))
+        for value in found or loose_values_in(reply.text)
+    ]
+    if found and all(matches):
         return right("it is the expected value")
+    if any(matches):
+        return unsure("it has the expected value, but beside another or not as JSON")
+    if len(found) != 1:
+        return NO_JSON
     lists_objects = answers and isinstance(cell, list) and isinstance(answers[0], dict)
     wanted = answers[0] if lists_objects else cell
     return wrong(f"it differs at {shortened(_difference(wanted, found[0]) or '$')}")
@@ -99,6 +110,19 @@ def values_in(reply: Any) -> list[Any]:
         if values:
             return values
     return list(_embedded(reply))
+
+
+def loose_values_in(text: str) -> list[Any]:
+    """A value that is nearly JSON, as with Python's quotation marks or a comma at the end."""
+    if (found := re.search(r"(?s)[{\[].*[}\]]", text[:_LONGEST_LOOSE])) is None:
+        return []
+    with suppress(ValueError, RecursionError):
+        return [_DECODER.decode(re.sub(r",(?=\s*[}\]])", "", found[0]))]
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        # Python would warn of a backslash that it cannot read.
+        if "'" in found[0] and "\\" not in found[0]:
+            return [literal_eval(found[0])]
+    return []
 
 
 def calls_in(given: Any) -> list[dict[str, Any]]:
@@ -153,7 +177,8 @@ def _embedded(text: str) -> Iterator[Any]:
         yield value
 
 
-def _same_labels(wanted: Sequence[Any], reply: Reply) -> Mark:
+def _same_labels(expected: Expected, reply: Reply) -> Mark:
+    wanted = expected.value or []
     if reply.value is None:
         return BLANK
     found = values_in(reply.value)
@@ -162,6 +187,11 @@ def _same_labels(wanted: Sequence[Any], reply: Reply) -> Mark:
     ours, theirs = ({loose(as_text(e)) for e in labels} - {""} for labels in (wanted, said))
     if ours == theirs:
         return right("it has the expected labels")
+    if not is_list and ours:
+        prose = folded(reply.text)
+        mentions = (expected.labels or Labels(ours)).mentions_in(prose)
+        if ours == {loose(mention.label) for mention in mentions if mention.stance != "denied"}:
+            return unsure("it names the expected labels, but not as a list")
     faults = (("lacks", ours - theirs), ("adds", theirs - ours))
     said = [f"{verb} {listed(map(shortened, sorted(e)), 3)}" for verb, e in faults if e]
     return wrong(f"it {' and '.join(said)}") if reply.text.strip() else BLANK
