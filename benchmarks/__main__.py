@@ -12,6 +12,7 @@ from benchmarks import (
     grading,
     growth,
     intervals,
+    judged,
     leaks,
     months,
     page,
@@ -34,6 +35,7 @@ SUITES = {
     "edits": edits.edits,
     "months": months.months,
     "grading": grading.grading,
+    "judged": judged.judged,
     "intervals": intervals.intervals,
     "corrections": corrections.corrections,
 }

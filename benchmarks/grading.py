@@ -1,24 +1,27 @@
-"""The graders, on real replies to GSM8K (Cobbe and others, 2021) and their published marks."""
+"""The graders, timed on labels and on real replies to GSM8K (Cobbe and others, 2021) and trivia."""
 
 import json
 import sys
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks.inputs import BANKING77
+from benchmarks.judged import FOLDER, questions_in
 from benchmarks.measuring import cost_of, judge, pipeline
 from benchmarks.suites import CASES, Bench
 
 REPLIES = BANKING77.parents[1] / "replies" / "gsm8k_model_solutions.jsonl"
 PREDICTION = "175b_verification"
+MOST_TIMES_EXACT = {"labels": 2, "worked answers": 2, "chatty answers": 3, "chatty labels": 3}
 
 
 def grading(bench: Bench) -> list[bool]:
     """200,000 predictions, with the grader that the cases call for and with `exact`."""
     verdicts = []
-    for kind in ("labels", "worked answers"):
+    for kind, most in MOST_TIMES_EXACT.items():
         (folder := bench.scratch / kind).mkdir()
         cost_of([sys.executable, "-m", "benchmarks.grading", kind, bench.file(CASES), folder])
         commands = {
@@ -26,7 +29,7 @@ def grading(bench: Bench) -> list[bool]:
             f"{kind}, exact": partial(_score, folder, ["--grader=exact"]),
         }
         graded, exact = (cost.seconds for cost in bench.compare(commands).values())
-        verdicts.append(judge(f"{kind}: the default grader / exact", graded / exact, 2))
+        verdicts.append(judge(f"{kind}: the default grader / exact", graded / exact, most))
     return verdicts
 
 
@@ -39,6 +42,13 @@ def _write(kind: str, tickets: Path, folder: Path) -> None:
     cases = pl.read_csv(tickets).select(question="context", answer="label", reply="label")
     if kind == "labels":
         cases = cases.with_columns(pl.col("reply").str.to_titlecase() + ".")
+    elif kind == "chatty labels":
+        chat = (
+            "I read ticket {} with care. It seems to be about {}, so I would send it to that team."
+        )
+        cases = cases.with_columns(reply=pl.format(chat, pl.int_range(pl.len()), "answer"))
+    elif kind == "chatty answers":
+        cases = _trivia(cases.height)
     else:
         rows = [json.loads(line) for line in REPLIES.read_text(encoding="utf-8").splitlines()]
         cases = cases.with_columns(
@@ -53,6 +63,19 @@ def _write(kind: str, tickets: Path, folder: Path) -> None:
     cases.select("id", prediction="reply").write_parquet(folder / "results.parquet")
     flags = ("--id-column=id", "--fractions=0/0/1", "--leakage=off", "--export=jsonl")
     cost_of(pipeline("run", source, "--store", folder, *flags))
+
+
+def _trivia(count: int) -> pl.DataFrame:
+    """GPT-4's answers in EVOUNA. A number makes each question, answer list and reply distinct."""
+    questions = questions_in(FOLDER / "evouna_tq.jsonl")
+    return pl.DataFrame(
+        {
+            "question": f"{n}. {question['question']}",
+            "answer": [*question["answers"], f"alias{n}"],
+            "reply": f"{question['replies']['gpt4']['text']} [{n}]",
+        }
+        for n, question in zip(range(count), cycle(questions))
+    )
 
 
 if __name__ == "__main__":

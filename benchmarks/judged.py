@@ -42,7 +42,7 @@ def judged(bench: Bench) -> list[bool]:
 
 
 def questions_in(path: Path) -> list[Question]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def counts_of(questions: list[Question], store: Path) -> Counter[str]:

@@ -61,7 +61,7 @@ def test_answers_that_could_count_from_0_or_from_1_are_asked_about(project, shar
     with pytest.raises(DataError, match=r"from 0 or from 1.*letter"):
         load("a").score(replies)
     lettered = [row | {"answer": "ABCD"[row["answer"] - 1]} for row in rows]
-    project.run(project.write("a.json", lettered), "--fractions=0/0/1")
+    project.run(project.write("a.json", lettered), "--fractions=0/0/1", "--accept")
     assert load("a").score(replies).results[0].mean == 1
 
 
@@ -227,7 +227,7 @@ def test_an_ap_case_passes_when_all_of_its_criteria_do(project):
         "better",
     )
     assert set(pl.read_csv("d.csv").filter(variant="A", score=0)["reason"]) == {
-        "it is another text",
+        "it settles on another label",
         "it breaks the schema at $.topic: 'c' is not one of ['a', 'b']",
         "it calls no tool",
         "it also calls orders.get",
@@ -244,10 +244,11 @@ def test_an_ap_case_passes_when_all_of_its_criteria_do(project):
 )
 def test_what_no_rule_can_judge_needs_a_score_or_a_function(project, hard):
     ids = ap_dataset(project, [CRITERIA[0], hard])
-    rows = [{"id": id_, "prediction": "Yes"} for id_ in ids.values()]
-    for flags in ((), ("--partial",)):
-        said = project.refusal("score", "a", project.write("r.json", rows), *flags)
-        assert ("no rule can judge 30 results" in said, "--partial" in said) == (True, False)
+    rows = [{"id": ids[n], "prediction": "Yes"} for n in sorted(ids)]
+    (result,) = load("a").score(rows).results
+    assert (result.mean, result.unsure, result.at_best) == (0.5, 30, 1)
+    said = project.refusal("score", "a", project.write("r.json", rows[1::2]), "--partial")
+    assert ("no rule can judge 30 results" in said, "--partial" in said) == (True, False)
     judged = [
         {"id": id_, "prediction": "Yes"} | ({"score": n % 4 // 2} if n % 2 else {})
         for n, id_ in ids.items()

@@ -33,7 +33,8 @@ _AFTER_A_LETTER = re.compile(
     r"\s*(is|it|was|because|since|as|and|or|seems|fits|looks|или|або|чи|и|і)\b|\s*[^\w\s]|\s*$"
 )
 _SECOND_LETTER = re.compile(
-    r"\s*,?\s*(or|and|또는|または|か|或|/|&|или|або|чи|и|і|(?<=,))\s*((maybe|perhaps|possibly|also) )?"
+    r"\s*,?\s*(or|and|또는|または|か|或|/|&|или|або|чи|и|і|(?<=,))\s*"
+    r"((maybe|perhaps|possibly|also) )?"
     r"(option )?\(?[A-Z]\)?([.,;]|\s*$|\s+(or|and)\b)"
 )
 _DENIAL = re.compile(

@@ -99,8 +99,8 @@ def number(expected: Expected, reply: Reply) -> Mark:
     if (said := final_number(reply.text)) is None:
         return unanswered("it settles on no number")
     if any(map(said.equals, wanted)):
-        found = expected.answers[0] if expected.labels else said.spelling
-        return Mark(1.0, f"its final number is {said.spelling}", found=found)
+        spelling = expected.answers[0] if expected.labels else said.spelling
+        return Mark(1.0, f"its final number is {said.spelling}", found=spelling)
     if mark := _mark_of_earlier_number(wanted, reply.text):
         return mark
     label = expected.labels and (
@@ -111,7 +111,7 @@ def number(expected: Expected, reply: Reply) -> Mark:
 
 
 def _mark_of_earlier_number(wanted: list[Amount], text: str) -> Mark | None:
-    """Prose that states no answer and does no sum may give the number first, and then add others."""
+    """Prose that states no answer and does no sum may give the number, and then add others."""
     text = standing(text)
     if "=" in text or _statement(text) or _OPENING.match(text):
         return None

@@ -38,10 +38,12 @@ def mark_of_prose(expected: Expected, said: str) -> Mark:
             return _REPEATS
         if rest.startswith(("?", ".", "\n")) and len(words_of(before)) < 3:
             text = rest[1:].lstrip()
-    if expected.labels and (mark := _mark_of_label(expected, expected.labels, text)):
-        return mark
-    if _is_yes_or_no(expected):
+    mark = _mark_of_label(expected, expected.labels, text) if expected.labels else None
+    # The dataset's labels need not have both yes and no.
+    if _is_yes_or_no(expected) and (mark is None or mark.score):
         return _mark_of_yes_or_no(expected, text)
+    if mark:
+        return mark
     phrases = [phrase_of(answer) for answer in expected.answers]
     if mark := _mark_of_mention(expected, text, spans_of):
         return mark

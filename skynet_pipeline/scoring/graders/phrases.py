@@ -48,19 +48,22 @@ _NEVER_SKIPPED = frozenset(
 #: Prose is full of these, so they are an answer only where a clause ends with them.
 _COMMON_WORDS = FUNCTION_WORDS | {"no", "none", "other", "one", "all", "нет", "ні"}
 _CLAUSE_END = re.compile(
-    r"""[*_`"'”»)\]]*(?:[.,;:!?\n]| *[—(]| -| *$| (?:because|since|as|or)\b)"""
+    r"""[*_`"'”»)\]]*"""
+    r"(?:[.,;:!?\n]| *[—(]| -| *$| (?:because|since|as|or|and)\b)"
 )
 
 _OPENERS = r"""[\s*_`"'“«(]*"""
 _CLOSERS = r"""[*_`"'”»)]*"""
 _DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|never|neither|nor|cannot|rather than|instead of|anything but|unlike|не|nicht)|n't)"
-    r"(?: (?:think|believe|say|call|consider|sure|really|actually|quite|very|be|been|it|it's|is|this"
-    rf"|that|in|at|on|by|about|called|considered|a|an|the))*{_OPENERS}$|\b(?:non[- ]|no )$|不是$"
+    r"(?:\b(?:not|never|neither|nor|cannot|rather than|instead of|anything but|unlike|не|nicht)"
+    r"|n't)(?: (?:think|believe|say|call|consider|sure|really|actually|quite|very|be|been|it|it's"
+    rf"|is|this|that|in|at|on|by|about|called|considered|a|an|the))*{_OPENERS}$"
+    r"|\b(?:non[- ]|no )$|不是$"
 )
 _DENIED_AFTER = re.compile(
     rf"{_CLOSERS}(?:(?: is| was| would be|:| -) (?:wrong|incorrect|a common (?:mistake|misc))"
-    r"| (?:is|was)(?: not|n't)(?: it\b| the (?!only)| correct| right|[.,;]|$)|\? no\b|では(?:な|あり))"
+    r"| (?:is|was)(?: not|n't)(?: it\b| the (?!only)| correct| right|[.,;]|$)"
+    r"|\? no\b|では(?:な|あり))"
 )
 _OR = r"(?:or|или|або|чи|oder)"
 _GUESSED_BEFORE = re.compile(
@@ -68,7 +71,8 @@ _GUESSED_BEFORE = re.compile(
     rf"(?: in| the| an?)*{_OPENERS}$"
 )
 _GUESSED_AFTER = re.compile(
-    rf"{_CLOSERS}(?:(?:, [^,.;\n]{{1,25}}){{0,6}}(?<! more)(?:,? | \(){_OR} |, (?:maybe|perhaps) |\?)"
+    rf"{_CLOSERS}(?:(?:, [^,.;\n]{{1,25}}){{0,6}}(?<! more)(?:,? | \(){_OR} "
+    r"|, (?:maybe|perhaps) |\?)"
 )
 #: Looking for these is far quicker than the patterns, and most clauses have none.
 _CUES_BEFORE = re.compile(

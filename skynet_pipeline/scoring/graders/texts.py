@@ -56,9 +56,9 @@ def text(expected: Expected, reply: Reply) -> Mark:
 
 def _mark_of_whole(expected: Expected, said: str) -> Mark | None:
     """None unless the text is nothing but an answer or a label."""
-    if wrapped := _WRAPPED.fullmatch(said):
-        if mark := _mark_of_whole(expected, wrapped[1]):
-            return mark
+    wrapped = _WRAPPED.fullmatch(said)
+    if wrapped and (mark := _mark_of_whole(expected, wrapped[1])):
+        return mark
     form = loose(said)
     answer = next((answer for answer in expected.answers if _loose_answer(answer) == form), None)
     if answer is None:
