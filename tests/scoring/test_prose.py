@@ -33,6 +33,8 @@ def text(answer, **more):
         ("O'Neill", "It was O’Neill who wrote it."),
         ("Jean-Paul Sartre", "By Jean Paul Sartre."),
         ("John Kennedy", "It was John F. Kennedy."),
+        ("8 September 2010", "It came out on September 8th, 2010."),
+        ("Elena Anaya", "She is played by Elena Anaya⁶."),
         ("東京", "首都は東京です。"),
         ("서울", "수도는 서울입니다."),
         ("Київ", "Столиця — Київ."),
@@ -67,6 +69,8 @@ def test_an_answer_is_found_in_a_sentence(answer, reply):
         ("5 kg", "It weighs 2.5 kg."),
         ("5 °C", "It is -5 °C."),
         ("toxic", "It is non-toxic."),
+        ("8 September 2010", "On September 18, 2010, after 8 years."),
+        ("5 cm", "It is 5 cm²."),
         ("art", "It is a party."),
         ("No", "There is no doubt that it is."),
         ("Yes", "Yes and no."),
@@ -139,6 +143,13 @@ def test_a_year_is_found_before_other_numbers():
     reply = "In 1969, Apollo 11 landed. It had a crew of 3."
     years = [Expected(year, [year], grader="number") for year in ("1969", "1970")]
     assert [mark(year, reply).status for year in years] == ["right", "wrong"]
+
+
+def test_a_number_of_the_question_is_not_taken_for_the_answer():
+    question = "How many episodes are in season 7?"
+    twenty, seven = (Expected(n, [n], grader="number", question=question) for n in ("20", "7"))
+    assert mark(twenty, "There are 20 episodes in season 7.").status == "right"
+    assert mark(seven, question).status == "unanswered"
 
 
 def test_a_sure_fault_decides_a_case_and_a_doubt_is_not_hidden():

@@ -85,6 +85,7 @@ def unjudged(reason: str) -> Mark:
 
 
 BLANK = unanswered("the reply is blank")
+REPEATS = unanswered("it only repeats the question")
 Grader = Callable[[Expected, Reply], Mark]
 GRADERS: dict[str, Grader] = {}
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skynet_pipeline.scoring.graders.float32 import is_float32_of
 from skynet_pipeline.scoring.graders.model import (
     BLANK,
+    REPEATS,
     Expected,
     Mark,
     Reply,
@@ -92,6 +93,8 @@ def number(expected: Expected, reply: Reply) -> Mark:
         return unjudged("the expected answer has no number")
     if not reply.text.strip():
         return BLANK
+    if " " in expected.question and reply.text.strip() == expected.question.strip():
+        return REPEATS
     with suppress(ValueError):
         given = float(reply.text)
         if any(is_float32_of(float(answer), given) for answer in expected.answers):
@@ -101,7 +104,7 @@ def number(expected: Expected, reply: Reply) -> Mark:
     if any(map(said.equals, wanted)):
         spelling = expected.answers[0] if expected.labels else said.spelling
         return Mark(1.0, f"its final number is {said.spelling}", found=spelling)
-    if mark := _mark_of_earlier_number(wanted, reply.text):
+    if mark := _mark_of_earlier_number(wanted, reply.text, expected.question):
         return mark
     label = expected.labels and (
         expected.labels.spelling_of(said.spelling) or expected.labels.spelling_of(str(said.value))
@@ -110,24 +113,25 @@ def number(expected: Expected, reply: Reply) -> Mark:
     return Mark(0.0, reason, found=label or said.spelling)
 
 
-def _mark_of_earlier_number(wanted: list[Amount], text: str) -> Mark | None:
+def _mark_of_earlier_number(wanted: list[Amount], text: str, question: str) -> Mark | None:
     """Prose that states no answer and does no sum may give the number, and then add others."""
     text = standing(text)
     if "=" in text or _statement(text) or _OPENING.match(text):
         return None
+    asked = {found[0] for found in _numbers(question)}
+    # The reply to a problem with several numbers is working, which ends on its answer.
+    is_fact = bool(question) and len(asked) < 2 and not _LAST_STEP.search(text.replace("which", ""))
     for at, sentence in enumerate(_SENTENCE_END.split(text.strip()[:_TAIL])):
         numbers = _numbers(in_digits(sentence))
         years = [found for found in numbers if _YEAR.fullmatch(found[0])]
+        new = [found for found in numbers if found[0] not in asked and found not in years]
         for found in numbers:
             amount = _settled(found, numbers)
             if amount is None or not any(map(amount.equals, wanted)):
                 continue
-            if (
-                at == 0
-                and years == [found]
-                and stance_at(found.string.lower(), found.span()) == "asserted"
-            ):
-                return Mark(1.0, f"it gives the year {amount.spelling}", found=amount.spelling)
+            is_alone = years == [found] or (is_fact and new == [found])
+            if at == 0 and is_alone and stance_at(found.string.lower(), found.span()) == "asserted":
+                return Mark(1.0, f"it opens with {amount.spelling}", found=amount.spelling)
             return unsure("it has the expected number, but ends on another")
     return None
 

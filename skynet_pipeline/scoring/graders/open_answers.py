@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from skynet_pipeline.scoring.graders.labels import YES_OR_NO, Labels, settled_label
-from skynet_pipeline.scoring.graders.model import Expected, Mark, unanswered, unsure, wrong
+from skynet_pipeline.scoring.graders.model import REPEATS, Expected, Mark, unanswered, unsure, wrong
 from skynet_pipeline.scoring.graders.phrases import (
     Phrase,
     Span,
@@ -20,7 +20,6 @@ from skynet_pipeline.scoring.graders.phrases import (
 from skynet_pipeline.scoring.graders.statements import REFUSAL
 
 OTHER_TEXT = wrong("it is another text")
-_REPEATS = unanswered("it only repeats the question")
 _DENIES = wrong("it denies the expected answer")
 _GUESSES = unsure("it offers the expected answer beside another")
 _IN_PART = unsure("it has part of the expected answer")
@@ -35,7 +34,7 @@ def mark_of_prose(expected: Expected, said: str) -> Mark:
     if question and question in text:
         before, _, rest = text.partition(question)
         if not words_of(before + rest):
-            return _REPEATS
+            return REPEATS
         if rest.startswith(("?", ".", "\n")) and len(words_of(before)) < 3:
             text = rest[1:].lstrip()
     mark = _mark_of_label(expected, expected.labels, text) if expected.labels else None

@@ -13,6 +13,8 @@ Stance = Literal["asserted", "denied", "guessed"]
 
 _LOOK_ALIKES = re.compile("[‐‑‒–−﹣－’ʼ‘´\u00a0\u202f]")
 _PLAIN = dict.fromkeys("‐‑‒–−﹣－", "-") | dict.fromkeys("’ʼ‘´", "'")
+#: After a shorter word, a raised digit is a power, as in `cm²`.
+_FOOTNOTE = re.compile(r"[⁰¹²³⁴-⁹](?<=[a-z .]{3}.)(?<! [a-z].)(?<! [a-z]{2}.)[⁰¹²³⁴-⁹]*")
 #: Chinese, Japanese, Korean and Thai put no space after a word, so each character counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 #: `\w` leaves out accents that stand apart, and the vowel signs of India's scripts.
@@ -78,6 +80,11 @@ _GUESSED_AFTER = re.compile(
 _CUES_BEFORE = re.compile(
     r"no|n't|ne[vi]|than|stead|but|unlike|nicht|or|ther|oder|ayb|haps|ibly|[^ -~]"
 )
+_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
+_DAY = r"\d\d?(?:st|nd|rd|th)?\b"
+_DATE = re.compile(
+    rf"\b(?:{_DAY} (?:of )?(?:{_MONTH})\b|(?:{_MONTH})\b(?: {_DAY})?)(?:(?: ?,| of)? \d{{4}}\b)?"
+)
 _LIST_MARK = re.compile(r"[,;/\n]| and ")
 _NEAR = 48
 
@@ -96,7 +103,7 @@ def folded(text: str) -> str:
     """In lower case, and with one kind of hyphen, apostrophe and space."""
     if text.isascii():
         return text.lower()
-    plain = _LOOK_ALIKES.sub(lambda found: _PLAIN.get(found[0], " "), text)
+    plain = _LOOK_ALIKES.sub(lambda found: _PLAIN.get(found[0], " "), _FOOTNOTE.sub("", text))
     return unicodedata.normalize("NFC", plain.casefold())
 
 
@@ -150,11 +157,17 @@ def spans_of(phrase: Phrase, text: str) -> list[Span]:
 def spread_spans(phrase: Phrase, text: str) -> list[Span]:
     """Where a folded text has the content words in order, in the singular or the plural.
 
-    One other word may lie between two of them, as a middle name does.
+    One other word may lie between two of them, as a middle name does. A date may have its day
+    before or after the month.
     """
     wanted = [_singular(word) for word in phrase.words if word not in _LINKS]
+    if wanted[1:] and wanted[0] in ("in", "at", "on", "by"):
+        del wanted[0]
     if phrase.is_common or not wanted:
         return []
+    if _DATE.fullmatch(phrase.text):
+        dates = _DATE.finditer(text)
+        return [date.span() for date in dates if {*wanted} <= {*map(_singular, words_of(date[0]))}]
     matches = [match for match in _WORD.finditer(text) if match[0] not in _LINKS]
     words = [_singular(match[0]) for match in matches]
     spans = []
@@ -194,6 +207,8 @@ def stems_of(words: Sequence[str]) -> set[str]:
 def _singular(word: str) -> str:
     if word in NUMBER_WORDS:
         return str(NUMBER_WORDS[word])
+    if word[0].isdigit():
+        return re.sub(r"(?<=\d)(?:st|nd|rd|th)$|,(?=\d{3}\b)", "", word)
     return word.removesuffix("s") if len(word) > 3 else word
 
 
