@@ -115,7 +115,8 @@ def exact(expected: Expected, reply: Reply) -> Mark:
     if reply.text.replace("\r\n", "\n") in accepted:
         return Mark(1.0, _SAME.reason, found=reply.text)
     said = folded(reply.text)
-    if any(literal_spans(phrase_of(answer), said) for answer in expected.answers):
+    held = (answer for answer in expected.answers if folded(answer).strip(" .") in said)
+    if any(literal_spans(phrase_of(answer), said) for answer in held):
         is_label = expected.labels is not None and reply.text in expected.labels.spellings
         return OTHER_TEXT if is_label else OTHER_FORM
     return OTHER_TEXT if reply.text else BLANK
