@@ -14,6 +14,7 @@ from benchmarks import (
     intervals,
     judged,
     leaks,
+    measures,
     months,
     page,
     speed,
@@ -37,6 +38,7 @@ SUITES = {
     "grading": grading.grading,
     "judged": judged.judged,
     "intervals": intervals.intervals,
+    "measures": measures.measures,
     "corrections": corrections.corrections,
 }
 

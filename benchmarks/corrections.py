@@ -8,6 +8,7 @@ import polars as pl
 from numpy.random import Generator
 
 from benchmarks.inputs import BANKING77
+from benchmarks.measures import as_grades
 from benchmarks.measuring import judge
 from benchmarks.suites import Bench
 from skynet_pipeline.cases.model import Cases
@@ -16,9 +17,9 @@ from skynet_pipeline.scoring.checking.draw import drawn
 from skynet_pipeline.scoring.checking.sheet import Marks
 from skynet_pipeline.scoring.graded import GradedSplit
 from skynet_pipeline.scoring.measures import Measure
-from skynet_pipeline.scoring.measuring import measured_by_person
+from skynet_pipeline.scoring.measuring import Evidence, measured
 from skynet_pipeline.scoring.metrics import GradedCases
-from skynet_pipeline.scoring.tables import GRADES, Replies
+from skynet_pipeline.scoring.tables import Replies
 from skynet_pipeline.table.column import Column
 
 TRIALS, CASES = 1_000, 600
@@ -77,21 +78,13 @@ def _trial(people: np.ndarray, judged: np.ndarray, truth: np.ndarray, count: int
     replies = [
         Replies(str(at), "", None, ids, None, Column("", e), None) for at, e in enumerate(texts)
     ]
-    grades = list(map(_as_grades, replies, judged))
-    empty = [GradedCases(own, None, None, [], None) for own in replies]
+    grades = [as_grades(own, scores, "judge") for own, scores in zip(replies, judged, strict=True)]
+    empty = [GradedCases(own, None, None, [], None, None, False) for own in replies]
     split = GradedSplit("test", None, Cases(ids.to_frame(), None), np.arange(CASES), empty, [])
     split = split.with_grades(grades, Measure("score"))
     mark = pl.col("prediction").str.starts_with("true").cast(pl.Float64)
     marks = Marks(drawn(split.variants, count).with_columns(mark=mark), are_verdicts=True)
-    found = measured_by_person(corrected(split, marks))
+    (found,) = measured([Evidence.of_correction(corrected(split, marks))], "score")
     spans = zip([*found.estimates, *found.comparisons], [*truth, truth[1] - truth[0]], strict=True)
     half_width = (found.comparisons[0].high - found.comparisons[0].low) / 2
     return [*(not span.low <= value <= span.high for span, value in spans), half_width]
-
-
-def _as_grades(replies: Replies, scores: np.ndarray) -> pl.DataFrame:
-    given = replies.frame.with_columns(value=scores, marked_by=pl.lit("judge"))
-    return given.select(
-        pl.col(name).cast(kind) if name in given else pl.lit(None, kind).alias(name)
-        for name, kind in GRADES.items()
-    )

@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 from numpy.random import Generator
 
+from benchmarks.comparing import compare
 from benchmarks.measuring import judge
 from benchmarks.suites import Bench
 from skynet_pipeline.scoring.measures import measure_of
-from skynet_pipeline.scoring.statistics import Sample, compare, estimate
+from skynet_pipeline.scoring.statistics import Sample, estimate
 
 TRIALS = 4_000
 SIZES = (20, 50, 200, 2_000)

@@ -14,11 +14,11 @@ from skynet_pipeline import html_tables
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.display.printable import PrintableScores
-from skynet_pipeline.errors import PipelineError, PipelineWarning, StoreError
+from skynet_pipeline.errors import GateError, PipelineError, PipelineWarning, StoreError
 from skynet_pipeline.flattening import flattened
 from skynet_pipeline.messages import worded
 from skynet_pipeline.scoring.inputs.memory import note_read
-from skynet_pipeline.scoring.options import MOST_ASKED, ScoreOptions, tops_of
+from skynet_pipeline.scoring.options import MOST_ASKED, ScoreOptions, gate_settings, tops_of
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 
@@ -139,6 +139,11 @@ class Dataset:
         ask: str | os.PathLike[str] | None = None,
         ask_for: int | None = None,
         marks: "ResultsLike | None" = None,
+        metric: str | None = None,
+        require: str | Sequence[str] = (),
+        no_worse_than: float | None = None,
+        fail_under: float | None = None,
+        fail_if_worse: bool | None = None,
     ) -> PrintableScores:
         """Each variant's mean with its interval, and each later one compared with the first.
 
@@ -148,7 +153,8 @@ class Dataset:
         may be a function, which takes any of `case`, `input`, `expected`, `prediction` and
         `tool_calls`, and returns a score, or a score and a reason. With `ask` or `ask_for`, the
         result's `sheet` has replies for a person to mark, and `marks` takes it back as a frame or a
-        file. The other arguments are the flags of `score`.
+        file. A gate that is given here raises `GateError` if it fails. The other arguments are the
+        flags of `score`.
         """
         # scipy is slow to import, and nothing else here needs it.
         from skynet_pipeline.scoring.checking.sheet import save_sheet
@@ -175,11 +181,22 @@ class Dataset:
         scored = self._version.sizes.split_for(options.split)
         others = [] if split else self._mistakable_for(scored)
         with errors_in_python_words():
+            gate = gate_settings(
+                metric=metric,
+                require=require,
+                no_worse_than=no_worse_than,
+                fail_under=fail_under,
+                fail_if_worse=fail_if_worse,
+            )
+            options = replace(options, gate=gate)
             rows = [(name, with_ids(e, self._version, options, others)) for name, e in variants]
             scores = score_results(self._version, rows, options, reader="python")
             if ask is not None and scores.sheet is not None:
                 save_sheet(scores.sheet, ask, scores.split)
-        return PrintableScores(**vars(scores))
+        printable = PrintableScores(**vars(scores))
+        if gate.has_gate and scores.gate and not scores.gate.passed:
+            raise GateError("The gate fails: " + " ".join(scores.gate.failures), printable)
+        return printable
 
     def page(self, *results: Any, show_test: bool = False, **options: Any) -> "Page":
         """The page that `report` writes. A notebook shows it, and `save(path)` writes it.

@@ -32,5 +32,13 @@ class DamageError(StoreError):
     """A stored file is missing, or is not what its manifest says."""
 
 
+class GateError(PipelineError):
+    """The scores are not good enough. It carries them as `scores`."""
+
+    def __init__(self, message: str, scores: object = None) -> None:
+        super().__init__(message)
+        self.scores = scores
+
+
 class PipelineWarning(UserWarning):
     """What the command prints as a warning: the dataset is published, but it is weak."""

@@ -18,7 +18,7 @@ unlabelled min_pairs max_cases max_change fail_on stable
 lock id_column stratify_by group_by split_column test_source time_column windows day_first
 leakage similarity compare
 paraphrases paraphrase_model grader ap schedule
-timezone watch dagster"""
+metric require no_worse_than fail_under fail_if_worse timezone watch dagster"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
@@ -34,10 +34,10 @@ COMMANDS = {
     "cases": f"{SPEC_FLAGS} split",
     "init": SPEC_FLAGS,
     "export": "format to store split sample",
-    "score": "ask ask-for marks "
+    "score": "metric require no-worse-than ask ask-for marks "
     "grader details split by partial id-column score-column prediction-column fail-under "
     "out-of accept fail-if-worse markdown show-test json store",
-    "report": "marks "
+    "report": "metric marks "
     "to grader split by partial id-column score-column prediction-column show-test store "
     "out-of accept",
     "library list": "store json",

@@ -10,9 +10,10 @@ import click
 from skynet_pipeline.cases.splits import WholeSplit
 from skynet_pipeline.cli.options import show_test_option
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.scoring.options import ScoreOptions, tops_of
+from skynet_pipeline.scoring.options import ScoreOptions, gate_settings, tops_of
 from skynet_pipeline.scoring.scores import Scores
 from skynet_pipeline.sources.targets import spec_of_key
+from skynet_pipeline.spec.scoring import GateSettings
 from skynet_pipeline.store.version import Version
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,6 +27,7 @@ _SCORING_OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--by", metavar="COLUMN", help="Break the score down by this. Default: the class."
     ),
+    click.option("--metric", metavar="NAME", help="The measure that decides, such as macro_f1."),
     click.option("--partial", is_flag=True, help="Score only the cases that every file has."),
     click.option(
         "--grader", metavar="NAME", help="Marks the predictions. Default: what the cases expect."
@@ -54,7 +56,10 @@ def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any])
     # scipy is slow to import, and no other command needs it.
     from skynet_pipeline.scoring.score import score_results
 
-    options = replace(ScoreOptions(**flags), out_of=tops_of(flags["out_of"]))
+    of_gate = {key: value for key, value in flags.items() if key in GateSettings.model_fields}
+    others = {key: value for key, value in flags.items() if key not in of_gate}
+    options = ScoreOptions(**others, gate=gate_settings(**of_gate))
+    options = replace(options, out_of=tops_of(flags["out_of"]))
     variants = list(map(_variant, results))
     if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
         raise SpecError("two variants have one name. Give each its own.")

@@ -12,7 +12,6 @@ from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_opt
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.display.forms import as_lines, as_markdown
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.scoring.gate import failures_of
 from skynet_pipeline.scoring.options import MOST_ASKED
 from skynet_pipeline.scoring.saving import details_file
 from skynet_pipeline.scoring.scores import json_of
@@ -36,8 +35,20 @@ from skynet_pipeline.wording import counted
     help="Write a few replies for a person to mark, as .xlsx or .csv.",
 )
 @click.option("--ask-for", type=int, metavar="N", help="How many. Default: 200.")
+@click.option("--require", multiple=True, metavar="RULE", help="Such as 'macro_f1 >= 0.8'.")
+@click.option(
+    "--no-worse-than",
+    type=float,
+    metavar="X",
+    help="Exit with 1 unless a drop of more than X is ruled out.",
+)
 @click.option("--fail-under", type=float, metavar="X", help="Exit with 1 if a mean is below X.")
-@click.option("--fail-if-worse", is_flag=True, help="Exit with 1 if a later file is clearly worse.")
+@click.option(
+    "--fail-if-worse",
+    is_flag=True,
+    default=None,
+    help="Exit with 1 if a later file, or a class of it, is clearly worse.",
+)
 @markdown_option
 @json_option
 @store_option
@@ -47,8 +58,6 @@ def score(
     details: Path | None,
     ask: Path | None,
     ask_for: int | None,
-    fail_under: float | None,
-    fail_if_worse: bool,
     markdown: bool,
     as_json: bool,
     store: str | None,
@@ -79,7 +88,9 @@ def score(
         from skynet_pipeline.scoring.checking.sheet import save_sheet
 
         save_sheet(scores.sheet, ask, scores.split)
-    failures = list(failures_of(scores, fail_under, fail_if_worse))
+    if flags["fail_if_worse"] and len(scores.results) < 2:
+        raise SpecError("--fail-if-worse needs two files. Name the baseline's results first.")
+    failures = scores.gate.failures if scores.gate else []
     if details:
         with files.explaining_errors(target := files.locate(details)):
             files.replace(target, details_file(scores.cases, details))

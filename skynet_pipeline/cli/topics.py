@@ -42,9 +42,9 @@ class SpecCommand(_GroupedCommand):
 
 class ScoreCommand(_GroupedCommand):
     topics: ClassVar[Mapping[str, str]] = {
-        "What to score": "split partial accept grader store",
+        "What to score": "split metric partial accept grader store",
         "Columns of the result files": "id-column score-column prediction-column out-of",
         "Checking the marks by hand": "ask ask-for marks",
         "What to print": "by details to json markdown show-test",
-        "Failing in CI": "fail-under fail-if-worse",
+        "Failing in CI": "require no-worse-than fail-under fail-if-worse",
     }

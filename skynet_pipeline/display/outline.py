@@ -58,11 +58,13 @@ def outline_of(scores: Scores, quote: Quote) -> Iterator[Block]:
         yield Examples(("expected", "given"), [(mismatch.expected, mismatch.given)])
     if selection := sentences.on_selection(scores, quote):
         yield Statement(selection)
-    for comparison in scores.comparisons:
+    if scores.ranking and (lead := sentences.on_lead(scores, quote)):
+        yield Statement(lead, sentences.evidence(scores, scores.ranking.lead))
+    for at, comparison in enumerate(scores.comparisons):
         if comparison.unclear_because != "mismatch":
             evidence = sentences.evidence(scores, comparison)
+            evidence += sentences.on_other_measures(scores, at, quote)
             yield Statement(sentences.on_comparison(comparison, quote), evidence)
-    yield from map(Remark, sentences.on_other_measures(scores, quote))
     yield from _breakdown(scores, quote)
     yield from _suspects(scores)
 

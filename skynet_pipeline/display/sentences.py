@@ -1,20 +1,22 @@
 """What the figures of a score come to, in words. Every form of the report uses these."""
 
 from collections.abc import Callable
+from math import comb
 
 from skynet_pipeline.scoring.measures import SCORE, SHARE, Measure, spending_in
 from skynet_pipeline.scoring.scores import Comparison, Estimate, Mismatch, Scores
-from skynet_pipeline.wording import counted
+from skynet_pipeline.wording import counted, listed
 
 #: Sets a user's text apart from ours.
 Quote = Callable[[str], str]
 
+_MOST_MEASURES = 6
 MISMATCH_ADVICE = "Check the form of the replies, or choose another grader."
 
 
 def verdict(scores: Scores, quote: Quote = str) -> str:
     sentences = [on_mismatch(each, quote) for each in scores.mismatches]
-    sentences += filter(None, [on_selection(scores, quote)])
+    sentences += filter(None, [on_selection(scores, quote), on_lead(scores, quote)])
     sentences += [
         on_comparison(each, quote)
         for each in scores.comparisons
@@ -56,12 +58,28 @@ def on_selection(scores: Scores, quote: Quote) -> str | None:
     )
 
 
+def on_lead(scores: Scores, quote: Quote) -> str | None:
+    """With three or more variants: which is the best, and whether it beats the runner-up."""
+    if scores.ranking is None or len(scores.results) < 3:
+        return None
+    lead = scores.ranking.lead
+    said = f"The runner-up is {quote(lead.against)}. {on_comparison(lead, quote)}"
+    if scores.ranking.is_picked_on_val:
+        return said
+    return f"{quote(lead.variant)} is the best, as picked on {scores.split} itself. {said}"
+
+
 def on_mismatch(each: Mismatch, quote: Quote) -> str:
     return f"Almost nothing in {quote(each.variant)} matches, so there is no verdict on it."
 
 
 def on_comparison(each: Comparison, quote: Quote) -> str:
     later, first = quote(each.variant), quote(each.against)
+    parts = listed((quote(name) for name in each.worse_in), 3)
+    if each.verdict == "mixed":
+        return f"{later} is better than {first} on the whole, but worse in {parts}."
+    if each.worse_in and each.overall == "unclear":
+        return f"{later} is worse than {first} in {parts}."
     if each.verdict != "unclear":
         return f"{later} is {each.verdict} than {first}."
     if each.unclear_because == "marks":
@@ -81,7 +99,10 @@ def evidence(scores: Scores, each: Comparison) -> list[str]:
         else f" ({points(each.low)} to {points(each.high)})"
     )
     p_value = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.3f}"
-    if (count := len(scores.comparisons)) > 1:
+    count = len(scores.comparisons)
+    if scores.ranking and each is scores.ranking.lead:
+        count = 1 if scores.ranking.is_picked_on_val else comb(len(scores.results), 2)
+    if count > 1:
         p_value += f", corrected for {count} comparisons"
     unit = " points" if scores.are_shares else ""
     lines = [
@@ -147,16 +168,37 @@ def figure(measure: Measure, value: float) -> str:
     return f"{number} {measure.unit}".rstrip()
 
 
-def on_other_measures(scores: Scores, quote: Quote) -> list[str]:
-    """Those in which a variant differs from the first beyond chance."""
-    return [
-        f"{quote(comparison.variant)} is {comparison.verdict} in {quote(other.measure.name)}: "
-        f"{figure(other.measure, estimate.mean)} against "
-        f"{figure(other.measure, other.estimates[0].mean)}."
+def on_other_measures(scores: Scores, at: int, quote: Quote) -> list[str]:
+    """Those in which a later variant differs from the first beyond chance, the losses first."""
+    differing = [
+        other
         for other in scores.measures
-        for comparison, estimate in zip(other.comparisons, other.estimates[1:], strict=True)
-        if comparison.verdict != "unclear"
+        if other.comparisons[at].verdict != "unclear" and _is_told(other.measure.name, scores)
     ]
+    differing.sort(key=lambda other: _order_of(other.measure, other.comparisons[at]))
+    lines = [
+        f"It is {other.comparisons[at].verdict} in {quote(other.measure.name)}: "
+        f"{figure(other.measure, other.estimates[at + 1].mean)} against "
+        f"{figure(other.measure, other.estimates[0].mean)}."
+        for other in differing[:_MOST_MEASURES]
+    ]
+    if len(differing) > _MOST_MEASURES:
+        lines.append(f"It differs in {len(differing) - _MOST_MEASURES:,} more, which `--json` has.")
+    return lines
+
+
+def _is_told(name: str, scores: Scores) -> bool:
+    """A class's recall speaks for its precision and F1, and the most attempts speak for fewer."""
+    if name.startswith(("pass@", "pass^")):
+        alike = [
+            other.measure.name for other in scores.measures if other.measure.name[:5] == name[:5]
+        ]
+        return name == alike[-1]
+    return not name.startswith(("precision:", "f1:"))
+
+
+def _order_of(measure: Measure, comparison: Comparison) -> tuple[bool, bool, float]:
+    return comparison.verdict != "worse", ":" in measure.name, -abs(comparison.difference)
 
 
 def interval(measure: Measure, each: Estimate) -> str:

@@ -21,6 +21,8 @@ from skynet_pipeline.splits.precision import scoring_units
 from skynet_pipeline.store.files import errors_prefixed_with
 from skynet_pipeline.table.column import as_text
 
+_IS_WHOLE = (pl.col("measure") == SCORE) & pl.col("field").is_null()
+
 
 @dataclass(frozen=True)
 class GradedSplit:
@@ -37,11 +39,12 @@ class GradedSplit:
     def of(
         cls, variants: list[Replies], grading: Grading, coverage: Coverage, spec: DatasetSpec
     ) -> Self:
-        grades, notes = [], []
+        grades, others, notes = [], [], []
         for replies in variants:
             with errors_prefixed_with(replies.variant):
                 own, own_notes = _grades_of(replies, grading, coverage)
-            grades.append(own)
+            grades.append(own.filter(_IS_WHOLE))
+            others.append(own.filter(~_IS_WHOLE))
             notes += [f"{replies.variant}: {note}." for note in own_notes]
 
         version, name = coverage.version, coverage.split
@@ -54,9 +57,13 @@ class GradedSplit:
         grades, measure = on_one_scale(variants, grades, grading.options.out_of)
 
         expected = [grading.expected[id_] for id_ in cases.frame["id"].to_list()]
+        has_labels = grading.expectations.has_labels and not grading.expectations.has_choices
+        has_classes = (has_labels and expected[0].grader != "json") or expected[0].is_set
         graded = [
-            GradedCases(replies, own, _by_case(cases, replies, own), expected, measure)
-            for replies, own in zip(variants, grades, strict=True)
+            GradedCases(
+                replies, own, _by_case(cases, replies, own), expected, measure, other, has_classes
+            )
+            for replies, own, other in zip(variants, grades, others, strict=True)
         ]
         units = scoring_units(version.splits(), name, spec, version.table)
         return cls(name, grading, cases, units[is_shared.to_numpy()], graded, notes)
@@ -67,6 +74,21 @@ class GradedSplit:
             for old, own in zip(self.variants, grades, strict=True)
         ]
         return replace(self, variants=variants)
+
+    def with_unsure_right(self) -> Self:
+        """Itself, if no reply is unsure."""
+        tables = [(variant.grades, variant.other_grades) for variant in self.variants]
+        if not any("unsure" in table["status"] for pair in tables for table in pair):
+            return self
+        value = pl.when(status="unsure").then(1.0).otherwise("value")
+        lenient = self.with_grades(
+            [own.with_columns(value=value) for own, _ in tables], self.measure
+        )
+        variants = [
+            replace(variant, other_grades=variant.other_grades.with_columns(value=value))
+            for variant in lenient.variants
+        ]
+        return replace(lenient, variants=variants)
 
     @property
     def measure(self) -> Measure:
@@ -102,14 +124,16 @@ def _grades_of(
     replies: Replies, grading: Grading, coverage: Coverage
 ) -> tuple[pl.DataFrame, list[str]]:
     rows, on_others = coverage.rows_of(replies)
-    grades, on_attempts = coverage.whole(replies, grading.grades_of(replies, rows))
+    every = grading.grades_of(replies, rows)
+    grades, on_attempts = coverage.whole(replies, every.filter(_IS_WHOLE))
     if grades.height:
         refuse_confidence(grading, replies, grades)
     notes = [*replies.notes, *on_others]
     lacks_calls = replies.calls is None and (grades["value"] == 0).any()
     if lacks_calls and "tool_calls" in grading.graders_in(grades):
         notes.append("it has no column `tool_calls`, so calls are looked for in `prediction`")
-    return grades, notes + on_attempts
+    others = [every.filter(~_IS_WHOLE), grading.grades_of_fields(replies, grades)]
+    return pl.concat([grades, *others]), notes + on_attempts
 
 
 def _by_case(cases: Cases, replies: Replies, grades: pl.DataFrame) -> pl.DataFrame:

@@ -10,13 +10,14 @@ import polars as pl
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.scoring.graders.expectations import Expectations
-from skynet_pipeline.scoring.graders.marking import OwnGrader, graders_of, marked, own_mark
+from skynet_pipeline.scoring.graders.fields import field_marks
+from skynet_pipeline.scoring.graders.marking import OwnGrader, graders_of, marked, own_mark, spoken
 from skynet_pipeline.scoring.graders.model import Expected, Mark, Reply
 from skynet_pipeline.scoring.inputs.numbers import as_number
 from skynet_pipeline.scoring.measures import SCORE
 from skynet_pipeline.scoring.options import ScoreOptions
 from skynet_pipeline.scoring.tables import GRADES, STATUSES, Replies, values_at
-from skynet_pipeline.table.column import as_text
+from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import argument, counted, shortened
 
 _OWN_SCORE = "the result's own score"
@@ -59,7 +60,30 @@ class Grading:
                 marks[at] = Mark(score, _OWN_SCORE)
         grades = _as_grades(rows, marks, by_judge)
         _refuse_two_scales(replies, grades)
-        return _with_unjudged_unsure(replies, grades, self.options.has_person)
+        whole = _with_unjudged_unsure(replies, grades, self.options.has_person)
+        return pl.concat([whole, _named_grades(grades, marks)])
+
+    def grades_of_fields(self, replies: Replies, grades: pl.DataFrame) -> pl.DataFrame:
+        """Where a rule has graded answers that are objects, a grade for each of their fields."""
+        if callable(self.grader) or self.grader not in (None, "json"):
+            return grades.clear()
+        objects = {
+            case: wanted
+            for case in set(self.expected.values())
+            if case.grader == "json" and isinstance(wanted := parsed(case.value), dict)
+        }
+        rows = grades.filter(marked_by="rule") if objects else grades.clear()
+        positions, fields, marks = [], [], []
+        said = values_at(replies.predictions, rows["at"])
+        for position, (id_, reply) in enumerate(zip(rows["id"], said, strict=True)):
+            case = self.expected[id_]
+            for name, mark in field_marks(objects.get(case, {}), spoken(reply, case)).items():
+                positions.append(position)
+                fields.append(name)
+                marks.append(mark)
+        own = rows.select("variant", "id", "attempt", "at")[pl.Series(positions, dtype=pl.Int64)]
+        by_field = _as_grades(own, marks, [False] * len(marks))
+        return by_field.with_columns(field=pl.Series(fields, dtype=pl.String))
 
     def by_rule(self, replies: Replies, rows: pl.DataFrame) -> list[Mark]:
         values, calls = (values_at(e, rows["at"]) for e in (replies.predictions, replies.calls))
@@ -141,6 +165,17 @@ def _as_grades(rows: pl.DataFrame, marks: Sequence[Mark], by_judge: list[bool]) 
     marked_rows = rows.hstack(pl.DataFrame(columns, {name: GRADES[name] for name in columns}))
     whole = marked_rows.with_columns(measure=pl.lit(SCORE), field=pl.lit(None, pl.String))
     return whole.select(*GRADES)
+
+
+def _named_grades(grades: pl.DataFrame, marks: Sequence[Mark]) -> pl.DataFrame:
+    """A grade for each further score that a grader function gave."""
+    rows = [(at, name, value) for at, mark in enumerate(marks) for name, value in mark.more]
+    named = pl.DataFrame(
+        rows, {"at": pl.Int64, "measure": pl.String, "value": pl.Float64}, orient="row"
+    )
+    return grades[named["at"]].with_columns(
+        *named["measure", "value"], status=pl.lit(None, STATUSES)
+    )
 
 
 def _with_unjudged_unsure(replies: Replies, grades: pl.DataFrame, has_person: bool) -> pl.DataFrame:

@@ -61,5 +61,5 @@ def measure_of(column: str, values: Floats, is_turned_round: bool = False) -> Me
         return spending
     words = " ".join(words_of(column))
     is_fault = bool(_FAULTS.search(words)) and not _TURNED.search(words)
-    are_shares = values.min() >= 0 and values.max() <= 1
+    are_shares = not ((values < 0) | (values > 1)).any()
     return Measure(column, SHARE if are_shares else "", is_fault and not is_turned_round)

@@ -1,12 +1,15 @@
 """What scoring is asked for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from pydantic import ValidationError
 
 from skynet_pipeline.cases.splits import WholeSplit
 from skynet_pipeline.errors import SpecError
-from skynet_pipeline.wording import argument
+from skynet_pipeline.spec.scoring import GateSettings
+from skynet_pipeline.wording import argument, first_fault
 
 #: How many replies a person is asked to mark, unless `ask_for` says otherwise.
 MOST_ASKED = 200
@@ -31,11 +34,11 @@ class ScoreOptions:
     show_test: bool = False
     #: Whether to score results that seem older than the inputs of their cases.
     accept: bool = False
-
     #: How many replies to draw for a person to mark, if any.
     ask_for: int | None = None
     #: A path or a frame with that person's marks.
     marks: Any = None
+    gate: GateSettings = field(default_factory=GateSettings)
 
     @property
     def has_person(self) -> bool:
@@ -56,3 +59,19 @@ def tops_of(given: str | float | Sequence[float] | None) -> list[float]:
         return list(map(float, tops)) if isinstance(tops, Sequence) else [float(tops)]
     except ValueError:
         raise SpecError(argument("out_of") + f" takes numbers, and {given!r} is not.") from None
+
+
+def gate_settings(**given: Any) -> GateSettings:
+    """Those that are None or empty are left to the spec."""
+    try:
+        return GateSettings(
+            **{key: value for key, value in given.items() if value not in (None, ())}
+        )
+    except ValidationError as error:
+        place, fault = first_fault(error)
+        raise SpecError(argument(place.partition("[")[0]) + f": {fault}.") from None
+
+
+def over_spec(given: GateSettings, spec: GateSettings) -> GateSettings:
+    of_spec = spec.model_dump(include=set(GateSettings.model_fields))
+    return GateSettings(**of_spec | given.model_dump(exclude_unset=True))

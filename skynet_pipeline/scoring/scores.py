@@ -1,14 +1,16 @@
 """What scoring gives. It is plain data, which `display/` puts into words."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import polars as pl
 
 from skynet_pipeline.cases.splits import SplitName
 from skynet_pipeline.scoring.measures import Measure
 
-Verdict = Literal["better", "worse", "unclear"]
+#: `mixed` is better on the whole, and worse in a class or a field.
+Verdict = Literal["better", "worse", "mixed", "unclear"]
+LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -101,10 +103,21 @@ class Comparison:
     if_unsure_right: Difference | None = None
     #: Whether the other variant would lead if only its own unsure replies were right.
     could_reverse: bool = False
+    #: The verdict on the measure alone, and the classes and fields that are worse beyond chance.
+    overall: Verdict = "unclear"
+    worse_in: list[str] = field(default_factory=list)
+
+    def judged(self, p_value: float, measure: Measure) -> Self:
+        """With its verdict, once its p-value has been corrected."""
+        if p_value >= LEVEL:
+            return replace(self, p_value=p_value)
+        verdict: Verdict = "better" if measure.sign * self.difference > 0 else "worse"
+        clear = replace(self, verdict=verdict, overall=verdict)
+        return replace(clear, p_value=p_value, cases_needed=None, unclear_because=None)
 
     @property
     def figures(self) -> Difference:
-        return Difference(self.difference, self.low, self.high, self.verdict)
+        return Difference(self.difference, self.low, self.high, self.overall)
 
     @property
     def may_be_worse(self) -> bool:
@@ -159,6 +172,22 @@ class Suspects:
 
 
 @dataclass(frozen=True)
+class Ranking:
+    #: The variants, the best first.
+    order: list[str]
+    #: Otherwise they are ranked on the scored cases, and `lead` is corrected for all pairs.
+    is_picked_on_val: bool
+    #: The best, against the runner-up.
+    lead: Comparison
+
+
+@dataclass(frozen=True)
+class Gate:
+    passed: bool
+    failures: list[str]
+
+
+@dataclass(frozen=True)
 class Scores:
     """The fields are the keys of `score --json`, but for `sheet` and `details`."""
 
@@ -189,10 +218,14 @@ class Scores:
     #: Any of `rule`, `judge` and `person`.
     marked_by: list[str]
     suspects: Suspects | None
+    #: None for an only variant, or if one matches almost nothing.
+    ranking: Ranking | None
     #: The replies for a person to mark, if they were asked for.
     sheet: pl.DataFrame | None = field(compare=False, repr=False)
     #: The `cases` of the scored split and, where there is `on_val`, those of val.
     details: dict[SplitName, pl.DataFrame] = field(compare=False, repr=False)
+    #: None if no gate is set.
+    gate: Gate | None = None
 
     @property
     def cases(self) -> pl.DataFrame:

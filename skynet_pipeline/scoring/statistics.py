@@ -1,17 +1,16 @@
 """Intervals and paired tests. `units` labels the cases, and those with one label count once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from skynet_pipeline.arrays import Floats, Ints
 from skynet_pipeline.scoring.measures import SHARE, Measure
-from skynet_pipeline.scoring.scores import Comparison, Estimate, Verdict
-from skynet_pipeline.splits.precision import CONFIDENCE, effective_size, wilson_interval
+from skynet_pipeline.scoring.scores import LEVEL, Comparison, Estimate
+from skynet_pipeline.splits.precision import effective_size, wilson_interval
 
-LEVEL = 1 - CONFIDENCE
 _POWER = 0.8
 #: With more units that differ, the t-test stands in for trying every way to flip their signs.
 _MOST_FLIPPED = 13
@@ -33,7 +32,8 @@ class Sample:
     file: str
     values: Floats
     attempts: int = 1
-    #: Where a few marks by a person correct the values: how far a further mark could move one.
+    #: Where the values are mostly small and now and then huge, how huge one that was not seen could
+    #: be. That is so of a person's corrections, and of the cases' pulls on a ratio.
     surprise: float = 0
 
 
@@ -49,7 +49,6 @@ def estimate(
 
 
 def estimate_of(sample: Sample, units: Ints, measure: Measure) -> Estimate:
-    """Corrected values are mostly small and now and then huge, so a huge one is allowed for."""
     values, (least, most) = sample.values, measure.bounds
     if not sample.surprise:
         return estimate(values, units, measure)
@@ -61,39 +60,24 @@ def estimate_of(sample: Sample, units: Ints, measure: Measure) -> Estimate:
     return Estimate(len(values), shown, *interval)
 
 
-def compare(samples: Sequence[Sample], units: Ints, measure: Measure) -> list[Comparison]:
-    """Each later variant against the first, with Holm's correction for their number."""
+def uncorrected(samples: Sequence[Sample], units: Ints, measure: Measure) -> list[Comparison]:
+    """Each later variant against the first. `Comparison.judged` then gives each its verdict."""
     first, *later = samples
     rounding = _ROUNDING * max(np.abs(sample.values).max() for sample in samples)
-    alone = [_compared(first, sample, units, measure, rounding, len(later)) for sample in later]
-    p_values = holm([comparison.p_value for comparison in alone])
-    return [
-        with_verdict(comparison, p_value, measure)
-        for comparison, p_value in zip(alone, p_values, strict=True)
-    ]
-
-
-def with_verdict(comparison: Comparison, p_value: float, measure: Measure) -> Comparison:
-    comparison = replace(comparison, p_value=p_value)
-    if p_value >= LEVEL:
-        return comparison
-    is_gain = measure.sign * comparison.difference > 0
-    verdict: Verdict = "better" if is_gain else "worse"
-    return replace(comparison, verdict=verdict, cases_needed=None, unclear_because=None)
+    return [_compared(first, sample, units, measure, rounding, len(later)) for sample in later]
 
 
 def _compared(
     first: Sample, later: Sample, units: Ints, measure: Measure, rounding: float, comparisons: int
 ) -> Comparison:
-    """It has no verdict yet, and its p-value is not corrected."""
     by_case = _without_noise(later.values - first.values, rounding)
     totals = _without_noise(_totals(by_case, units), rounding)
     both = np.concatenate([first.values, later.values])
     span = measure.bounds[1] - measure.bounds[0]
     widest = float(np.ptp(both)) or span
     p_value = _sign_flip_p_value(totals[totals != 0])
-    if first.surprise:
-        reach = max(first.surprise, float(np.abs(by_case).max()))
+    if first.surprise or later.surprise:
+        reach = max(first.surprise, later.surprise, float(np.abs(by_case).max()))
         ends = (-reach, reach)
         p_value = max(p_value, _padded_p_value(by_case, units, ends))
     elif measure.unit == SHARE and is_right_or_wrong(both):
@@ -133,7 +117,7 @@ def _are_alike_in_spread(one: Sample, other: Sample) -> bool:
 
 
 def _totals(values: Floats, units: Ints) -> Floats:
-    return np.bincount(np.unique(units, return_inverse=True)[1], values).astype(np.float64)
+    return np.bincount(units, values)[np.bincount(units) > 0].astype(np.float64)
 
 
 def _without_noise(values: Floats, rounding: float) -> Floats:
@@ -197,10 +181,15 @@ def _sign_flip_p_value(totals: Floats) -> float:
         return 1.0
     if np.allclose(np.abs(totals), abs(totals[0]), atol=0):
         # This is the exact McNemar test, where each unit is one right-or-wrong case.
-        return float(stats.binomtest(int((totals > 0).sum()), len(totals)).pvalue)
+        fewer = min((totals > 0).sum(), (totals < 0).sum())
+        return float(min(1, 2 * special.bdtr(fewer, len(totals), 0.5)))
     if len(totals) > _MOST_FLIPPED:
-        return float(stats.ttest_1samp(totals, 0).pvalue)
-    return float(stats.permutation_test((totals,), np.sum, permutation_type="samples").pvalue)
+        t = totals.mean() / totals.std(ddof=1) * np.sqrt(len(totals))
+        return float(2 * special.stdtr(len(totals) - 1, -abs(t)))
+    sums = np.zeros(1)
+    for total in totals:
+        sums = np.concatenate([sums + total, sums - total])
+    return float((np.abs(sums) >= abs(totals.sum()) - _ROUNDING * np.abs(totals).max()).mean())
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -213,6 +202,6 @@ def holm(p_values: list[float]) -> list[float]:
 
 def _cases_needed(totals: Floats, cases: int, comparisons: int) -> int:
     """For a test to show this difference four times in five. It is given to two digits."""
-    z = stats.norm.isf(LEVEL / 2 / comparisons) + stats.norm.ppf(_POWER)
+    z = special.ndtri(1 - LEVEL / 2 / comparisons) + special.ndtri(_POWER)
     needed = max(cases * 1.1, cases * z**2 * (totals**2).sum() / totals.sum() ** 2)
     return int(np.ceil(float(f"{needed:.2g}")))

@@ -2,12 +2,11 @@
 
 import numpy as np
 import polars as pl
-from scipy import stats
 
 from skynet_pipeline.scoring.graded import GradedSplit
 from skynet_pipeline.scoring.graders.texts import loose
 from skynet_pipeline.scoring.measures import SCORE, spending_in
-from skynet_pipeline.scoring.statistics import LEVEL
+from skynet_pipeline.scoring.scores import LEVEL
 
 #: Variants differ in length if the usual reply of one is so many times as long as another's.
 _LONGER = 1.25
@@ -24,6 +23,9 @@ def longer_and_favoured(split: GradedSplit) -> str | None:
     is_judged = all(frame.height and (frame["marked_by"] == "judge").all() for frame in frames)
     if not is_judged or len(frames) < 2 or spending_in(split.measure.name):
         return None
+    # It takes most of a second to import, and only a judge's scores need it.
+    from scipy import stats
+
     lengths = [frame["prediction"].str.len_chars().to_numpy() for frame in frames]
     usual = [float(np.median(of_variant)) for of_variant in lengths]
     scores = [split.measure.sign * frame[SCORE].to_numpy() for frame in frames]

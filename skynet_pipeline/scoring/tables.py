@@ -1,5 +1,6 @@
 """The two tables of scoring: what a variant replied, and how each reply was graded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -8,10 +9,15 @@ from typing import Any
 import polars as pl
 
 from skynet_pipeline.cases.ids import occurrences
+from skynet_pipeline.cases.shaping.paths import paths_in, reach
+from skynet_pipeline.scoring.inputs.numbers import as_number
+from skynet_pipeline.scoring.measures import spending_in
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Table
 
+#: Seconds since 1970 have been past this since 2001.
+_MOMENTS = 1e9
 MARKERS = pl.Enum(["rule", "judge", "person"])
 STATUSES = pl.Enum(["right", "wrong", "unsure", "unanswered"])
 #: A row for each measure of each reply.
@@ -56,6 +62,8 @@ class Replies:
     notes: list[str] = field(default_factory=list)
     #: Whether an evaluation tool wrote the scores, which are then known to be scores.
     is_from_tool: bool = False
+    #: The columns that hold that tool's metrics.
+    metrics: Sequence[str] = ()
     #: When the file was last written, if they are in one.
     written_at: datetime | None = None
     #: The version that results in Python seem to have been made for.
@@ -90,6 +98,15 @@ class Replies:
             pl.concat_str(parts, separator="\n", ignore_nulls=True)
         ).to_series()
 
+    @cached_property
+    def numbers(self) -> list[Column]:
+        """The tool's metrics, and the columns of money, time and tokens, as numbers."""
+        others = [column for column in self.table.columns if column is not self.predictions]
+        nested = (path for column in others if column.is_json for path in paths_in(column))
+        names = [*self.metrics, *filter(spending_in, [*self.table.names, *nested])]
+        found = (reach(self.table.columns, name) for name in dict.fromkeys(names))
+        return [numbers for column in found if column and (numbers := _as_numbers(column))]
+
     @property
     def has_answers(self) -> bool:
         return self.predictions is not None or self.calls is not None
@@ -105,6 +122,18 @@ def values_at(column: Column | None, positions: pl.Series) -> list[Any]:
     if column is None:
         return [None] * len(positions)
     return Column("", column.values[positions], column.is_json).decoded()
+
+
+def _as_numbers(column: Column) -> Column | None:
+    """None for a column that holds anything else, or holds moments in time and no durations."""
+    values = column.text.str.strip_chars(" $€£").replace("", None)
+    numbers = values.cast(pl.Float64, strict=False).fill_nan(None)
+    if numbers.count() < values.count():
+        try:
+            numbers = pl.Series([as_number(value) for value in values], dtype=pl.Float64)
+        except ValueError:
+            return None
+    return None if (numbers.abs() >= _MOMENTS).any() else Column(column.name, numbers)
 
 
 def _texts_of(column: Column | None) -> pl.Expr:

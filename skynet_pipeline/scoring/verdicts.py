@@ -3,26 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skynet_pipeline.arrays import Ints
 from skynet_pipeline.scoring.measures import Measure
 from skynet_pipeline.scoring.scores import Comparison
-from skynet_pipeline.scoring.statistics import Sample, compare
+from skynet_pipeline.scoring.statistics import Sample
 
 
-def compare_both_ways(
-    at_worst: Sequence[Sample], at_best: Sequence[Sample], units: Ints, measure: Measure
+def both_ways(
+    strict: Sequence[Comparison],
+    lenient: Sequence[Comparison],
+    at_worst: Sequence[Sample],
+    at_best: Sequence[Sample],
+    measure: Measure,
 ) -> list[Comparison]:
-    """The samples count every unsure reply as wrong, and as right. The figures are the first's."""
-    comparisons = compare(at_worst, units, measure)
-    pairs = list(zip(at_worst, at_best, strict=True))
-    if all((worst.values == best.values).all() for worst, best in pairs):
-        return comparisons
-    first, *later = pairs
+    """The two count every unsure reply as wrong, and as right. The figures are the first's."""
+    first, *later = zip(at_worst, at_best, strict=True)
     return [
-        _joined(strict, lenient, _could_reverse(first, own, strict, measure))
-        for strict, lenient, own in zip(
-            comparisons, compare(at_best, units, measure), later, strict=True
-        )
+        _joined(one, other, _could_reverse(first, own, one, measure))
+        for one, other, own in zip(strict, lenient, later, strict=True)
     ]
 
 
@@ -30,7 +27,8 @@ def _joined(strict: Comparison, lenient: Comparison, could_reverse: bool) -> Com
     both = replace(strict, if_unsure_wrong=strict.figures, if_unsure_right=lenient.figures)
     if strict.verdict == lenient.verdict:
         return replace(both, could_reverse=could_reverse and strict.verdict != "unclear")
-    return replace(both, verdict="unclear", unclear_because="marks", cases_needed=None)
+    both = replace(both, verdict="unclear", overall="unclear")
+    return replace(both, unclear_because="marks", cases_needed=None)
 
 
 def _could_reverse(

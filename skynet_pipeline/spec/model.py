@@ -24,6 +24,7 @@ from skynet_pipeline.spec.locations import (
     name_of,
 )
 from skynet_pipeline.spec.reading import ReadSettings
+from skynet_pipeline.spec.scoring import GateSettings
 from skynet_pipeline.spec.section import Flag, Section
 from skynet_pipeline.spec.splitting import SplitSettings
 from skynet_pipeline.spec.values import one_or_many
@@ -61,7 +62,7 @@ class ApOptions(Section):
     channel_params: dict[str, JsonValue] | None = None
 
 
-class DatasetSpec(SplitSettings, ReadSettings):
+class DatasetSpec(GateSettings, SplitSettings, ReadSettings):
     """One dataset: where its cases are, how to read them and how to split them.
 
     Only `source` is required. The fields are the keys of a dataset's YAML file.

@@ -66,7 +66,7 @@ def on_repeats(kept_out: int, in_test: int) -> str | None:
 
 def effective_size(units: Ints) -> float:
     """Kish's number of independent cases. It is the number of units, or less if they are uneven."""
-    sizes = np.unique(units, return_counts=True)[1]
+    sizes = np.bincount(units)
     return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 

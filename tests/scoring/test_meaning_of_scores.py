@@ -7,11 +7,12 @@ import shlex
 import numpy as np
 import pytest
 
+from benchmarks.comparing import compare
 from skynet_pipeline import load
 from skynet_pipeline.errors import PipelineError
 from skynet_pipeline.scoring import metrics
 from skynet_pipeline.scoring.measures import Measure, measure_of
-from skynet_pipeline.scoring.statistics import Sample, compare
+from skynet_pipeline.scoring.statistics import Sample
 from tests.project import pairs, sentence
 
 
@@ -176,4 +177,4 @@ def test_a_metric_is_one_function(cases, monkeypatch):
     scores = load("a").score(
         {"bare": labels, "bold": [f"**{label}**" for label in labels]}, split="test"
     )
-    assert "bold is worse in length: 5 characters against 1 characters" in str(scores)
+    assert "It is worse in length: 5 characters against 1 characters" in str(scores)

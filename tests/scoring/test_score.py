@@ -236,7 +236,10 @@ def test_the_json_keys(project, test_cases):
         "if_unsure_wrong",
         "if_unsure_right",
         "could_reverse",
+        "overall",
+        "worse_in",
     ]
     keys = "dataset version split held_out units are_shares results comparisons warnings"
-    keys += " grader selected baseline mismatches digest measure measures marked_by suspects"
+    keys += " grader selected baseline mismatches digest"
+    keys += " measure measures marked_by suspects ranking gate"
     assert list(report) == keys.split()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks import comparing
 from skynet_pipeline.scoring import statistics
 from skynet_pipeline.scoring.measures import measure_of
 
@@ -16,7 +17,7 @@ def estimate(scores, units):
 
 def compare(scores, units):
     samples = [statistics.Sample(str(at), f"{at}.csv", values) for at, values in enumerate(scores)]
-    return statistics.compare(samples, units, measure_of("score", np.concatenate(scores)))
+    return comparing.compare(samples, units, measure_of("score", np.concatenate(scores)))
 
 
 def paired(wins, losses, ties):

@@ -15,11 +15,13 @@ from skynet_pipeline.scoring.graders.statements import final_part
 from skynet_pipeline.scoring.graders.structures import json, plain_call, tool_calls, values_in
 from skynet_pipeline.scoring.graders.texts import OTHER_FORM
 from skynet_pipeline.scoring.inputs.numbers import as_number
+from skynet_pipeline.table.column import as_text
 
-#: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score, or a score and
-#: a reason.
+#: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score or a dict of
+#: named scores, and may return a reason beside that.
 OwnGrader = Callable[..., Any]
 _OFFERED = ("case", "input", "expected", "prediction", "tool_calls")
+_REASON_KEYS = ("feedback", "reason")
 _NO_REASON = "the grader's score"
 _INSTRUCTION = unjudged("it has an instruction for a judge")
 _FREE_TEXT = unjudged("its answer is free text, which a reply may put in other words")
@@ -68,6 +70,13 @@ def _exact_mark(expected: Expected, reply: Reply) -> Mark:
     return mark
 
 
+def spoken(value: Any, expected: Expected) -> Any:
+    """What the graders look at in a reply: no message around it, and no thoughts before it."""
+    return _without_thoughts(
+        _out_of_message(Reply(value, as_text(value)), expected), expected
+    ).value
+
+
 def graders_of(expected: Expected, chosen: str | None) -> list[str]:
     """The names of what `marked` applies to the case."""
     if chosen in ("exact", "tool_calls"):
@@ -88,21 +97,33 @@ def own_mark(function: OwnGrader, case: dict[str, Any], expected: Expected, repl
         given = function(**{name: offered[name] for name in names})
     else:
         given = function(expected.value, reply.value)
-    score, reason = _score_and_reason(given)
+    scores, reason = _scores_and_reason(given)
+    numbers = {name: _as_number(score) for name, score in scores.items()}
+    named = [(name, number) for name, number in numbers.items() if number is not None]
+    # Without one that is called `score`, the first decides.
+    deciding = "score" if "score" in scores else next(iter(scores), "")
+    if numbers.get(deciding) is None:
+        said = scores.get(deciding)
+        raise DataError(f"the grader gave {said!r} for {case['id']!r}. Return a number.")
+    more = tuple(pair for pair in named if pair[0] != "score")
+    return Mark(numbers[deciding], str(reason), more=more)
+
+
+def _as_number(score: Any) -> float | None:
     with suppress(ValueError):
-        if (number := as_number(score.item() if hasattr(score, "item") else score)) is not None:
-            return Mark(number, str(reason))
-    raise DataError(f"the grader gave {score!r} for {case['id']!r}. Return a number.")
+        return as_number(score.item() if hasattr(score, "item") else score)
+    return None
 
 
-def _score_and_reason(given: Any) -> tuple[Any, Any]:
+def _scores_and_reason(given: Any) -> tuple[dict[str, Any], Any]:
     if isinstance(given, tuple):
         score, reason = given
-        return score, reason
-    # A metric of DSPy's may return `Prediction(score=, feedback=)`.
+        return _scores_and_reason(score)[0], reason
     if isinstance(given, dict):
-        return given.get("score"), given.get("feedback") or _NO_REASON
-    return getattr(given, "score", given), getattr(given, "feedback", None) or _NO_REASON
+        scores = {str(name): score for name, score in given.items() if name not in _REASON_KEYS}
+        return scores, next(filter(None, map(given.get, _REASON_KEYS)), _NO_REASON)
+    # A metric of DSPy's may return `Prediction(score=, feedback=)`.
+    return {"score": getattr(given, "score", given)}, getattr(given, "feedback", None) or _NO_REASON
 
 
 def _out_of_message(reply: Reply, expected: Expected) -> Reply:

@@ -51,6 +51,8 @@ class Mark(NamedTuple):
     found: str | None = None
     #: False where a person might well give the other mark. The score is then 0.
     is_sure: bool = True
+    #: Further scores, each after its name.
+    more: tuple[tuple[str, float], ...] = ()
 
     @property
     def status(self) -> str | None:

@@ -130,7 +130,7 @@ def _results(
     if score_column:
         scores: Column | None = require(table, score_column, argument("score_column"))
     elif tool:
-        scores = _only_metric(table, tool, is_needed=not prediction_column)
+        scores = _only_metric(table, tool, options.gate.metric, is_needed=not prediction_column)
     else:
         scores = layout.metric if layout else find(table.columns, "score")
         if scores and prediction_column and fold(prediction_column) == fold(scores.name):
@@ -147,7 +147,9 @@ def _results(
             + "."
         )
     results = Replies(name, file, table, ids.text.str.strip_chars(), scores, predictions, calls)
-    results = replace(results, is_from_tool=bool(tool or layout))
+    results = replace(
+        results, is_from_tool=bool(tool or layout), metrics=tool.metrics if tool else ()
+    )
     if layout:
         notes = []
         if scores and not score_column and fold(scores.name) != "score":
@@ -176,13 +178,17 @@ def _failures_in(results: Replies) -> dict[int, str]:
     return dict.fromkeys(has_failed.arg_true(), "its run ended in an error")
 
 
-def _only_metric(table: Table, tool: ToolRows, is_needed: bool) -> Column | None:
+def _only_metric(
+    table: Table, tool: ToolRows, chosen: str | None, is_needed: bool
+) -> Column | None:
+    if chosen in tool.metrics:
+        return reach(table.columns, chosen)
     if len(tool.metrics) == 1:
         return reach(table.columns, tool.metrics[0])
     if not is_needed:
         return None
     if tool.metrics:
-        fix = "Choose one with " + argument("score_column")
+        fix = "Choose the one that decides with " + argument("metric")
         raise DataError(f"it has the metrics {quoted(tool.metrics)}. " + fix + ".")
     if why := next(iter(tool.failures.values()), None):
         raise DataError(f"its tool has scored no case, and for the first {why}. Run it again.")
