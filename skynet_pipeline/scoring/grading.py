@@ -1,8 +1,8 @@
 """Replies become grades: by a rule, by the user's function, or by their own scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import polars as pl
@@ -96,9 +96,16 @@ class Grading:
             reply = Reply(value, as_text(value), made or None)
             if callable(self.grader):
                 marks.append(own_mark(self.grader, self._records[id_], self.expected[id_], reply))
+            elif isinstance(value, str) and not made:
+                marks.append(self._mark_of_text(self.expected[id_], reply, self.grader))
             else:
                 marks.append(marked(self.expected[id_], reply, self.grader))
         return marks
+
+    @cached_property
+    def _mark_of_text(self) -> Callable[[Expected, Reply, str | None], Mark]:
+        """Where the answers are labels, the same few replies come again and again."""
+        return cache(marked)
 
     def graders_in(self, grades: pl.DataFrame) -> list[str]:
         """The names of the rules that gave these grades."""
