@@ -25,6 +25,16 @@ def field_marks(wanted: dict[str, Any], reply: Any) -> dict[str, Mark]:
     }
 
 
+def by_fields(wanted: Any, reply: Any) -> Mark | None:
+    """A mark of right, if the reply is an object with just the fields wanted, and each is right."""
+    (given, *others) = values_in(reply) or [None]
+    if others or not (isinstance(wanted, dict) and isinstance(given, dict)):
+        return None
+    if wanted.keys() == given.keys() and all(m.score for m in field_marks(wanted, given).values()):
+        return right("each field has the expected value")
+    return None
+
+
 def _field_mark(wanted: Any, given: Any) -> Mark:
     text, reply = as_text(wanted), Reply(given, as_text(given))
     if isinstance(parsed(wanted), dict | list):

@@ -9,13 +9,14 @@ from typing import Any
 from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.scoring.graders.fields import by_fields
 from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
 from skynet_pipeline.scoring.graders.schemas import follows_schema
 from skynet_pipeline.scoring.graders.statements import final_part
 from skynet_pipeline.scoring.graders.structures import json, plain_call, tool_calls, values_in
 from skynet_pipeline.scoring.graders.texts import OTHER_FORM
 from skynet_pipeline.scoring.inputs.numbers import as_number
-from skynet_pipeline.table.column import as_text
+from skynet_pipeline.table.column import as_text, parsed
 
 #: Is given, by the names of its parameters, any of `_OFFERED`. It returns a score or a dict of
 #: named scores, and may return a reason beside that.
@@ -46,6 +47,8 @@ def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
         mark = GRADERS[name](expected, reply)
         if not mark.score and is_list and (whole := json(expected, reply)).score:
             mark = whole
+        if name == "json" and not chosen and mark.status == "wrong":
+            mark = by_fields(parsed(expected.value), reply.value) or mark
         is_open = expected.needs_judge and not (chosen or mark.score or mark is BLANK)
         marks.append(_FREE_TEXT if is_open else mark)
     if expected.schema is not None:
@@ -72,9 +75,7 @@ def _exact_mark(expected: Expected, reply: Reply) -> Mark:
 
 def spoken(value: Any, expected: Expected) -> Any:
     """What the graders look at in a reply: no message around it, and no thoughts before it."""
-    return _without_thoughts(
-        _out_of_message(Reply(value, as_text(value)), expected), expected
-    ).value
+    return _final_reply(_out_of_message(Reply(value, as_text(value)), expected), expected).value
 
 
 def graders_of(expected: Expected, chosen: str | None) -> list[str]:
