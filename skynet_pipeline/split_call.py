@@ -40,7 +40,7 @@ def split(
     *,
     name: str | None = None,
     input: str | Sequence[str] | None = None,
-    output: str | None = None,
+    output: str | Sequence[str] | None = None,
     metadata: str | Sequence[str] | None = None,
     lock: str | os.PathLike[str] | bool | None = None,
     store: StoreLocation | None = None,
@@ -56,7 +56,7 @@ def split(
     or a path or a list of paths. A case that `name` has had before keeps its split.
 
     `input`, `output` and `metadata` name columns, and are guessed if they are left out. `keys` are
-    `image`, `list`, `skip` and any key of a spec, such as `stratify_by`, `fractions` or `exports`.
+    `image`, `list`, `skip` and any key of a spec, such as `stratify_by`, `fractions` or `combine`.
     `lock` is a file that keeps the history outside the store, which is where `load` looks.
 
     A refusal raises a `PipelineError` that says what to pass, which may be `accept`, `retire` or
@@ -132,8 +132,6 @@ def _settings(given: dict[str, Any]) -> Settings:
     for key in settings.keys() & _NAMING_A_COLUMN:
         # pandas numbers the columns of a frame that has no header.
         settings[key] = str(settings[key]) if type(settings[key]) is int else settings[key]
-    if len(settings.get("output", ())) > 1:
-        raise SpecError("`output` takes one column. Name the others with `metadata=`.")
     if isinstance(fractions := settings.get("fractions"), list | tuple):
         settings["fractions"] = "/".join(map(str, fractions))
     return settings

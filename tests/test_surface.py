@@ -13,7 +13,7 @@ from tests.project import REPOSITORY, pairs
 
 SPEC_KEYS = """source name key columns fractions seed objective artifact exports sheet header_row
 footer_rows separator quoting comment encoding records trim units_row uneven_rows hidden_rows
-error_cells numbers leave_out keep skip_blank_outputs rename chat where
+error_cells numbers leave_out keep skip_blank_outputs rename chat combine where
 unlabelled min_pairs max_cases max_change fail_on stable
 lock id_column stratify_by group_by split_column test_source time_column windows day_first
 leakage similarity compare
@@ -22,7 +22,7 @@ metric require no_worse_than fail_under fail_if_worse timezone watch dagster"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock
-id-column stratify-by group-by max-change quoting comment list rename chat where
+id-column stratify-by group-by max-change quoting comment list rename chat combine where
 unlabelled no-unlabelled split-column test-source leakage similarity compare store
 paraphrases no-paraphrases
 paraphrase-model units-row no-units-row uneven-rows hidden-rows error-cells numbers leave-out

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from skynet_pipeline.cases.guessing import Guess, guess_roles
 from skynet_pipeline.cases.marked_rows import own_splits, retired_rows
+from skynet_pipeline.cases.outputs import several_outputs, with_one_output
 from skynet_pipeline.cases.readings import Reading, first_rows
 from skynet_pipeline.cases.shaping.paths import require
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
@@ -94,6 +95,7 @@ def assign_roles(table: Table, settings: CaseSettings, previous: Roles | None = 
         raise DataError(f"no column is left to be an input. {found}; name one " + how + ".")
     unused = [name for name in unnamed if name not in guessed]
     doubts = (
+        *several_outputs(table, settings),
         *(guess.doubts or unused_chat_parts(table, roles, unused)),
         *_doubts_on_marks(table, settings, roles, unused),
     )
@@ -172,14 +174,9 @@ def _doubts_on_marks(
             yield from own_splits(table, column)
 
 
-def displaced_outputs(settings: CaseSettings) -> list[str]:
-    """Only one column is the output: naming another turns the first one to skip."""
-    return [name for name, column in settings.columns.items() if column.role == "output"][:-1]
-
-
 def _declared(table: Table, settings: CaseSettings) -> dict[str, ColumnSpec]:
     """The spec's roles, over those that came with the source."""
-    stated = settings.columns | dict.fromkeys(displaced_outputs(settings), ColumnSpec(role="skip"))
+    stated = with_one_output(settings)
     restated = {column.role for column in stated.values()} & {"input", "output"}
     if restated and not table.info.insists_on_roles:
         return stated

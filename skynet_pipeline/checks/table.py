@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from skynet_pipeline.cases.pins import named_splits
-from skynet_pipeline.cases.roles import Roles, displaced_outputs
+from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.paths import parent_of
 from skynet_pipeline.cases.splits import UNPLACED
 from skynet_pipeline.cases.time_doubts import doubts_on_times
@@ -47,8 +47,6 @@ def reading_notes(facts: TableFacts) -> Finding:
     notes = [each.text for each in table.info.notes]
     if not table.height:
         notes.append("there are no rows to make cases of")
-    if displaced := displaced_outputs(spec):
-        notes.append(f"only one column can be the output, so {quoted(displaced)} is skipped")
     return passed(f"{'; '.join(notes) or 'nothing to decide'}.")
 
 

@@ -1,5 +1,7 @@
 """Doubts at the command line, where each reading is chosen with flags."""
 
+import csv
+import io
 import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -45,6 +47,10 @@ def _words(key: str, value: Any) -> Iterator[str]:
     if key == "columns":
         for name, role in value.items():
             yield from _with_value(setting_of(role), name)
+    elif key == "combine":
+        for name, parts in value.items():
+            csv.writer(line := io.StringIO()).writerow(parts)
+            yield from _with_value(flag, f"{name}={line.getvalue().rstrip()}")
     elif isinstance(value, bool):
         yield f"--{flag}" if value else f"--no-{flag}"
     elif isinstance(value, Mapping):

@@ -1,5 +1,6 @@
 """`library`, and its commands that only read the store: `list`, `show` and `verify`."""
 
+from itertools import islice
 from typing import Any
 
 import click
@@ -20,10 +21,14 @@ from skynet_pipeline.leakage.audit import side_by_side
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.spec.locations import parse_reference
 from skynet_pipeline.store import upkeep
+from skynet_pipeline.store.files import explaining_errors
 from skynet_pipeline.store.last_run import last_run_of, leakage_path, leaked_pairs
 from skynet_pipeline.store.library import SavedDataset, Store
+from skynet_pipeline.store.scorings import Scoring, Scorings
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import counted, listed, shortened
+
+_MOST_SCORINGS = 10
 
 
 @click.group(commands=[rename, delete, prune])
@@ -82,7 +87,11 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
         _print_pairs(version, as_json)
         return
     manifest, summary = version.manifest, Summary(BuildResult.of_saved(version))
-    numbers = SavedDataset(version.dataset_folder).numbers()
+    dataset = SavedDataset(version.dataset_folder)
+    numbers = dataset.numbers()
+    with explaining_errors(dataset.scorings):
+        scorings = Scorings.of(dataset)
+        newest = list(islice(scorings.newest_first(), None if as_json else _MOST_SCORINGS))
     if as_json:
         more = {
             "key": version.dataset_folder.name,
@@ -92,6 +101,7 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
             "spec": last_run_of(version).spec,
             "accepted": bool(manifest.change and manifest.change.accepted),
             "leakage_path": str(leakage_path(version)),
+            "scorings": [scoring.model_dump(mode="json") for scoring in newest],
         }
         only_of_a_run = ("status", "exports", "error", "history", "retired")
         print_json(summary.as_json(without=only_of_a_run) | more)
@@ -103,7 +113,23 @@ def show(name: str, leakage: bool, store: str | None, as_json: bool) -> None:
     if manifest.change and manifest.change.accepted:
         print_field("accepted", "this large change was let through with --accept")
     print_field("versions", listed(reversed(numbers), 10))
+    if newest:
+        print_field("scored", f"{counted(len(scorings), 'time')} on test, most recently:")
+        header = ("when (UTC)", "version", "test", "variant", "replies", "cases", "result")
+        print_table(header, map(_scoring_row, newest))
     summary.print_faults()
+
+
+def _scoring_row(scoring: Scoring) -> list[object]:
+    return [
+        f"{scoring.scored_at:%Y-%m-%d %H:%M}",
+        scoring.version,
+        scoring.test_digest,
+        shortened(scoring.variant),
+        scoring.replies_digest,
+        f"{scoring.cases:,}",
+        f"{scoring.measure} {scoring.mean:.4g}",
+    ]
 
 
 def _print_pairs(version: Version, as_json: bool) -> None:

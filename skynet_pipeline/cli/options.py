@@ -15,7 +15,7 @@ _COLUMN_FLAGS = {
     "input": "An input.",
     "image": "An input that holds images.",
     "list": "Holds lists written as text. An input, unless it has another role.",
-    "output": "The expected value. Only the last one named counts.",
+    "output": "The expected value. To expect several columns, see --combine.",
     "metadata": "Travels with the case, outside input and expected.",
     "skip": "Is not used.",
 }

@@ -1,5 +1,6 @@
 """What a TARGET and the flags stand for."""
 
+import csv
 from typing import Any
 
 from skynet_pipeline.cli.options import MAPPING_FLAGS
@@ -39,5 +40,7 @@ def _assignments(key: str, texts: tuple[str, ...]) -> dict[str, list[str]]:
         if not (name and equals):
             usage = f"--{key.replace('_', '-')} {MAPPING_FLAGS[key]}"
             raise SpecError(f"{text!r} lacks a name or an equals sign. Write {usage}.")
-        values.setdefault(name, []).append(value)
+        # The columns are a line of CSV, so one that has a comma in its name can be quoted.
+        items = next(csv.reader([value], skipinitialspace=True)) if key == "combine" else [value]
+        values.setdefault(name, []).extend(items)
     return values

@@ -65,6 +65,8 @@ def outline_of(scores: Scores, quote: Quote) -> Iterator[Block]:
             evidence = sentences.evidence(scores, comparison)
             evidence += sentences.on_other_measures(scores, at, quote)
             yield Statement(sentences.on_comparison(comparison, quote), evidence)
+    if wear := sentences.on_wear(scores, quote):
+        yield Statement(wear)
     yield from _breakdown(scores, quote)
     yield from _suspects(scores)
 

@@ -5,6 +5,7 @@ from math import comb
 
 from skynet_pipeline.scoring.measures import SCORE, SHARE, Measure, spending_in
 from skynet_pipeline.scoring.scores import Comparison, Estimate, Mismatch, Scores
+from skynet_pipeline.scoring.wear import doubtful_winners
 from skynet_pipeline.wording import counted, listed
 
 #: Sets a user's text apart from ours.
@@ -87,6 +88,16 @@ def on_comparison(each: Comparison, quote: Quote) -> str:
     if not (each.wins or each.losses or each.if_unsure_right):
         return f"{later} and {first} score the same on every case."
     return f"This test cannot tell {later} from {first}."
+
+
+def on_wear(scores: Scores, quote: Quote = str) -> str | None:
+    """It follows the verdict and is no part of it, since it depends on the store's record."""
+    if not (winners := doubtful_winners(scores)):
+        return None
+    return (
+        f"{scores.variants_tried:,} variants have been tried on this test, and among so many the "
+        f"win of {listed(map(quote, winners), 3)} could be chance. Tune on val, or add cases."
+    )
 
 
 def evidence(scores: Scores, each: Comparison) -> list[str]:

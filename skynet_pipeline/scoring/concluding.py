@@ -21,13 +21,13 @@ from skynet_pipeline.scoring.scores import Comparison, Measured, Result, Scores
 from skynet_pipeline.scoring.statistics import estimate, estimate_of
 from skynet_pipeline.scoring.suspicions import longer_and_favoured
 from skynet_pipeline.store.last_run import leaked_pairs
+from skynet_pipeline.store.scorings import DIGEST_LENGTH
 from skynet_pipeline.store.version import Version
 from skynet_pipeline.wording import argument, listed, nearest
 
 _SHOW_THEM = argument("show_test", True) + " shows them."
 _MASKED = " that would give a test case away are named by a row that has them. " + _SHOW_THEM
 _HIDDEN_REPLIES = "Replies to test cases are hidden. Add results for val to see an example, or "
-_DIGEST_LENGTH = 12
 
 
 def scores_of(
@@ -94,7 +94,7 @@ def scores_of(
         selected=selected if of_val and not any(mismatches) else None,
         baseline=breakdowns.baseline_of(split) if is_score else None,
         mismatches=[mismatch for mismatch in mismatches if mismatch],
-        digest=version.manifest.content[split.name][:_DIGEST_LENGTH],
+        digest=version.manifest.content[split.name][:DIGEST_LENGTH],
         measure=found.measure,
         measures=[own for own in every if own is not found],
         marked_by=sorted(_markers_of(as_graded) | _markers_of(split)),

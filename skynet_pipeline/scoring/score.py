@@ -23,6 +23,7 @@ from skynet_pipeline.scoring.inputs.files import ResultsLike, read_replies
 from skynet_pipeline.scoring.options import ScoreOptions, over_spec
 from skynet_pipeline.scoring.scores import Scores
 from skynet_pipeline.scoring.tables import Replies
+from skynet_pipeline.scoring.wear import record_scoring
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.store.last_run import last_spec_of, visibility_of
 from skynet_pipeline.store.version import Version
@@ -61,7 +62,8 @@ def score_results(
         scored = graded(name, variants, uses_val)
         on_val = graded("val", variants, True) if uses_val else None
         scores = scores_of(version, scored, on_val, visibility, reader)
-        return replace(scores, gate=gate_of(scores, options.gate))
+        tried = record_scoring(version, variants, scores) if name == "test" else None
+        return replace(scores, gate=gate_of(scores, options.gate), variants_tried=tried)
     except DataError as error:
         raise DataError(visibility.revealed(error.message)) from None
 

@@ -226,6 +226,8 @@ class Scores:
     details: dict[SplitName, pl.DataFrame] = field(compare=False, repr=False)
     #: None if no gate is set.
     gate: Gate | None = None
+    #: How many different sets of replies were scored on mostly these cases. None but for test.
+    variants_tried: int | None = field(default=None, compare=False)
 
     @property
     def cases(self) -> pl.DataFrame:

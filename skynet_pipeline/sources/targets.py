@@ -22,7 +22,7 @@ _ROLE_SETTINGS = ("input", "image", "output", "metadata", "skip")
 #: Each lists columns, and becomes entries of `columns`.
 COLUMN_SETTINGS = (*_ROLE_SETTINGS, "list")
 #: A saved table has been through these already.
-_SHAPING = ("rename", "chat", "where", "leave_out")
+_SHAPING = ("rename", "chat", "combine", "where", "leave_out")
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _owner_of(
 
 def with_settings(values: dict[str, Any], settings: Settings) -> DatasetSpec:
     overrides = {key: value for key, value in settings.items() if key not in COLUMN_SETTINGS}
-    for key in ("columns", "rename", "where", "leave_out", "keep"):
+    for key in ("columns", "rename", "combine", "where", "leave_out", "keep"):
         if isinstance(entries := settings.get(key), Mapping):
             named = {fold(str(name)) for name in entries}
             others = {k: v for k, v in values.get(key, {}).items() if fold(k) not in named}
@@ -133,13 +133,22 @@ def with_settings(values: dict[str, Any], settings: Settings) -> DatasetSpec:
 
 
 def _columns(stated: dict[str, dict[str, str]], settings: Settings) -> dict[str, dict[str, str]]:
-    """The spec's columns, with each that a setting names moved to the end in its new role."""
+    """The spec's columns, with each that a setting names moved to the end in its new role.
+
+    An output that a setting names turns the spec's to skip.
+    """
     columns = {fold(name): (name, column) for name, column in stated.items()}
+    outputs = list(map(fold, settings.get("output", ())))
+    for key, (name, column) in columns.items():
+        if outputs and column["role"] == "output":
+            columns[key] = (name, column | {"role": "skip"})
     roles: dict[str, str] = {}
     for setting in _ROLE_SETTINGS:
         role = "input" if setting == "image" else setting
         for name in settings.get(setting, ()):
-            if roles.setdefault(fold(name), role) != role:
+            # Skipping all the outputs but the last answers the doubt about several.
+            is_answer = role == "skip" and fold(name) in set(outputs) - set(outputs[-1:])
+            if roles.setdefault(fold(name), role) != role and not is_answer:
                 raise SpecError(
                     f"{name!r} is given as {roles[fold(name)]} and as {role}. Keep one."
                 )

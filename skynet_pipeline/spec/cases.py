@@ -94,6 +94,10 @@ class CaseSettings(Controls):
     chat: Annotated[
         str | None, Flag("COLUMN", "Holds the turns of a conversation. Default: found.")
     ] = None
+    combine: Annotated[
+        dict[str, Values],
+        Flag("NEW=A,B", "Make one column of objects from several, to expect them all."),
+    ] = {}
     where: Annotated[dict[str, Values], Flag("COLUMN=VALUE", "Keep only the rows that match.")] = {}
     leave_out: Annotated[
         dict[str, Values], Flag("COLUMN=VALUE", "Rows that have this cell are no cases.")
@@ -113,12 +117,14 @@ class CaseSettings(Controls):
     @property
     def named_columns(self) -> list[str]:
         """The columns and paths that are named, as they are called once `rename` has applied."""
-        return list(dict.fromkeys([*self.columns, *self.controls.values(), *self.where]))
+        parts = (part for own in self.combine.values() for part in own)
+        return list(dict.fromkeys([*self.columns, *self.controls.values(), *self.where, *parts]))
 
     @property
     def header_names(self) -> list[set[str]]:
         """For each column that is named, the folded names that a header may give it."""
         old_names = {fold(new): old for new, old in self.rename.items()}
+        combined = set(map(fold, self.combine))
         return [
             {
                 fold(spelling)
@@ -126,6 +132,7 @@ class CaseSettings(Controls):
                 for spelling in (each, path_start(each) or each)
             }
             for name in ([self.chat] if self.chat else self.named_columns)
+            if not combined & {fold(name), fold(path_start(name))}
         ]
 
     @field_validator("columns", mode="before")
@@ -150,6 +157,17 @@ class CaseSettings(Controls):
             if (first := seen.setdefault(fold(name), name)) != name:
                 raise ValueError(f"{first!r} and {name!r} name the same column; keep one")
         return columns
+
+    @field_validator("combine")
+    @classmethod
+    def _refuse_repeated_parts(cls, given: dict[str, Values]) -> dict[str, Values]:
+        for name, parts in given.items():
+            if not all(map(fold, (name, *parts))) or len(set(map(fold, parts))) < len(parts):
+                raise ValueError(
+                    f"{name!r} has a blank or a repeated name. "
+                    "Name each column once, as in `receipt: [vendor, total]`"
+                )
+        return given
 
     @model_validator(mode="after")
     def _refuse_unlabelled_output(self) -> Self:

@@ -185,11 +185,15 @@ def read_or_explain(path: UPath) -> bytes | None:
 
 
 def children(folder: UPath) -> list[UPath]:
+    return [folder / name for name in names_in(folder)]
+
+
+def names_in(folder: UPath) -> list[str]:
     try:
         names = {entry.rstrip("/") for entry in folder.fs.ls(folder.path, detail=False)}
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [folder / name.rpartition("/")[2] for name in sorted(names - {folder.path.rstrip("/")})]
+    return [name.rpartition("/")[2] for name in sorted(names - {folder.path.rstrip("/")})]
 
 
 def files_under(folder: UPath) -> list[str]:

@@ -12,7 +12,7 @@ from upath import UPath
 from skynet_pipeline.store import files
 
 _NUMBER, _SUFFIX = "[0-9]" * 6, "[0-9a-f]" * 8
-_FOLDERS = ("versions", "data", "exports", "runs")
+_FOLDERS = ("versions", "data", "exports", "runs", "scorings")
 #: All that a run writes into a dataset's folder, as patterns that git and fnmatch read alike.
 _WRITTEN = (
     f"versions/{_NUMBER}.json",
@@ -24,6 +24,9 @@ _WRITTEN = (
     f"exports/{_NUMBER}-{_SUFFIX}*",
     f"exports/draft-{_SUFFIX}*",
     f"runs/{_SUFFIX}-????-????-????-*",
+    f"scorings/{_NUMBER}*-{_SUFFIX}*.json",
+    f"scorings/test-{_SUFFIX}*.json",
+    "scorings/.draft-*",
     ".draft-*",
     "running-*.lease",
     "name.json",
@@ -60,7 +63,8 @@ def hide_store(dataset_folder: UPath) -> None:
 def stop_hiding(dataset_folder: UPath) -> None:
     """For a dataset that has been deleted. A `.gitignore` with the user's own lines stays."""
     path = dataset_folder / ".gitignore"
-    if files.on_disk(path) and files.read_if_there(path) == _WHOLE_FILE:
+    found = files.read_if_there(path) if files.on_disk(path) else None
+    if found and _is_all_ours(found):
         files.remove_file(path)
 
 
@@ -68,8 +72,16 @@ def _hide_dataset(folder: Path) -> None:
     found = files.read_if_there(path := UPath(folder / ".gitignore"))
     if found is None:
         files.replace(path, _WHOLE_FILE)
-    elif _PATTERNS not in found.replace(b"\r\n", b"\n"):
-        files.replace(path, found + b"\n" + _PATTERNS)
+        return
+    present = set(found.splitlines())
+    if lacking := [line for line in _PATTERNS.splitlines() if line not in present]:
+        files.replace(path, b"\n".join([found, *lacking, b""]))
+
+
+def _is_all_ours(text: bytes) -> bool:
+    """An earlier release wrote fewer lines."""
+    lines, ours = text.splitlines(), _WHOLE_FILE.splitlines()
+    return lines[0] == ours[0] and set(lines) <= {*ours, b""}
 
 
 def _holds_only_a_store(root: Path) -> bool:

@@ -60,6 +60,11 @@ class SavedDataset:
         """The vectors that the last search for paraphrases used. It is safe to delete."""
         return self.folder / "vectors.bin"
 
+    @property
+    def scorings(self) -> UPath:
+        """The record of what was scored on test. It is safe to delete."""
+        return self.folder / "scorings"
+
     def manifest_path(self, number: int) -> UPath:
         return self.manifests / f"{number:06}.json"
 

@@ -13,6 +13,7 @@ from skynet_pipeline.store.exported import DRAFT
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.manifest import FOLDER_PATTERN
 from skynet_pipeline.store.running import dead_markers, is_running
+from skynet_pipeline.store.scorings import Scorings
 from skynet_pipeline.store.version import exports_folder
 
 #: While a run is under way, anything younger than this may be its work.
@@ -33,6 +34,8 @@ class Pruning:
         with files.explaining_errors(dataset.folder):
             for number in self.versions:
                 _prune_version(dataset, number)
+            if self.versions:
+                Scorings.of(dataset).prune()
             # A run sets its marker before it writes, so one that starts later owns none of these.
             folders, singles = leased_folders(dataset), unleased_leftovers(dataset)
             grace = max(self.grace, _LONGEST_WRITE) if is_running(dataset) else self.grace

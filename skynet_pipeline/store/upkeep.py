@@ -9,6 +9,7 @@ from skynet_pipeline.store.hiding import stop_hiding
 from skynet_pipeline.store.library import SavedDataset
 from skynet_pipeline.store.pruning import leased_folders, unleased_leftovers
 from skynet_pipeline.store.running import dead_markers, is_running
+from skynet_pipeline.store.scorings import Scorings
 from skynet_pipeline.store.version import exports_folder
 
 
@@ -58,7 +59,7 @@ def delete(dataset: SavedDataset) -> None:
     dataset.require_known_format()
     with files.explaining_errors(dataset.folder):
         _require_no_run(dataset)
-        for path in dataset.records():
+        for path in dataset.records() + Scorings.of(dataset).paths():
             files.remove_file(path)
         for folder in leased_folders(dataset):
             files.remove(folder)
@@ -74,7 +75,7 @@ def delete(dataset: SavedDataset) -> None:
             files.remove(path)
         stop_hiding(dataset.folder)
     parts = (dataset.manifests, dataset.data, exports_folder(dataset.folder), dataset.runs)
-    for local in filter(None, map(files.on_disk, (*parts, dataset.folder))):
+    for local in filter(None, map(files.on_disk, (*parts, dataset.scorings, dataset.folder))):
         with suppress(OSError):
             local.rmdir()
 

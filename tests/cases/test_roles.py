@@ -51,10 +51,10 @@ def test_the_split_column_is_no_input(project):
 
 
 def test_a_second_output_turns_the_first_to_skip(project):
-    flags = ("--input=message", "--output=id", "--output=label")
-    assert roles(project, TICKETS, *flags) == "input output skip"
-    notes = check(project.preview("a.csv", *flags), "reading_notes")
-    assert "'id' is skipped" in notes["message"]
+    project.write("a.csv", TICKETS)
+    spec = project.spec("a", source="../a.csv", columns={"message": "input", "id": "output"})
+    case = project.cases(spec, "--output=label")[0]
+    assert (list(case["input"]), list(case["expected"])) == (["message"], ["label"])
 
 
 def test_names_match_loosely_and_are_spelled_as_the_user_wrote_them(project):

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skynet_pipeline.cases.roles import Roles, displaced_outputs
+from skynet_pipeline.cases.outputs import with_one_output
+from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.chat import with_chat_read
+from skynet_pipeline.cases.shaping.combining import with_combined
 from skynet_pipeline.cases.shaping.paths import missing, parent_of, reach
 from skynet_pipeline.cases.shaping.rows import (
     with_matching_rows,
@@ -32,11 +34,11 @@ def shaped(sources: Sequence[Table], settings: ReadSettings, previous: Roles | N
 
 def _with_unsent_columns(table: Table, settings: ReadSettings) -> Table:
     """An empty column for each one that the spec skips, since a reviewer is not sent those."""
-    skipped = [name for name, each in settings.columns.items() if each.role == "skip"]
+    skipped = [name for name, each in with_one_output(settings).items() if each.role == "skip"]
     steering = set(map(fold, settings.controls.values()))
     unsent = [
         Column.of(name, [None] * table.height)
-        for name in (*skipped, *displaced_outputs(settings))
+        for name in skipped
         if fold(name) not in steering and find(table.columns, name) is None
     ]
     return table.with_columns(unsent)
@@ -57,6 +59,7 @@ def _selected(sources: Sequence[Table], settings: ReadSettings, previous: Roles 
             if not any(parent_of(e.columns, name) for e in (table, *renamed)):
                 raise missing(table, name, f"`{key}`")
     table = without_left_out(table, settings) if table.info.chat else table
+    table = with_combined(table, settings)
     table = with_odd_rows_judged(
         with_matching_rows(_with_paths(table, settings), settings), settings
     )
