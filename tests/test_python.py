@@ -171,7 +171,7 @@ def test_warnings_point_at_the_call():
         (pairs(9), {"test_size": 0.2}, "Did you mean 'fractions'"),
         (pairs(9), {"inputs": "text"}, "Did you mean 'input'"),
         (pairs(9), {"input": "txet"}, "'text'"),
-        (pairs(9), {"output": ["label", "text"]}, "no column is left"),
+        (pairs(9), {"output": ["label", "text"]}, "as input and as output"),
         (pairs(9), {"output": pd.Series(["a"])}, "not their values"),
         (pairs(9), {"lock": True}, "takes a path"),
         (pairs(9), {"fractions": (0.5, 0.1, 0.1)}, "sum to 1"),

@@ -69,7 +69,7 @@ def test_the_same_replies_count_once_in_any_file_and_val_counts_for_nothing(proj
     assert data.score(on_val, split="val").variants_tried is None
     assert data.score(rows).variants_tried == 1
     path = project.write("other.csv", on_val + rows[::-1])
-    project.cli("report", "library:a", path)
+    project.cli("report", "library:a", path, "--to=page.html")
     assert project.lines("score", "library:a", path, "--json")[0]["variants_tried"] == 1
     (record,) = listed(project)
     assert (record["cases"], record["test_digest"]) == (30, data.score(rows).digest)
