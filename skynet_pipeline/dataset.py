@@ -19,6 +19,7 @@ from skynet_pipeline.flattening import flattened
 from skynet_pipeline.messages import worded
 from skynet_pipeline.scoring.inputs.memory import note_read
 from skynet_pipeline.scoring.options import MOST_ASKED, ScoreOptions, gate_settings, tops_of
+from skynet_pipeline.scoring.spec_variants import result_files, spec_for
 from skynet_pipeline.store.library import Store, StoreLocation
 from skynet_pipeline.store.version import Version
 
@@ -154,7 +155,7 @@ class Dataset:
         `tool_calls`, and returns a score, or a score and a reason. With `ask` or `ask_for`, the
         result's `sheet` has replies for a person to mark, and `marks` takes it back as a frame or a
         file. A gate that is given here raises `GateError` if it fails. The other arguments are the
-        flags of `score`.
+        flags of `score`. Without results, the spec's `variants` are scored.
         """
         # scipy is slow to import, and nothing else here needs it.
         from skynet_pipeline.scoring.checking.sheet import save_sheet
@@ -167,8 +168,11 @@ class Dataset:
                 variants += [(str(name), given) for name, given in each.items()]
             else:
                 variants.append((None, each))
+        spec = None if results else spec_for(self._version)
+        if spec:
+            variants += result_files(spec)
         if not variants:
-            raise ValueError("give the results of at least one variant")
+            raise ValueError("give the results of at least one variant, or `variants` in the spec")
         if split not in (None, *get_args(WholeSplit)):
             raise ValueError(f"{split!r} is not one of {', '.join(get_args(WholeSplit))}")
         columns = (id_column, score_column, prediction_column)
@@ -190,7 +194,7 @@ class Dataset:
             )
             options = replace(options, gate=gate)
             rows = [(name, with_ids(e, self._version, options, others)) for name, e in variants]
-            scores = score_results(self._version, rows, options, reader="python")
+            scores = score_results(self._version, rows, options, spec, reader="python")
             if ask is not None and scores.sheet is not None:
                 save_sheet(scores.sheet, ask, scores.split)
         printable = PrintableScores(**vars(scores))

@@ -18,7 +18,7 @@ unlabelled min_pairs max_cases max_change fail_on stable
 lock id_column stratify_by group_by split_column test_source time_column windows day_first
 leakage similarity compare
 paraphrases paraphrase_model grader ap schedule
-metric require no_worse_than fail_under fail_if_worse timezone watch dagster"""
+variants metric require no_worse_than fail_under fail_if_worse timezone watch dagster"""
 SPEC_FLAGS = """name input image output metadata skip fractions seed objective artifact export sheet
 header-row footer-rows separator encoding records trim no-trim skip-blank-outputs
 no-skip-blank-outputs min-pairs max-cases fail-on stable no-stable lock no-lock

@@ -1,6 +1,7 @@
 """A Dagster project with one dataset and two ways of routing tickets by their words.
 
-Start it with `make example-baseline`, and choose Materialize all under Lineage.
+Start it with `make example-baseline`, and choose Materialize all under Lineage. The two
+assets here give replies, and routing.yaml names them as the variants that `routing/score` compares.
 """
 
 from pathlib import Path
@@ -10,7 +11,7 @@ import polars as pl
 
 from skynet_pipeline import Dataset, build_definitions
 
-SUPPORT = Path(__file__).parents[2] / "datasets" / "support.yaml"
+SPLITS = {name: dg.AssetIn(["routing", name]) for name in ("train", "val", "test")}
 MESSAGE = pl.col("input").struct.field("message")
 TEAM = pl.col("expected").struct.field("team")
 
@@ -38,35 +39,23 @@ def predict(votes: pl.DataFrame, cases: pl.DataFrame) -> pl.DataFrame:
     return cases.join(winners, "id", "left").select("id", prediction="team")
 
 
-@dg.asset(ins={"train": dg.AssetIn(["support", "train"])})
-def baseline(train: pl.DataFrame) -> pl.DataFrame:
+@dg.asset(ins=SPLITS)
+def baseline(train: pl.DataFrame, val: pl.DataFrame, test: pl.DataFrame) -> pl.DataFrame:
     """Every word of train votes."""
-    return fit(train, shortest=1)
+    return predict(fit(train, shortest=1), pl.concat([val, test]))
 
 
-@dg.asset(ins={"train": dg.AssetIn(["support", "train"]), "data": dg.AssetIn(["support", "val"])})
-def tuned(train: pl.DataFrame, data: Dataset) -> pl.DataFrame:
-    """Only longer words vote, and val chooses how long. It never sees test."""
+@dg.asset(ins=SPLITS)
+def tuned(train: pl.DataFrame, val: Dataset, test: pl.DataFrame) -> pl.DataFrame:
+    """Only longer words vote, and val chooses how long. Test is only answered."""
+    cases = val.selection
     candidates = [fit(train, shortest) for shortest in (3, 4, 5)]
-    scores = data.score(*(predict(each, data.val) for each in candidates), split="val")
-    means = [each.mean for each in scores.results]
-    return candidates[means.index(max(means))]
-
-
-@dg.asset(ins={"data": dg.AssetIn(["support", "test"])})
-def test_score(
-    context: dg.AssetExecutionContext, baseline: pl.DataFrame, tuned: pl.DataFrame, data: Dataset
-) -> dg.MaterializeResult:
-    """Both variants, compared on test, with a page that lists the val cases that they fail."""
-    cases = pl.concat([data.val, data.test])
-    variants = {"baseline": predict(baseline, cases), "tuned": predict(tuned, cases)}
-    path = Path(context.instance.storage_directory(), "reports", f"{context.run.run_id}.html")
-    data.page(variants).save(path)
-    link = dg.MetadataValue.url(path.absolute().as_uri())
-    return dg.MaterializeResult(metadata=data.score(variants).metadata | {"report": link})
+    scores = val.score(*(predict(votes, cases) for votes in candidates), split="val")
+    means = [result.mean for result in scores.results]
+    return predict(candidates[means.index(max(means))], pl.concat([cases, test]))
 
 
 defs = dg.Definitions.merge(
-    build_definitions(SUPPORT),
-    dg.Definitions([baseline, tuned, test_score], executor=dg.in_process_executor),
+    build_definitions(Path(__file__).with_name("routing.yaml")),
+    dg.Definitions([baseline, tuned], executor=dg.in_process_executor),
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 
-from skynet_pipeline import Dataset, build_definitions
+from skynet_pipeline import build_definitions
 
 WEEK = dg.DailyPartitionsDefinition("2025-03-03", end_date="2025-03-10")
 TRACES_A_DAY = 60
@@ -23,7 +23,7 @@ TOPICS = {
 OPENINGS = ["Hello", "Good morning", "Quick question", "Sorry to bother you", "Urgent", "Hi team"]
 TROUBLES = ["looks wrong", "never showed up", "keeps changing", "is stuck", "makes no sense"]
 NAMES = ["Ada", "Bohdan", "Chen", "Dara", "Emeka", "Farah", "Goran", "Hana", "Ines", "Jonas"]
-ON_NEW_DATA = dg.AutomationCondition.any_deps_match(dg.AutomationCondition.data_version_changed())
+TRAIN, TEST = (dg.AssetIn(["evals", "traces", split]) for split in ("train", "test"))
 
 
 @dg.asset(key_prefix="production", group_name="production", partitions_def=WEEK)
@@ -70,38 +70,26 @@ def learn(train: pd.DataFrame) -> dict[str, str]:
     }
 
 
-@dg.asset(
-    key_prefix="evals",
-    group_name="evals",
-    ins={
-        "train": dg.AssetIn(["evals", "traces", "train"]),
-        "data": dg.AssetIn(["evals", "traces", "test"]),
-    },
-    automation_condition=ON_NEW_DATA,
-)
-def routing_score(train: pd.DataFrame, data: Dataset) -> dg.MaterializeResult:
-    """The rules in use and rules learnt from train, compared on the newest day."""
-    variants = {"current": {words[0]: team for team, words in TOPICS.items()}, "new": learn(train)}
-    results = {
-        name: [
-            {"id": case["id"], "prediction": route(case["input"]["message"], keywords)}
-            for case in data.cases("test")
-        ]
-        for name, keywords in variants.items()
-    }
-    return dg.MaterializeResult(metadata=data.score(results).metadata)
+def replies(test: pd.DataFrame, keywords: dict[str, str]) -> pd.DataFrame:
+    teams = [route(ticket["message"], keywords) for ticket in test["input"]]
+    return pd.DataFrame({"id": test["id"], "prediction": teams})
 
 
-# Dagster's own sensor for automation conditions starts switched off.
-rescore = dg.AutomationConditionSensorDefinition(
-    "rescore", target=[routing_score], default_status=dg.DefaultSensorStatus.RUNNING
-)
+@dg.asset(key_prefix="replies", group_name="evals", ins={"test": TEST})
+def current(test: pd.DataFrame) -> pd.DataFrame:
+    """How the rules in use route the newest day."""
+    return replies(test, {words[0]: team for team, words in TOPICS.items()})
+
+
+@dg.asset(key_prefix="replies", group_name="evals", ins={"train": TRAIN, "test": TEST})
+def new(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    """How rules that are learnt from train route it."""
+    return replies(test, learn(train))
+
+
 defs = dg.Definitions.merge(
     build_definitions(Path(__file__).with_name("traces.yaml")),
     dg.Definitions(
-        [traces, routing_score],
-        jobs=[one_day],
-        sensors=[next_day, rescore],
-        executor=dg.in_process_executor,
+        [traces, current, new], jobs=[one_day], sensors=[next_day], executor=dg.in_process_executor
     ),
 )

@@ -8,10 +8,11 @@ from click.core import ParameterSource
 
 from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning, short_path
-from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options
+from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options, variants_in
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.display.sentences import verdict
 from skynet_pipeline.errors import SpecError
+from skynet_pipeline.scoring.spec_variants import result_files, spec_for, why_only_in_dagster
 from skynet_pipeline.store.library import Store
 
 
@@ -29,7 +30,8 @@ from skynet_pipeline.store.library import Store
 def report(name: str, results: tuple[str, ...], to: Path, store: str | None, **flags: Any) -> None:
     """Write one HTML page on a dataset and, with RESULTS, the verdict on them.
 
-    RESULTS are those of `score`. The cases shown come from val, and test gives only totals.
+    RESULTS are those of `score`, and default to the spec's `variants`. The cases shown come from
+    val, and test gives only totals.
     """
     # The template engine is slow to import, and no other command needs it.
     from skynet_pipeline.display.page import page_of
@@ -38,11 +40,17 @@ def report(name: str, results: tuple[str, ...], to: Path, store: str | None, **f
         raise SpecError(f"{to}: give --to a name that ends in .html.")
     source_of = click.get_current_context().get_parameter_source
     given = [e for e in flags if e != "show_test" and source_of(e) != ParameterSource.DEFAULT]
-    if given and not results:
+    version, variants = Store.at(store).open(name).loaded(), variants_in(results)
+    if not variants:
+        spec = spec_for(version)
+        if why := why_only_in_dagster(spec):
+            print_warning(f"the page has no scores: {why}")
+        else:
+            variants = result_files(spec)
+    if given and not variants:
         raise SpecError(f"--{given[0].replace('_', '-')} is for results. Name a file of them.")
-    version = Store.at(store).open(name).loaded()
-    require_no_input(to, version, results)
-    scores = scores_of(version, results, flags) if results else None
+    require_no_input(to, version, variants)
+    scores = scores_of(version, variants, flags) if variants else None
     page = page_of(version, scores, flags["show_test"])
     page.save(to)
     if scores:

@@ -12,7 +12,7 @@ from skynet_pipeline.cli.options import show_test_option
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.options import ScoreOptions, gate_settings, tops_of
 from skynet_pipeline.scoring.scores import Scores
-from skynet_pipeline.sources.targets import spec_of_key
+from skynet_pipeline.scoring.spec_variants import Variants, spec_for
 from skynet_pipeline.spec.scoring import GateSettings
 from skynet_pipeline.store.version import Version
 
@@ -52,7 +52,14 @@ def scoring_options(command: F) -> F:
     return command
 
 
-def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any]) -> Scores:
+def variants_in(results: tuple[str, ...]) -> Variants:
+    variants = list(map(_variant, results))
+    if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
+        raise SpecError("two variants have one name. Give each its own.")
+    return variants
+
+
+def scores_of(version: Version, variants: Variants, flags: dict[str, Any]) -> Scores:
     # scipy is slow to import, and no other command needs it.
     from skynet_pipeline.scoring.score import score_results
 
@@ -60,16 +67,12 @@ def scores_of(version: Version, results: tuple[str, ...], flags: dict[str, Any])
     others = {key: value for key, value in flags.items() if key not in of_gate}
     options = ScoreOptions(**others, gate=gate_settings(**of_gate))
     options = replace(options, out_of=tops_of(flags["out_of"]))
-    variants = list(map(_variant, results))
-    if len({name for name, _ in variants if name}) < sum(bool(name) for name, _ in variants):
-        raise SpecError("two variants have one name. Give each its own.")
-    written = spec_of_key(version.dataset_folder.name)
-    return score_results(version, variants, options, written and written[1])
+    return score_results(version, variants, options, spec_for(version))
 
 
-def require_no_input(path: Path, version: Version, results: tuple[str, ...]) -> None:
+def require_no_input(path: Path, version: Version, variants: Variants) -> None:
     read = [each.location for each in version.manifest.table.info.sources]
-    read += [_variant(each)[1] for each in results]
+    read += [file for _, file in variants]
     if path.resolve() in {Path(each).resolve() for each in read}:
         raise SpecError(
             f"{path} is a source or holds results, and would be lost. Name another file."

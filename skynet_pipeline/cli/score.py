@@ -8,13 +8,14 @@ import click
 
 from skynet_pipeline.cli.options import json_option, markdown_option, store_option
 from skynet_pipeline.cli.output import print_error, print_json, print_warning
-from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options
+from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options, variants_in
 from skynet_pipeline.cli.topics import ScoreCommand
 from skynet_pipeline.display.forms import as_lines, as_markdown
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.options import MOST_ASKED
 from skynet_pipeline.scoring.saving import details_file
 from skynet_pipeline.scoring.scores import json_of
+from skynet_pipeline.scoring.spec_variants import result_files, spec_for
 from skynet_pipeline.store import files
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.wording import counted
@@ -22,7 +23,7 @@ from skynet_pipeline.wording import counted
 
 @click.command(cls=ScoreCommand)
 @click.argument("name", metavar="NAME[@VERSION]")
-@click.argument("results", metavar="[VARIANT=]RESULTS...", nargs=-1, required=True)
+@click.argument("results", metavar="[[VARIANT=]RESULTS]...", nargs=-1)
 @scoring_options
 @click.option(
     "--details",
@@ -67,22 +68,26 @@ def score(
 
     Each file has an `id` and a `score` or a `prediction` for every case, or was written by
     Inspect AI, promptfoo, DeepEval or DSPy. Later files are compared with the first.
+    Without RESULTS, the spec's `variants` are scored.
     """
     if markdown and as_json:
         raise SpecError("give at most one of --json and --markdown.")
     version = Store.at(store).open(name)
+    variants = variants_in(results) or result_files(spec_for(version))
+    if not variants:
+        raise click.UsageError("Name a file of RESULTS, or list `variants` in the spec.")
     if details:
         if details.suffix.lower() not in (".csv", ".jsonl", ".ndjson", ".parquet"):
             raise SpecError(
                 f"{details}: give --details a name that ends in .csv, .jsonl or .parquet."
             )
-        require_no_input(details, version, results)
+        require_no_input(details, version, variants)
     if ask_for is not None and not ask:
         raise SpecError("--ask-for says how many replies --ask writes. Give both.")
     if ask:
-        require_no_input(ask, version, results)
+        require_no_input(ask, version, variants)
         flags["ask_for"] = MOST_ASKED if ask_for is None else ask_for
-    scores = scores_of(version, results, flags)
+    scores = scores_of(version, variants, flags)
     if ask and scores.sheet is not None:
         # Like the rest of scoring, it imports scipy, which is slow.
         from skynet_pipeline.scoring.checking.sheet import save_sheet

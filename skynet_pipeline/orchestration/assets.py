@@ -1,4 +1,4 @@
-"""The work behind a dataset's assets: observe the source, build, take samples, and export.
+"""The work behind a dataset's assets: observe the source, build, take samples, export, score.
 
 Each check belongs to the op that computes its data, and always runs. Dagster would skip a separate
 blocking check whenever a selection left it out.
@@ -29,7 +29,7 @@ from skynet_pipeline.orchestration.config import (
 from skynet_pipeline.orchestration.lone_checks import LoneChecks
 from skynet_pipeline.orchestration.recorded import last_published, version_tags
 from skynet_pipeline.orchestration.resource import StoreResource
-from skynet_pipeline.orchestration.specs import STAGE_ASSETS, DatasetSetup
+from skynet_pipeline.orchestration.specs import GATE, STAGE_ASSETS, DatasetSetup
 from skynet_pipeline.orchestration.switches import Switches
 from skynet_pipeline.orchestration.upstream import save_upstream
 from skynet_pipeline.pipeline.build import build
@@ -172,6 +172,21 @@ def _export(setup: DatasetSetup, name: ExportFormat) -> dg.AssetsDefinition:
             raise _failure(DataError(result.finding.said))
 
     return export
+
+
+def score_asset(setup: DatasetSetup) -> dg.AssetsDefinition:
+    description = "The scores meet the spec's `require`, `no_worse_than` and other limits."
+    gate = dg.AssetCheckSpec(GATE, asset=setup.key("score"), description=description, blocking=True)
+
+    @_op(setup, "score", ["score"], check_specs=[gate])
+    def score(context: dg.AssetExecutionContext) -> Events:
+        # scipy and the template engine are slow to import, and no other step needs them.
+        from skynet_pipeline.orchestration.scoring import score_events
+
+        with _store_for(context, setup) as resource:
+            yield from score_events(context, setup, resource.version())
+
+    return score
 
 
 def _op(

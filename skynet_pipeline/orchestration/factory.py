@@ -9,7 +9,7 @@ import dagster as dg
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.names import slug
-from skynet_pipeline.orchestration.assets import dataset_assets
+from skynet_pipeline.orchestration.assets import dataset_assets, score_asset
 from skynet_pipeline.orchestration.automation import dataset_job, dataset_schedule, watch_sensor
 from skynet_pipeline.orchestration.resource import StoreDefinition
 from skynet_pipeline.orchestration.specs import DatasetSetup, broken_description
@@ -97,6 +97,12 @@ def definitions_of(
 
 def _refuse_circle(setup: DatasetSetup, setups: list[DatasetSetup]) -> None:
     """Dagster would refuse the whole code location for assets that depend on each other."""
+    for variant in setup.variant_assets:
+        if any(other.has_asset(variant) for other in setups):
+            raise SpecError(
+                f"{setup.spec.name}: variants: {variant.to_user_string()} is a dataset's own "
+                "asset. Name the asset that holds the variant's replies."
+            )
     reader: DatasetSetup | None = setup
     for _ in setups:
         if reader is None or (upstream := reader.upstream) is None:
@@ -119,6 +125,8 @@ def _read(paths: Iterable[Path]) -> list[Found]:
 
 def _dataset(setup: DatasetSetup, executor: dg.ExecutorDefinition | None) -> dg.Definitions:
     spec, assets = setup.spec, dataset_assets(setup)
+    if spec.variants:
+        assets.append(score_asset(setup))
     job = dataset_job(setup, assets, executor)
     return dg.Definitions(
         assets=assets,

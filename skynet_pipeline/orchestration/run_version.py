@@ -51,13 +51,13 @@ def version_for(step: Step, dataset: SavedDataset, setup: DatasetSetup | None) -
             # The new version is made from this step's output, so it can only mean the one before.
             return dataset.open()
         wait_for(step, publisher, before, setup.spec.key)
-    version = _noted(step.instance, step.run_id, dataset)
+    version = noted_version(step.instance, step.run_id, dataset)
     if version is None:
-        earlier = (_noted(step.instance, each, dataset) for each in _runs_resumed(step))
+        earlier = (noted_version(step.instance, each, dataset) for each in _runs_resumed(step))
         choice = next(filter(None, earlier), None) or dataset.open()
         _note(step, "reads", choice, is_built=False)
         # Another worker may have chosen in the meantime.
-        version = _noted(step.instance, step.run_id, dataset) or choice
+        version = noted_version(step.instance, step.run_id, dataset) or choice
     _record_as_read(step, version)
     return version
 
@@ -68,7 +68,9 @@ def _note(step: Step, verb: str, version: Version, is_built: bool) -> None:
     write_note(step, f"This run {verb} version {number} of '{key}' ({folder}).", note)
 
 
-def _noted(instance: dg.DagsterInstance, run_id: str, dataset: SavedDataset) -> Version | None:
+def noted_version(
+    instance: dg.DagsterInstance, run_id: str, dataset: SavedDataset
+) -> Version | None:
     """What the run built last or, if it built nothing, what it read first."""
     notes = read_notes(instance, run_id, VersionNote)
     built = [note for note in reversed(notes) if note.is_built]

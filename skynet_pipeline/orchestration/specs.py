@@ -17,6 +17,7 @@ from skynet_pipeline.release import release_digest
 from skynet_pipeline.run_options import Progress, RunOptions
 from skynet_pipeline.spec import ASSET, DatasetSpec
 from skynet_pipeline.spec.locations import relative_path
+from skynet_pipeline.spec.scoring import GateSettings
 from skynet_pipeline.store.library import StoreLocation
 from skynet_pipeline.wording import as_code
 
@@ -39,7 +40,9 @@ _ASSETS: dict[str, tuple[str, tuple[str, ...], str | None]] = {
         ("train", "val"),
         "polars",
     ),
+    "score": ("The score of each variant, and the verdict on them.", SPLITS, None),
 }
+GATE = "gate"
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class DatasetSetup:
 
     def has_asset(self, key: dg.AssetKey) -> bool:
         paths = [*_ASSETS, *(f"export/{name}" for name in self.spec.exports)]
+        if not self.spec.variants:
+            paths.remove("score")
         return key in map(self.key, paths)
 
     def name(self, part: str) -> str:
@@ -81,8 +86,13 @@ class DatasetSetup:
         """The asset that an `asset:` source names."""
         for source in self.spec.source + self.spec.test_source:
             if source.startswith(ASSET):
-                return dg.AssetKey(source.removeprefix(ASSET).split("/"))
+                return asset_named(source)
         return None
+
+    @property
+    def variant_assets(self) -> list[dg.AssetKey]:
+        locations = dict.fromkeys(self.spec.variants.values())
+        return [asset_named(location) for location in locations if location.startswith(ASSET)]
 
     @cached_property
     def labels(self) -> dict[str, Any]:
@@ -104,12 +114,14 @@ class DatasetSetup:
         export = (f"Each split in the {name} format.", SPLITS, kind_of_export)
         description, parents, kind = _ASSETS.get(path, export)
         deps = list(map(self.key, parents))
+        if path == "score":
+            deps += self.variant_assets
         return dg.AssetSpec(
             self.key(path),
             description=broken_description(self.error) if self.error else description,
             deps=[self.upstream] if self.upstream and path == "source" else deps,
             kinds={kind} if kind else None,
-            code_version=self._code_version(is_export=path not in _ASSETS),
+            code_version=self._code_version(path),
             metadata={"dataset": dg.MetadataValue.text(self.spec.name)},
             skippable=True,
             **self.labels,
@@ -126,16 +138,21 @@ class DatasetSetup:
             for each in checks_of(stage)
         ]
 
-    def _code_version(self, is_export: bool) -> str:
+    def _code_version(self, path: str) -> str:
         """Changes with the release and with the settings, but not with the project's folder."""
         spec = self.spec
-        unused = {"schedule", "watch", "exports", "grader", "dagster"}
-        unused |= set() if is_export else {"ap"}
+        unused = {"schedule", "watch", "exports", "dagster"}
+        unused |= set() if path == "score" else {"grader", "variants", *GateSettings.model_fields}
+        unused |= {"ap"} if path in _ASSETS else set()
         unused |= set() if spec.time_column else {"timezone"}
         if lock := self.options.lock_path:
-            spec = spec.with_paths(lambda path: relative_path(path, lock.parent))
+            spec = spec.with_paths(lambda location: relative_path(location, lock.parent))
         settings = spec.model_dump_json(exclude=unused, exclude_defaults=True)
         return sha256((release_digest() + settings).encode()).hexdigest()[:16]
+
+
+def asset_named(location: str) -> dg.AssetKey:
+    return dg.AssetKey(location.removeprefix(ASSET).split("/"))
 
 
 def broken_description(error: str) -> str:

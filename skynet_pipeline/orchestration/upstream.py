@@ -1,4 +1,4 @@
-"""Loading the asset that an `asset:` source names, with that asset's own IO manager.
+"""Loading the asset that an `asset:` source or variant names, with that asset's own IO manager.
 
 The asset is a dependency of the source and not its input. An input would be asked for every
 partition at once, made or not, and as a type that is chosen before the asset is known. And for
@@ -15,7 +15,7 @@ import dagster as dg
 import polars as pl
 
 from skynet_pipeline.errors import DataError, SpecError
-from skynet_pipeline.orchestration.recorded import recorded_partitions
+from skynet_pipeline.orchestration.recorded import materializations, recorded_partitions
 from skynet_pipeline.readers.frames import FRAMES, as_polars, frame_bytes, kind_of
 from skynet_pipeline.store import files
 from skynet_pipeline.store.files import errors_prefixed_with
@@ -30,39 +30,54 @@ def save_upstream(
     context: dg.AssetExecutionContext, key: dg.AssetKey, dataset: SavedDataset
 ) -> None:
     """Keeps the asset's rows in the store, where they are read as a file is."""
-    frame = _load_upstream(context, key)
-    with errors_prefixed_with(f"asset:{key.to_user_string()}"):
+    name = f"asset:{key.to_user_string()}"
+    frame = _as_frame(load_asset(context, key), name)
+    with errors_prefixed_with(name):
         data = frame_bytes(frame)
     with files.explaining_errors(dataset.upstream_path):
         files.replace(dataset.upstream_path, data)
 
 
-def _load_upstream(context: dg.AssetExecutionContext, key: dg.AssetKey) -> pl.DataFrame:
-    """The asset's rows. If it has partitions, they are those of each one that has been made."""
+def awaits_first_run(context: dg.AssetExecutionContext, key: dg.AssetKey) -> bool:
+    """An asset that Dagster does not make may hold data without having any event."""
+    is_made_here = _definition(context, key).assets_def.is_materializable
+    return is_made_here and not materializations(context.instance, key)
+
+
+def _definition(context: dg.AssetExecutionContext, key: dg.AssetKey) -> Any:
     name = f"asset:{key.to_user_string()}"
     graph: Any = context.job_def.asset_layer.asset_graph
     # The job's own graph has dropped the type that the asset is declared to return.
     asset = getattr(graph, "source_asset_graph", graph).get(key)
     if asset.metadata.get(_IS_STUB):
         raise SpecError(
-            f"{name} is not defined in this code location. Correct the source, or declare the "
+            f"{name} is not defined in this code location. Correct the spec, or declare the "
             "asset here as an `AssetSpec` with the key of an IO manager that can load it."
         )
+    return asset
+
+
+def _as_frame(value: object, place: str) -> pl.DataFrame:
+    with errors_prefixed_with(place):
+        frame = as_polars(value)
+    if frame is None:
+        raise DataError(f"{place} gives a {kind_of(value)}. Make it return {FRAMES}.")
+    return frame
+
+
+def load_asset(context: dg.AssetExecutionContext, key: dg.AssetKey) -> object:
+    """The asset's value. If it has partitions, that is the rows of each one that has been made."""
+    name, asset = f"asset:{key.to_user_string()}", _definition(context, key)
     with _resources(context, asset.io_manager_key) as resources:
 
-        def frame_of(partition: str | None) -> pl.DataFrame:
-            place = name if partition is None else f"{name}, partition {partition}"
+        def frame_of(partition: str) -> pl.DataFrame:
             value = _loaded(context, asset, resources, partition)
-            if value is None and partition is not None:
+            if value is None:
                 return pl.DataFrame()
-            with errors_prefixed_with(place):
-                frame = as_polars(value)
-            if frame is None:
-                raise DataError(f"{place} gives a {kind_of(value)}. Make it return {FRAMES}.")
-            return frame
+            return _as_frame(value, f"{name}, partition {partition}")
 
         if asset.partitions_def is None:
-            return frame_of(None)
+            return _loaded(context, asset, resources, None)
         made = recorded_partitions(context.instance, key)
         every = asset.partitions_def.get_partition_keys(dynamic_partitions_store=context.instance)
         frames = {str(each): frame_of(each) for each in every if each in made}

@@ -53,7 +53,7 @@ class Coverage:
         short = attempts.filter(pl.col("len") < most)["id"]
         if not self.options.partial:
             _require_a_score_for_each(replies, grades)
-            self._require_every_case(scored["id"])
+            self.require_every_case(scored["id"])
             if len(short):
                 raise DataError(
                     f"it has {most} results for some cases, and fewer for "
@@ -103,7 +103,7 @@ class Coverage:
             parts.append(f"{unknown.height:,} for no case of this version")
         return f"results that are left out: {listed(parts)}" if parts else None
 
-    def _require_every_case(self, scored: pl.Series) -> None:
+    def require_every_case(self, scored: pl.Series) -> None:
         ids = self.version.split(self.split).frame["id"]
         missing = ids.filter(~ids.is_in(scored.implode()))
         if len(missing):

@@ -20,12 +20,13 @@ from skynet_pipeline.wording import first_fault, listed
 
 Owner = TypeVar("Owner")
 #: The keys that say which assets a dataset has, and where its data is.
-_STAND_IN_KEYS = ("name", "key", "source", "test_source", "exports", "dagster")
+_STAND_IN_KEYS = ("name", "key", "source", "test_source", "exports", "variants", "dagster")
 #: The text after one of those keys, in lines that are not valid YAML.
 _LOOSE_VALUES = {
     "name": r"""(?m)(?:^[ \t]?|["'])name\b["']?[ \t]*[:=]?([^\n]*)""",
     "key": r"""(?m)(?:^[ \t]?|["'])key\b["']?[ \t]*[:=]?[ \t"'\[{]*(\w+)""",
     "exports": r"(?s)\bexports\b(.*)",
+    "variants": r"(?m)^(variants)\b",
     "key_prefix": r"""\bkey_prefix\b[\s"':=]*(\[[^\]\n]*|[^,}\n]*(?:\n\s*-.*)*)""",
     "group_name": r"""\bgroup_name\b[ \t"':=\[{]*([\w/]+)""",
 }
@@ -50,6 +51,8 @@ class BrokenSpec:
         words = re.findall(r"\w+", str(kept.get("exports")).lower())
         formats = get_args(ExportFormat)
         kept["exports"] = [each for word in words for each in _nearest(word, formats)] or None
+        # Any variant gives the dataset its asset `score`, on which other assets may depend.
+        kept["variants"] = {"unknown": "unknown"} if "variants" in kept else None
         kept["dagster"] = _lenient_dagster(kept.get("dagster"), values)
         return cls(
             name, error, lenient_spec(kept, name=name.strip() or "unnamed", source="unknown")

@@ -24,7 +24,7 @@ from skynet_pipeline.spec.locations import (
     name_of,
 )
 from skynet_pipeline.spec.reading import ReadSettings
-from skynet_pipeline.spec.scoring import GateSettings
+from skynet_pipeline.spec.scoring import GateSettings, Variants
 from skynet_pipeline.spec.section import Flag, Section
 from skynet_pipeline.spec.splitting import SplitSettings
 from skynet_pipeline.spec.values import one_or_many
@@ -80,6 +80,7 @@ class DatasetSpec(GateSettings, SplitSettings, ReadSettings):
         str | None,
         Flag("NAME", "Marks predictions. Default: what the cases expect."),
     ] = None
+    variants: Variants = {}
     ap: ApOptions = ApOptions()
     schedule: str | None = None
     watch: bool = False
@@ -141,5 +142,6 @@ class DatasetSpec(GateSettings, SplitSettings, ReadSettings):
                 "test_source": tuple(map(changed, self.test_source)),
                 "artifact": self.artifact and changed(self.artifact),
                 "paraphrase_model": model,
+                "variants": {name: changed(location) for name, location in self.variants.items()},
             }
         )

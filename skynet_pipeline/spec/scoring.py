@@ -1,11 +1,13 @@
 """The keys that say what is scored, which measure decides, and what is good enough."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from skynet_pipeline.spec.locations import ASSET, LIBRARY, Location
 from skynet_pipeline.spec.section import Section
 from skynet_pipeline.spec.values import one_or_many
 
@@ -30,6 +32,26 @@ class Requirement:
 def _readable(text: str) -> str:
     Requirement.of(text)
     return text
+
+
+def _named(given: object) -> object:
+    if not isinstance(given, Mapping):
+        raise ValueError("give each variant a name, as in {current: a.jsonl, new: b.jsonl}")
+    # Python and Dagster's YAML hand over a name such as 2024 as a number.
+    return {str(name): location for name, location in given.items()}
+
+
+def _holding_results(variants: dict[str, str]) -> dict[str, str]:
+    for name, location in variants.items():
+        if not name.strip():
+            raise ValueError("a variant's name is blank. Give it one")
+        if location.startswith(LIBRARY) or location == ASSET:
+            raise ValueError(f"{location!r} holds no results. Give a file, or {ASSET}KEY")
+    return variants
+
+
+#: Each variant's name, and the file or the asset that holds its results. The first is the baseline.
+Variants = Annotated[dict[str, Location], BeforeValidator(_named), AfterValidator(_holding_results)]
 
 
 class GateSettings(Section):
