@@ -22,7 +22,7 @@ def dataset_job(
     setup: DatasetSetup, assets: list[dg.AssetsDefinition], executor: dg.ExecutorDefinition | None
 ) -> Any:
     """Dagster does not export the type of a job that is not resolved yet."""
-    selection = dg.AssetSelection.assets(*assets)
+    selection: dg.AssetSelection = dg.AssetSelection.assets(*assets)
     if setup.variant_assets and any(setup.key("score") in asset.keys for asset in assets):
         selection |= _between_splits_and_score(setup)
     return dg.define_asset_job(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from skynet_pipeline import load
-from tests.orchestration.host import QUIET
+from tests.orchestration.host import QUIET, checks
 from tests.project import pairs
 
 PYPROJECT = """
@@ -96,3 +96,19 @@ def test_components_of_every_form_load_together_beside_a_broken_one(project, loa
 
     definitions.resolve_job_def("cases__job").execute_in_process(QUIET)
     assert len(load("cases", store=project.folder / "shop/defs/inline/kept").test) == 10
+
+
+def test_variants_are_relative_to_the_component(project, loaded):
+    project.write("shop/defs/d/d.csv", pairs(40))
+    project.write(
+        "shop/defs/d/defs.yaml",
+        f"type: {TYPE}\nattributes:\n  spec:\n    source: d.csv\n    variants: {{new: new.csv}}\n"
+        "    require: score >= 0.9\n",
+    )
+    job = loaded().resolve_job_def("d__job")
+    assert "gate" not in checks(job.execute_in_process(QUIET))
+    cases = load("d").cases("test")
+    rows = [{"id": case["id"], "prediction": case["expected"]["label"]} for case in cases]
+    project.write("shop/defs/d/new.csv", rows)
+    assert checks(job.execute_in_process(QUIET))["gate"].passed
+    assert load("d").score().gate.passed

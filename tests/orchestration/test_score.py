@@ -211,6 +211,7 @@ def test_the_page_follows_the_upkeep_of_the_store(answered):
     project.cli("library", "verify")
     project.cli("library", "prune", "--keep", 1, "--yes")
     assert (first.exists(), second.exists()) == (False, True)
+    (project.folder / "datasets/d.yaml").unlink()
     project.cli("library", "rename", "d", "e")
     assert [page.name for page in project.store.glob("e/**/*.html")] == [second.name]
     project.cli("library", "delete", "e", "--yes")
