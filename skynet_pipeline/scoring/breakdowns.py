@@ -72,7 +72,8 @@ def parts_of(split: GradedSplit, variant: GradedCases, classes: pl.Series) -> li
 def confusions_of(
     split: GradedSplit, variant: GradedCases, visibility: Visibility
 ) -> list[Confusion]:
-    mistakes = variant.frame.filter(pl.col("at_best") == 0).select("id", "prediction").drop_nulls()
+    mistakes = variant.frame.filter(pl.col("at_best") == 0)
+    mistakes = mistakes.select("id", pl.coalesce("found", "prediction")).drop_nulls()
     has_labels, expected = split.grading.expectations.has_labels, split.grading.expected
     if not has_labels or mistakes.is_empty() or split.measure.is_lower_better:
         return []

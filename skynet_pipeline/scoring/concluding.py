@@ -72,7 +72,9 @@ def scores_of(
         else _after(correction, comparison)
         for comparison, mismatch in zip(found.comparisons, mismatches[1:], strict=True)
     ]
-    ranking = None if any(mismatches) else ranking_of(evidence, deciding, of_val)
+    # Val has only the grader's marks, so it cannot choose once a person has corrected that grader.
+    picker = None if correction else of_val
+    ranking = None if any(mismatches) else ranking_of(evidence, deciding, picker)
     if ranking:
         ranking = replace(ranking, lead=_after(correction, ranking.lead))
     selected = ranking.order[0] if ranking else results[0].variant
@@ -91,7 +93,7 @@ def scores_of(
         comparisons=comparisons,
         warnings=list(dict.fromkeys(warnings)),
         grader=", ".join(_graders_of(as_graded)) or None,
-        selected=selected if of_val and not any(mismatches) else None,
+        selected=selected if picker and not any(mismatches) else None,
         baseline=breakdowns.baseline_of(split) if is_score else None,
         mismatches=[mismatch for mismatch in mismatches if mismatch],
         digest=version.manifest.content[split.name][:DIGEST_LENGTH],
