@@ -51,8 +51,11 @@ def day_or_month(table: Table, column: Column, is_unsettled: pl.Series) -> Doubt
 def missing_times(table: Table, column: Column, is_lacking: pl.Series) -> Doubt | None:
     if not is_lacking.any():
         return None
+    message = f"{column.name!r} is blank or is no time in {counted(int(is_lacking.sum()), 'row')}."
+    if column.text.filter(is_lacking).str.contains(r"^\s*\d\d?[-/.]\d\d?[-/.]\d\d\b").any():
+        message += " A year of two digits may stand first or last, so write it with four."
     return asking(
-        f"{column.name!r} is blank or is no time in {counted(int(is_lacking.sum()), 'row')}.",
+        message,
         [
             option("give those rows a time, such as 2026-04-03 or 2026-04-03T14:30:00Z"),
             option("leave those rows out", error_cells="skip"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 _MONTH_NAMES = (
@@ -33,6 +34,7 @@ _DIGITS_OF_DATE = "^((?:19|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])"
 _EXCEL_EPOCH, _EXCEL_RANGE = 25_569, (20_000, 80_000)
 #: Seconds since 1970 from 1973 to 2286. The ranges of the finer units do not overlap with it.
 _EPOCH_RANGE = (1e8, 1e10)
+_TEN_YEARS = 3_652
 _UTC = pl.Datetime("us", "UTC")
 
 
@@ -91,15 +93,15 @@ def in_zone(local: pl.Expr, zone: str) -> pl.Expr:
 
 
 def _with_dates_spelt_out(texts: pl.Series) -> pl.Series:
-    """A year, a month or a date with its hour could be a stray number, so all must be such."""
-    filled = texts.filter(texts != "")
+    """A year, a month or a date with its hour could be a stray number, so most must be such."""
+    candidates = texts.filter(texts.str.contains("[0-9]"))
     for pattern, spelt in (
         (r"^((?:19|20)[0-9]{2})(?:\.0)?$", "${1}-01-01"),
         (r"^((?:19|20)[0-9]{2})[-/]?(0[1-9]|1[0-2])(?:\.0)?$", "${1}-${2}-01"),
-        (f"{_DIGITS_OF_DATE}([01][0-9]|2[0-3])$", "${1}-${2}-${3} ${4}:00"),
+        (rf"{_DIGITS_OF_DATE}([01][0-9]|2[0-3])(?:\.0)?$", "${1}-${2}-${3} ${4}:00"),
     ):
-        if filled.str.contains(pattern).all():
-            return texts.str.replace(pattern, spelt)
+        if 2 * candidates.str.contains(pattern).sum() > len(candidates):
+            texts = texts.str.replace(pattern, spelt)
     return (
         texts.str.replace(r"^([0-9]{1,2}-[a-z]{3}-)([0-6][0-9])( |$)", "${1}20${2}${3}")
         .str.replace(rf"{_DIGITS_OF_DATE}(?:\.0)?$", "${1}-${2}-${3}")
@@ -131,14 +133,39 @@ def _parts(texts: pl.Series, date: str) -> pl.DataFrame:
 
 
 def _with_century(parts: pl.DataFrame) -> pl.DataFrame:
-    """26/03/04 may begin with its year. It is not read if its end varies more than its start."""
+    """A year of two digits is read as the last part, and not at all if it may be the first."""
     year = pl.col("year")
     is_short = year.str.len_chars() == 2
-    ends_with_year = year.filter(is_short).n_unique() <= pl.col("day").filter(is_short).n_unique()
-    century = pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19"))
-    return parts.with_columns(
-        year=pl.when(~is_short).then(year).when(ends_with_year).then(century + year)
-    )
+    if _may_begin_with_year(parts.filter(is_short)):
+        return parts.with_columns(year=pl.when(~is_short).then(year))
+    return parts.with_columns(year=pl.when(is_short).then(_full_year(year)).otherwise(year))
+
+
+def _full_year(year: pl.Expr) -> pl.Expr:
+    return pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19")) + year
+
+
+def _may_begin_with_year(parts: pl.DataFrame) -> bool:
+    """Whether dates such as 26/03/04 lie closer together, or much later, with the year first."""
+
+    def dates(year: str, month: str, day: str) -> pl.Series:
+        text = pl.concat_str(_full_year(pl.col(year)), month, day, separator="-")
+        found = parts.select(text.str.to_date("%Y-%m-%d", strict=False)).to_series()
+        return found.cast(pl.Int64)
+
+    year_first = dates("day", "month", "year")
+    if parts.is_empty() or 2 * year_first.null_count() > len(parts):
+        return False
+    if parts["year"].n_unique() > parts["day"].n_unique():
+        return True
+    readings = (dates("year", "month", "day"), dates("year", "day", "month"))
+    rivals = [each.drop_nulls().to_numpy() for each in readings if not each.has_nulls()]
+    days = year_first.drop_nulls().to_numpy()
+    return all(
+        2 * np.ptp(days) < np.ptp(other)
+        or (np.ptp(days) <= np.ptp(other) + 1 and days.min() - other.max() > _TEN_YEARS)
+        for other in rivals
+    ) and bool(rivals)
 
 
 def _from_parts(parts: pl.DataFrame, zone: str) -> pl.Series:

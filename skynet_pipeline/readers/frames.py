@@ -27,8 +27,8 @@ from pydantic import BaseModel
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers.formats import read_table
 from skynet_pipeline.readers.json.text import check_depth
-from skynet_pipeline.readers.parquet.nanoseconds import python_values
 from skynet_pipeline.readers.parquet.reader import json_value
+from skynet_pipeline.readers.parquet.values import python_values
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Source, Table
@@ -216,11 +216,14 @@ def _pandas_columns(frame: Any) -> Iterator[tuple[object, Any]]:
 
 
 def _pandas_cells(series: Any) -> Any:
+    if series.dtype.name == "category" and series.cat.categories.dtype.name == "float64":
+        series = series.astype("float64")
     if series.dtype.name not in ("object", "category"):
         with suppress(TypeError, ValueError, pa.ArrowException):
             cells = pa.array(series, from_pandas=True)
-            # One missing value makes pandas turn whole numbers into floats, and 1.0 is not 1.
-            if series.dtype.name == "float64" and cells.null_count:
+            # One missing value makes pandas turn whole numbers into floats, and they stay floats
+            # when it is dropped. 1.0 would be another label than 1.
+            if series.dtype.name == "float64":
                 with suppress(pa.ArrowInvalid):
                     return cells.cast(pa.int64())
             if not isinstance(cells.type, pa.BaseExtensionType):

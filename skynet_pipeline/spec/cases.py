@@ -20,6 +20,8 @@ from skynet_pipeline.spec.values import KeepOrSkip, Names, Values, folded
 
 Role = Literal["input", "output", "metadata", "skip"]
 ColumnType = Literal["text", "image", "list", "choices", "context"]
+#: A machine may have such files among its zones, but they differ between machines.
+_NOT_A_PLACE = re.compile(r"(?i)^(posix|right)/|(localtime|posixrules|factory)$")
 
 
 class ColumnSpec(Section):
@@ -78,8 +80,11 @@ class Controls(Section):
     def _check_timezone(cls, value: str) -> str:
         try:
             ZoneInfo(value)
+            is_known = _NOT_A_PLACE.search(value) is None
         except (KeyError, ValueError, OSError):
-            raise ValueError(f"{value!r} is no time zone; use one such as Europe/Kyiv") from None
+            is_known = False
+        if not is_known:
+            raise ValueError(f"{value!r} is no time zone; use one such as Europe/Kyiv")
         return value
 
 

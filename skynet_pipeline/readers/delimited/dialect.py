@@ -68,6 +68,14 @@ class Dialect:
         rows = self.rows(lines, strict=False)
         return list(islice((row for row in rows if "".join(row).strip()), SAMPLE_ROWS))
 
+    def without_spaces_after_quotes(self, text: str) -> str:
+        """The text, with `"a" ,b` as `"a",b`. Whatever is inside the quotes stays as it is."""
+        if self.quoting != "double" or self.separator == " ":
+            return text
+        ends = rf"{re.escape(self.separator)}\r\n"
+        padding = " *" if self.is_padded else ""
+        return re.sub(rf'(?<![^{ends}])({padding}"(?:[^"]++|"")*+") *+(?![^{ends}])', r"\1", text)
+
     def _parsed(self, lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
         if self.quoting == "backslash":
             # The parser drops every backslash, so one that escapes nothing is doubled first.

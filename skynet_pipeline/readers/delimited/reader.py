@@ -45,14 +45,18 @@ def read(
     dialect = replace(dialect, is_padded=settings.trim and is_padded(dialect.sample(lines())))
     comment_rows: list[int] = []
     grid = None if declared else well_formed_grid(data, encoding, dialect, settings)
-    try:
-        if grid is None:
+    notes = [encoding_note, separator_note(dialect.separator)]
+    while grid is None:
+        try:
             grid = _grid(dialect.rows(lines(), comment_rows=comment_rows), settings)
-    except csv.Error:
-        raise quoting_error(lines, dialect, lines_before=1 if declared else 0) from None
+        except csv.Error:
+            text = open_text(data, encoding).read()
+            if (tidied := dialect.without_spaces_after_quotes(text)) == text:
+                raise quoting_error(lines, dialect, lines_before=1 if declared else 0) from None
+            data, encoding, comment_rows = tidied.encode(), "utf-8", []
+            notes.append("spaces after closing quotes left out")
     if line_break and (line_break != "\n" or b"\r" in data):
         grid = grid.select(pl.all().str.replace_all(r"\r?\n", line_break))
-    notes = [encoding_note, separator_note(dialect.separator)]
     if settings.quoting is None:
         doubts += other_quoting(lines, dialect, grid)
         if dialect.quoting == "none":

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.json.text import check_depth
-from skynet_pipeline.readers.parquet.nanoseconds import python_values
+from skynet_pipeline.readers.parquet.values import python_values
 from skynet_pipeline.spec import ReadSettings
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.model import Source, Table, name_columns

@@ -19,6 +19,7 @@ from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.workbook.cells import clock_texts, number_texts
 from skynet_pipeline.readers.workbook.formats import is_same_number
 from skynet_pipeline.readers.workbook.survey import LAST_COLUMN, Survey, check_extent
+from skynet_pipeline.table.error_cells import as_error
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -172,7 +173,7 @@ def _cell_of(element: Element) -> _Cell:
     shown = "\n".join(map(_text_of, paragraphs))
     kind = element.get(f"{_OFFICE}value-type")
     if element.get(f"{_CALC}value-type") == "error":
-        return _Cell(shown)
+        return _Cell(as_error(shown))
     if kind in ("float", "percentage", "currency") and (value := element.get(f"{_OFFICE}value")):
         number, shown = float(value), shown.strip()
         is_plain = not paragraphs or shown == value or _is_only_cut(shown, number)

@@ -1,10 +1,13 @@
-"""Timestamps, times and durations in nanoseconds, as text.
+"""The Python values of an Arrow array, where `to_pylist` alone would give other ones.
 
-Python's own types stop at microseconds. pyarrow gives pandas' types instead when pandas is
-installed, and those are spelled differently. So it is asked for microseconds only, and the last
-three digits are added here.
+Arrow's JSON type, which is Hugging Face's `Json` feature, is stored as text and has to be decoded.
+
+Times in nanoseconds become text, since Python's own types stop at microseconds. pyarrow gives
+pandas' types instead when pandas is installed, and those are spelled differently. So it is asked
+for microseconds only, and the last three digits are added here.
 """
 
+import json
 import re
 from itertools import islice
 from typing import Any
@@ -15,12 +18,12 @@ _SECONDS = re.compile(r"(:\d\d:\d\d)(?:\.(\d{6}))?")
 
 
 def python_values(cells: pa.Array) -> list[Any]:
-    """The values as `to_pylist` gives them, except that those in nanoseconds are text."""
     kind = cells.type
-    if not _has_nanoseconds(kind):
+    if not _needs_care(kind):
         return list(cells.to_pylist(maps_as_pydicts="strict"))
     if isinstance(kind, pa.BaseExtensionType):
-        return python_values(cells.storage)
+        values = python_values(cells.storage)
+        return list(map(_decoded, values)) if isinstance(kind, pa.JsonType) else values
     if pa.types.is_dictionary(kind):
         return python_values(cells.dictionary_decode())
     if pa.types.is_struct(kind):
@@ -43,13 +46,21 @@ def python_values(cells: pa.Array) -> list[Any]:
     return _spelled(cells)
 
 
-def _has_nanoseconds(kind: pa.DataType) -> bool:
+def _needs_care(kind: pa.DataType) -> bool:
     if isinstance(kind, pa.BaseExtensionType):
-        return _has_nanoseconds(kind.storage_type)
+        return isinstance(kind, pa.JsonType) or _needs_care(kind.storage_type)
     if pa.types.is_dictionary(kind):
-        return _has_nanoseconds(kind.value_type)
+        return _needs_care(kind.value_type)
     inner = (kind.field(at).type for at in range(kind.num_fields))
-    return getattr(kind, "unit", None) == "ns" or any(map(_has_nanoseconds, inner))
+    return getattr(kind, "unit", None) == "ns" or any(map(_needs_care, inner))
+
+
+def _decoded(text: str | None) -> Any:
+    """Hugging Face leaves a text that is no JSON as it is."""
+    try:
+        return text and json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _mapping(pairs: list[tuple[Any, ...]]) -> dict[Any, Any]:
