@@ -133,6 +133,24 @@ def test_at_a_terminal_init_asks_and_writes_the_answers_into_the_spec(project, u
     assert sum(project.run()["counts"].values()) == 10
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs a pseudo-terminal")
+@pytest.mark.parametrize("target", ["a.csv", "datasets/b.yaml"])
+def test_at_a_terminal_run_asks_and_says_how_to_keep_the_answers(project, unanswered, target):
+    spec = project.spec("b", source="../a.csv")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"2\n1\n")
+    command = [sys.executable, "-m", "skynet_pipeline.cli", "run", target]
+    said = subprocess.check_output(command, stdin=terminal, stderr=terminal, text=True, timeout=120)
+    os.close(terminal)
+    os.close(keyboard)
+    assert "published version 1" in said
+    flags = "".join(re.findall("To keep these answers, pass: (.*)", said)).split()
+    keys = re.findall(r"(?m)^  (\w+: .*)", said)
+    spec.write_text("\n".join([spec.read_text(), *keys]))
+    assert bool(flags) != bool(keys)
+    assert project.run(target, *flags)["status"] == "unchanged"
+
+
 def test_the_manual_names_every_doubt():
     # A reader declares its doubts when it is first used.
     for module in pkgutil.walk_packages(readers.__path__, f"{readers.__name__}."):

@@ -9,7 +9,7 @@ import polars as pl
 from skynet_pipeline.table.column import Column
 
 _MOST_ROWS, _FEWEST_ROWS, _LONGEST_SHORT = 1_000, 3, 40
-_NEARLY_ALL = 0.9
+_LONGEST_NOTE, _NEARLY_ALL = 120, 0.9
 #: Three words, or five letters of a script that has no spaces.
 _WORDY = r"\S\s+\S+\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{5}"
 _CODE = r"^([\p{L}#]+[-_]?\d+|[\da-fA-F-]{16,}|https?://\S+|\S+@\S+|\d{4}-\d\d-\d\d.*)$"
@@ -49,6 +49,14 @@ class Values:
         return self._mostly(self.filled.str.contains(_WORDY)) and not self.are_labels
 
     @property
+    def are_passages(self) -> bool:
+        return self._mostly(self.filled.str.len_chars() > _LONGEST_NOTE)
+
+    @property
+    def are_sql(self) -> bool:
+        return self._mostly(self.filled.str.contains(r"(?is)^(with\s.+)?select\s.+\sfrom\s"))
+
+    @property
     def are_short(self) -> bool:
         return not self.are_prose and self._mostly(self.filled.str.len_chars() <= _LONGEST_SHORT)
 
@@ -61,6 +69,11 @@ class Values:
         numbers = self.filled.cast(pl.Int64, strict=False)
         counts_up = not numbers.has_nulls() and (numbers.diff().drop_nulls() == 1).all()
         return counts_up or self.filled.str.contains(_CODE).all()
+
+    def decide(self, output: "Values") -> bool:
+        """Whether rows with the same value always have the same output."""
+        pairs = pl.DataFrame({"own": self.texts, "theirs": output.texts})
+        return pairs.n_unique() == self.texts.n_unique()
 
     def equal(self, output: "Values") -> bool:
         return self._nearly_always(self.texts == output.texts, output)

@@ -10,7 +10,7 @@ import polars as pl
 
 from skynet_pipeline.arrays import Ints
 from skynet_pipeline.cases.model import Cases
-from skynet_pipeline.cases.shaping.paths import paths_in, reach
+from skynet_pipeline.cases.shaping.paths import holds_objects, paths_in, reach
 from skynet_pipeline.table.column import Column
 from skynet_pipeline.table.column_names import Kind, kind_of, words_of
 from skynet_pipeline.table.model import Table
@@ -36,7 +36,7 @@ def conversation_columns(table: Table) -> tuple[str, ...]:
     """The names and paths that tie some rows together."""
     names = list(table.names)
     for column in table.columns:
-        if column.is_json or (column.is_text and column.head(20).text.str.starts_with("{").any()):
+        if holds_objects(column):
             names += [path for path in paths_in(column) if "[" not in path]
     named = (name for name in names if _is_named(name, _CONVERSATION) or _is_named(name, _PARENT))
     own = np.arange(table.height)

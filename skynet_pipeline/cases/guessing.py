@@ -6,23 +6,28 @@ one candidate for the output, its name or its values speak for it, and no column
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import zip_longest
 
-from skynet_pipeline.cases.column_values import Values
-from skynet_pipeline.cases.marked_rows import names_splits
-from skynet_pipeline.cases.readings import Reading, first_rows
+from skynet_pipeline.cases.candidates import INPUTS, UNDECIDED, Candidate, candidate_of, in_company
+from skynet_pipeline.cases.readings import Reading, first_rows, name_for_combined
+from skynet_pipeline.cases.uses import is_verdict, use_of
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
-from skynet_pipeline.table.column import Column
-from skynet_pipeline.table.column_names import ANSWERS, Kind, kind_of, words_of
+from skynet_pipeline.table import usual_names as usual
+from skynet_pipeline.table.column_names import (
+    ANSWERS,
+    EXPECTATIONS,
+    Kind,
+    is_among,
+    kind_of,
+    names_whole_answer,
+    words_of,
+)
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import quoted
 
-#: The last two are open: the column is likelier to be that, but may be the other.
-Use = Literal["input", "skip", "input?", "skip?"]
-_INPUTS = (Kind.QUESTION, Kind.CONTEXT)
-_UNDECIDED = (Kind.OUTCOME, Kind.UNKNOWN)
-_MOST_OUTPUTS, _MOST_OPEN = 4, 4
+_NAMELESS = (Kind.DETAIL, Kind.UNKNOWN)
+_MOST_OUTPUTS, _MOST_OPEN, MOST_OPTIONS = 4, 4, 5
 
 
 @dataclass(frozen=True)
@@ -31,29 +36,16 @@ class Guess:
     doubts: tuple[Doubt, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class _Candidate:
-    name: str
-    position: int
-    kind: Kind
-    values: Values
-
-    @property
-    def has_no_real_name(self) -> bool:
-        words = words_of(self.name)
-        return len(self.name) == 1 or (len(words) == 2 and words[0] == "column")
-
-
 def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled: bool) -> Guess:
     """`output` is the column that the spec names as that."""
     incidental = set(map(fold, table.info.incidental))
     free = [name for name in unnamed if fold(name) not in incidental]
     # promptfoo keeps its settings for a test in columns such as `__description`.
-    free = [name for name in free if name[:2] != "__" or kind_of(name) in ANSWERS] or free
     suggested = table.info.suggested_roles
+    free = [name for name in free if name[:2] != "__" or name in suggested] or free
     has_layout = table.info.chat or "output" in suggested.values()
     metadata = tuple(name for name in free if has_layout and suggested.get(name) == "metadata")
-    free = [name for name in free if name not in metadata]
+    free = [name for name in free if name not in metadata and suggested.get(name) != "skip"]
     if not free or (len(free) == 1 and not (output or table.info.chat)):
         single = Reading(tuple(free), metadata=metadata)
         if not free or unlabelled or table.height < 2:
@@ -62,9 +54,9 @@ def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled
         reasons = ["no column is left for an answer"]
         return Guess(readings[0], unclear_roles(table, readings, reasons, free))
 
-    every = [_candidate(table, at, each) for at, each in enumerate(table.columns)]
+    every = [candidate_of(table, at, each) for at, each in enumerate(table.columns)]
     named = next((each for each in every if output and fold(each.name) == fold(output)), None)
-    columns = _in_company([each for each in every if each.name in free], named)
+    columns = in_company([each for each in every if each.name in free], named)
     if named or unlabelled:
         readings, reasons = _with_output(columns, named)
         readings = [replace(each, output=None) for each in readings]
@@ -72,7 +64,7 @@ def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled
         # The columns beside a conversation are no inputs, but one of them may be the answer.
         beside = {*unnamed} - {*free, *metadata, table.info.chat} if table.info.chat else set()
         rivals = [each for each in every if each.name in beside and each.kind in ANSWERS]
-        readings, reasons = _with_any_output(columns, rivals, table.height)
+        readings, reasons = _with_any_output(columns, rivals, table)
         if readings[0].output is None:
             readings += _with_neighbours(readings[0], [e for e in every if e.name in beside])
     readings = [replace(each, metadata=metadata) for each in dict.fromkeys(readings) if each.inputs]
@@ -85,128 +77,177 @@ def unclear_roles(
 ) -> Doubt | None:
     if not reasons:
         return None
+    has_usual_name = any(kind_of(name) is not Kind.UNKNOWN for name in table.names)
+    may_lack_header = table.info.is_header_assumed and not (has_usual_name and len(names) > 2)
     has_outputs = any(each.output or each.unlabelled for each in readings)
     options = [
         each.as_option(
             " of the first row, as a single case"
-            * (has_outputs and not (each.output or each.unlabelled))
+            * (has_outputs and not (each.output or each.unlabelled)),
         )
-        for each in readings
+        for each in readings[: MOST_OPTIONS - may_lack_header]
     ]
-    if table.info.is_header_assumed:
+    if may_lack_header:
         reasons = [*reasons, f"the names {quoted(table.names)} may be a case, and no header"]
         options.append(option("read the names as a case", header_row=0))
     message = f"The roles of the columns are not certain: {'; '.join(reasons)}."
     return asking(message, options, first_rows(table, names))
 
 
-def _candidate(table: Table, position: int, column: Column) -> _Candidate:
-    name, values = column.name, Values.of(column)
-    kind, suggested = kind_of(name), table.info.suggested_roles.get(name)
-    if suggested == "output":
-        kind = Kind.ANSWER if table.info.chat else Kind.EXPECTED
-    elif kind is not Kind.QUESTION and (suggested == "input" or name in table.info.suggested_types):
-        kind = Kind.CONTEXT
-    elif kind in (*_UNDECIDED, Kind.NUMBER) and names_splits(column):
-        kind = Kind.SPLIT
-    elif (kind in (Kind.ID, Kind.NUMBER) and values.are_prose) or (
-        kind is Kind.NUMBER and not values.are_distinct
-    ):
-        kind = Kind.UNKNOWN
-    return _Candidate(name, position, kind, values)
-
-
-def _in_company(columns: list[_Candidate], output: _Candidate | None) -> list[_Candidate]:
-    """Settles the names whose meaning depends on the other columns."""
-    names = {fold(each.name) for each in columns}
-    has_answer = output is not None or any(each.kind in ANSWERS for each in columns)
-    has_text = any(each.kind in _INPUTS or each.values.are_prose for each in columns)
-    has_options = names >= {"a", "b"} and len(columns) + bool(output) > 2
-
-    def kind(column: _Candidate) -> Kind:
-        name = fold(column.name)
-        if has_options and name in set("abcdefghij"):
-            return Kind.CONTEXT
-        if not has_answer and (name == "y" or (name == "a" and "b" not in names)):
-            return Kind.ANSWER
-        return Kind.UNKNOWN if column.kind is Kind.NUMBER and not has_text else column.kind
-
-    return [replace(each, kind=kind(each)) for each in columns]
-
-
 def _with_any_output(
-    columns: list[_Candidate], rivals: list[_Candidate], height: int
+    columns: list[Candidate], rivals: list[Candidate], table: Table
 ) -> tuple[list[Reading], list[str]]:
     """The readings, likeliest first, and the reasons why the first is not certain."""
     outputs = [*_likeliest_outputs(columns), *rivals]
     readings, reasons = _with_output(columns, outputs[0] if outputs else None)
     if not outputs:
-        if height < 2 and not reasons:
+        if table.height < 2 and not reasons:
             return readings, []
         reasons = ["no column is named like an answer, or looks like one"]
     elif len(outputs) > 1:
         reasons = [f"any of {quoted(each.name for each in outputs)} may be the answer"]
-    elif not _is_surely_the_output(outputs[0], columns, readings[0]):
+    elif not _is_surely_the_output(outputs[0], columns, readings[0]) or (
+        table.info.is_header_assumed and _may_be_a_case(columns, outputs[0])
+    ):
         reasons = [f"{outputs[0].name!r} may or may not be the answer", *reasons]
 
-    is_named = bool(outputs) and outputs[0].kind in ANSWERS
-    others = [each for each in reversed(columns) if each not in outputs]
-    others = [each for each in others if len(columns) == 2 or each.kind is not Kind.QUESTION]
+    is_named = bool(outputs) and outputs[0].kind in (*ANSWERS, Kind.CRITERION)
+    others = [each for each in reversed(columns) if each not in outputs and not each.is_blank]
+    may_be_swapped = len(columns) == 2 and (is_named or not outputs)
+    others = [each for each in others if may_be_swapped or each.kind is not Kind.QUESTION]
+    answerlike = (*ANSWERS, Kind.CRITERION, Kind.MENTION)
     if is_named and len(columns) > 2:
-        others = [each for each in others if each.kind in (*ANSWERS, Kind.MENTION, *_UNDECIDED)]
+        others = [each for each in others if each.kind in (*answerlike, *UNDECIDED)]
     others = [each for each in others if each.kind not in (Kind.ID, Kind.NUMBER, Kind.SPLIT)]
-    more = [
-        reading
-        for output in [*outputs[1:], *others][:_MOST_OUTPUTS]
-        for reading in _with_output(columns, output)[0][: 2 if output in outputs[:2] else 1]
+    others.sort(key=lambda each: each.kind not in answerlike)
+    of_rivals, of_others = (
+        [_with_output(columns, output)[0] for output in group[:_MOST_OUTPUTS]]
+        for group in (outputs[1:], others)
+    )
+    together = []
+    if len(outputs) > 1 and all(each.kind is Kind.EXPECTED for each in outputs):
+        parts = tuple(each.name for each in sorted(outputs, key=lambda each: each.position))
+        together = [replace(readings[0], output=name_for_combined(table), parts=parts)]
+    without = []
+    if not is_named:
+        bare = _with_output(columns, None)[0][:2]
+        without = [*(replace(each, unlabelled=True) for each in bare if table.height > 1), bare[0]]
+    # Few are offered, so the likeliest of each sort comes before the second of any.
+    sorts = [
+        readings[:1],
+        together,
+        readings[1:],
+        [own[0] for own in of_rivals],
+        [own[0] for own in of_others],
+        without,
     ]
-    if is_named:
-        return [*readings, *more], reasons
-    bare = _with_output(columns, None)[0][:2]
-    unlabelled = [replace(each, unlabelled=True) for each in bare if height > 1]
-    without = [*unlabelled, bare[0]]
-    return [*readings, *more, *without] if outputs else [*without, *more], reasons
+    sorts = sorts if outputs else [without[:1], without[1:2], without[2:], sorts[4]]
+    in_turn = [reading for turn in zip_longest(*sorts) for reading in turn if reading]
+    return [*in_turn, *(reading for own in of_rivals for reading in own[1:2])], reasons
 
 
-def _with_neighbours(reading: Reading, beside: list[_Candidate]) -> list[Reading]:
+def _may_be_a_case(columns: list[Candidate], output: Candidate) -> bool:
+    """Whether the names could be a short first question and its answer, as `Capital?,Paris` are."""
+    if any(each.kind is not Kind.UNKNOWN or each.has_no_real_name for each in columns):
+        return False
+    is_sentence = any(each.name.endswith(("?", "!", ".")) for each in columns)
+    return is_sentence or not output.values.are_labels
+
+
+def _with_neighbours(reading: Reading, beside: list[Candidate]) -> list[Reading]:
     """For conversations with no reply: readings that use the columns beside them."""
     context = tuple(each.name for each in beside if each.kind is Kind.CONTEXT)
-    outputs = [each.name for each in beside if each.kind in (*_UNDECIDED, Kind.MENTION)]
+    outputs = [each.name for each in beside if each.kind in (*UNDECIDED, Kind.MENTION)]
     return [
         replace(reading, inputs=(*reading.inputs, *context)),
         *(Reading(reading.inputs, name) for name in outputs[:_MOST_OUTPUTS]),
     ]
 
 
-def _likeliest_outputs(columns: list[_Candidate]) -> list[_Candidate]:
+def _likeliest_outputs(columns: list[Candidate]) -> list[Candidate]:
     """The columns that have the best claim to be the output."""
     if len(columns) < 2:
         return []
-    for kind in ANSWERS:
-        if named := [each for each in reversed(columns) if each.kind is kind]:
-            return named
-    found = [each for each in columns if each.kind in (*_UNDECIDED, Kind.MENTION)]
+    if named := _named_outputs(columns):
+        return named
+    columns = [each for each in columns if not each.is_blank]
+    found = [each for each in columns if each.kind in (*UNDECIDED, Kind.MENTION)]
     # Where no name says what the input is, the first text is taken for it.
-    if not any(each.kind in _INPUTS for each in columns):
-        texts = [each for each in columns if each.kind in (*_UNDECIDED, Kind.COMMENT)]
+    if not any(each.kind in INPUTS for each in columns):
+        texts = [each for each in columns if each.kind in (*UNDECIDED, Kind.COMMENT)]
         text = next((each for each in texts if each.values.are_prose), next(iter(texts), None))
         found = [each for each in found if each is not text]
     grades = (Kind.GRADE, Kind.STATUS)
     found = found or [each for each in columns if each.kind in grades and each.values.are_labels]
     labels = [each for each in found if each.values.are_labels]
-    return sorted(found, key=lambda e: (e not in labels, e.kind is Kind.UNKNOWN, -e.position))
+    found.sort(key=lambda e: (e not in labels, e.kind in _NAMELESS, -e.position))
+    found.sort(key=lambda each: ("keywords" not in words_of(each.name), each.is_setting))
+    # A list of questions for an assistant often has no answers, but is sorted by subject.
+    return [each for each in found if not _sorts_questions(each, columns)]
 
 
-def _is_surely_the_output(output: _Candidate, columns: list[_Candidate], reading: Reading) -> bool:
+def _sorts_questions(column: Candidate, columns: list[Candidate]) -> bool:
+    words = words_of(column.name)
+    questions = [each for each in columns if is_among(each.name, usual.ASKED)]
+    if not questions or "keywords" in words:
+        return False
+    is_subject = any(is_among(word, usual.SUBJECT) for word in words[-1:])
+    is_before = column.position < questions[0].position
+    return column.kind in (Kind.DETAIL, Kind.GRADE) or (is_subject and is_before)
+
+
+def _named_outputs(columns: list[Candidate]) -> list[Candidate]:
+    """Those with the surest name. A whole answer comes before a part, and that before criteria."""
+    by_kind = {kind: [each for each in columns if each.kind is kind] for kind in Kind}
+    expected = by_kind[Kind.EXPECTED]
+    criteria = _best_criteria([each for each in by_kind[Kind.CRITERION] if not each.is_blank])
+    filled = [each for each in expected if not each.is_blank] or expected
+    if whole := [each for each in reversed(filled) if names_whole_answer(each.name)]:
+        return whole
+    answers = next(filter(None, (by_kind[kind][::-1] for kind in ANSWERS[1:])), [])
+    if filled:
+        parts = sorted(
+            filled, key=lambda each: (-len(each.values.filled), len(words_of(each.name)))
+        )
+        # A part that few cases have, such as `expect_refusal`, is not what most are judged by.
+        if criteria and 2 * len(parts[0].values.filled) < len(criteria[0].values.filled):
+            parts = [*criteria, *parts]
+        is_judged = any(map(is_verdict, parts))
+        written = [e for e in answers if e.kind is Kind.ANSWER and e.values.are_prose]
+        return parts if is_judged else [*written, *parts]
+    # A reply beside criteria may be what a model once said.
+    if answers and answers[0].kind is Kind.REPLY and "reference" not in fold(answers[0].name):
+        return [*(e for e in answers if not (e.is_blank and criteria)), *criteria]
+    return answers or criteria
+
+
+def _best_criteria(criteria: list[Candidate]) -> list[Candidate]:
+    """What a reply must say comes before what it must cite, and that before what it must avoid."""
+
+    def rank(column: Candidate) -> tuple[bool, bool]:
+        words = words_of(column.name)
+        is_denial = any(is_among(word, usual.DENIAL) for word in words)
+        return is_denial, any(is_among(word, usual.CITATIONS) for word in words)
+
+    best = min(map(rank, criteria), default=None)
+    found = [each for each in criteria if rank(each) == best]
+    return sorted(found, key=lambda each: -len(each.values.filled))
+
+
+def _is_surely_the_output(output: Candidate, columns: list[Candidate], reading: Reading) -> bool:
     inputs = [each for each in columns if each.name in reading.inputs]
     values = output.values
     if output.kind is Kind.MENTION and not values.are_labels:
         # `model_answer` and `answer_text` are answers, but `answer_size` is not.
         return kind_of(words_of(output.name)[-1]) in (*ANSWERS, Kind.QUESTION)
+    if output.kind is Kind.CRITERION:
+        rivals = (each for each in columns if each.kind in (*UNDECIDED, Kind.MENTION))
+        is_alone = all(_sorts_questions(each, columns) for each in rivals)
+        return is_alone or fold(output.name).startswith(("expect", "assert"))
     if output.kind in ANSWERS:
         # Labels under `question` and texts under `answer` may have been swapped.
         return not (values.are_prose and all(each.values.are_labels for each in inputs))
-    has_text = any(each.kind in _INPUTS or not each.values.are_short for each in inputs)
+    has_text = any(each.kind in INPUTS or not each.values.are_short for each in inputs)
     if values.are_labels and has_text:
         return True
     if any(each.position > output.position for each in inputs):
@@ -217,15 +258,15 @@ def _is_surely_the_output(output: _Candidate, columns: list[_Candidate], reading
 
 
 def _with_output(
-    columns: list[_Candidate], output: _Candidate | None
+    columns: list[Candidate], output: Candidate | None
 ) -> tuple[list[Reading], list[str]]:
     """The readings that have this output, and the reasons why the first is not certain."""
     others = [each for each in columns if each is not output]
-    uses = {each.name: _use(each, others, output) for each in others}
+    uses = {each.name: use_of(each, others, output) for each in others}
     likely = {name for name, use in uses.items() if use in ("input", "input?")}
     open_ = [name for name, use in uses.items() if use in ("input?", "skip?")]
     if not likely:
-        open_ = open_ or list(uses)
+        open_ = open_ or [each.name for each in others if each.kind not in EXPECTATIONS] or [*uses]
         likely = set(open_[:1])
     choices = [likely, likely - {*open_}, likely | {*open_}]
     choices += [likely ^ {name} for name in open_[:_MOST_OPEN]]
@@ -233,50 +274,3 @@ def _with_output(
     readings = [Reading(each, output.name if output else None) for each in inputs]
     reason = f"{quoted(open_)} may or may not be meant for the model to see"
     return readings, [reason] * bool(open_)
-
-
-def _use(column: _Candidate, others: list[_Candidate], output: _Candidate | None) -> Use:
-    """`others` are all but the output."""
-    kind, values = column.kind, column.values
-    is_before = output is None or column.position < output.position
-    has_input = any(each.kind in _INPUTS for each in others)
-    follows_input = any(each.kind in _INPUTS and each.position < column.position for each in others)
-    if kind in _INPUTS:
-        # A passage may quote the answer. A second question after it may be the whole case again.
-        is_extra = kind is Kind.QUESTION and follows_input and not is_before
-        leaks = values.give_away if is_extra else values.equal
-        return "skip?" if output and leaks(output.values) else "input"
-    if kind is Kind.REMARK and values.are_prose and is_before:
-        # A note before the question, or one such as `patient_note`, may be what it asks about.
-        return "skip" if follows_input and len(words_of(column.name)) == 1 else "skip?"
-    if kind in (*ANSWERS, Kind.MENTION):
-        if output is None:
-            return "skip?" if kind in (Kind.REPLY, Kind.MENTION) else "skip"
-        # A label may be a verdict on the answer beside it, which a judge must then be shown.
-        is_judged = kind is not Kind.SOLUTION and not values.are_labels and output.values.are_short
-        is_outranked = output.kind in ANSWERS and kind is not Kind.MENTION
-        return "skip" if is_outranked and not is_judged else "skip?"
-    if kind not in (*_UNDECIDED, Kind.COMMENT):
-        return "skip"
-
-    plain = [each for each in others if each.kind in _UNDECIDED]
-    if kind is Kind.COMMENT:
-        if not has_input and not plain:
-            is_alone = sum(each.kind is Kind.COMMENT for each in others) == 1
-            return "input" if is_alone else "input?" if values.are_prose else "skip?"
-        if any(each.kind is Kind.QUESTION for each in others):
-            return "skip?" if values.are_prose and is_before else "skip"
-        return "input?" if values.are_prose else "skip"
-    if not has_input and len(plain) == 1:
-        return "input?" if output and values.equal(output.values) else "input"
-    if not len(values.filled) or (kind is Kind.OUTCOME and values.are_constant):
-        return "skip"
-    if output and values.give_away(output.values):
-        return "skip?"
-    if has_input or not is_before:
-        return "input?" if values.are_prose and is_before else "skip?"
-    if values.are_codes:
-        return "skip?"
-    # Columns of one sort before the answer, such as two texts or four measurements, go together.
-    are_alike = len({each.values.are_prose for each in plain}) == 1
-    return "input" if are_alike and kind is Kind.UNKNOWN else "input?"

@@ -1,13 +1,17 @@
 """Columns that say what to do with a row: which split it is in, or that it is no longer a case."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from skynet_pipeline.cases.readings import first_rows
+from skynet_pipeline.cases.shaping.paths import holds_objects, paths_in, reach
+from skynet_pipeline.cases.split_words import split_words
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings
 from skynet_pipeline.table import usual_names as usual
-from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.column_names import Kind, is_among, kind_of, words_of
 from skynet_pipeline.table.model import Table
 from skynet_pipeline.wording import counted, quoted
@@ -26,13 +30,37 @@ def _marks(column: Column) -> list[str]:
     return distinct.text.filter(~distinct.blank & is_short).to_list()
 
 
+def marking_fields(table: Table, column: Column) -> Iterator[Column]:
+    """The fields inside a column of objects that may give a split, or retire a row."""
+    if not holds_objects(column):
+        return
+    for path, value in paths_in(column).items():
+        if "[" in path.removeprefix(column.name) or find(table.columns, path):
+            continue
+        name = _own_name(path)
+        may_mark = kind_of(name) is Kind.SPLIT or _words_of_retirement(name)
+        if (may_mark or (isinstance(value, str) and _is_split(value))) and (
+            field := reach(table.columns, path)
+        ):
+            yield field
+
+
+def _own_name(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
 def names_splits(column: Column) -> bool:
     """Under the name `split` one such word is enough. Under another name, most must be such."""
-    marks = _marks(column)
-    if kind_of(column.name) is Kind.SPLIT:
+    marks = _split_marks(column)
+    if kind_of(_own_name(column.name)) is Kind.SPLIT:
         return any(_is_split(word) for mark in marks for word in (mark, *words_of(mark)))
     splits = {fold(mark) for mark in marks if _is_split(mark)}
     return len(splits) > 1 and 2 * len(splits) > len(set(map(fold, marks)))
+
+
+def _split_marks(column: Column) -> list[str]:
+    marks = pl.Series(_marks(column), dtype=pl.String)
+    return [mark for mark in split_words(marks).unique(maintain_order=True) if mark]
 
 
 def _is_split(word: str) -> bool:
@@ -47,7 +75,7 @@ def own_splits(table: Table, column: Column) -> Doubt | None:
         return None
     if not names_splits(column):
         return None
-    marks = _marks(column)
+    marks = _split_marks(column)
     options = [option("split the rows anew", columns={name: "skip"})]
     if any(fold(each) in usual.PINS for each in marks):
         follow = option("keep each row in the split that it names", split_column=name)
@@ -61,7 +89,7 @@ def own_splits(table: Table, column: Column) -> Doubt | None:
 @doubt("A column marks some rows as archived or deleted.")
 def retired_rows(table: Table, column: Column, settings: CaseSettings) -> Doubt | None:
     name = column.name
-    if not (words := _words_of_retirement(name)):
+    if not (words := _words_of_retirement(_own_name(name))):
         return None
     kept, left_out = (
         [value for key, values in given.items() if fold(key) == fold(name) for value in values]

@@ -1,8 +1,6 @@
 """Only one column is the output, however many the settings name."""
 
-from itertools import chain, count
-
-from skynet_pipeline.cases.readings import first_rows
+from skynet_pipeline.cases.readings import first_rows, name_for_combined
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import CaseSettings, ColumnSpec
@@ -42,8 +40,7 @@ def several_outputs(table: Table, settings: CaseSettings) -> Doubt | None:
     if len(outputs) < 2:
         return None
     *others, last = outputs
-    names = chain(["answer"], (f"answer_{number}" for number in count(2)))
-    whole = next(name for name in names if name not in map(fold, table.names))
+    whole = name_for_combined(table)
     alone = dict.fromkeys(others, "skip") | {last: "output"}
     return asking(
         f"{quoted(outputs)} are each named as the output, but a case has only one.",

@@ -14,13 +14,14 @@ from skynet_pipeline.cases.split_sets import (
     only,
     sole_split,
 )
+from skynet_pipeline.cases.split_words import split_words
 from skynet_pipeline.cases.splits import TRAIN, UNPLACED, with_train_filled
 from skynet_pipeline.table.usual_names import PINS
 
 
 def named_splits(cells: pl.Series) -> Ints:
     """The split that each cell of a `split_column` names, or UNPLACED."""
-    names = cells.str.strip_chars().str.to_lowercase()
+    names = split_words(cells).str.strip_chars().str.to_lowercase()
     return names.replace_strict(PINS, default=UNPLACED, return_dtype=pl.Int64).to_numpy()
 
 

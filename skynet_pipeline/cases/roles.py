@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from skynet_pipeline.cases.guessing import Guess, guess_roles
-from skynet_pipeline.cases.marked_rows import own_splits, retired_rows
+from skynet_pipeline.cases.guessing import MOST_OPTIONS, Guess, guess_roles
+from skynet_pipeline.cases.marked_rows import marking_fields, own_splits, retired_rows
 from skynet_pipeline.cases.outputs import several_outputs, with_one_output
 from skynet_pipeline.cases.readings import Reading, first_rows
 from skynet_pipeline.cases.shaping.paths import require
@@ -72,8 +72,11 @@ def assign_roles(table: Table, settings: CaseSettings, previous: Roles | None = 
         steering = {fold(name) for key, name in settings.controls.items() if key != "stratify_by"}
         candidates = [name for name in unnamed if fold(name) not in steering]
         output = next((spelled[key] for key, e in named.items() if e.role == "output"), None)
+        published = previous and _as_published(previous, table, candidates, output, settings)
+        if published:
+            table = table.with_info(is_header_assumed=False)
         guess = guess_roles(table, candidates, output, settings.unlabelled)
-        if previous and (published := _as_published(previous, table, candidates, output, settings)):
+        if published:
             changed = changed_roles(table, published, guess)
             guess = Guess(published, changed) if changed else guess
     guessed = guess.reading.roles
@@ -136,7 +139,7 @@ def changed_roles(table: Table, published: Reading, guess: Guess) -> Doubt | Non
     message = "; ".join(changes) or "The previous version was made in another mode"
     return asking(
         f"{message}. Other inputs give the cases other ids.",
-        [kept, *(each for each in others if each.keys != kept.keys)],
+        [kept, *(each for each in others if each.keys != kept.keys)][:MOST_OPTIONS],
         first_rows(table, before | now),
     )
 
@@ -172,6 +175,10 @@ def _doubts_on_marks(
         yield from retired_rows(table, column, settings)
         if is_split_anew and column.name in unused:
             yield from own_splits(table, column)
+        for field in marking_fields(table, column):
+            if fold(field.name) not in settled:
+                yield from retired_rows(table, field, settings)
+                yield from own_splits(table, field) if is_split_anew else ()
 
 
 def _declared(table: Table, settings: CaseSettings) -> dict[str, ColumnSpec]:

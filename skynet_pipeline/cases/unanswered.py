@@ -8,14 +8,12 @@ from skynet_pipeline import ap_format
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
+from skynet_pipeline.table.assertions import may_hold_assertions
 from skynet_pipeline.table.column import Column, find
+from skynet_pipeline.table.column_names import words_of
+from skynet_pipeline.table.error_cells import ERROR
 from skynet_pipeline.wording import counted, quoted
 
-#: Excel spells most errors as `#WORD!` or `#WORD?` in every language. LibreOffice adds `Err:502`.
-_ERROR = (
-    r"^\s*(#(N/[ADB]!?|NV|Н/Д|YOK|GETTING_DATA|[¡¿]?\p{Lu}[\p{Lu}/0._]{2,14} ?[!?])"
-    r"|Err:5\d\d)\s*$"
-)
 #: What a person or a program leaves where an answer is still to come. An input may say these.
 _PLACEHOLDER = (
     r"^\s*((?i:tbd)|TODO|\?{2,}|\.{3}|…|\\N|\[object Object\]|(Loading|Загрузка)(\.{3}|…))\s*$"
@@ -24,19 +22,22 @@ _WORDS_FOR_NOTHING = ["na", "n/a", "nan", "nil", "none", "null"]
 
 
 def lacks_output(output: Column, others: Sequence[Column]) -> pl.Series:
-    """A blank output, unless the case is judged by a JSON schema or by its tool calls."""
+    """A blank output, unless the case is judged by a schema, its tool calls or other checks."""
     lacks = output.blank
     if fold(output.name) == fold(ap_format.OUTPUT_FIELD):
         lacks = lacks | output.text.str.contains(r'^\[("\s*",?)*\]$')
     for name in ap_format.CRITERIA_FIELDS:
         if (criterion := find(others, name)) is not None and criterion.name != output.name:
             lacks = lacks & (criterion.blank | (criterion.text == "[]"))
+    if may_hold_assertions(output.name):
+        for other in others:
+            lacks = lacks & other.blank if may_hold_assertions(other.name) else lacks
     return lacks
 
 
 def has_error(columns: Sequence[Column], output: str | None) -> pl.Series:
     flags = [
-        each.text.str.contains(f"{_ERROR}|{_PLACEHOLDER}" if each.name == output else _ERROR)
+        each.text.str.contains(f"{ERROR}|{_PLACEHOLDER}" if each.name == output else ERROR)
         for each in columns
     ]
     return pl.select(pl.any_horizontal(flags)).to_series()
@@ -60,12 +61,15 @@ def is_blank_an_answer(output: Column) -> bool:
 def blank_answers(blank: SourceCases) -> Doubt | None:
     if not len(blank):
         return None
+    options = [
+        option("leave out the rows that have no answer", skip_blank_outputs=True),
+        option("take a blank as the right answer", skip_blank_outputs=False),
+    ]
+    # Where a tool is expected, a blank more often says that none is.
+    names_tools = not {"tool", "tools"}.isdisjoint(words_of(blank.roles.output or ""))
     return asking(
         f"{blank.roles.output!r} is blank in {counted(len(blank), 'row')}.",
-        [
-            option("leave out the rows that have no answer", skip_blank_outputs=True),
-            option("take a blank as the right answer", skip_blank_outputs=False),
-        ],
+        options[::-1] if names_tools else options,
         ({"place": place} for place in blank.head(5).places()),
     )
 

@@ -7,6 +7,7 @@ import polars as pl
 from skynet_pipeline.cases.pins import named_splits
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.cases.shaping.paths import parent_of
+from skynet_pipeline.cases.split_words import split_words
 from skynet_pipeline.cases.splits import UNPLACED
 from skynet_pipeline.cases.time_doubts import doubts_on_times
 from skynet_pipeline.checks.finding import Finding, in_doubt, passed
@@ -68,7 +69,8 @@ def unknown_splits(table: Table, spec: DatasetSpec) -> Doubt | None:
         [cell for name, cells in rules.items() if fold(name) == fold(column.name) for cell in cells]
         for rules in (spec.keep, spec.leave_out)
     )
-    odd = column.text.filter(~column.blank & pl.Series(named_splits(column.text) == UNPLACED))
+    is_filled = split_words(column.text).str.contains(r"\S")
+    odd = column.text.filter(is_filled & pl.Series(named_splits(column.text) == UNPLACED))
     words = [each for each in odd.unique(maintain_order=True) if fold(each) not in map(fold, kept)]
     if not words:
         return None

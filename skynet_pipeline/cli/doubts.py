@@ -25,6 +25,7 @@ def print_doubt(dataset: str, doubt: Doubt) -> None:
     for each in doubt.options:
         flags = shlex.join(flags_of(each.keys))
         _print(f"  To {each.says}: {flags}" if each.keys else f"  You can {each.says}.")
+    _print_other_roles(doubt)
     if keys := dict.fromkeys(key for each in doubt.options for key in each.keys):
         _print(f"  A spec keeps the answer under {' or '.join(f'`{e}`' for e in keys)}.", dim=True)
 
@@ -36,6 +37,12 @@ def print_question(dataset: str, doubt: Doubt) -> None:
         _print(row, dim=True)
     for number, each in enumerate(doubt.options, 1):
         _print(f"  {number}. {each.says[0].upper()}{each.says[1:]}")
+    _print_other_roles(doubt)
+
+
+def _print_other_roles(doubt: Doubt) -> None:
+    if doubt.name == "unclear_roles":
+        _print("  For other roles, pass --input COLUMN for each input, and --output COLUMN.")
 
 
 def flags_of(keys: Mapping[str, Any]) -> list[str]:

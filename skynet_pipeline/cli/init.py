@@ -1,19 +1,17 @@
 """`init`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 import yaml
 
-from skynet_pipeline.cli.doubts import flags_of, print_question
-from skynet_pipeline.cli.options import MAPPING_FLAGS, spec_options, store_option
+from skynet_pipeline.cli.asking import asked, is_at_terminal, with_answer
+from skynet_pipeline.cli.options import spec_options, store_option
 from skynet_pipeline.cli.output import print_line, short_path
 from skynet_pipeline.cli.summary import Summary
-from skynet_pipeline.cli.targets import Flags, given, resolve, with_flags
+from skynet_pipeline.cli.targets import given, resolve, with_flags
 from skynet_pipeline.cli.topics import SpecCommand
-from skynet_pipeline.doubts import Doubt
 from skynet_pipeline.errors import DataError, SpecError
 from skynet_pipeline.names import file_stem
 from skynet_pipeline.pipeline.build import build
@@ -21,10 +19,10 @@ from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.sources.targets import COLUMN_SETTINGS
 from skynet_pipeline.spec import LIBRARY
 from skynet_pipeline.spec.locations import relative_path
-from skynet_pipeline.spec.project import SUFFIXES, datasets_folder
+from skynet_pipeline.spec.project import datasets_folder
+from skynet_pipeline.spec.recognising import is_spec_file
 from skynet_pipeline.store.library import Store
 
-_ADDED_TO = (*COLUMN_SETTINGS, *MAPPING_FLAGS)
 _COMMENTS = {
     "source": "A path relative to this file, a glob, an s3:// URL, or a list of them.",
     "columns": "Roles are input, output, metadata and skip. Images: {role: input, type: image}",
@@ -47,7 +45,7 @@ def init(file: str, store: str | None, **flags: Any) -> None:
 
     At a terminal it asks about whatever is in doubt, and writes the answers into the spec.
     """
-    if Path(file).suffix.lower() in SUFFIXES:
+    if is_spec_file(Path(file)):
         raise SpecError(f"{file} is a spec already. Name the data file.")
     library = Store.at(store)
     while True:
@@ -59,9 +57,11 @@ def init(file: str, store: str | None, **flags: Any) -> None:
         if path.exists():
             raise DataError(f"{path}: File exists. Edit that spec, or pass another --name.")
         result = build(spec, library, RunOptions(allows_few=True), "cases")
-        if not (result.doubts and _is_at_terminal()):
+        if not (result.doubts and is_at_terminal()):
             break
-        flags = _with_answer(flags, _asked(spec.name, result.doubts[0]))
+        if not (chosen := asked(spec.name, result.doubts[0])).keys:
+            raise DataError(f"no spec was written. First {chosen.says}, and then run `init` again.")
+        flags = with_answer(flags, chosen.keys)
     if result.failure or (table := result.table) is None or result.cases is None:
         Summary(result).print_faults()
         raise SystemExit(Summary(result).exit_code)
@@ -88,31 +88,6 @@ def init(file: str, store: str | None, **flags: Any) -> None:
     except OSError as error:
         raise DataError(f"{path} could not be written: {error.strerror}.") from None
     print_line(f"Wrote {short_path(path)}. Check its roles, then run `skynet-pipeline run`.")
-
-
-def _is_at_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def _asked(dataset: str, doubt: Doubt) -> list[str]:
-    """The flags of the reading that is chosen."""
-    print_question(dataset, doubt)
-    number = 1
-    if any(each.keys for each in doubt.options):
-        number = click.prompt("Which", type=click.IntRange(1, len(doubt.options)), err=True)
-    if not (chosen := doubt.options[number - 1]).keys:
-        raise DataError(f"no spec was written. First {chosen.says}, and then run `init` again.")
-    return flags_of(chosen.keys)
-
-
-def _with_answer(flags: Flags, answer: list[str]) -> Flags:
-    """The flags, as if the answer had been typed after them."""
-    more = given(init.make_context("init", ["FILE", *answer]).params)
-    return flags | {
-        key: tuple(dict.fromkeys(flags[key] + value)) if key in _ADDED_TO else value
-        for key, value in more.items()
-        if key in flags
-    }
 
 
 def _commented(values: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from skynet_pipeline.cli.asking import asked, is_at_terminal, print_answers, with_answer
 from skynet_pipeline.cli.options import json_option, spec_options, store_option
 from skynet_pipeline.cli.output import (
     print_field,
@@ -22,11 +23,10 @@ from skynet_pipeline.cli.topics import SpecCommand
 from skynet_pipeline.errors import PipelineError, SpecError
 from skynet_pipeline.pipeline.result import BuildResult
 from skynet_pipeline.pipeline.whole_run import run_dataset
-from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.sources.targets import Target
-from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.spec.files import shared_keys
 from skynet_pipeline.spec.project import datasets_folder, spec_files
+from skynet_pipeline.spec.recognising import is_spec_file
 from skynet_pipeline.store.library import Store
 
 _MOST_SHOWN = 50
@@ -59,14 +59,16 @@ def run(
 
     Each TARGET is a spec, a data file or library:NAME[@VERSION]. With none, every spec in the
     datasets folder is run. If $DAGSTER_HOME is set, Dagster records the runs there.
+
+    At a terminal it asks about whatever is in doubt, and shows how to keep the answers.
     """
     library, worst = Store.at(store), 0
+    switches = {"resplit": resplit, "retire": retire, "accept": accept, "frozen": frozen}
     for name, target in _resolved(targets or _every_spec(), flags, library).items():
         if isinstance(target, Target):
-            options = replace(
-                target.options, resplit=resplit, retire=retire, accept=accept, frozen=frozen
-            )
-            summary = _run(target.spec, library, options)
+            summary = _run(target, library, switches)
+            if not as_json and is_at_terminal():
+                summary = _run_with_answers(name, flags, summary, library, switches)
         else:
             summary = Summary(BuildResult(Path(name).stem, error=target))
         if as_json:
@@ -78,7 +80,26 @@ def run(
     raise SystemExit(worst)
 
 
-def _run(spec: DatasetSpec, store: Store, options: RunOptions) -> Summary:
+def _run_with_answers(
+    name: str, flags: Flags, summary: Summary, store: Store, switches: dict[str, Any]
+) -> Summary:
+    """Runs again after each answer, until no doubt is left or the file itself must be mended."""
+    answers = []
+    while doubts := summary.result.doubts:
+        if not any(each.keys for each in doubts[0].options):
+            break
+        if not (chosen := asked(summary.result.dataset, doubts[0])).keys:
+            break
+        answers.append(chosen.keys)
+        flags = with_answer(flags, chosen.keys)
+        summary = _run(resolve(name, flags, store), store, switches)
+    if answers:
+        print_answers(answers, spec_path=name if is_spec_file(Path(name)) else None)
+    return summary
+
+
+def _run(target: Target, store: Store, switches: dict[str, Any]) -> Summary:
+    spec, options = target.spec, replace(target.options, **switches)
     try:
         with progress(spec.name) as on_progress:
             if not os.environ.get("DAGSTER_HOME"):

@@ -32,6 +32,8 @@ def encode_plain(cases: Cases, columns: SampleColumns, room: int) -> list[bytes]
     """Each case as JSON, if all are plain, have a question and fit in `room` bytes."""
     if not columns.question or columns.stated or columns.choices or columns.answer_is_json_text:
         return None
+    if columns.assertions:
+        return None
     values = {each.name: each for part in PARTS for each in cases.fields(part)}
     used = [values[name] for name in (*columns.known.values(), *columns.other_inputs)]
     if any(each.is_json or each.values.dtype not in _SPELLED_ALIKE for each in used):

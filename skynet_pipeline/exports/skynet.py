@@ -32,6 +32,7 @@ def _rows(cases: Cases, columns: SampleColumns) -> Iterator[dict[str, Any] | Omi
     flat = replace(columns, choices=None, has_turns=False)
     # Every row gets the same keys, for a reader that takes its columns from the first.
     may_be_judged = columns.default_mode != "ANSWER_TEXT" or "expectedMode" in columns.known
+    may_be_judged |= bool(columns.assertions)
     has_aside = may_be_judged and any(map(_is_judged, samples_of(cases, flat, flat.meaningful)))
     for sample in samples_of(cases, flat):
         try:
@@ -45,6 +46,8 @@ def _rows(cases: Cases, columns: SampleColumns) -> Iterator[dict[str, Any] | Omi
                 yield Omission.of(sample, reason)
         if choices and choices.caveat:
             yield Omission.of(sample, choices.caveat)
+        if answer and sample.assertions and sample.references:
+            row = row | {answer: "\n".join(sample.references)}
         if answer and has_aside:
             value = row.pop(answer)
             if _is_judged(sample):

@@ -47,9 +47,11 @@ def is_ap(document: Any, settings: ReadSettings) -> bool:
     if settings.records or "cases" not in document:
         return False
     cases = document["cases"] if isinstance(document["cases"], list) else []
-    signs = {"question"} if "version" in document else {"question", ap_format.OUTPUT_FIELD}
-    return "format" in document or any(
-        isinstance(case, dict) and case.keys() >= signs for case in cases
+    keys = {key for case in cases if isinstance(case, dict) for key in case}
+    # Many a file of people's own has a `version`, and `cases` with a `question`.
+    has_only_its_fields = "version" in document and keys <= ap_format.Case.model_fields.keys()
+    return "format" in document or (
+        "question" in keys and (ap_format.OUTPUT_FIELD in keys or has_only_its_fields)
     )
 
 

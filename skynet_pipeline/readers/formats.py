@@ -7,11 +7,11 @@ import zlib
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from skynet_pipeline import ap_format
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.readers import limits
 from skynet_pipeline.readers.text import undecodable
 from skynet_pipeline.spec import ReadSettings
+from skynet_pipeline.table.layouts import roles_of_layout
 from skynet_pipeline.table.model import Source, Table
 
 # A format is a package whose `reader` has `read(data, source, settings) -> Table`. It is imported
@@ -24,6 +24,7 @@ _BY_CONTENT = {
 _BY_EXTENSION = {
     (".csv", ".tsv", ".tab", ".txt"): "delimited",
     (".json", ".jsonl", ".ndjson"): "json",
+    (".yaml", ".yml"): "yaml",
     (".parquet",): "parquet",
     # Many programs "export to Excel" by giving CSV one of these names.
     (".xlsx", ".xlsm", ".xls", ".ods"): "delimited",
@@ -50,7 +51,9 @@ def read_table(
         raise undecodable(error) from None
     if not table.columns:
         raise DataError("it has no columns. Add a header and at least one row.")
-    return table.with_info(suggested_roles=ap_format.roles_of_layout(table.names))
+    return table.with_info(
+        suggested_roles=table.info.suggested_roles or roles_of_layout(table.names)
+    )
 
 
 def may_be_delimited(name: str) -> bool:

@@ -44,4 +44,4 @@ def _most_records(settings: ReadSettings) -> int:
 
 
 def too_deep() -> LimitError:
-    return LimitError(f"its JSON is nested past the limit of {MAX_DEPTH} deep. Flatten it.")
+    return LimitError(f"it is nested past the limit of {MAX_DEPTH} deep. Flatten it.")

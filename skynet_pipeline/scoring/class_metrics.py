@@ -65,6 +65,9 @@ def _counts(cases: GradedCases) -> pl.DataFrame:
     classes_of = cache(_classes_of)
     spellings = {loose(name): name for case in set(cases.expected) for name in classes_of(case)}
     spellings |= {name: name for name in spellings.values()}
+    for case in set(cases.expected):
+        if case.bare:
+            spellings |= dict.fromkeys(map(loose, case.bare.answers), case.answers[0])
 
     @cache
     def named_in(said: str, is_set: bool) -> frozenset[str]:

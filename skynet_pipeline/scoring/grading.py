@@ -70,7 +70,9 @@ class Grading:
         objects = {
             case: wanted
             for case in set(self.expected.values())
-            if case.grader == "json" and isinstance(wanted := parsed(case.value), dict)
+            if case.grader == "json"
+            and not case.bare
+            and isinstance(wanted := parsed(case.value), dict)
         }
         rows = grades.filter(marked_by="rule") if objects else grades.clear()
         positions, fields, marks = [], [], []

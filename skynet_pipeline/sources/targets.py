@@ -10,7 +10,8 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.run_options import RunOptions
 from skynet_pipeline.spec import LIBRARY, DatasetSpec
 from skynet_pipeline.spec.files import BrokenSpec, lock_beside, parse_spec, read_spec, read_specs
-from skynet_pipeline.spec.project import SUFFIXES, datasets_folder, spec_files
+from skynet_pipeline.spec.project import datasets_folder, spec_files
+from skynet_pipeline.spec.recognising import is_spec_file
 from skynet_pipeline.store.last_run import last_run_of, last_spec_of
 from skynet_pipeline.store.library import Store
 from skynet_pipeline.store.version import Version
@@ -56,7 +57,7 @@ def resolve(
         return Target(
             spec, RunOptions(lock_path=_lock_of_key(spec.key)), None if settings else version
         )
-    if Path(target).suffix.lower() in SUFFIXES:
+    if is_spec_file(Path(target)):
         return _of_spec_file(Path(target), read_spec(Path(target)), settings, shown)
     bare = with_settings({"source": target}, settings)
     if (owner := _owner_of(bare, target, shown)) is None:

@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skynet_pipeline.spec.locations import from_home
-
-SUFFIXES = (".yaml", ".yml")
+from skynet_pipeline.spec.recognising import is_spec_file
 
 _DATASETS, _STORE = "datasets", "skynet_store"
 
@@ -28,11 +27,7 @@ def default_store() -> str | Path:
 
 
 def spec_files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.glob("[!.]*")
-        if path.suffix.lower() in SUFFIXES and not path.is_dir()
-    )
+    return sorted(path for path in folder.glob("[!.]*") if not path.is_dir() and is_spec_file(path))
 
 
 def _folder_in_use() -> Path | None:

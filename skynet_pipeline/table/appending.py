@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from skynet_pipeline import ap_format
 from skynet_pipeline.doubts import Doubt, asking, doubt, option
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ReadSettings
@@ -99,7 +100,7 @@ def absent_column(
 def _is_optional_in(table: Table, name: str) -> bool:
     """Some columns of conversations, the ap format and a saved set's metadata come and go."""
     info = table.info
-    if info.ap or info.chat or name in info.suggested_roles:
+    if info.ap or info.chat or ap_format.roles_of_layout([name]):
         return fold(name) not in ("question", "answer")
     return name in info.roles and info.roles[name].role in ("metadata", "skip")
 

@@ -18,6 +18,7 @@ class Kind(Enum):
     ANSWER = auto()
     SOLUTION = auto()
     REPLY = auto()
+    CRITERION = auto()
     #: A longer name with an answer's in it, such as `label_text`.
     MENTION = auto()
     OUTCOME = auto()
@@ -27,6 +28,7 @@ class Kind(Enum):
     REMARK = auto()
     COMMENT = auto()
     GRADE = auto()
+    DETAIL = auto()
     SPLIT = auto()
     STATUS = auto()
     UNKNOWN = auto()
@@ -34,6 +36,8 @@ class Kind(Enum):
 
 #: From the surest name of an answer to the least sure.
 ANSWERS = (Kind.EXPECTED, Kind.ANSWER, Kind.SOLUTION, Kind.REPLY)
+#: The model is never shown these.
+EXPECTATIONS = (Kind.EXPECTED, Kind.CRITERION)
 #: Some tools put a column's role before its name, as in `output_answer`.
 _PREFIXES = {
     **dict.fromkeys(("input", "inputs"), Kind.QUESTION),
@@ -69,7 +73,9 @@ def kind_of(name: str) -> Kind:
     if is_among("".join(words).removeprefix("is"), f"{usual.RETIRED} {usual.ACTIVE}"):
         return Kind.STATUS
     kinds = list(map(_listed_kind, words))
-    if words[0] == "expected":
+    if _is_criterion(words):
+        return Kind.CRITERION
+    if words[0] in ("expected", "expect", "expects") or words[-1] == "expected":
         return Kind.EXPECTED
     if words[0] in _PREFIXES and kinds[-1] in (Kind.COMMENT, Kind.OUTCOME, Kind.GRADE):
         return _PREFIXES[words[0]]
@@ -98,7 +104,24 @@ def kind_of(name: str) -> Kind:
         return Kind.MENTION
     if kinds[-1] in (Kind.QUESTION, Kind.CONTEXT):
         return kinds[-1]
-    return Kind.COMMENT if kinds[0] is Kind.COMMENT else Kind.UNKNOWN
+    if kinds[0] is Kind.COMMENT:
+        return Kind.COMMENT
+    return Kind.DETAIL if kinds[-1] is Kind.DETAIL else Kind.UNKNOWN
+
+
+def _is_criterion(words: list[str]) -> bool:
+    if len(words) < 2:
+        return False
+    if is_among(words[0], usual.DEMAND) or is_among(words[-1], usual.CRITERION):
+        return True
+    says_right = is_among(words[0], f"{usual.EXPECTED} {usual.RIGHT} relevant required")
+    return says_right and is_among(words[-1], usual.EVIDENCE)
+
+
+def names_whole_answer(name: str) -> bool:
+    """`expected_answer` and `ground_truth` do, where `expected_route` names one part of it."""
+    parts = (word for word in words_of(name) if not is_among(word, usual.RIGHT + usual.EXPECTED))
+    return all(_listed_kind(word) in ANSWERS or word in ("text", "result") for word in parts)
 
 
 def _numbered_kind(stem: Kind, mark: str) -> Kind:

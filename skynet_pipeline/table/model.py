@@ -15,6 +15,7 @@ from skynet_pipeline.names import fold
 from skynet_pipeline.record import Record
 from skynet_pipeline.spec import ColumnSpec, ColumnType, Role
 from skynet_pipeline.table.column import Column
+from skynet_pipeline.table.layouts import roles_of_layout
 from skynet_pipeline.wording import shortened
 
 #: `row` counts the records of all sources from 1, skipped ones included, and `case` those of one
@@ -210,7 +211,8 @@ class Table:
             doubts=tuple(doubts),
             incidental=tuple(name for name in info.incidental if name not in new_names),
             roles={new_names.get(name, name): role for name, role in info.roles.items()},
-            suggested_roles=ap_format.roles_of_layout(table.names),
+            suggested_roles={k: v for k, v in info.suggested_roles.items() if k not in new_names}
+            | roles_of_layout(table.names),
         )
 
     def where(self, keep: pl.Series) -> Self:

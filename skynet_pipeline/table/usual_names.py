@@ -7,7 +7,7 @@ Asia. Letter case, accents and the marks between words do not count.
 QUESTION = """
 question questions q x prompt input inputs instruction instructions query text message utterance
 sentence problem task request tweet post content body premise hypothesis claim statement
-problem_statement turns word слово Wort
+problem_statement payload turns word слово Wort
 вопрос вопросы запрос текст сообщение обращение задача задание инструкция промпт вход ввод фраза
 предложение текст_вопроса текст_запроса текст_сообщения текст_обращения вопрос_пользователя
 вопрос_клиента запрос_пользователя входные_данные
@@ -20,6 +20,9 @@ dotaz fråga spørsmål spørgsmål kysymys kérdés întrebare ερώτηση �
 问题 問題 提问 题目 输入 輸入 文本 指令 提示词 質問 入力 テキスト 질문 입력 텍스트 문제
 سؤال السؤال نص النص پرسش سوال שאלה प्रश्न सवाल pertanyaan teks soal câu_hỏi คำถาม
 """
+
+#: Such a question is mostly put to an assistant to answer, and seldom to be classified.
+ASKED = "question questions q prompt query вопрос питання запитання Frage pregunta pergunta 问题"
 
 #: What else a model is shown.
 CONTEXT = """
@@ -36,7 +39,8 @@ opción imagen opções imagem contesto opzioni immagine kontekst bağlam seçen
 
 #: An answer that says that it is the right one.
 EXPECTED = """
-expected gold golden ground_truth ground_truths answer_key ideal chosen preferred
+expected expect expects expectation expectations
+gold golden ground_truth ground_truths answer_key ideal chosen preferred
 эталон эталонный ожидаемый ожидаемое еталон еталонна очікувана очікуваний очікуване
 erwartet erwartete erwartetes Musterlösung attendu attendue esperado esperada gabarito attesa
 oczekiwana beklenen 标准答案 正确答案 参考答案 標準答案 期望输出 预期输出 正解 정답
@@ -62,8 +66,42 @@ soluzione rozwiązanie çözüm
 #: What a model wrote. It may be the answer, or something that a judge is shown.
 REPLY = """
 output outputs completion completions reference references response responses reply
+actual_output actual_response
 выход вывод вихід Ausgabe sortie salida saída uscita
 wyjście çıktı 输出 輸出 回复 出力 応答 출력 응답
+"""
+#: What a reply is checked against, short of the answer itself.
+CRITERION = """
+assert asserts assertions checks criteria criterion rubric rubrics pass_criteria success_criteria
+acceptance_criteria evaluation_criteria eval_criteria grading_criteria grading_notes key_facts
+key_points reference_context
+критерии критерий критерії критерій Kriterien critères criterios 评分标准
+"""
+#: Where an answer is to be found.
+CITATIONS = """
+source sources cite citation citations doc docs documents chunk chunks contexts passages page pages
+file files filename url urls section sections id ids
+источник источники джерело джерела документы документи
+"""
+#: A name that begins so is a criterion too, as `must_contain` is.
+DEMAND = "must should forbidden banned prohibited должен не_должен запрещённые заборонені"
+#: So is one that has one of these after a word for what is right, as `expected_keywords` does.
+EVIDENCE = f"""
+keyword keywords terms phrases substring substrings contains contain include includes facts points
+snippet snippets topics ключевые слова ключові {CITATIONS}
+"""
+DENIAL = "not no never forbidden banned prohibited не запрещённые заборонені"
+#: What only describes a case that has a question and an answer.
+DETAIL = """
+keywords kind name domain subject area theme group subcategory subtopic severity complexity locale
+lang language page pages section chapter file filename doc docs chunk chunks sources citation
+citations answerable threshold weight synthesizer
+ключевые_слова язык раздел страница файл мова розділ сторінка Sprache Seite langue idioma 语言
+"""
+#: What changes the right answer to a question in many files, so it is never left out unasked.
+SETTING = """
+role persona user customer profile mode tone style format audience aspect entity target options
+db database variables vars params parameters args arguments роль
 """
 #: What is the answer in some files, and only describes the case in others.
 OUTCOME = """
@@ -74,9 +112,14 @@ translation verdict stance emotion
 traduction categoría clase intención resultado traducción risultato kategoria wynik kategori
 类别 分类 意图 结果 カテゴリ 分類 카테고리 분류 فئة श्रेणी
 """
+#: Those of them that are also how people sort a list of questions.
+SUBJECT = """
+category type topic категория тип тема категорія Kategorie Thema catégorie categoría 类别
+"""
 #: An answer that is known not to be the right one, or is one that is being judged.
 REJECTED = """
 rejected dispreferred wrong incorrect distractor distractors prediction predicted
+anti_answer bad_answer
 отклонённый неверный неправильный відхилена невірна неправильна falsche abgelehnt rejetée mauvaise
 incorrecta rechazada errada rejeitada sbagliata błędna yanlış 错误答案 不正解 오답
 """
@@ -161,5 +204,10 @@ excluído archiviato eliminato zarchiwizowany usunięty
 """
 #: The name of a column that marks the rows that are still cases.
 ACTIVE = "active enabled активен активный активний aktiv actif activo ativo attivo"
+#: A judgement of a reply.
+VERDICTS = """
+pass fail passed failed good bad correct incorrect right wrong true false yes no 0 1 ok safe unsafe
+helpful unhelpful faithful unfaithful hallucinated acceptable unacceptable да нет так ні
+"""
 YES = "true yes y x 1 да так ja oui sí sim tak 是 はい"
 NO = "false no n 0 нет ні nein non não nie 否 いいえ"

@@ -14,6 +14,10 @@ VALUES = {
     "N": lambda n, at: n + 1,
     "C": lambda n, at: f"T-{7 * n}",
     "G": lambda n, at: f"{sentence(n)} so {TEAMS[n % 3]}",
+    "Q": lambda n, at: f"SELECT a FROM t{n}",
+    "F": lambda n, at: "" if n else "yes",
+    "B": lambda n, at: "",
+    "V": lambda n, at: ("PASS", "FAIL")[n % 2],
     "K": lambda n, at: "xyz"[n % 3],
 }
 
@@ -62,6 +66,19 @@ def roles_in(cases):
         ("Reponse,Question,Remarque", "TTT", "Question>Reponse"),
         ("编号,答案,问题,备注", "NTTT", "问题>答案"),
         ("उत्तर,प्रश्न", "TT", "प्रश्न>उत्तर"),
+        ("question,later,answer", "TBT", "question>answer"),
+        ("task_type,difficulty,input,ideal_response,source_page", "LRTTS", "input>ideal_response"),
+        ("question,ground_truth,manual", "TTL", "question>ground_truth"),
+        ("question,answer,expected_keywords,must_not_say", "TTSS", "question>answer"),
+        ("question,expected_route,expected_answer", "TLT", "question>expected_answer"),
+        ("query,ground_truth,source_document", "TTS", "query>ground_truth"),
+        ("query,source_document,answer", "TTT", "query,source_document>answer"),
+        ("question,must_cite,must_mention,must_not_say", "TSSS", "question>must_mention"),
+        ("q,a,type", "TLR", "q>a"),
+        ("lang,query,expect_tools", "RTL", "query>expect_tools"),
+        ("user_input,response,reference", "TTT", "user_input>reference"),
+        ("input,actual_output,expected_output,context", "TTSB", "input>expected_output"),
+        ("language,body,__expected1,__expected2", "RTSS", "language,body>__expected1"),
     ],
 )
 def test_roles_that_names_and_values_make_certain_need_no_flag(project, header, values, roles):
@@ -89,6 +106,8 @@ def test_roles_that_names_and_values_make_certain_need_no_flag(project, header, 
         ("id,question,function", "CTT", "question>function question,function>"),
         ("question,notes", "TT", "question> question>notes"),
         ("id,label", "CL", "id>label"),
+        ("question,answer,user_role", "TTR", "question>answer question,user_role>answer"),
+        ("text,expected_team,expected_mood", "TLR", "text>expected_team text>answer"),
         ("id,notes", "CT", "notes>"),
     ],
 )
@@ -96,6 +115,37 @@ def test_other_roles_are_asked_and_the_options_work(project, header, values, rea
     args = table(project, header, values)
     assert project.run(*args, code=1)["doubts"][0]["name"] == "unclear_roles"
     assert set(readings.split()) <= set(map(roles_in, project.readings(*args, depth=1)))
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "first"),
+    [
+        ("query,response,label", "TTV", "query,response>label"),
+        ("question,expected_team,answer", "TLT", "question>answer"),
+        ("id,category,question", "CLT", "question>"),
+        ("question,SQL query,answer", "TQS", "question>answer"),
+        ("question,expect_refusal,expected_keywords", "TFS", "question>expected_keywords"),
+        ("prompt,type,keywords", "TLS", "prompt>keywords"),
+        ("ask,p,r,s,t,u,v,expected_w,z_expected", "TTTTTTTLR", "ask,p,r,s,t,u,v>expected_w"),
+    ],
+)
+def test_the_likeliest_of_five_options_is_first_and_none_shows_an_expectation(
+    project, header, values, first
+):
+    args = table(project, header, values)
+    readings = list(map(roles_in, project.readings(*args, depth=1)))
+    assert readings[0] == first
+    assert len(project.doubts(*args)["unclear_roles"]["options"]) <= 5
+    assert not any("expect" in reading.partition(">")[0] for reading in readings)
+    assert "For other roles, pass --input" in project.refusal("run", *args)
+
+
+@pytest.mark.parametrize(
+    ("first", "values"), [("Capital,Paris", "TS"), ("Hi,Hello there", "TT"), ("Help!,other", "TL")]
+)
+def test_a_short_first_case_is_not_lost_as_a_header(project, first, values):
+    path, _ = table(project, first, values)
+    assert 13 in map(len, project.readings(path))
 
 
 @pytest.mark.parametrize("flag", ["--output=answer", "--unlabelled"])

@@ -13,6 +13,7 @@ from skynet_pipeline.cases.shaping.paths import paths_in
 from skynet_pipeline.errors import DataError
 from skynet_pipeline.names import fold
 from skynet_pipeline.spec import ApOptions, ExpectedMode
+from skynet_pipeline.table.assertions import may_hold_assertions
 from skynet_pipeline.table.column import Column, find
 from skynet_pipeline.table.model import name_columns
 from skynet_pipeline.wording import quoted
@@ -103,6 +104,14 @@ class SampleColumns:
         return fold(self.answer or "") == fold("expectedAnswers")
 
     @cached_property
+    def assertions(self) -> list[str]:
+        """The columns of promptfoo's assertions, if the output is one."""
+        if not may_hold_assertions(self.answer or ""):
+            return []
+        names = (*self.by_part["expected"], *self.by_part["metadata"])
+        return list(filter(may_hold_assertions, names))
+
+    @cached_property
     def stated(self) -> dict[str, str]:
         """The known columns whose cells have a form to keep to, and so can be malformed."""
         return {k: v for k, v in self.known.items() if k not in ("question", "expectedAnswers")}
@@ -125,7 +134,8 @@ class SampleColumns:
     @property
     def meaningful(self) -> set[str]:
         """The columns that bear on what is asked or on how it is judged."""
-        return {*self.by_part["input"], *self.by_part["expected"], *self.known.values()}
+        judging = (*self.by_part["expected"], *self.assertions)
+        return {*self.by_part["input"], *judging, *self.known.values()}
 
 
 def instruction_column(cases: Cases) -> str:

@@ -10,6 +10,7 @@ from skynet_pipeline.cases.samples.columns import SampleColumns, is_object
 from skynet_pipeline.cases.samples.history import are_texts, as_conversation, respelled, rich_turns
 from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.cases.shaping.turns import Call, Turn
+from skynet_pipeline.table.assertions import Assertion, assertions_in
 from skynet_pipeline.table.column import as_text, parsed
 
 _SPEAKERS = {author: speaker for speaker, author in ap_format.AUTHORS.items()}
@@ -55,6 +56,23 @@ class Sample:
             self.stated["history"] = respelled(self.stated["history"])
         self.mode = self.stated.get("expectedMode", columns.default_mode)
         self.json_schema = self.stated.get("jsonSchema")
+        #: promptfoo's checks of the reply. `references` has them too, for a format that has none.
+        self.assertions: list[Assertion] = []
+        if columns.assertions:
+            self._read_assertions()
+
+    def _read_assertions(self) -> None:
+        written = {name: self.cells[name] for name in self.columns.assertions}
+        self.assertions = assertions_in(written, self.cells)
+        match self.assertions:
+            case []:
+                filled = [cell for cell in written.values() if cell not in (None, "", [])]
+                self.references = _references(next(iter(filled), None), False)
+            case [Assertion("equals", value, is_denied=False, is_rule=True)]:
+                self.references = [as_text(value)]
+            case _:
+                self.mode = "INSTRUCTION"
+                self.references = [each.instruction for each in self.assertions]
 
     def malformation(self) -> str | None:
         """Why the case cannot be asked or judged as it is written."""
@@ -68,7 +86,7 @@ class Sample:
     def caveats(self, is_scored: bool = True) -> Iterator[str]:
         """Where the sample may not ask or judge what the case's author meant."""
         columns, cells = self.columns, self.cells
-        if columns.object_caveat and is_object(cells[columns.answer or ""]):
+        if columns.object_caveat and not self.assertions and is_object(cells[columns.answer or ""]):
             yield columns.object_caveat
         if columns.choices and (caveat := columns.choices.caveat):
             yield caveat

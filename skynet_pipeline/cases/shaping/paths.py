@@ -76,6 +76,11 @@ def missing(table: Table, name: str, named_by: Text) -> DataError:
     )
 
 
+def holds_objects(column: Column) -> bool:
+    """Whether its values are nested, or are such values written as text."""
+    return column.is_json or (column.is_text and column.head(20).text.str.starts_with("{").any())
+
+
 def paths_in(column: Column) -> dict[str, Any]:
     """The paths that the first rows have, each with a value that is found there."""
     found: dict[str, Any] = {}

@@ -71,7 +71,8 @@ def find_header(rows: Sequence[Row], settings: ReadSettings, added: str) -> Star
     ):
         return Start(start + 1, True, title_row(first, body))
     if min(votes) < 0:
-        return Start(start)
+        # Short texts above long ones may yet be a case. A text above numbers is none.
+        return Start(start, is_assumed=not _names_values(first, body))
     return Start(start, False) if is_by_position else Start(start, is_assumed=True)
 
 

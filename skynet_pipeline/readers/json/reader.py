@@ -60,11 +60,22 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
         numbers = f"{counted(len(too_long), 'number')} such as {shortened(too_long[0])}"
         notes.append(f"{numbers} {'kept as text' if keeps_digits else 'rounded to 64 bits'}")
 
-    is_lines = len(found) > 1 or re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name)
+    is_lines = len(found) > 1 or bool(re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", source.name))
     if len(found) == 1 and ap.is_ap(found[0], settings):
         return ap.read(found[0], len(data), source, notes)
-    if is_lines and not (len(found) == 1 and (settings.records or isinstance(found[0], list))):
+    if len(found) == 1 and (settings.records or isinstance(found[0], list)):
+        is_lines = False
+    if is_lines:
         notes.append("JSON Lines")
+    table = table_of_documents(found, source, settings, notes, is_lines)
+    return table.with_doubts(*long_numbers(table, too_long, settings))
+
+
+def table_of_documents(
+    found: list[Any], source: Source, settings: ReadSettings, notes: list[str], is_lines: bool
+) -> Table:
+    """With `is_lines` each document is a row. Otherwise the rows are inside the only one."""
+    if is_lines:
         arrays = _in_list(found, settings, notes)
     elif isinstance(found[0], list):
         arrays = _in_list(found[0], settings, notes)
@@ -74,8 +85,7 @@ def read(data: bytes, source: Source, settings: ReadSettings) -> Table:
             notes.append(f"rows under {quoted(arrays)}")
     else:
         raise DataError("it holds a single value. Give an array of objects.")
-    table = _table(arrays, source, settings, notes)
-    return table.with_doubts(*long_numbers(table, too_long, settings))
+    return _table(arrays, source, settings, notes)
 
 
 def _in_list(values: list[Any], settings: ReadSettings, notes: list[str]) -> dict[str, Rows]:

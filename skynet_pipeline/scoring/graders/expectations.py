@@ -13,15 +13,18 @@ from skynet_pipeline.cases.classes import are_labels, labels_of
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.samples.columns import SampleColumns
 from skynet_pipeline.cases.samples.model import Sample, samples_of
+from skynet_pipeline.cases.shaping.lists import as_list
 from skynet_pipeline.cases.splits import Splits, joined
 from skynet_pipeline.scoring.graders.choices import CYRILLIC
 from skynet_pipeline.scoring.graders.labels import Labels
 from skynet_pipeline.scoring.graders.model import Expected
 from skynet_pipeline.scoring.graders.numbers import is_numeric
-from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
+from skynet_pipeline.scoring.graders.structures import are_calls, calls_in, calls_named
 from skynet_pipeline.scoring.graders.texts import loose
 from skynet_pipeline.spec import DatasetSpec
+from skynet_pipeline.table.assertions import Assertion
 from skynet_pipeline.table.column import as_text, parsed
+from skynet_pipeline.table.column_names import Kind, kind_of, words_of
 
 _OPTIONS = re.compile(
     r"(?i)choices|options|endings|(option|choice|answer|op)?[ _]?[a-j]|(option|choice)[ _]?\d"
@@ -30,6 +33,10 @@ _LETTER = f"^([A-J](, ?[A-J])*|[{CYRILLIC}])$"
 _SEVERAL_LETTERS = re.compile(r"[A-J](?:(?:,? and |[,;|] ?| )?[A-J])+")
 _LABELS = re.compile(r"(?i)label|tags|intents|categories|classes|topics|choices")
 _ALTERNATIVES = re.compile(r"(?i)answers|alias|accept|references|ответы|відповіді")
+_TOOLS = re.compile(r"\b(tools?|functions)( (calls?|names?|used|called|sequence))?$")
+_KEYWORDS = re.compile(r"keyword|terms|phrases|substring|contain|include|mention|must have|ключ")
+_FORBIDDEN = re.compile(r"^(forbidden|banned|prohibited)|\bnot (contain|include|mention|say)")
+_INSTRUCTIONS = re.compile(r"behaviou?r|rubric|criteri|grading notes")
 #: A longer answer can be put in other words, so only a judge can call a reply wrong.
 _MOST_WORDS, _MOST_CHARACTERS = 15, 150
 
@@ -53,7 +60,8 @@ class Expectations:
 
     def _without_questions(self, cases: Cases) -> list[Expected]:
         columns, output = self._columns, cases.output
-        if output is None or columns.stated or columns.choices or columns.has_turns:
+        uses_others = columns.stated or columns.choices or columns.has_turns or columns.assertions
+        if output is None or uses_others:
             return list(self._of_each(cases))
         # Most datasets have only an output, and few distinct ones.
         is_first = output.text.is_first_distinct()
@@ -76,6 +84,11 @@ class Expectations:
 
     def _of_sample(self, sample: Sample, value: Any) -> Expected:
         answers, options, stated = sample.references or [], sample.choices, sample.stated
+        if assertions := sample.assertions:
+            needs_judge = not all(each.is_rule for each in assertions)
+            return Expected(value, assertions=assertions, needs_judge=needs_judge)
+        if not stated and (by_name := self._as_its_name_says(value, answers)):
+            return by_name
         if self._names_several_options(value, sample):
             letters = sorted(set(re.findall("[A-J]", re.sub(r"\band\b", "", value))))
             return Expected(value, letters, options, is_set=True, grader="choice")
@@ -108,12 +121,51 @@ class Expectations:
         if are_calls(parsed(value)):
             return replace(expected, calls=calls_in(parsed(value)))
         if any(isinstance(parsed(each), dict | list) for each in answers):
-            return replace(expected, grader="json")
+            return replace(expected, grader="json", bare=self._of_only_field(parsed(value)))
+        return self._of_plain_answers(expected)
+
+    def _of_plain_answers(self, expected: Expected) -> Expected:
+        answers = expected.answers
         if not self._has_codes and all(map(is_numeric, answers)):
             return replace(expected, grader="number")
         alike = {e for each in answers for e in self._spellings.get(loose(each), ())} - {*answers}
         is_long = all(map(_is_long, answers))
         return replace(expected, grader="text", look_alikes=tuple(alike), needs_judge=is_long)
+
+    def _of_only_field(self, value: Any) -> Expected | None:
+        if (text := _only_field(value)) is None:
+            return None
+        return self._of_plain_answers(Expected(text, [text], labels=self._bare_labels))
+
+    @cached_property
+    def _bare_labels(self) -> Labels | None:
+        texts = pl.Series([_only_field(parsed(text)) for text in self._outputs], dtype=pl.String)
+        return Labels(texts.drop_nulls().unique()) if are_labels(texts.drop_nulls()) else None
+
+    def _as_its_name_says(self, value: Any, answers: list[str]) -> Expected | None:
+        """For an output whose name shows that it lists tools or keywords, or instructs a judge."""
+        name, items = self._output_name, as_list(value)
+        lists_tools = _TOOLS.search(name) and (items is not None or name.endswith("s"))
+        if lists_tools and (calls := calls_named(value)) is not None:
+            return Expected(value, calls=calls)
+        if not (self._is_criterion or _INSTRUCTIONS.search(name)) or not any(answers):
+            return None
+        words = list(map(as_text, items or ())) if items is not None else _split(as_text(value))
+        if words and _FORBIDDEN.search(name):
+            return Expected(value, assertions=[Assertion("icontains-any", words, is_denied=True)])
+        if words and _KEYWORDS.search(name):
+            return Expected(value, answers, keywords=words, grader="text")
+        if _INSTRUCTIONS.search(name) and not self.has_labels:
+            return Expected(value, needs_judge=True)
+        return None
+
+    @cached_property
+    def _output_name(self) -> str:
+        return " ".join(words_of(self._every_case.roles.output or ""))
+
+    @cached_property
+    def _is_criterion(self) -> bool:
+        return kind_of(self._output_name) is Kind.CRITERION
 
     def _names_several_options(self, value: Any, sample: Sample) -> bool:
         """Whether the answer is such as `A, C`, and is not the text of an option."""
@@ -137,9 +189,13 @@ class Expectations:
         return joined(list(self.splits.values()))
 
     @cached_property
-    def _distinct(self) -> pl.Series:
+    def _outputs(self) -> pl.Series:
         output = self._every_case.output
-        return output.text.filter(~output.blank).unique() if output else pl.Series(dtype=pl.String)
+        return output.text.filter(~output.blank) if output else pl.Series(dtype=pl.String)
+
+    @cached_property
+    def _distinct(self) -> pl.Series:
+        return self._outputs.unique()
 
     @cached_property
     def _columns(self) -> SampleColumns:
@@ -214,9 +270,23 @@ def _with_question(expected: Expected, question: str) -> Expected:
     """Cases with one label go on sharing what they expect, unless the question has that label."""
     if not expected.answers:
         return expected
+    if expected.bare:
+        expected = replace(expected, bare=_with_question(expected.bare, question))
     if expected.labels and expected.answers[0].lower() not in question.lower():
         return expected
     return replace(expected, question=question)
+
+
+def _only_field(value: Any) -> str | None:
+    """The text of the one plain value in an object such as `{"label": "billing"}`."""
+    if not (isinstance(value, dict) and len(value) == 1):
+        return None
+    [field] = value.values()
+    return None if isinstance(field, dict | list | None) else as_text(field).strip() or None
+
+
+def _split(text: str) -> list[str]:
+    return [word.strip() for word in re.split(r"[;|\n]|,(?!\d)", text) if word.strip()]
 
 
 def _plain_items(lists: list[list[Any]]) -> Iterator[str]:

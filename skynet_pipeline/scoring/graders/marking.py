@@ -9,11 +9,19 @@ from typing import Any
 from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.errors import DataError
+from skynet_pipeline.scoring.graders.assertions import has_keywords, meets_assertions
 from skynet_pipeline.scoring.graders.fields import by_fields
 from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
 from skynet_pipeline.scoring.graders.schemas import follows_schema
 from skynet_pipeline.scoring.graders.statements import final_part
-from skynet_pipeline.scoring.graders.structures import json, plain_call, tool_calls, values_in
+from skynet_pipeline.scoring.graders.structures import (
+    calls_in,
+    json,
+    loose_values_in,
+    plain_call,
+    tool_calls,
+    values_in,
+)
 from skynet_pipeline.scoring.graders.texts import OTHER_FORM
 from skynet_pipeline.scoring.inputs.numbers import as_number
 from skynet_pipeline.table.column import as_text, parsed
@@ -32,10 +40,18 @@ _NOTHING = unjudged("it has no answer to compare a prediction with")
 def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
     """A case passes when all of its criteria do. `chosen` replaces the grader of its answer."""
     reply = _out_of_message(reply, expected)
+    if expected.labels and expected.calls is None and not reply.text.strip():
+        reply = _as_name_of_call(reply)
     if chosen != "exact":
         reply = _final_reply(reply, expected)
     if chosen == "tool_calls":
         return tool_calls(expected, reply)
+    if expected.assertions:
+        return meets_assertions(expected.assertions, reply)
+    if expected.keywords and not chosen:
+        return has_keywords(expected.keywords, reply)
+    if expected.bare and not _has_object(reply):
+        return marked(expected.bare, reply, chosen)
     if expected.needs_judge and not expected.answers:
         return _INSTRUCTION
     if chosen == "exact":
@@ -66,6 +82,11 @@ def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
     return Mark(1.0, ", and ".join(mark.reason for mark in marks), found=marks[0].found)
 
 
+def _has_object(reply: Reply) -> bool:
+    found = values_in(reply.value) or loose_values_in(reply.text)
+    return any(isinstance(each, dict) for each in found)
+
+
 def _exact_mark(expected: Expected, reply: Reply) -> Mark:
     mark = GRADERS["exact"](expected, reply)
     if mark.status == "wrong" and expected.grader == "json" and json(expected, reply).score:
@@ -80,6 +101,10 @@ def spoken(value: Any, expected: Expected) -> Any:
 
 def graders_of(expected: Expected, chosen: str | None) -> list[str]:
     """The names of what `marked` applies to the case."""
+    if expected.assertions and chosen != "tool_calls":
+        return ["checks"]
+    if expected.keywords and not chosen:
+        return ["keywords"]
     if chosen in ("exact", "tool_calls"):
         return [chosen]
     names = [
@@ -139,6 +164,12 @@ def _out_of_message(reply: Reply, expected: Expected) -> Reply:
         return reply
     calls = reply.calls or list(map(plain_call, message.calls))
     return Reply(message.text, message.text, calls)
+
+
+def _as_name_of_call(reply: Reply) -> Reply:
+    """Where the labels are tools, a reply gives its label by calling one."""
+    names = ", ".join(call["name"] for call in calls_in(reply.calls))
+    return Reply(names, names, reply.calls) if names else reply
 
 
 def _final_reply(reply: Reply, expected: Expected) -> Reply:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.graders.labels import Labels
+from skynet_pipeline.table.assertions import Assertion
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,6 +24,10 @@ class Expected:
     is_set: bool = False
     schema: dict[str, Any] | None = None
     calls: Sequence[dict[str, Any]] | None = None
+    assertions: Sequence[Assertion] = ()
+    keywords: Sequence[str] = ()
+    #: For an object with one key, what a reply that gives only its value has to meet.
+    bare: "Expected | None" = None
     #: The grader that the answers call for. None if there are none, or only a judge can tell.
     grader: str | None = None
     needs_judge: bool = False

@@ -7,6 +7,7 @@ from contextlib import suppress
 from json import JSONDecoder
 from typing import Any
 
+from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.cases.shaping.turns import Call
 from skynet_pipeline.readers.json.text import object_without_repeats
@@ -41,6 +42,7 @@ _HOLDERS = (
     "output",
     "message",
 )
+_TOOL = re.compile(r"[\w.:/-]+")
 _MOST_TRIES, _LONGEST_LOOSE = 20, 10_000
 
 
@@ -82,6 +84,10 @@ def tool_calls(expected: Expected, reply: Reply) -> Mark:
     # Where an answer and no call is expected, an object in the reply that has a `name` is no call.
     are_apart = reply.calls is not None or (expected.grader and not expected.calls)
     made = calls_in(reply.calls if are_apart else reply.value)
+    if not (made or are_apart) and not any("arguments" in each for each in expected.calls or ()):
+        named_calls = calls_named(reply.value) or []
+        # A word or two of prose is no call, unless it names a tool that is expected.
+        made = named_calls if any(each in (expected.calls or ()) for each in named_calls) else []
     if expected.calls and not made:
         return unanswered("it calls no tool")
     # A call that gives arguments goes first, so that one which does not cannot take its match.
@@ -102,14 +108,15 @@ def values_in(reply: Any) -> list[Any]:
     """The reply itself if it is JSON, else what its fences hold, else the objects in its prose."""
     if not isinstance(reply, str):
         return [reply]
-    for texts in ([reply], fenced(reply)):
-        values = []
-        for each in texts:
-            with suppress(ValueError, RecursionError):
-                values.append(_DECODER.decode(each))
-        if values:
-            return values
-    return list(_embedded(reply))
+    whole = strict_value(reply) or [value for each in fenced(reply) for value in strict_value(each)]
+    return whole or list(_embedded(reply))
+
+
+def strict_value(text: str) -> list[Any]:
+    """The one value that the whole text is, or nothing if it is not JSON."""
+    with suppress(ValueError, RecursionError):
+        return [_DECODER.decode(text)]
+    return []
 
 
 def loose_values_in(text: str) -> list[Any]:
@@ -139,6 +146,15 @@ def calls_in(given: Any) -> list[dict[str, Any]]:
         arguments = next((given[key] for key in _ARGUMENT_KEYS if given.get(key) is not None), None)
         return [plain_call(Call(name, arguments))]
     return calls_in([given[key] for key in _HOLDERS if isinstance(given.get(key), list | dict)])
+
+
+def calls_named(value: Any) -> list[dict[str, Any]] | None:
+    """The calls that a list of tools' names stands for, as a list or with commas."""
+    names = opened(value)
+    names = re.split(r"\s*[,;|]\s*", names.strip()) if isinstance(names, str) else names
+    if isinstance(names, list) and all(isinstance(e, str) and _TOOL.fullmatch(e) for e in names):
+        return [plain_call(Call(name, None)) for name in names]
+    return None
 
 
 def plain_call(call: Call) -> dict[str, Any]:
