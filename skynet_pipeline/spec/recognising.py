@@ -41,7 +41,7 @@ def _holds_cases(start: bytes) -> bool:
         documents = list(yaml.compose_all(start, yaml.SafeLoader))
     except (yaml.YAMLError, RecursionError, ValueError):
         # What cannot be parsed is cases if it has a list of mappings, and no column is listed so.
-        return b"columns" not in start and len(re.findall(rb"(?m)^ *- \w+:", start)) > 1
+        return b"columns" not in start and len(re.findall(rb"(?m)^ *- (?:\{ *)?\w+:", start)) > 1
     rows = [each for each in documents if not isinstance(each, yaml.ScalarNode)]
     if len(rows) == 1 and isinstance(rows[0], yaml.MappingNode):
         return _has_rows(rows[0])

@@ -86,6 +86,14 @@ def test_an_export_gives_checks_as_instructions_and_never_as_answers(project):
             {"Two years, with a receipt": "right", "Two years": "unsure", "A month": "wrong"},
         ),
         ({"must_not_contain": ["password"]}, {"No.": "right", "The Password is": "wrong"}),
+        ({"expected_keywords": ["cat"]}, {"A cat.": "right", "A category": "unsure"}),
+        (
+            {"expected_keywords": ["5 days"]},
+            {"In 5 days": "right", "In 15 days": "wrong", "In 2.5 days": "wrong"},
+        ),
+        ({"expected_keywords": ["$20"]}, {"$20.00": "right", "$200": "wrong", "$20.50": "wrong"}),
+        ({"expected_keywords": ["退款"]}, {"可以退款的": "right"}),
+        ({"must_not_contain": ["free"]}, {"It is free.": "wrong", "Freedom": "unsure"}),
         (
             {"outputs": {"label": "billing"}},
             {"billing": "right", '{"label": "billing"}': "right", '{"x": "billing"}': "wrong"},

@@ -23,6 +23,8 @@ from skynet_pipeline.table.column import parsed
 from skynet_pipeline.wording import listed, shortened
 
 _NEEDS_JUDGE = unjudged("it has a check that only a judge can apply")
+#: Thai, Chinese and Japanese put no spaces between words, and Korean joins particles to them.
+_SPACED_LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 
 
 def meets_assertions(assertions: Sequence[Assertion], reply: Reply) -> Mark:
@@ -41,13 +43,49 @@ def has_keywords(keywords: Sequence[str], reply: Reply) -> Mark:
     """Some authors ask for all of their keywords and others for any, so a part is unsure."""
     if not reply.text.strip():
         return BLANK
-    text = reply.text.casefold()
-    missing = [each for each in keywords if each.casefold() not in text]
+    missing = [word for word in keywords if not _has_whole(reply.text, word)]
     if not missing:
         return right("it has every keyword")
-    if len(missing) == len(keywords):
-        return wrong("it has none of the keywords")
-    return unsure(f"it lacks {listed(map(shortened, missing), 3)}, but has another keyword")
+    names = listed(map(shortened, missing), 3)
+    if len(missing) < len(keywords):
+        return unsure(f"it lacks {names}, but has another keyword")
+    if any(_has_part(reply.text, word) for word in keywords):
+        return unsure("it has a keyword only inside a longer word")
+    return wrong("it has none of the keywords")
+
+
+def lacks_keywords(forbidden: Sequence[str], reply: Reply) -> Mark:
+    if reply.value is None:
+        return BLANK
+    if found := [word for word in forbidden if _has_whole(reply.text, word)]:
+        return wrong(f"it must not contain {listed(map(shortened, found), 3)}")
+    if any(_has_part(reply.text, word) for word in forbidden):
+        return unsure("it has a forbidden keyword only inside a longer word")
+    return right("it has no forbidden keyword")
+
+
+def _has_whole(text: str, keyword: str) -> bool:
+    return _occurs(text, keyword, _SPACED_LETTER)
+
+
+def _has_part(text: str, keyword: str) -> bool:
+    """No rule can tell `refund` in "refunded" from `cat` in "category"."""
+    return _occurs(text, keyword, None)
+
+
+def _occurs(text: str, keyword: str, letter: str | None) -> bool:
+    """A number never counts inside another, as 5 is in 15 or 2.5. Nor does a word by a `letter`."""
+    keyword = keyword.casefold()
+    pattern = re.escape(keyword)
+    if keyword[:1].isdigit():
+        pattern = rf"(?<!\d)(?<!\d[.,]){pattern}"
+    elif letter and re.fullmatch(letter, keyword[:1]):
+        pattern = f"(?<!{letter}){pattern}"
+    if keyword[-1:].isdigit():
+        pattern += r"(?!\d|,\d{3}|\.0*[1-9])"
+    elif letter and re.fullmatch(letter, keyword[-1:]):
+        pattern += f"(?!{letter})"
+    return re.search(pattern, text.casefold()) is not None
 
 
 def _holds(assertion: Assertion, text: str) -> bool | None:

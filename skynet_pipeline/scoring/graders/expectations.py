@@ -22,7 +22,6 @@ from skynet_pipeline.scoring.graders.numbers import is_numeric
 from skynet_pipeline.scoring.graders.structures import are_calls, calls_in, calls_named
 from skynet_pipeline.scoring.graders.texts import loose
 from skynet_pipeline.spec import DatasetSpec
-from skynet_pipeline.table.assertions import Assertion
 from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.table.column_names import Kind, kind_of, words_of
 
@@ -152,7 +151,7 @@ class Expectations:
             return None
         words = list(map(as_text, items or ())) if items is not None else _split(as_text(value))
         if words and _FORBIDDEN.search(name):
-            return Expected(value, assertions=[Assertion("icontains-any", words, is_denied=True)])
+            return Expected(value, forbidden=words)
         if words and _KEYWORDS.search(name):
             return Expected(value, answers, keywords=words, grader="text")
         if _INSTRUCTIONS.search(name) and not self.has_labels:

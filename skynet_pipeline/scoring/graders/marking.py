@@ -9,7 +9,11 @@ from typing import Any
 from skynet_pipeline.cases.shaping.lists import opened
 from skynet_pipeline.cases.shaping.replies import reply_in
 from skynet_pipeline.errors import DataError
-from skynet_pipeline.scoring.graders.assertions import has_keywords, meets_assertions
+from skynet_pipeline.scoring.graders.assertions import (
+    has_keywords,
+    lacks_keywords,
+    meets_assertions,
+)
 from skynet_pipeline.scoring.graders.fields import by_fields
 from skynet_pipeline.scoring.graders.model import BLANK, GRADERS, Expected, Mark, Reply, unjudged
 from skynet_pipeline.scoring.graders.schemas import follows_schema
@@ -48,6 +52,8 @@ def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
         return tool_calls(expected, reply)
     if expected.assertions:
         return meets_assertions(expected.assertions, reply)
+    if expected.forbidden:
+        return lacks_keywords(expected.forbidden, reply)
     if expected.keywords and not chosen:
         return has_keywords(expected.keywords, reply)
     if expected.bare and not _has_object(reply):
@@ -101,7 +107,7 @@ def spoken(value: Any, expected: Expected) -> Any:
 
 def graders_of(expected: Expected, chosen: str | None) -> list[str]:
     """The names of what `marked` applies to the case."""
-    if expected.assertions and chosen != "tool_calls":
+    if (expected.assertions or expected.forbidden) and chosen != "tool_calls":
         return ["checks"]
     if expected.keywords and not chosen:
         return ["keywords"]

@@ -26,6 +26,7 @@ class Expected:
     calls: Sequence[dict[str, Any]] | None = None
     assertions: Sequence[Assertion] = ()
     keywords: Sequence[str] = ()
+    forbidden: Sequence[str] = ()
     #: For an object with one key, what a reply that gives only its value has to meet.
     bare: "Expected | None" = None
     #: The grader that the answers call for. None if there are none, or only a judge can tell.
