@@ -20,6 +20,8 @@ from skynet_pipeline.table.column_names import (
     Kind,
     is_among,
     kind_of,
+    names_forbidden_words,
+    names_keywords,
     names_whole_answer,
     words_of,
 )
@@ -68,7 +70,16 @@ def guess_roles(table: Table, unnamed: list[str], output: str | None, unlabelled
         if readings[0].output is None:
             readings += _with_neighbours(readings[0], [e for e in every if e.name in beside])
     readings = [replace(each, metadata=metadata) for each in dict.fromkeys(readings) if each.inputs]
+    readings = [_with_forbidden_words(each, output, free) for each in readings]
     return Guess(readings[0], unclear_roles(table, readings, reasons, free))
+
+
+def _with_forbidden_words(reading: Reading, named_output: str | None, free: list[str]) -> Reading:
+    """Beside keywords, the words that a reply must avoid are kept, so that both are graded."""
+    if not names_keywords(reading.output or named_output or ""):
+        return reading
+    kept = [name for name in free if names_forbidden_words(name) and name not in reading.inputs]
+    return replace(reading, metadata=(*reading.metadata, *kept))
 
 
 @doubt("The names and the values of the columns do not make their roles certain.")

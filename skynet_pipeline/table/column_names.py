@@ -43,6 +43,8 @@ _PREFIXES = {
     **dict.fromkeys(("input", "inputs"), Kind.QUESTION),
     **dict.fromkeys(("output", "outputs"), Kind.ANSWER),
 }
+_KEYWORDS = re.compile(r"keyword|terms|phrases|substring|contain|include|mention|must have|ключ")
+_FORBIDDEN = re.compile(r"^(forbidden|banned|prohibited)|\bnot (contain|include|mention|say)")
 
 
 def words_of(name: str) -> list[str]:
@@ -116,6 +118,17 @@ def _is_criterion(words: list[str]) -> bool:
         return True
     says_right = is_among(words[0], f"{usual.EXPECTED} {usual.RIGHT} relevant required")
     return says_right and is_among(words[-1], usual.EVIDENCE)
+
+
+def names_forbidden_words(name: str) -> bool:
+    """As `must_not_contain` does."""
+    return kind_of(name) is Kind.CRITERION and bool(_FORBIDDEN.search(" ".join(words_of(name))))
+
+
+def names_keywords(name: str) -> bool:
+    """Whether it names words that a reply must have, as `expected_keywords` does."""
+    is_wanted = kind_of(name) is Kind.CRITERION and not names_forbidden_words(name)
+    return is_wanted and bool(_KEYWORDS.search(" ".join(words_of(name))))
 
 
 def names_whole_answer(name: str) -> bool:

@@ -95,6 +95,11 @@ def test_an_export_gives_checks_as_instructions_and_never_as_answers(project):
         ({"expected_keywords": ["退款"]}, {"可以退款的": "right"}),
         ({"must_not_contain": ["free"]}, {"It is free.": "wrong", "Freedom": "unsure"}),
         (
+            {"expected_keywords": "refund, today", "must_not_contain": "sorry"},
+            {"Refund today": "right", "Sorry, refund today": "wrong", "Refund": "unsure"},
+        ),
+        ({"expected_keywords": "refund", "must_not_contain": None}, {"A refund": "right"}),
+        (
             {"outputs": {"label": "billing"}},
             {"billing": "right", '{"label": "billing"}': "right", '{"x": "billing"}': "wrong"},
         ),

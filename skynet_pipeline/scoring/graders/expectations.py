@@ -23,7 +23,13 @@ from skynet_pipeline.scoring.graders.structures import are_calls, calls_in, call
 from skynet_pipeline.scoring.graders.texts import loose
 from skynet_pipeline.spec import DatasetSpec
 from skynet_pipeline.table.column import as_text, parsed
-from skynet_pipeline.table.column_names import Kind, kind_of, words_of
+from skynet_pipeline.table.column_names import (
+    Kind,
+    kind_of,
+    names_forbidden_words,
+    names_keywords,
+    words_of,
+)
 
 _OPTIONS = re.compile(
     r"(?i)choices|options|endings|(option|choice|answer|op)?[ _]?[a-j]|(option|choice)[ _]?\d"
@@ -33,8 +39,6 @@ _SEVERAL_LETTERS = re.compile(r"[A-J](?:(?:,? and |[,;|] ?| )?[A-J])+")
 _LABELS = re.compile(r"(?i)label|tags|intents|categories|classes|topics|choices")
 _ALTERNATIVES = re.compile(r"(?i)answers|alias|accept|references|ответы|відповіді")
 _TOOLS = re.compile(r"\b(tools?|functions)( (calls?|names?|used|called|sequence))?$")
-_KEYWORDS = re.compile(r"keyword|terms|phrases|substring|contain|include|mention|must have|ключ")
-_FORBIDDEN = re.compile(r"^(forbidden|banned|prohibited)|\bnot (contain|include|mention|say)")
 _INSTRUCTIONS = re.compile(r"behaviou?r|rubric|criteri|grading notes")
 #: A longer answer can be put in other words, so only a judge can call a reply wrong.
 _MOST_WORDS, _MOST_CHARACTERS = 15, 150
@@ -60,7 +64,7 @@ class Expectations:
     def _without_questions(self, cases: Cases) -> list[Expected]:
         columns, output = self._columns, cases.output
         uses_others = columns.stated or columns.choices or columns.has_turns or columns.assertions
-        if output is None or uses_others:
+        if output is None or uses_others or self._forbidding_columns:
             return list(self._of_each(cases))
         # Most datasets have only an output, and few distinct ones.
         is_first = output.text.is_first_distinct()
@@ -78,8 +82,18 @@ class Expectations:
 
     def _of_each(self, cases: Cases) -> Iterator[Expected]:
         columns, output = self._columns, cases.roles.output or ""
-        for sample in samples_of(cases, columns, columns.meaningful):
-            yield self._of_sample(sample, sample.cells.get(output))
+        forbidding = self._forbidding_columns
+        for sample in samples_of(cases, columns, {*columns.meaningful, *forbidding}):
+            expected = self._of_sample(sample, sample.cells.get(output))
+            words = [word for name in forbidding for word in _keywords_in(sample.cells[name])]
+            yield replace(expected, forbidden=words) if words else expected
+
+    @cached_property
+    def _forbidding_columns(self) -> list[str]:
+        """The metadata that lists forbidden words, beside an output of keywords."""
+        if not names_keywords(self._output_name):
+            return []
+        return list(filter(names_forbidden_words, self._columns.by_part["metadata"]))
 
     def _of_sample(self, sample: Sample, value: Any) -> Expected:
         answers, options, stated = sample.references or [], sample.choices, sample.stated
@@ -149,10 +163,10 @@ class Expectations:
             return Expected(value, calls=calls)
         if not (self._is_criterion or _INSTRUCTIONS.search(name)) or not any(answers):
             return None
-        words = list(map(as_text, items or ())) if items is not None else _split(as_text(value))
-        if words and _FORBIDDEN.search(name):
+        words = _keywords_in(value)
+        if words and names_forbidden_words(name):
             return Expected(value, forbidden=words)
-        if words and _KEYWORDS.search(name):
+        if words and names_keywords(name):
             return Expected(value, answers, keywords=words, grader="text")
         if _INSTRUCTIONS.search(name) and not self.has_labels:
             return Expected(value, needs_judge=True)
@@ -284,7 +298,10 @@ def _only_field(value: Any) -> str | None:
     return None if isinstance(field, dict | list | None) else as_text(field).strip() or None
 
 
-def _split(text: str) -> list[str]:
+def _keywords_in(value: Any) -> list[str]:
+    if (items := as_list(value)) is not None:
+        return list(map(as_text, items))
+    text = as_text(value)
     return [word.strip() for word in re.split(r"[;|\n]|,(?!\d)", text) if word.strip()]
 
 

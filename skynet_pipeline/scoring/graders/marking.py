@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -53,7 +54,11 @@ def marked(expected: Expected, reply: Reply, chosen: str | None) -> Mark:
     if expected.assertions:
         return meets_assertions(expected.assertions, reply)
     if expected.forbidden:
-        return lacks_keywords(expected.forbidden, reply)
+        mark = lacks_keywords(expected.forbidden, reply)
+        if mark.status == "wrong" or not expected.keywords:
+            return mark
+        of_wanted = marked(replace(expected, forbidden=()), reply, chosen)
+        return mark if of_wanted.score and not mark.score else of_wanted
     if expected.keywords and not chosen:
         return has_keywords(expected.keywords, reply)
     if expected.bare and not _has_object(reply):
