@@ -35,6 +35,7 @@ _WORD = re.compile(
     rf"|[^\s\U0010ffff{PUNCTUATION}]"
 )
 _UNKNOWN = -1
+#: Fewer texts than the first number may share their words because they are copies of one case.
 _FEWEST_IN_TEMPLATE, _SAMPLE = 10, 200
 #: A word is part of a template when more than this share of its texts have it.
 _MOST = 0.6

@@ -14,6 +14,7 @@ from skynet_pipeline.text.quotes import MOST_SHOWN, Hosts, Quotable, excerpts
 from skynet_pipeline.text.template import Template
 
 _MOST_PAIRS = 3
+#: A shorter text may stand in another case by chance.
 _FEWEST_WORDS = 8
 _PAIRS = pl.Schema(
     {

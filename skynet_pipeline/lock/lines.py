@@ -21,6 +21,7 @@ from skynet_pipeline.run_options import Run
 
 #: A form is a case with one of the inputs that it has had.
 _FORM = ["case", "input"]
+#: How far back the store is searched. Each version that is looked at costs a read of its history.
 _MOST_VERSIONS = 30
 
 

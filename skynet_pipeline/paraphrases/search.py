@@ -19,6 +19,7 @@ from skynet_pipeline.store.vectors import read_vectors, write_vectors
 
 Vectors = npt.NDArray[np.float32]
 
+# The cosine of two vectors. Below this, the nearest case is not taken for a rewording.
 _LEAST_SIMILARITY = 0.8
 # Cases on one topic are all close. A rewording is closer, by this margin, than the tenth nearest.
 _LEAST_MARGIN = 0.2

@@ -49,6 +49,7 @@ def scoring_units(
 def _by_passage(ends: pl.Series, of_others: pl.Series) -> Ints:
     """The first case whose input has the same long beginning or end, unless most cases have it."""
     among = (of_others if len(of_others) else ends).alias("end").value_counts(normalize=True)
+    # Wording that most cases have is an instruction, and would make them all one unit.
     everyones = among.filter(pl.col("proportion") > 2 / 3)["end"]
     is_no_passage = (ends.str.len_chars() < _PASSAGE) | ends.is_in(everyones.implode())
     return first_equal(ends.clone().scatter(is_no_passage.arg_true(), None))
