@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +13,7 @@ from skynet_pipeline import html_tables
 from skynet_pipeline.cases.model import Cases
 from skynet_pipeline.cases.splits import SPLITS, SplitName, View, WholeSplit
 from skynet_pipeline.display.printable import PrintableScores
-from skynet_pipeline.errors import GateError, PipelineError, PipelineWarning, StoreError
+from skynet_pipeline.errors import GateError, PipelineError, StoreError
 from skynet_pipeline.flattening import flattened
 from skynet_pipeline.messages import worded
 from skynet_pipeline.scoring.inputs.memory import note_read
@@ -213,10 +212,7 @@ class Dataset:
         scores = (
             self.score(*results, show_test=show_test, **options) if results or options else None
         )
-        page = page_of(self._version, scores, show_test)
-        for each in page.warnings:
-            warnings.warn(each, PipelineWarning, stacklevel=2)
-        return page
+        return page_of(self._version, scores, show_test)
 
     def _mistakable_for(self, split: SplitName) -> list[SplitName]:
         """The other splits that as many predictions could have been made for."""

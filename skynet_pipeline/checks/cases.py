@@ -16,6 +16,7 @@ from skynet_pipeline.checks.case_facts import CaseFacts
 from skynet_pipeline.checks.finding import (
     Finding,
     failed,
+    idle,
     in_doubt,
     only_warning,
     passed,
@@ -41,7 +42,7 @@ def minimum_pairs(facts: CaseFacts) -> Finding:
             0,
         )
     if facts.allows_few:
-        return passed("The cases are not being split.", len(cases))
+        return idle("The cases are not being split.", len(cases))
     least = 1 if cases.mode == "single" else spec.min_pairs
     noun = "pair" if cases.mode == "pairs" else "case"
     tests = [source.name for source in table.sources if source.is_test]
@@ -95,7 +96,7 @@ def blank_outputs(facts: CaseFacts) -> Finding:
     cases, spec, output = facts.cases, facts.spec, facts.cases.output
     doubts = () if spec.error_cells else error_values(cases)
     if output is None:
-        return in_doubt(doubts) if doubts else passed("The cases have no output.")
+        return in_doubt(doubts) if doubts else idle("The cases have no output.")
     blank = cases.where(lacks_output(output, cases.fields("metadata")))
     is_meant = len(blank) and (spec.skip_blank_outputs is False or is_blank_an_answer(output))
     # The ap format allows a case with no criterion.
@@ -116,7 +117,7 @@ def blank_outputs(facts: CaseFacts) -> Finding:
 def conflicting_outputs(facts: CaseFacts) -> Finding:
     cases = facts.cases
     if cases.output is None:
-        return passed("The cases have no output.")
+        return idle("The cases have no output.")
     inputs = first_equal(cases.input_digests)
     if facts.copies is not None:
         inputs = linked(inputs, np.arange(len(cases)), first_equal(pl.Series(facts.copies)))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from skynet_pipeline.checks.finding import Finding, failed, passed, rows_of
+from skynet_pipeline.checks.finding import Finding, failed, idle, passed, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import SplitFacts
 from skynet_pipeline.history.turnover import Excess, Turnover
@@ -18,7 +18,7 @@ from skynet_pipeline.wording import counted, setting, switch
 def large_change(facts: SplitFacts) -> Finding:
     spec, comparison, turnover = facts.spec, facts.comparison, facts.comparison.turnover
     if comparison.since is None:
-        return passed("There is no earlier version or lock, so a change cannot be told.")
+        return idle("There is no earlier version or lock, so a change cannot be told.")
     if not (excesses := turnover.excesses(spec.max_change)):
         return no_large_change(comparison.since)
 

@@ -48,6 +48,8 @@ class Finding(Record):
     is_asked_for: bool = False
     #: `test_history` passed with nothing left that cannot be told. Older stores do not say.
     is_certain: bool = Field(False, exclude_if=lambda is_certain: not is_certain)
+    #: It passed only because it had nothing to look at.
+    is_idle: bool = Field(False, exclude_if=lambda is_idle: not is_idle)
     #: The doubts that it stands for. Data that has one is never published, so none is saved.
     doubts: tuple[Doubt, ...] = Field((), exclude=True)
     #: The rows with their quotations, until `revealed` has settled them.
@@ -59,6 +61,11 @@ class Finding(Record):
         if parts is None:
             return None
         return tuple(part.instead if isinstance(part, Quotation) else part for part in parts)
+
+    @property
+    def has_run(self) -> bool:
+        """Older stores show it only in the message."""
+        return not (self.is_idle or self.message.startswith("Not audited"))
 
     @property
     def said(self) -> Message:
@@ -95,6 +102,10 @@ class Finding(Record):
         """This finding with the spec's `fail_on` applied."""
         is_named = self.name in spec.fail_on and not self.is_asked_for
         return self.model_copy(update={"blocking": self.blocking or is_named})
+
+
+def idle(message: Text, count: int = 0) -> Finding:
+    return passed(message, count).model_copy(update={"is_idle": True})
 
 
 def passed(message: Text, count: int = 0) -> Finding:

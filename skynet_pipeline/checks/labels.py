@@ -9,7 +9,7 @@ import polars as pl
 from skynet_pipeline.cases.classes import labels_of
 from skynet_pipeline.cases.model import SourceCases
 from skynet_pipeline.checks.case_facts import CaseFacts
-from skynet_pipeline.checks.finding import Finding, failed, passed, places_of, rows_of
+from skynet_pipeline.checks.finding import Finding, failed, idle, passed, places_of, rows_of
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.messages import Message, Quotation, join_texts
 from skynet_pipeline.table.column import Column
@@ -28,7 +28,7 @@ Suspicion = tuple[Message, SourceCases]
 def suspect_labels(facts: CaseFacts) -> Finding:
     cases = facts.cases
     if (output := cases.output) is None:
-        return passed("The cases have no output.")
+        return idle("The cases have no output.")
     found = [*_constant(cases, output), *_misspelt(cases)]
     if not found:
         return passed("No output is suspect.")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, passed
+from skynet_pipeline.checks.finding import MOST_ROWS, Finding, failed, idle, passed
 from skynet_pipeline.checks.registry import check
 from skynet_pipeline.checks.splits import AuditFacts
 from skynet_pipeline.leakage.audit import side_by_side
@@ -20,7 +20,7 @@ _OFF = "Not audited: `leakage` is off."
 def leakage(facts: AuditFacts) -> Finding:
     spec, leaks, pairs = facts.spec, facts.leaks, facts.leaks.of_kind("near-duplicate")
     if spec.leakage == "off":
-        return passed(_OFF)
+        return idle(_OFF)
     unsure = (
         f"{counted(leaks.unsure, 'test case')} resemble too many cases to be compared with them "
         "all. Name the inputs that tell cases apart with " + setting("compare") + "."
@@ -34,7 +34,7 @@ def leakage(facts: AuditFacts) -> Finding:
 @check("splits", _NO_OVERLAP)
 def partial_overlap(facts: AuditFacts) -> Finding:
     if facts.spec.leakage == "off":
-        return passed(_OFF)
+        return idle(_OFF)
     if (pairs := facts.leaks.of_kind("repeated input", "quotation", "conversation")).is_empty():
         return passed(_NO_OVERLAP)
     ways = {
@@ -49,9 +49,9 @@ def partial_overlap(facts: AuditFacts) -> Finding:
 @check("splits", _NONE_IN_ARTIFACT)
 def artifact_leakage(facts: AuditFacts) -> Finding:
     if facts.spec.leakage == "off":
-        return passed(_OFF)
+        return idle(_OFF)
     if facts.spec.artifact is None:
-        return passed("Not audited: the spec names no `artifact`.")
+        return idle("Not audited: the spec names no `artifact`.")
     if (pairs := facts.leaks.of_kind("artifact")).is_empty():
         return passed(_NONE_IN_ARTIFACT)
     advice = "Take examples for a prompt from train only. " + _preventing(facts.spec)
@@ -61,7 +61,7 @@ def artifact_leakage(facts: AuditFacts) -> Finding:
 @check("splits", "With `paraphrases` on, no test case looks like a rewording of another case.")
 def paraphrases(facts: AuditFacts) -> Finding:
     if not facts.spec.paraphrases:
-        return passed("Not audited: `paraphrases` is off.")
+        return idle("Not audited: `paraphrases` is off.")
     if error := facts.leaks.paraphrase_error:
         return failed(f"Not audited: {error}", 0)
     if (pairs := facts.leaks.of_kind("paraphrase")).is_empty():

@@ -14,6 +14,7 @@ from skynet_pipeline.checks.finding import (
     MOST_ROWS,
     Finding,
     failed,
+    idle,
     only_warning,
     passed,
     places_of,
@@ -179,7 +180,7 @@ def class_coverage(facts: SplitFacts) -> Finding:
     splits, spec = facts.splits, facts.spec
     cases = joined(list(splits.values()))
     if (classes := classes_of(cases)) is None:
-        return passed("The outputs are not class labels.")
+        return idle("The outputs are not class labels.")
     counts = (
         pl.DataFrame({"class": classes, "split": names_of(splits), "row": cases.frame["row"]})
         .filter(pl.col("class") != "")
@@ -190,7 +191,7 @@ def class_coverage(facts: SplitFacts) -> Finding:
         )
     )
     if min(len(each) for each in splits.values() if len(each)) < 2 * counts.height:
-        return passed(f"The splits are too small to expect all {counts.height:,} classes in each.")
+        return idle(f"The splits are too small to expect all {counts.height:,} classes in each.")
     absences = [
         pl.when((pl.col(name) == 0) & (len(splits[name]) > 0)).then(pl.lit(name)) for name in SPLITS
     ]

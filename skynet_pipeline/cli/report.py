@@ -10,7 +10,7 @@ from skynet_pipeline.cli.options import store_option
 from skynet_pipeline.cli.output import print_line, print_warning, short_path
 from skynet_pipeline.cli.results import require_no_input, scores_of, scoring_options, variants_in
 from skynet_pipeline.cli.topics import ScoreCommand
-from skynet_pipeline.display.sentences import verdict
+from skynet_pipeline.display.decision import decision_of
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.scoring.spec_variants import result_files, spec_for, why_only_in_dagster
 from skynet_pipeline.store.library import Store
@@ -54,7 +54,7 @@ def report(name: str, results: tuple[str, ...], to: Path, store: str | None, **f
     page = page_of(version, scores, flags["show_test"])
     page.save(to)
     if scores:
-        print_line(verdict(scores), bold=True)
+        print_line(decision_of(scores).headline, bold=True)
     print_line(f"Wrote {short_path(to)}.")
-    for warning in (*(scores.warnings if scores else ()), *page.warnings):
+    for warning in scores.warnings if scores else ():
         print_warning(warning)

@@ -124,8 +124,11 @@ class Summary:
 
 def _tally(findings: Sequence[Finding]) -> str:
     failed = [each for each in findings if not each.passed]
-    parts = [f"{len(findings) - len(failed)} passed"]
+    idle = sum(each.passed and not each.has_run for each in findings)
+    parts = [f"{len(findings) - len(failed) - idle} passed"]
     for verb, is_blocking in (("warned", False), ("blocked", True)):
         if names := [each.name for each in failed if each.blocking == is_blocking]:
             parts.append(f"{len(names)} {verb} ({listed(names, 8)})")
+    if idle:
+        parts.append(f"{idle} not run")
     return ", ".join(parts)

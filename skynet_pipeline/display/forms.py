@@ -7,6 +7,7 @@ from skynet_pipeline.display.outline import (
     Estimates,
     Examples,
     Heading,
+    Headline,
     Remark,
     Statement,
     outline_of,
@@ -42,7 +43,7 @@ def as_lines(scores: Scores) -> Iterator[tuple[str, bool]]:
 
 
 def as_markdown(scores: Scores) -> str:
-    """Users' text is only in code spans."""
+    """It opens with the decision. Users' text is only in code spans."""
 
     def quote(text: str) -> str:
         return as_code(printable(text))
@@ -51,7 +52,9 @@ def as_markdown(scores: Scores) -> str:
     for part in outline_of(scores, quote):
         match part:
             case Heading(name, scope):
-                blocks += [f"### {name}", f"Scores on {scope}, with 95% intervals."]
+                blocks.append(f"{name}: scores on {scope}, with 95% intervals.")
+            case Headline(conclusion, support):
+                blocks[:0] = filter(None, [f"### {conclusion}", " ".join(support)])
             case Statement(conclusion, support):
                 blocks.append(" ".join([f"**{conclusion}**", *support]))
             case Remark(text):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from skynet_pipeline.display import sentences
+from skynet_pipeline.display.decision import decision_of
 from skynet_pipeline.display.sentences import Quote
 from skynet_pipeline.scoring.scores import Estimate, Part, Scores
 from skynet_pipeline.wording import shortened
@@ -23,6 +24,10 @@ class Statement:
 
     conclusion: str
     support: Sequence[str] = ()
+
+
+class Headline(Statement):
+    """The decision."""
 
 
 @dataclass(frozen=True)
@@ -53,22 +58,32 @@ def outline_of(scores: Scores, quote: Quote) -> Iterator[Block]:
     yield Estimates("results", _variants(scores, quote))
     yield from map(Remark, sentences.on_unanswered(scores, quote))
     yield from map(Remark, sentences.on_marks(scores, quote))
-    for mismatch in scores.mismatches:
-        yield Statement(sentences.on_mismatch(mismatch, quote), [sentences.MISMATCH_ADVICE])
-        yield Examples(("expected", "given"), [(mismatch.expected, mismatch.given)])
-    if selection := sentences.on_selection(scores, quote):
-        yield Statement(selection)
-    if scores.ranking and (lead := sentences.on_lead(scores, quote)):
-        yield Statement(lead, sentences.evidence(scores, scores.ranking.lead))
-    for at, comparison in enumerate(scores.comparisons):
-        if comparison.unclear_because != "mismatch":
-            evidence = sentences.evidence(scores, comparison)
-            evidence += sentences.on_other_measures(scores, at, quote)
-            yield Statement(sentences.on_comparison(comparison, quote), evidence)
+    yield from _verdict(scores, quote)
     if wear := sentences.on_wear(scores, quote):
         yield Statement(wear)
     yield from _breakdown(scores, quote)
     yield from _suspects(scores)
+
+
+def _verdict(scores: Scores, quote: Quote) -> Iterator[Block]:
+    decision = decision_of(scores, quote)
+    has_two = len(scores.results) == 2 and not scores.mismatches
+    support = _support(scores, 0, quote) if has_two else []
+    if scores.ranking and not has_two:
+        lead = scores.ranking.lead
+        support = [sentences.on_comparison(lead, quote), *sentences.evidence(scores, lead)]
+    support += filter(None, [sentences.on_selection(scores, quote), decision.next_step])
+    yield Headline(decision.headline, support)
+    for mismatch in scores.mismatches:
+        yield Examples(("expected", "given"), [(mismatch.expected, mismatch.given)])
+    for at, comparison in enumerate(() if has_two else scores.comparisons):
+        if comparison.unclear_because != "mismatch":
+            yield Statement(sentences.on_comparison(comparison, quote), _support(scores, at, quote))
+
+
+def _support(scores: Scores, at: int, quote: Quote) -> list[str]:
+    evidence = sentences.evidence(scores, scores.comparisons[at])
+    return evidence + sentences.on_other_measures(scores, at, quote)
 
 
 def _variants(scores: Scores, quote: Quote) -> list[tuple[str, Estimate]]:

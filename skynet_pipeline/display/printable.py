@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skynet_pipeline.display import sentences
+from skynet_pipeline.display.decision import decision_of
 from skynet_pipeline.display.forms import as_html, as_lines
 from skynet_pipeline.scoring.scores import Scores
 
@@ -19,8 +19,8 @@ class PrintableScores(Scores):
 
     @property
     def verdict(self) -> str:
-        """What the scores come to, in plain sentences."""
-        return sentences.verdict(self)
+        """What the scores show and which variant to use, in plain sentences."""
+        return decision_of(self).headline
 
     @property
     def metadata(self) -> dict[str, float | int | str]:

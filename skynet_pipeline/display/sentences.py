@@ -15,21 +15,6 @@ _MOST_MEASURES = 6
 MISMATCH_ADVICE = "Check the form of the replies, or choose another grader."
 
 
-def verdict(scores: Scores, quote: Quote = str) -> str:
-    sentences = [on_mismatch(each, quote) for each in scores.mismatches]
-    sentences += filter(None, [on_selection(scores, quote), on_lead(scores, quote)])
-    sentences += [
-        on_comparison(each, quote)
-        for each in scores.comparisons
-        if each.unclear_because != "mismatch"
-    ]
-    first, measure = scores.results[0], scores.measure
-    alone = (
-        f"{quote(first.variant)} scores {figure(measure, first.mean)} ({interval(measure, first)})."
-    )
-    return " ".join(sentences) or alone
-
-
 def scope(scores: Scores, quote: Quote = str) -> str:
     cases, measure = scores.results[0].cases, scores.measure
     words = f"{counted(cases, f'{scores.split} case')} (digest {scores.digest})"
@@ -49,25 +34,18 @@ def scope(scores: Scores, quote: Quote = str) -> str:
 
 
 def on_selection(scores: Scores, quote: Quote) -> str | None:
-    chosen = next((each for each in scores.results if each.variant == scores.selected), None)
-    if chosen is None or chosen.on_val is None or len(scores.results) < 2:
+    """How the best was picked, where that says more than the verdict does."""
+    if scores.ranking is None:
         return None
+    best = next(each for each in scores.results if each.variant == scores.ranking.order[0])
+    if best.on_val is None or not scores.ranking.is_picked_on_val:
+        is_of_many = len(scores.results) > 2
+        return f"The best was picked on {scores.split} itself." if is_of_many else None
     measure = scores.measure
     return (
-        f"Val chooses {quote(chosen.variant)}, which scores {figure(measure, chosen.on_val.mean)} "
-        f"there and {figure(measure, chosen.mean)} on test."
+        f"{quote(best.variant)} is ahead on val, where it scores "
+        f"{figure(measure, best.on_val.mean)}, and it scores {figure(measure, best.mean)} on test."
     )
-
-
-def on_lead(scores: Scores, quote: Quote) -> str | None:
-    """With three or more variants: which is the best, and whether it beats the runner-up."""
-    if scores.ranking is None or len(scores.results) < 3:
-        return None
-    lead = scores.ranking.lead
-    said = f"The runner-up is {quote(lead.against)}. {on_comparison(lead, quote)}"
-    if scores.ranking.is_picked_on_val:
-        return said
-    return f"{quote(lead.variant)} is the best, as picked on {scores.split} itself. {said}"
 
 
 def on_mismatch(each: Mismatch, quote: Quote) -> str:
@@ -129,15 +107,8 @@ def evidence(scores: Scores, each: Comparison) -> list[str]:
         lines.append(
             "The unsure replies could still reverse it, if they are right on one side only."
         )
-    if each.unclear_because == "marks":
-        more = "More marks" if "person" in scores.marked_by else "A few marks"
-        lines.append(f"{more} by a person could settle it: see `score --ask`.")
-    elif each.verdict != "unclear" and is_unchecked(scores):
-        lines.append(
-            "This rests on a judge's scores, which no person has checked: see `score --ask`."
-        )
-    if each.cases_needed:
-        lines.append(f"About {each.cases_needed:,} cases could settle a difference of this size.")
+    if each.verdict != "unclear" and is_unchecked(scores):
+        lines.append("This rests on a judge's scores, which no person has checked.")
     return lines
 
 
@@ -177,6 +148,19 @@ def figure(measure: Measure, value: float) -> str:
         return f"{value:.1%}"
     number = f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.4g}"
     return f"{number} {measure.unit}".rstrip()
+
+
+def meaning_of(measure: Measure) -> str:
+    """A few words for a reader who does not know the measure's name."""
+    name = measure.name
+    if name == "macro_f1":
+        return "every class counts equally"
+    if name.startswith(("pass@", "pass^")):
+        how_often = "at least once" if name[4] == "@" else "every time"
+        return f"right {how_often} in {name[5:]} tries"
+    if name.startswith("field:"):
+        return "this field is right"
+    return "lower is better" if measure.is_lower_better else ""
 
 
 def on_other_measures(scores: Scores, at: int, quote: Quote) -> list[str]:

@@ -102,6 +102,8 @@ def scores_of(
         marked_by=sorted(_markers_of(as_graded) | _markers_of(split)),
         suspects=breakdowns.suspects_of(split, on_val, version, visibility),
         ranking=ranking,
+        dataset_cases=sum(version.manifest.counts.values()),
+        by=options.by,
         sheet=sheet,
         details={graded.name: graded.details() for graded in (split, on_val) if graded},
     )

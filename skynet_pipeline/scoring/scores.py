@@ -220,6 +220,10 @@ class Scores:
     suspects: Suspects | None
     #: None for an only variant, or if one matches almost nothing.
     ranking: Ranking | None
+    #: How many cases all the splits have together.
+    dataset_cases: int
+    #: The column that was named for the results' `by`.
+    by: str | None
     #: The replies for a person to mark, if they were asked for.
     sheet: pl.DataFrame | None = field(compare=False, repr=False)
     #: The `cases` of the scored split and, where there is `on_val`, those of val.

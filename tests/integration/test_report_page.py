@@ -84,10 +84,49 @@ def test_the_cases_are_filtered_and_searched_from_the_keyboard(browser, written)
         expect(page.get_by_role("status")).to_have_text("No listed case matches.")
 
 
+def test_a_class_leads_to_its_cases_and_the_counts_follow_every_filter(browser, written):
+    path, val, _ = written
+    with opened(browser, path) as page:
+        page.locator("#parts").get_by_role("link", name="b", exact=True).click()
+        of_class = [at for at, case in enumerate(val) if label(case) == "b"]
+        expect(page.get_by_role("button", pressed=True)).to_have_text(f"All {len(of_class)}")
+        page.get_by_label("Variant", exact=True).select_option(label="old is wrong")
+        wrong = sum(at % 2 == 0 for at in of_class)
+        expect(page.get_by_role("button", pressed=True)).to_have_text(f"All {wrong}")
+
+        page.goto("about:blank")
+        page.go_back()
+        chosen = page.get_by_label("Class", exact=True)
+        expect(chosen).to_have_value("b")
+        expect(page.get_by_role("button", pressed=True)).to_have_text(f"All {wrong}")
+
+
+def test_a_case_is_found_by_its_place_and_with_either_apostrophe(browser, written):
+    with opened(browser, written[0]) as page:
+        first, place = listed(page)[0], page.locator(".case .place").first.inner_text()
+        page.get_by_role("searchbox").fill(place)
+        assert listed(page) == [first]
+        page.get_by_role("searchbox").fill("\u201d\u2019><script>")
+        expect(page.get_by_role("button", pressed=True)).to_have_text("All 45")
+
+
+def test_every_box_that_scrolls_is_reached_from_the_keyboard(browser, written):
+    with opened(browser, written[0], viewport={"width": 360, "height": 700}) as page:
+        indexes = page.evaluate(
+            """() => {
+                for (const fold of document.querySelectorAll("details")) fold.open = true;
+                return [...document.querySelectorAll("main *")]
+                    .filter((e) => /auto|scroll/.test(getComputedStyle(e).overflow))
+                    .map((e) => e.tabIndex);
+            }"""
+        )
+        assert set(indexes) == {0}
+
+
 def test_cells_stay_text_and_images_show(browser, written):
     with opened(browser, written[0]) as page:
         assert MARKUP in page.locator(".case").first.inner_text()
-        expect(page.locator(".verdict")).to_have_text("<u>new is better than old.")
+        expect(page.locator(".verdict")).to_have_text("<u>new is better than old. Use <u>new.")
         assert page.locator("u").count() == 0
         assert page.locator("script").count() == 1
         assert page.evaluate("window.ran") is None
@@ -100,7 +139,7 @@ def test_on_a_phone_without_javascript_the_figures_are_those_of_score(browser, w
     with opened(browser, path, java_script_enabled=False, **phone) as page:
         assert [e.split() for e in page.locator("#verdict .figures").all_inner_texts()] == [
             [f"{each['mean']:.1%}", f"{each['low']:.1%}", "to", f"{each['high']:.1%}"]
-            for each in (*scores["results"], scores["baseline"])
+            for each in (*scores["results"][::-1], scores["baseline"])
         ]
         page.locator("#list summary").click()
         assert len(listed(page)) == len(val)
@@ -115,5 +154,5 @@ def test_in_a_notebook_it_works_and_is_kept_apart(browser, written):
         frame = page.frame_locator("iframe")
         frame.get_by_role("link", name="Cases").click()
         frame.get_by_role("button", name="Broken").click()
-        expect(frame.get_by_role("status")).to_have_text("Showing 4 of 4")
+        expect(frame.get_by_role("status")).to_have_text("Showing 4 of 4 listed val cases")
         assert page.evaluate("document.querySelector('iframe').contentDocument") is None

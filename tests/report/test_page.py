@@ -17,7 +17,7 @@ from skynet_pipeline.display.page.trust import trust_in
 from skynet_pipeline.errors import SpecError
 from skynet_pipeline.store.library import Store
 from tests.project import pairs, sentence
-from tests.report.pages import PICTURE, label, parsed, publish, report, results, two_variants
+from tests.report.pages import PICTURE, label, publish, report, results, two_variants
 
 
 def percent(value):
@@ -45,16 +45,22 @@ def test_the_figures_are_those_of_score(project):
     page = report(project, *variants)
 
     verdict = page.all("section")[0]
-    assert verdict.one("verdict").text == "new is better than old."
+    assert verdict.one("verdict").text == "new is better than old. Use new."
     assert [each.text for each in verdict.all("figures")] == [
         f"{percent(each['mean'])} {percent(each['low'])} to {percent(each['high'])}"
-        for each in (*scores["results"], scores["baseline"])
+        for each in (*scores["results"][::-1], scores["baseline"])
     ]
     old, new = scores["results"]
-    before = {each["value"]: percent(each["mean"]) for each in old["by"]}
+    before = {each["value"]: each["mean"] for each in old["by"]}
     assert page.one("parts").rows() == [
-        [e["value"], f"{e['cases']}" + "*" * e["small"], before[e["value"]], percent(e["mean"])]
-        for e in new["by"]
+        [
+            part["value"],
+            f"{100 * (part['mean'] - before[part['value']]):+.1f}",
+            f"{part['cases']}" + "*" * part["small"],
+            percent(before[part["value"]]),
+            percent(part["mean"]),
+        ]
+        for part in sorted(new["by"], key=lambda part: part["mean"] - before[part["value"]])
     ]
     assert page.one("confusions").rows() == [
         [e["expected"], e["predicted"], str(e["count"])]
@@ -72,7 +78,7 @@ def test_each_dot_lies_at_its_score_on_the_axis(project):
     width = float(verdict.one("svg").attributes["viewbox"].split()[2])
     along = [float(each.attributes["d"].split()[1]) / width for each in verdict.all("dot")]
     assert [ticks[0] + each * (ticks[-1] - ticks[0]) for each in along] == pytest.approx(
-        [each["mean"] for each in (*scores["results"], scores["baseline"])], abs=1e-4
+        [each["mean"] for each in (*scores["results"][::-1], scores["baseline"])], abs=1e-4
     )
 
 
@@ -248,7 +254,15 @@ def test_long_cases_are_left_out_to_keep_it_small_and_every_outcome_stays(projec
     assert len(source(project).encode()) < 5e6
     assert f"{len(cases) - len(page.all('case'))} cases are left out" in page.text
     assert [each.text for each in page.all("tag")[:2]] == ["Broken", "Fixed"]
-    assert "1,000 characters left out" in page.all("case")[0].text
+    assert "я<" * 2_000 in page.all("case")[0].text
+
+
+def test_a_very_long_reply_keeps_its_end(project):
+    cases = publish(project, pairs(40))["val"]
+    replies = [{"id": e["id"], "score": 1, "prediction": "x" * 31_000 + " 42"} for e in cases]
+    case = report(project, project.write("a.json", replies), "--split=val").all("case")[0]
+    assert "x 42" in case.text
+    assert "1,003 characters left out" in case.text
 
 
 def test_scores_that_are_not_right_or_wrong_are_higher_or_lower(project):
@@ -268,17 +282,10 @@ def test_scores_that_are_not_right_or_wrong_are_higher_or_lower(project):
     assert "%" not in page.all("section")[0].one("axis").text
 
 
-def test_without_matplotlib_the_figures_stay(project, monkeypatch):
-    variant = results(project, "old", publish(project, pairs(100))["test"], lambda at: at % 2)
-    figures = [each.text for each in report(project, variant).all("figures")]
+def test_a_plain_install_draws_the_plots(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    said = project.cli("report", "data", variant, "--to", "page.html").stderr
-    page = parsed(source(project))
-
-    assert "extra `report`" in said
-    assert not page.all("svg")
-    assert page.all("section")[0].all("bar")
-    assert [each.text for each in page.all("figures")] == figures
+    variant = results(project, "old", publish(project, pairs(100))["test"], lambda at: at % 2)
+    assert report(project, variant).all("section")[0].all("dot")
 
 
 def test_it_overwrites_no_input_and_refuses_flags_that_would_do_nothing(project):
@@ -297,13 +304,13 @@ def test_scores_of_another_version_are_refused(project):
         page_of(Store.at().open("data"), scores)
 
 
-def test_other_commands_load_neither_the_templates_nor_the_plots():
+def test_other_commands_load_neither_the_templates_nor_the_image_library():
     code = "from skynet_pipeline.cli.main import cli, sys; dict(cli.commands); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert "skynet_pipeline.cli.report" in loaded.stdout.split()
-    assert not {"jinja2", "matplotlib"} & set(loaded.stdout.split())
+    assert not {"jinja2", "PIL"} & set(loaded.stdout.split())
 
 
 def test_inputs_too_short_to_be_quoted_are_listed(project):
@@ -320,5 +327,5 @@ def test_only_what_was_audited_or_can_be_told_is_vouched_for(project):
 
     first = answers()
     assert "Not audited" not in first["No leak found"].text
-    assert first["Nothing was retired"].state == "note"
-    assert answers()["Nothing was retired"].state == "good"
+    assert first["No case had to leave test"].state == "note"
+    assert answers()["No case had to leave test"].state == "good"

@@ -204,7 +204,8 @@ def test_the_best_of_several_is_vals_choice_and_is_set_beside_the_runner_up(proj
     on_test = data.score({"a": replies(test=40), "b": replies(test=10), "c": replies(test=16)})
     assert (on_test.ranking.order, on_test.ranking.is_picked_on_val) == (["b", "c", "a"], False)
     assert on_test.ranking.lead.p_value == pytest.approx(3 * 2 / 2**6)
-    assert "b is the best, as picked on test itself. The runner-up is c." in on_test.verdict
+    assert "the runner-up, c." in on_test.verdict
+    assert "The best was picked on test itself." in str(on_test)
     wrong = {"a": (30, 40), "b": (20, 10), "c": (5, 16)}
     with_val = data.score(
         {name: replies(val=val, test=test) for name, (val, test) in wrong.items()}

@@ -241,5 +241,5 @@ def test_the_json_keys(project, test_cases):
     ]
     keys = "dataset version split held_out units are_shares results comparisons warnings"
     keys += " grader selected baseline mismatches digest"
-    keys += " measure measures marked_by suspects ranking gate variants_tried"
+    keys += " measure measures marked_by suspects ranking dataset_cases by gate variants_tried"
     assert list(report) == keys.split()

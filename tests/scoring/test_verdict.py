@@ -38,9 +38,8 @@ def test_val_chooses_and_test_reports(project, data):
     ]
     scores = data.score(variants)
     assert f"{scores}\n" == project.cli("score", "a", *named).stdout
-    assert scores.metadata["verdict"] == (
-        "Val chooses new, which scores 90.0% there and 75.0% on test. new is worse than current."
-    )
+    assert scores.metadata["verdict"] == "new is worse than current. Keep current."
+    assert "new is ahead on val, where it scores 90.0%, and it scores 75.0% on test" in str(scores)
     assert (scores.metadata["score_current"], scores.metadata["difference_new"]) == (0.95, -0.2)
     assert data.score({"a": replies(data, test=0), "b": variants["new"]}).selected is None
 
@@ -68,7 +67,7 @@ def test_the_details_have_a_row_for_each_case_and_variant(project, data, suffix)
         "expected": case["expected"]["label"],
         "prediction": "'=1+1" if suffix == "csv" else "=1+1",
         "score": 0,
-        "reason": "it is another text",
+        "reason": "it does not give the expected answer",
         "status": "wrong",
     }
     assert "would be lost" in project.refusal("score", "a", "r.csv", "--details=r.csv", code=2)

@@ -13,7 +13,7 @@ from skynet_pipeline.scoring.graders.structures import are_calls, calls_in
 from skynet_pipeline.table.column import as_text, parsed
 from skynet_pipeline.wording import counted, shortened
 
-_LONGEST_TEXT, _LONGEST_LINE, _MOST_PARTS = 3_000, 60, 20
+_LONGEST_TEXT, _LONGEST_LINE, _MOST_PARTS = 30_000, 60, 20
 _CALL_KEYS = {"id", "call_id", "type", "name", "function", "arguments", "args", "input"}
 _DATA_URI = re.compile(r"(?i)data:(image/[\w.+-]+)(?:;[\w-]+=[^;,]*)*;base64,([\w+/=\s]+)")
 #: In characters of base64: an image that is worth shrinking, and one that must be shrunk.
@@ -96,7 +96,11 @@ def _json(value: Any) -> Cell:
 def _text(text: str, kind: Literal["text", "json"] = "text") -> Cell:
     if not text.strip():
         return Cell("remark", "(blank)")
-    return Cell(kind, text[:_LONGEST_TEXT], cut=_more(len(text) - _LONGEST_TEXT, "character"))
+    if len(text) <= _LONGEST_TEXT:
+        return Cell(kind, text)
+    # A reply's answer is at its end, so it is the middle that goes.
+    half, cut = _LONGEST_TEXT // 2, _more(len(text) - _LONGEST_TEXT, "character")
+    return Cell(kind, f"{text[:half]}\n[…]\n{text[-half:]}", cut=cut)
 
 
 def _image(value: str) -> Cell:
@@ -116,7 +120,7 @@ def _embeddable(uri: str) -> str | None:
         return None
     kind, data = match[1], "".join(match[2].split())
     if len(data) > _LARGE:
-        # Pillow comes with matplotlib. Its decoders raise errors of many types on a broken file.
+        # Pillow's decoders raise errors of many types on a broken file.
         with suppress(Exception):
             if len(small := b64encode(_shrunk(b64decode(data))).decode()) < len(data):
                 kind, data = "image/webp", small

@@ -12,7 +12,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from skynet_pipeline.display import sentences
-from skynet_pipeline.display.page import plots
 from skynet_pipeline.display.page.contents import contents_of
 from skynet_pipeline.display.page.figures import colour_of, figures_of
 from skynet_pipeline.display.page.listing import listing_of
@@ -30,8 +29,6 @@ class Page:
     """A page that needs no other file. A notebook shows it in a frame."""
 
     html: str
-    #: What the person who makes the page should know of it.
-    warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"Page({len(self.html):,} characters of HTML)"
@@ -72,7 +69,7 @@ def page_of(version: Version, scores: Scores | None = None, shows_test: bool = F
     )
     # JSON can spell half of a surrogate pair, which UTF-8 cannot.
     html = html.encode(errors="replace").decode()
-    return Page(html, () if plots.can_draw() else (plots.NOT_INSTALLED,))
+    return Page(html)
 
 
 @cache

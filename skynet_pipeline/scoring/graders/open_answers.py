@@ -19,7 +19,7 @@ from skynet_pipeline.scoring.graders.phrases import (
 )
 from skynet_pipeline.scoring.graders.statements import REFUSAL
 
-OTHER_TEXT = wrong("it is another text")
+OTHER_TEXT = wrong("it does not give the expected answer")
 _DENIES = wrong("it denies the expected answer")
 _GUESSES = unsure("it offers the expected answer beside another")
 _IN_PART = unsure("it has part of the expected answer")
