@@ -162,17 +162,20 @@ def _may_be_a_case(columns: list[Candidate], output: Candidate) -> bool:
     if any(each.kind is not Kind.UNKNOWN or each.has_no_real_name for each in columns):
         return False
     is_sentence = any(each.name.endswith(("?", "!", ".")) for each in columns)
-    return is_sentence or not output.values.are_labels or _are_cased_like_their_cells(columns)
+    if is_sentence or output.values.are_labels:
+        return is_sentence or _are_cased_like_their_cells(columns)
+    return all(map(_is_cased_like_its_cells, columns)) or not columns[0].name.islower()
 
 
 def _are_cased_like_their_cells(columns: list[Candidate]) -> bool:
     """A header's names share one style, and `Hello,greeting` follows the cells below instead."""
-    capitals = [column.name[:1].isupper() for column in columns]
-    return len(set(capitals)) > 1 and all(
-        2 * (column.values.filled.str.contains(r"^\p{Lu}") == is_capital).sum()
-        > len(column.values.filled)
-        for column, is_capital in zip(columns, capitals, strict=True)
-    )
+    styles = {column.name[:1].isupper() for column in columns}
+    return len(styles) > 1 and all(map(_is_cased_like_its_cells, columns))
+
+
+def _is_cased_like_its_cells(column: Candidate) -> bool:
+    capitals = column.values.filled.str.contains(r"^\p{Lu}")
+    return 2 * (capitals == column.name[:1].isupper()).sum() > len(capitals)
 
 
 def _with_neighbours(reading: Reading, beside: list[Candidate]) -> list[Reading]:

@@ -16,7 +16,11 @@ def use_of(column: Candidate, others: list[Candidate], output: Candidate | None)
     is_before = output is None or column.position < output.position
     has_input = any(each.kind in INPUTS for each in others)
     follows_input = any(each.kind in INPUTS and each.position < column.position for each in others)
-    if kind is Kind.CONTEXT and _names_a_source(column) and _has_plain_question(others, output):
+    if (
+        kind is Kind.CONTEXT
+        and _names_a_source(column, is_before)
+        and _has_plain_question(others, output)
+    ):
         return "skip" if words_of(column.name)[0] == "source" else "skip?"
     if kind in INPUTS:
         # A passage may quote the answer. A second question after it may be the whole case again.
@@ -85,11 +89,10 @@ def _only_describes(column: Candidate, others: list[Candidate], output: Candidat
     words = words_of(column.name)
     if not words or column.is_setting:
         return False
-    if column.kind is Kind.UNKNOWN and (
-        column.values.are_prose or column.position < output.position
-    ):
+    if column.values.are_prose or column.values.are_passages:
         return False
-    if column.values.are_passages:
+    is_title = words == ["name"] and column.position == 0
+    if column.kind is Kind.UNKNOWN and column.position < output.position and not is_title:
         return False
     # Beside a column of classes, other classes may be a second answer, or bear on it.
     is_asked = any(is_among(each.name, usual.ASKED) for each in others)
@@ -105,10 +108,11 @@ def _has_plain_question(others: list[Candidate], output: Candidate | None) -> bo
     return any(values.are_prose and values.decide(output.values) for values in questions)
 
 
-def _names_a_source(column: Candidate) -> bool:
+def _names_a_source(column: Candidate, is_before: bool) -> bool:
     """Whether it holds only the names of documents, and not their texts."""
     words = words_of(column.name)
-    is_named = "source" in words or words[-1:] in (["document"], ["documents"])
+    is_document = words[-1:] in (["document"], ["documents"])
+    is_named = "source" in words or (is_document and (not is_before or "relevant" in words))
     return is_named and not (
         column.values.are_prose or column.values.are_passages or column.is_blank
     )

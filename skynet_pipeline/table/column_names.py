@@ -116,6 +116,9 @@ def _is_criterion(words: list[str]) -> bool:
         return False
     if is_among(words[0], usual.DEMAND) or is_among(words[-1], usual.CRITERION):
         return True
+    # Relevant documents may be the texts that a model is given.
+    if words[0] == "relevant" and _listed_kind(words[-1]) is Kind.CONTEXT:
+        return False
     says_right = is_among(words[0], f"{usual.EXPECTED} {usual.RIGHT} relevant required")
     return says_right and is_among(words[-1], usual.EVIDENCE)
 

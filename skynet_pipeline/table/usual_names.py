@@ -93,9 +93,10 @@ snippet snippets topics ключевые слова ключові {CITATIONS}
 DENIAL = "not no never forbidden banned prohibited не запрещённые заборонені"
 #: What only describes a case that has a question and an answer.
 DETAIL = """
-keywords kind name domain subject area theme group subcategory subtopic severity complexity locale
+test_name case_name file_name doc_name synthesizer_name
+keywords kind domain subject area theme group subcategory subtopic severity complexity locale
 lang language page pages section chapter file filename doc docs chunk chunks sources citation
-citations answerable threshold weight synthesizer
+citations answerable threshold weight
 ключевые_слова язык раздел страница файл мова розділ сторінка Sprache Seite langue idioma 语言
 """
 #: What changes the right answer to a question in many files, so it is never left out unasked.

@@ -74,6 +74,8 @@ def roles_in(cases):
         ("query,ground_truth,source_document", "TTS", "query>ground_truth"),
         ("query,source_document,answer", "TTT", "query,source_document>answer"),
         ("question,must_cite,must_mention,must_not_say", "TSSS", "question>must_mention"),
+        ("query,relevant_documents,answer", "TTT", "query,relevant_documents>answer"),
+        ("name,input,expected", "STT", "input>expected"),
         ("q,a,type", "TLR", "q>a"),
         ("lang,query,expect_tools", "RTL", "query>expect_tools"),
         ("user_input,response,reference", "TTT", "user_input>reference"),
@@ -106,6 +108,8 @@ def test_roles_that_names_and_values_make_certain_need_no_flag(project, header, 
         ("id,question,function", "CTT", "question>function question,function>"),
         ("question,notes", "TT", "question> question>notes"),
         ("id,label", "CL", "id>label"),
+        ("question,docs,answer", "TTT", "question,docs>answer"),
+        ("product_name,question,answer", "STT", "product_name,question>answer"),
         ("question,answer,user_role", "TTR", "question>answer question,user_role>answer"),
         ("text,expected_team,expected_mood", "TLR", "text>expected_team text>answer"),
         ("id,notes", "CT", "notes>"),
@@ -146,6 +150,11 @@ def test_the_likeliest_of_five_options_is_first_and_none_shows_an_expectation(
 def test_a_short_first_case_is_not_lost_as_a_header(project, first, values):
     path, _ = table(project, first, values)
     assert 13 in map(len, project.readings(path))
+
+
+def test_small_letters_above_sentences_are_a_header(project):
+    rows = [{"ticket": sentence(n).capitalize(), "fix": sentence(n)[::9]} for n in range(12)]
+    assert roles_in(project.cases(project.write("a.csv", rows))) == "ticket>fix"
 
 
 @pytest.mark.parametrize("flag", ["--output=answer", "--unlabelled"])

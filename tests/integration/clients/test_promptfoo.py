@@ -3,6 +3,7 @@ import json
 import pytest
 import yaml
 
+from skynet_pipeline import load
 from tests.exports.examples import INSTRUCTION, MESSAGES, PNG, ROW, export
 
 #: promptfoo's exit code when it ran and a test failed.
@@ -73,3 +74,47 @@ def test_promptfoo_sends_history_and_images_as_messages(project, client, rich):
     photo = [{"type": "text", "text": "embedded"}, {"type": "image_url", "image_url": {"url": PNG}}]
     assert [*MESSAGES, {"role": "user", "content": "history"}] in sent
     assert [{"role": "user", "content": photo}] in sent
+
+
+CHECKS = [
+    {"type": "equals", "value": "17"},
+    {"type": "equals", "value": {"a": 1}},
+    {"type": "contains", "value": "Mars"},
+    {"type": "icontains", "value": "{{word}}"},
+    {"type": "contains-any", "value": ["lime", "17"]},
+    {"type": "icontains-all", "value": "it is, mars"},
+    {"type": "starts-with", "value": "It"},
+    {"type": "regex", "value": r"^\w+$"},
+    {"type": "is-json"},
+    {"type": "is-json", "value": {"type": "object", "required": ["a"]}},
+    {"type": "contains-json"},
+]
+REPLIES = ["17", "It is Mars.", "it is mars", '{"a": 1}', 'See {"b": 2}', "Марс"]
+
+
+def test_score_applies_a_hand_kept_files_checks_as_promptfoo_does(project, client):
+    tests = [
+        {
+            "vars": {
+                "said": reply,
+                "word": "MARS",
+                "which": f"{denial}check {at}, reply {REPLIES.index(reply)}",
+            },
+            "assert": [check | {"type": denial + check["type"]}],
+        }
+        for at, check in enumerate(CHECKS)
+        for denial in ("", "not-")
+        for reply in REPLIES
+    ]
+    config = {"prompts": ["{{said}}"], "providers": ["echo"], "tests": tests}
+    project.write("kept.yaml", yaml.safe_dump(config, allow_unicode=True))
+    client.shell("promptfoo eval -c kept.yaml -o results.json --no-table", codes=(0, SOME_FAILED))
+    results = json.loads((project.folder / "results.json").read_text())["results"]["results"]
+    theirs = {result["vars"]["which"]: result["success"] for result in results}
+
+    project.run("kept.yaml", "--fractions=1/0/0", "--leakage=off")
+    data = load("kept")
+    inputs = {case["id"]: case["input"] for case in data.cases("train")}
+    replies = [{"id": id_, "prediction": given["said"]} for id_, given in inputs.items()]
+    marks = data.score(replies, split="train").cases["id", "score"].rows()
+    assert {inputs[id_]["which"]: mark == 1 for id_, mark in marks} == theirs
