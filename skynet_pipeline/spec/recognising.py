@@ -35,16 +35,20 @@ def is_spec_file(path: Path) -> bool:
 
 @lru_cache(maxsize=256)
 def _holds_cases(start: bytes) -> bool:
-    if len(start) == _BYTES_READ and not re.search(rb"(?m)^(\xef\xbb\xbf)?source *:", start):
-        return True
+    if is_cut := len(start) == _BYTES_READ:
+        start = start.rpartition(b"\n")[0] or start
     try:
         documents = list(yaml.compose_all(start, yaml.SafeLoader))
     except (yaml.YAMLError, RecursionError, ValueError):
         # What cannot be parsed is cases if it has a list of mappings, and no column is listed so.
-        return b"columns" not in start and len(re.findall(rb"(?m)^ *- (?:\{ *)?\w+:", start)) > 1
+        has_rows = is_cut or len(re.findall(rb"(?m)^ *- [{\w ]+:", start)) > 1
+        return has_rows and not re.search(rb"\bcolumns[\"']? *:", start)
     rows = [each for each in documents if not isinstance(each, yaml.ScalarNode)]
     if len(rows) == 1 and isinstance(rows[0], yaml.MappingNode):
-        return _has_rows(rows[0])
+        # The cases of a long file may begin further down, as after promptfoo's prompts.
+        keys = (str(key.value) for key, _ in rows[0].value)
+        has_spec_key = any(_is_near(key, ("source", "columns")) for key in keys)
+        return _has_rows(rows[0]) or (is_cut and not has_spec_key)
     if len(rows) == 1:
         rows = rows[0].value
     return bool(rows) and not any(map(_looks_like_spec, rows))

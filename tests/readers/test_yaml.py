@@ -116,3 +116,12 @@ def test_cases_may_lie_beside_their_spec_or_match_a_glob(project):
     project.spec("quiz", source="cases.yaml")
     assert project.run()["dataset"] == "quiz"
     assert project.cases("datasets/c*.yaml")[7]["expected"] == {"answer": "007"}
+
+
+def test_a_long_spec_is_told_from_long_cases(project):
+    columns = "".join(f"  column_{n}: skip\n" for n in range(2_000))
+    assert is_spec_file(project.write("a.yaml", f"columns:\n{columns}source: a.csv"))
+    long_text = '"' + "word\n    " * 5_000 + '"'
+    preamble = "prompts: |\n" + "  word\n" * 5_000 + "tests: [{vars: {q: x}}]"
+    for text in (preamble, "- {q: x, a: y}\n" * 2_000, f"cases:\n  - q: {long_text}\n    a: y"):
+        assert not is_spec_file(project.write("a.yaml", text))
