@@ -193,13 +193,16 @@ def _arrivals_like(found: Matching, arrivals: pl.Series, lines: pl.DataFrame) ->
 
 def _look_alikes(found: Matching, among: pl.Series, lines: pl.DataFrame) -> pl.DataFrame:
     """Pairs of one of some cases, `at` a position, and a `case` whose line it is much like."""
+    columns = {"case": pl.Int64, "at": pl.UInt32, "is_near_duplicate": pl.Boolean}
     if not among.any() or (theirs := found.sketched(lines)).is_empty():
-        columns = {"case": pl.Int64, "at": pl.UInt32, "is_near_duplicate": pl.Boolean}
         return pl.DataFrame(schema=columns)
     texts = InputTexts.of(found.cases, among.arg_true())
     ours = found.traits.filter(among).hstack(sketches_of(texts, found.shares))
     theirs, ours = (traits.with_columns(given_id=0, group=0) for traits in (theirs, ours))
     pairs = pair_by_likeness(ours, texts, theirs, found.shares)
+    # polars 1.44 panics if it is asked for no row of a column of arrays, such as the sketches.
+    if pairs.is_empty():
+        return pl.DataFrame(schema=columns)
     ours, theirs = ours[pairs["arrival"]], theirs[pairs["departure"]]
     alike = theirs.select(
         "case",
