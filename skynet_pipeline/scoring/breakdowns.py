@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -33,22 +34,30 @@ _FEWEST_REPLIES, _ALMOST_NOTHING = 5, 0.03
 
 
 def classes_of(
-    split: GradedSplit, variant: GradedCases, visibility: Visibility
-) -> tuple[pl.Series | None, str | None]:
-    """Each case's part, and the column's name if some of its values are hidden."""
+    split: GradedSplit, visibility: Visibility
+) -> list[tuple[pl.Series | None, str | None]]:
+    """For each variant: each case's part, and the column's name if some values are hidden."""
     cases, by = split.cases, split.grading.options.by
     labels = cases.roles.output if split.grading.expectations.has_labels else None
     if (column := by or visibility.spec.stratify_by or labels) is None:
-        return None, None
+        return [(None, None)] * len(split.variants)
     table = visibility.table()
-    own = reach(variant.replies.table.columns, by) if by else None
-    if own and reach(table.columns, column) is None:
-        written = own.text[variant.frame["at"]]
-        shown = visibility.results_values(written, cases)
-    else:
+
+    @cache
+    def of_dataset() -> tuple[pl.Series, pl.Series]:
         written = cells_at(table, column, argument("by"), cases.frame["row"])
-        shown = visibility.column_values(column, written, cases)
-    return shown, column if (shown != written).any() else None
+        return written, visibility.column_values(column, written, cases)
+
+    found: list[tuple[pl.Series | None, str | None]] = []
+    for variant in split.variants:
+        own = reach(variant.replies.table.columns, by) if by else None
+        if own and reach(table.columns, column) is None:
+            written = own.text[variant.frame["at"]]
+            shown = visibility.results_values(written, cases)
+        else:
+            written, shown = of_dataset()
+        found.append((shown, column if (shown != written).any() else None))
+    return found
 
 
 def parts_of(split: GradedSplit, variant: GradedCases, classes: pl.Series) -> list[Part]:

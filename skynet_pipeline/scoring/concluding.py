@@ -166,8 +166,9 @@ def _with_breakdowns(
     results: list[Result], split: GradedSplit, is_leaked: pl.Series, visibility: Visibility
 ) -> tuple[list[Result], list[Text]]:
     is_clean, fuller, notes = ~is_leaked.to_numpy(), [], list[Text]()
-    for result, variant, values in zip(results, split.variants, split.scores, strict=True):
-        classes, hidden_column = breakdowns.classes_of(split, variant, visibility)
+    parted = breakdowns.classes_of(split, visibility)
+    variants = zip(results, split.variants, split.scores, parted, strict=True)
+    for result, variant, values, (classes, hidden_column) in variants:
         if hidden_column:
             notes.append(f"Values of {hidden_column!r}" + _MASKED)
         without_leaks = None
