@@ -144,15 +144,11 @@ def _with_any_output(
         bare = _with_output(columns, None)[0][:2]
         without = [*(replace(each, unlabelled=True) for each in bare if table.height > 1), bare[0]]
     # Few are offered, so the likeliest of each sort comes before the second of any.
-    sorts = [
-        readings[:1],
-        together,
-        readings[1:],
-        [own[0] for own in of_rivals],
-        [own[0] for own in of_others],
-        without,
-    ]
-    sorts = sorts if outputs else [without[:1], without[1:2], without[2:], sorts[4]]
+    with_rivals, with_others = ([own[0] for own in group] for group in (of_rivals, of_others))
+    if outputs:
+        sorts = [readings[:1], together, readings[1:], with_rivals, with_others, without]
+    else:
+        sorts = [without[:1], without[1:2], without[2:], with_others]
     in_turn = [reading for turn in zip_longest(*sorts) for reading in turn if reading]
     return [*in_turn, *(reading for own in of_rivals for reading in own[1:2])], reasons
 
@@ -161,9 +157,10 @@ def _may_be_a_case(columns: list[Candidate], output: Candidate) -> bool:
     """Whether the names could be a short first question and its answer, as `Capital?,Paris` are."""
     if any(each.kind is not Kind.UNKNOWN or each.has_no_real_name for each in columns):
         return False
-    is_sentence = any(each.name.endswith(("?", "!", ".")) for each in columns)
-    if is_sentence or output.values.are_labels:
-        return is_sentence or _are_cased_like_their_cells(columns)
+    if any(each.name.endswith(("?", "!", ".")) for each in columns):
+        return True
+    if output.values.are_labels:
+        return _are_cased_like_their_cells(columns)
     return all(map(_is_cased_like_its_cells, columns)) or not columns[0].name.islower()
 
 
