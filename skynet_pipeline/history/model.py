@@ -56,7 +56,7 @@ PLACEMENT = pl.Schema(
         "resplits": pl.Int64,
     }
 )
-#: `case` is a number that stays with a case through every edit. `present` traits its current form.
+#: `case` is a number that stays with a case through every edit. `present` marks its current form.
 LINES = pl.Schema({"case": pl.Int64(), "present": pl.Boolean(), **PLACEMENT, **TRAITS})
 EXACT_TRAITS = ["input", "given_id", "output", "group"]
 

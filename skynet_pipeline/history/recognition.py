@@ -97,7 +97,7 @@ def recognise(cases: SourceCases, history: History) -> Recognition:
     )
 
 
-def sketched_marks(found: Matching, needs_sketches: bool) -> pl.DataFrame:
+def sketched_traits(found: Matching, needs_sketches: bool) -> pl.DataFrame:
     """A row for each case: its `TRAITS`.
 
     An input keeps the sketch that it has, so that its line in the lock stays as it is. New sketches

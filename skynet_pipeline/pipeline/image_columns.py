@@ -3,7 +3,7 @@
 from skynet_pipeline.cases.found_images import stays_text, with_images_found
 from skynet_pipeline.cases.roles import Roles
 from skynet_pipeline.errors import PipelineError
-from skynet_pipeline.pipeline.line_breaks import known_marks
+from skynet_pipeline.pipeline.line_breaks import known_traits
 from skynet_pipeline.pipeline.previous import PreviousHistory
 from skynet_pipeline.run_options import Run
 from skynet_pipeline.sources.image_files import ImageFiles
@@ -23,5 +23,5 @@ def with_image_columns(run: Run, table: Table, roles: Roles | None) -> Table:
         return found
     if history is None:
         return found
-    as_text, as_images = (known_marks(run, each, history, roles) for each in (table, found))
+    as_text, as_images = (known_traits(run, each, history, roles) for each in (table, found))
     return table.with_notes(stays_text(names)) if as_text > as_images else found

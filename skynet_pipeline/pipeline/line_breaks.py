@@ -55,7 +55,7 @@ def read_as_before(run: Run, sources: Sources, roles: Roles | None) -> Table:
         as_saved = int(_texts_with_breaks(reading).is_in(saved.implode()).sum())
         with_images = with_images_found(reading, run.spec, roles, ImageFiles(run.spec, run.store))
         typings = [reading] if with_images is reading else [reading, with_images]
-        return *max(known_marks(run, each, history, roles) for each in typings), as_saved
+        return *max(known_traits(run, each, history, roles) for each in typings), as_saved
 
     return max([table, *_other_readings(table, sources, run.spec, roles)], key=fit)
 
@@ -76,7 +76,7 @@ def _with_line_break(sources: Sources, line_break: str | None) -> Sources:
     return [replace(e, line_break=line_break) if isinstance(e, FileSource) else e for e in sources]
 
 
-def known_marks(run: Run, table: Table, history: History, roles: Roles | None) -> tuple[int, int]:
+def known_traits(run: Run, table: Table, history: History, roles: Roles | None) -> tuple[int, int]:
     """How many of the table's traits the history's current cases have, and how many any has had."""
     try:
         spec, read_image = run.spec, ImageFiles(run.spec, run.store).read
@@ -96,6 +96,6 @@ def _texts_with_breaks(table: Table | None) -> pl.Series:
     found = [pl.Series("", [e for e in (table.names if table else ()) if "\n" in e], pl.String)]
     for column in table.columns if table else ():
         if column.values.dtype == pl.String:
-            trait = r"\n" if column.is_json else "\n"
-            found.append(column.values.filter(column.values.str.contains(trait, literal=True)))
+            line_break = r"\n" if column.is_json else "\n"
+            found.append(column.values.filter(column.values.str.contains(line_break, literal=True)))
     return pl.concat(found)

@@ -13,7 +13,7 @@ from skynet_pipeline.cases.pins import pinned
 from skynet_pipeline.cases.split_sets import IN_TEST, IN_TRAIN_OR_VAL, first_held, only
 from skynet_pipeline.cases.splits import SPLITS, TEST, TRAIN, UNPLACED, VAL, SplitName
 from skynet_pipeline.history.model import LINES, History, HistoryHeader
-from skynet_pipeline.history.recognition import Recognition, recognise, sketched_marks
+from skynet_pipeline.history.recognition import Recognition, recognise, sketched_traits
 from skynet_pipeline.history.traits import new_case_numbers
 from skynet_pipeline.leakage.audit import Audit
 from skynet_pipeline.legacy.history import with_traits_renewed
@@ -73,7 +73,7 @@ def split_cases(
     history = history.restarted() if resplit else history
     known = recognise(cases, history)
     # The sketches are made while the cases are placed.
-    sketching = in_background(partial(sketched_marks, known.matching, settings.stable))
+    sketching = in_background(partial(sketched_traits, known.matching, settings.stable))
     is_bound = previous is not None and settings.stable and not resplit
     seeds = (history.header.seed if is_bound else None, cases.info.table.saved_seed, settings.seed)
     seed = next((given for given in seeds if given is not None), None)
